@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(clew VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CLEW_TESTS "Build the tests" ON)
+option(CLEW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# A layer uses only those before it.
+foreach(layer base op term solver ir arch lift memory loader cpu os search analysis report api cli)
+  add_subdirectory(src/${layer})
+endforeach()
+
+if(CLEW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+clew_layer(analysis USES os search)

@@ -1,0 +1,1 @@
+clew_layer(cpu USES lift memory)

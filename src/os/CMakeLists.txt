@@ -1,0 +1,1 @@
+clew_layer(os USES cpu loader)

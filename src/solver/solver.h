@@ -1,0 +1,81 @@
+#pragma once
+
+#include "base/stop.h"
+#include "solver/path.h"
+#include "term/store.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace clew {
+
+enum class Verdict : uint8_t { Sat, Unsat, Unknown };
+
+struct SolverOptions {
+  bool slicing = true;
+  bool caches = true;
+  bool value_sets = true;
+  bool algebra = true;
+  /// Without the bit-blaster, Z3 gets what the other links leave.
+  bool bit_blaster = true;
+  /// Asks Z3 every query as well, and throws `std::logic_error` if it disagrees.
+  bool cross_check = false;
+  /// Where to write each slow query as SMT-LIB; nowhere if empty.
+  std::string slow_query_folder;
+  /// A query is slow once it has cost this many conflicts.
+  uint64_t slow_query_conflicts = 10'000;
+};
+
+struct SolverStats {
+  uint64_t queries = 0;
+  uint64_t sat_calls = 0;
+  uint64_t conflicts = 0;
+};
+
+/// The numbers `first`, `first + step`, ... up to `last`.
+struct Stride {
+  uint64_t first;
+  uint64_t last;
+  uint64_t step;
+};
+
+/// Answers questions about paths whose terms lie in one store. One for each worker.
+class Solver {
+public:
+  static constexpr uint64_t unlimited = ~uint64_t{0};
+
+  Solver(TermStore& store, SolverOptions options, const StopFlag& stop);
+  ~Solver();
+
+  /// Adds `condition` to `path` if both can hold, and mends the model; otherwise `path` is unchanged.
+  /// Costs no search when the model already satisfies it. Unknown means that the search took more than
+  /// `conflicts`, or that the stop flag was raised.
+  Verdict assume(PathCondition& path, Value condition, uint64_t conflicts = unlimited);
+
+  /// The value that `path` forces on `condition`, where that shows without a SAT search. It always
+  /// does for a condition that was assumed, and for its negation.
+  std::optional<bool> decide(const PathCondition& path, Value condition);
+
+  /// An equal value on `path`: pinned variables become numbers, and choices that the path has settled go.
+  Value simplify(const PathCondition& path, Value value);
+
+  /// A stride that holds every number that `value` can be on `path`, and perhaps more. No SAT search.
+  Stride bounds(const PathCondition& path, Value value);
+
+  /// A sorted list of at most `limit` numbers that holds all that `value` can be on `path`, and perhaps
+  /// more; nothing if no such list shows without a SAT search.
+  std::optional<std::vector<uint64_t>> candidates(const PathCondition& path, Value value, size_t limit);
+
+  /// Changes the model to one in which `value` is least (unsigned), spending at most `conflicts` on
+  /// each step. Adds no condition. Returns the value under the new model.
+  uint64_t minimize(PathCondition& path, Value value, uint64_t conflicts = unlimited);
+
+  const SolverStats& stats() const;
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace clew
