@@ -1,7 +1,7 @@
 # clew_layer(NAME USES layer... [LINKS library...]) makes the library clew_NAME of the current folder.
 function(clew_layer name)
   cmake_parse_arguments(layer "" "" "USES;LINKS" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h CMakeLists.txt)
   list(TRANSFORM layer_USES PREPEND clew_)
   add_library(clew_${name} STATIC ${sources})
   set_target_properties(clew_${name} PROPERTIES LINKER_LANGUAGE CXX)
