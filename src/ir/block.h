@@ -5,6 +5,8 @@
 // trapping ExitIf, and any floating-point operation. So execution can stop at any of those and later
 // resume at the Mark, in a block lifted from there: at that point every register holds its value from
 // before the instruction. Only a flag that the block overwrites unread may be out of date.
+// An ExitIf that does not trap either precedes every effect of its instruction, or is followed by
+// nothing but a Plain Exit to a Constant.
 #pragma once
 
 #include "ir/slots.h"

@@ -1,0 +1,59 @@
+// How the layers above take part in execution. Every worker calls the same objects, so what they
+// remember about a path belongs in a component, and anything else needs a lock.
+#pragma once
+
+#include "ir/block.h"
+#include "memory/page.h"
+#include "term/value.h"
+
+#include <string>
+
+namespace clew {
+
+class Machine;
+
+/// A bad access by the guest. Thrown by `Machine::load` and `store`; the machine hands one that nobody
+/// catches to the kernel.
+struct MemoryFault {
+  uint64_t address;
+  Access access;
+};
+
+/// The operating system under the guest.
+class Kernel {
+public:
+  virtual ~Kernel() = default;
+  /// The pc is already past the instruction. `jump` is SystemCall or ForeignSystemCall.
+  virtual void system_call(Machine& machine, ir::Jump jump) = 0;
+  /// `jump` is Breakpoint, Illegal, Protection or Divide. Must end the path or move the pc, as must `fault`.
+  virtual void trap(Machine& machine, ir::Jump jump) = 0;
+  virtual void fault(Machine& machine, MemoryFault fault) = 0;
+  /// The time stamp counter.
+  virtual uint64_t ticks(Machine& machine) = 0;
+};
+
+/// Something that a verdict rests on.
+struct Caveat {
+  enum class Kind : uint8_t {
+    Assumption, ///< is listed with the verdict
+    Gap,        ///< may have hidden a path, so it also turns `unreachable` into `unknown`
+  };
+  Kind kind;
+  std::string what;   ///< guest text in it is already escaped
+  std::string advice; ///< what the user can try, for a gap
+};
+
+class Observer {
+public:
+  virtual ~Observer() = default;
+  /// This machine is about to run the code at the pc for the first time, having come by `jump`. A hook
+  /// that is added now takes effect at once. Must not fork.
+  virtual void on_new_code(Machine& /*machine*/, ir::Jump /*jump*/) {}
+  /// The guest has written the first `count` of `bytes` to standard output (1) or error (2). It is told
+  /// last of all that the write does, and may end the path.
+  virtual void on_output(Machine& /*machine*/, int /*stream*/, std::span<const Value> /*bytes*/,
+                         Value /*count*/) {}
+  virtual void on_caveat(Machine& /*machine*/, const Caveat& /*caveat*/) {}
+};
+
+} // namespace clew

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "cpu/events.h"
+#include "cpu/hooks.h"
+#include "cpu/state.h"
+#include "lift/translator.h"
+#include "solver/solver.h"
+
+namespace clew {
+
+/// What the machines of one analysis have in common. All of it outlives them.
+struct MachineSetup {
+  Translator& translator;
+  Kernel& kernel;
+  const StopFlag& stop;
+  const HookTable* hooks = nullptr;
+  std::vector<Observer*> observers;
+  SolverOptions solver;
+  bool jit = true;
+  /// How often a block is interpreted before it is compiled.
+  uint32_t jit_threshold = 150;
+};
+
+enum class Pause : uint8_t {
+  Budget,     ///< the instructions are spent, or the stop flag is raised
+  Forked,     ///< `forks` holds new states; this one can go on
+  Ended,      ///< see `State::ending`
+  Infeasible, ///< the state's unchecked condition cannot hold
+  Postponed,  ///< the solver needs more effort for that condition, and gets it next time
+};
+
+struct MachineStats {
+  uint64_t instructions = 0;
+  uint64_t compiled_instructions = 0; ///< those of them that ran in generated code
+  uint64_t new_blocks = 0;
+};
+
+/// Executes states, on one thread. It owns the terms that they hold.
+///
+/// Hooks and the kernel act on the running state through the second half of this class. A fork is a
+/// copy of the state as it stands, which later starts the current instruction, hook or system call
+/// afresh. So they do everything that can fork before anything that they must not do twice.
+class Machine {
+public:
+  explicit Machine(MachineSetup setup);
+  ~Machine();
+
+  /// Runs about `budget` instructions: up to the end of the block in which they run out.
+  Pause run(State& state, uint64_t budget);
+  /// The states that have been forked off. The caller takes them.
+  std::vector<std::unique_ptr<State>>& forks() { return forks_; }
+  /// Makes `state` the one that the functions below act on, as `run` does.
+  void enter(State& state);
+  /// Frees every term that `live` does not hold. Other states of this machine become unusable.
+  void collect_terms(std::span<State* const> live);
+
+  const MachineSetup& setup() const { return setup_; }
+  const Arch& arch() const { return arch_; }
+  TermStore& terms() { return *terms_; }
+  Solver& solver() { return *solver_; }
+  const MachineStats& stats() const { return stats_; }
+  SolverStats solver_stats() const;
+
+  State& state() { return *state_; }
+  AddressSpace& memory() { return state_->memory(); }
+  Registers& registers() { return state_->thread().registers; }
+  uint64_t pc() const { return state_->thread().pc; }
+  void jump(uint64_t address) { state_->thread().pc = address; }
+  /// `number` at the width of a pointer.
+  Value word(uint64_t number) const { return {number, arch_.word_bits}; }
+
+  /// One to eight bytes as the guest would access them. A symbolic address may fork. Throws `MemoryFault`.
+  Value load(Value address, unsigned size);
+  void store(Value address, Value value);
+
+  /// Goes on with the outcome that the model gives, and forks for the other unless it is plainly impossible.
+  bool branch(Value condition);
+  /// Goes on with `condition` true if that is possible. What is left over is forked and deferred.
+  bool prefer(Value condition);
+  /// Goes on with the number that the model gives, and forks for all others.
+  uint64_t concretize(Value value);
+  /// Adds a condition that is known to be possible, such as the range of a new variable.
+  void assume(Value condition);
+  Value simplify(Value value) { return value.is_concrete() ? value : solver_->simplify(state_->path, value); }
+
+  void end(Ending ending) { state_->ending = std::move(ending); }
+  void report(const Caveat& caveat);
+  void report_output(int stream, std::span<const Value> bytes, Value count);
+
+private:
+  friend class Interpreter;
+  struct Parts;
+
+  Pause check_feasible();
+  void step(uint64_t budget);
+  bool run_hooks(std::span<const Hook* const> hooks);
+  void leave_block(ir::Jump jump, uint64_t last_instruction);
+  State& fork(Value condition, bool outcome);
+  uint64_t choose_target(Value target);
+  std::vector<uint64_t> narrow_address(Value address, unsigned size, Access access);
+  void check_access(uint64_t address, unsigned size, Access access);
+
+  MachineSetup setup_;
+  const Arch& arch_;
+  std::unique_ptr<TermStore> terms_;
+  std::unique_ptr<Solver> solver_;
+  std::unique_ptr<Parts> parts_;
+  State* state_ = nullptr;
+  uint64_t restart_pc_ = 0; ///< where a fork resumes
+  std::vector<std::unique_ptr<State>> forks_;
+  MachineStats stats_;
+};
+
+} // namespace clew

@@ -1,0 +1,20 @@
+#include "cpu/state.h"
+
+namespace clew {
+
+void State::relocate(Relocator& relocator) {
+  for (Process& process : processes) {
+    process.memory.relocate(relocator);
+    process.components.relocate(relocator);
+    for (Thread& thread : process.threads) {
+      thread.registers.relocate(relocator);
+      thread.components.relocate(relocator);
+    }
+  }
+  components.relocate(relocator);
+  path.relocate(relocator);
+  relocator.move(unchecked);
+  if (ending) relocator.move(ending->code);
+}
+
+} // namespace clew

@@ -1,0 +1,76 @@
+// Everything that one path knows. Copying a state forks it.
+#pragma once
+
+#include "cpu/components.h"
+#include "cpu/registers.h"
+#include "memory/address_space.h"
+#include "solver/path.h"
+
+#include <optional>
+
+namespace clew {
+
+struct Thread {
+  Registers registers;
+  uint64_t pc = 0;
+  Components components;
+};
+
+struct Process {
+  AddressSpace memory;
+  std::vector<Thread> threads;
+  Components components;
+};
+
+/// Why a path is over.
+struct Ending {
+  enum class Kind : uint8_t {
+    Exited,      ///< `code` is the eight-bit exit status
+    Crashed,     ///< `code` is the number of the fatal signal
+    Goal,        ///< it reached what was asked for
+    Avoided,     ///< it reached what was to be avoided
+    Unsupported, ///< the engine cannot go on, though the real program could
+    Exhausted,   ///< it passed a limit on memory or time
+  };
+  Kind kind;
+  Value code;
+  std::string detail; ///< for people; guest text in it is already escaped
+};
+
+/// How a state came to part from its sibling.
+struct ForkPoint {
+  uint64_t address = 0;  ///< of the instruction or hook that forked
+  bool outcome = false;  ///< of its condition, on this side
+  bool deferred = false; ///< whether this side is a remainder that is there only so that nothing is lost
+};
+
+struct State {
+  /// One process with one thread, and nothing mapped.
+  explicit State(const Arch& arch) { processes.emplace_back().threads.push_back({Registers(arch)}); }
+
+  Process& process() { return processes[current_process]; }
+  const Process& process() const { return processes[current_process]; }
+  Thread& thread() { return process().threads[current_thread]; }
+  const Thread& thread() const { return process().threads[current_thread]; }
+  AddressSpace& memory() { return process().memory; }
+  const AddressSpace& memory() const { return process().memory; }
+
+  void relocate(Relocator& relocator);
+
+  std::vector<Process> processes;
+  uint32_t current_process = 0;
+  uint32_t current_thread = 0;
+  Components components;
+
+  PathCondition path;
+  /// What must be added to `path` before the state runs. It may turn out to be impossible.
+  Value unchecked = Value::truth(true);
+  /// How often the solver has run out of conflicts on `unchecked`.
+  uint8_t postponements = 0;
+  ForkPoint last_fork;
+  uint32_t depth = 0; ///< in forks
+  uint64_t instructions = 0;
+  std::optional<Ending> ending;
+};
+
+} // namespace clew

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "memory/mappings.h"
+#include "memory/page_table.h"
+#include "memory/tlb.h"
+
+namespace clew {
+
+/// A guest's memory: copy-on-write pages in which any byte may be symbolic. Copying takes constant time.
+///
+/// Reads and writes here ignore protection, as a loader's must, and need their bytes to be mapped.
+/// Whoever acts for the guest asks `accessible` first.
+class AddressSpace {
+public:
+  const Mappings& mappings() const { return *mappings_; }
+  uint64_t accessible(uint64_t address, uint64_t size, uint8_t access) const {
+    return mappings_->accessible(address, size, access);
+  }
+
+  /// Replaces whatever was mapped there.
+  void map(Mapping mapping);
+  void unmap(uint64_t start, uint64_t end);
+  void protect(uint64_t start, uint64_t end, uint8_t protection);
+  /// Forgets what was written, so that the pages read as when they were mapped.
+  void discard(uint64_t start, uint64_t end);
+  /// Gives the `size` mapped bytes at `to` what was written at `from`. All three are whole pages.
+  void copy_pages(uint64_t from, uint64_t to, uint64_t size);
+
+  /// One to eight bytes, little-endian.
+  Value read(uint64_t address, unsigned size) const;
+  void write(uint64_t address, Value value);
+  /// Copies bytes up to the first symbolic one, and returns how many.
+  size_t read_bytes(uint64_t address, std::span<uint8_t> into) const;
+  void write_bytes(uint64_t address, std::span<const uint8_t> bytes);
+  /// How many of the `size` bytes at `address` come before the first symbolic one.
+  uint64_t concrete_prefix(uint64_t address, uint64_t size) const;
+
+  /// How much the guest has written, in whole pages.
+  uint64_t resident_bytes() const { return pages_.frame_count() * page_size; }
+
+  /// The identity of an executable page, or null. While someone holds it, the bytes do not change.
+  std::shared_ptr<const uint8_t> code_page(uint64_t page);
+  /// Address spaces with one epoch agree on every `code_page` that anyone holds.
+  uint64_t code_epoch() const { return code_epoch_; }
+
+  /// From now on keeps `tlb` true of this address space; null detaches it. A copy is not attached.
+  void attach(Tlb* tlb);
+  bool attached() const { return link_.tlb != nullptr; }
+  /// Enters the page in the attached TLB if it allows `access`. One with symbolic bytes is entered only
+  /// `with_shadow`. Returns whether it was.
+  bool enter_in_tlb(uint64_t page, Access access, bool with_shadow);
+
+  void relocate(Relocator& relocator);
+
+private:
+  /// Copying shares every frame, so the original may no longer write through its TLB.
+  struct TlbLink {
+    Tlb* tlb = nullptr;
+    TlbLink() = default;
+    TlbLink(const TlbLink& original) { original.forget_writes(); }
+    TlbLink& operator=(const TlbLink&) = delete;
+    void forget_writes() const {
+      if (tlb) tlb->forget_writes();
+    }
+  };
+  struct PageView {
+    const uint8_t* bytes;
+    const Overlay* overlay;
+  };
+
+  PageView view(uint64_t page) const;
+  uint8_t* own_bytes(uint64_t page, Frame& frame);
+  Overlay& own_overlay(uint64_t page, Frame& frame);
+  void write_in_page(uint64_t address, std::span<const uint8_t> bytes);
+  void forget_page(uint64_t page) const;
+  void before_change(uint64_t start, uint64_t end);
+
+  Shared<Mappings> mappings_ = Shared<Mappings>::make();
+  PageTable pages_;
+  uint64_t code_epoch_ = 0;
+  TlbLink link_;
+};
+
+} // namespace clew

@@ -1,0 +1,57 @@
+// Symbolic inputs: their variables, how they are read, and the bytes that a model makes of them.
+#pragma once
+
+#include "cpu/machine.h"
+#include "os/launch.h"
+
+namespace clew {
+
+/// Which input of a `Launch`.
+struct InputId {
+  enum class Kind : uint8_t { StandardInput, Argument, Environment, File };
+  Kind kind = Kind::StandardInput;
+  uint32_t index = 0; ///< in the launch's list of that kind
+};
+
+/// Declares a symbolic argument or variable in the machine's state, and returns its `bound` bytes. It
+/// ends at its first NUL; the caller puts one more after it.
+std::vector<Value> declare_string(Machine& machine, InputId id, const Input& input);
+
+/// Declares symbolic standard input or a symbolic file. Its length is one term.
+void declare_stream(Machine& machine, InputId id, const Input& input);
+
+/// A place in a stream; part of an open file. A new one is at the start.
+struct StreamCursor {
+  InputId input;
+  Value offset{0, 32};
+  void relocate(Relocator& relocator) { relocator.move(offset); }
+};
+
+/// The first `count` of `bytes`; `count` has 32 bits.
+struct Chunk {
+  std::vector<Value> bytes;
+  Value count;
+};
+
+/// Reads up to `wanted` bytes. May fork, and changes `cursor` only after that: pass a copy, and store it.
+Chunk read_stream(Machine& machine, StreamCursor& cursor, size_t wanted);
+
+/// These have 32 bits, and like `seek_stream` they may fork.
+Value stream_size(Machine& machine, InputId id);
+Value stream_position(Machine& machine, const StreamCursor& cursor);
+void seek_stream(Machine& machine, StreamCursor& cursor, Value position);
+
+/// The terms that make up a state's inputs, for making an answer short and readable.
+struct InputTerms {
+  std::vector<Value> lengths; ///< an answer is shorter for each of these being smaller
+  std::vector<Value> bytes;   ///< those that are part of the answer under the state's model
+};
+InputTerms input_terms(Machine& machine);
+
+/// `launch` with each symbolic input replaced by what the model of the machine's state makes of it.
+Launch concrete_launch(Machine& machine, Launch launch);
+
+/// Whether `byte` is a byte of input as it was read, as opposed to something computed from it.
+bool is_echo(Value byte);
+
+} // namespace clew

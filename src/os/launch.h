@@ -1,0 +1,48 @@
+// What a guest is started with.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace clew {
+
+/// Standard input, an argument, the value of a variable, or a file's contents.
+struct Input {
+  std::string bytes;
+  /// If set, the input is symbolic and has up to this many bytes.
+  std::optional<size_t> bound;
+  /// Whether the engine chose the bound; then a path that could go past it is a gap.
+  bool default_bound = false;
+  /// Whether `bytes` came out of a search. Such an argument never grants access to a host file.
+  bool generated = false;
+};
+
+struct NamedInput {
+  std::string name;
+  Input input;
+};
+
+struct Mount {
+  std::string host;
+  std::string guest;
+};
+
+struct Launch {
+  std::string program;          ///< on the host, as the user typed it; also the guest's argv[0]
+  std::vector<Input> arguments; ///< after the program's name
+  std::vector<NamedInput> environment;
+  std::vector<NamedInput> files;
+  Input standard_input;
+  /// Whether the three standard streams are the host's own. Otherwise standard input is a regular
+  /// file, and the outputs are a terminal that reports to `Observer::on_output`.
+  bool pass_through = false;
+  std::string sysroot; ///< empty for the host's root
+  std::vector<Mount> mounts;
+  uint64_t seed = 0;
+  /// The most that one path may map; past it, the guest is told that memory has run out.
+  uint64_t memory_limit = uint64_t{4} << 30;
+};
+
+} // namespace clew

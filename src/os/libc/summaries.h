@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cpu/machine.h"
+
+namespace clew {
+
+class Linux;
+
+/// Finds the C library's functions as the guest comes to them, and hooks each with a summary that
+/// steps in for symbolic data. Subscribe it to the machines that use `hooks`.
+class Summaries final : public Observer {
+public:
+  Summaries(Linux& kernel, HookTable& hooks);
+  ~Summaries() override;
+
+  void on_new_code(Machine& machine, ir::Jump jump) override;
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace clew

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cpu/machine.h"
+#include "os/launch.h"
+
+namespace clew {
+
+/// Linux as a guest sees it, inside the sandbox. It holds what all paths have in common.
+class Linux final : public Kernel {
+public:
+  /// Throws `UserError` if the program, its interpreter, a library that it needs, the sysroot or a
+  /// mount is missing or unusable.
+  explicit Linux(const Launch& launch);
+  ~Linux() override;
+
+  const Arch& arch() const;
+
+  /// A state at the first instruction, which `machine` has entered. `launch` differs from the
+  /// constructor's in its inputs at most.
+  std::unique_ptr<State> start(Machine& machine, const Launch& launch);
+
+  void system_call(Machine& machine, ir::Jump jump) override;
+  void trap(Machine& machine, ir::Jump jump) override;
+  void fault(Machine& machine, MemoryFault fault) override;
+  uint64_t ticks(Machine& machine) override;
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace clew
