@@ -5,6 +5,8 @@
 
 namespace clew {
 
+struct System;
+
 /// Linux as a guest sees it, inside the sandbox. It holds what all paths have in common.
 class Linux final : public Kernel {
 public:
@@ -14,6 +16,8 @@ public:
   ~Linux() override;
 
   const Arch& arch() const;
+  /// For the rest of this folder.
+  const System& system() const { return *system_; }
 
   /// A state at the first instruction, which `machine` has entered. `launch` differs from the
   /// constructor's in its inputs at most.
@@ -25,8 +29,7 @@ public:
   uint64_t ticks(Machine& machine) override;
 
 private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<System> system_;
 };
 
 } // namespace clew

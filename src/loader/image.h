@@ -1,0 +1,113 @@
+#pragma once
+
+#include "arch/arch.h"
+#include "base/blob.h"
+
+namespace clew {
+
+/// A part of the file that is loaded. Past `file_size` it holds zeros.
+struct Segment {
+  uint64_t address = 0;
+  uint64_t memory_size = 0;
+  uint64_t file_offset = 0;
+  uint64_t file_size = 0;
+  uint8_t protection = 0; ///< read 1, write 2, execute 4, as in `mmap`
+};
+
+/// A symbol that the image defines.
+struct Symbol {
+  enum class Kind : uint8_t {
+    Function,
+    Indirect, ///< an IFUNC: the address is that of a resolver, which returns the function
+    Object,
+    Label, ///< has no type, as in hand-written assembly
+  };
+  std::string_view name; ///< lives as long as the image
+  uint64_t address = 0;
+  uint64_t size = 0;
+  Kind kind = Kind::Label;
+};
+
+/// An IRELATIVE relocation: at start-up, the word at `slot` gets what `resolver` returns.
+struct IndirectSlot {
+  uint64_t slot;
+  uint64_t resolver;
+};
+
+struct SourceLine {
+  std::string file; ///< the path that the compiler recorded
+  unsigned line = 0;
+};
+
+/// What the ELF header and the program headers say.
+struct ImageLayout {
+  uint16_t machine = 0;
+  uint8_t word_bits = 0;
+  bool big_endian = false;
+  bool position_independent = false;
+  uint64_t entry = 0;
+  std::vector<Segment> segments; ///< at least one
+  uint64_t start = 0;            ///< the lowest address of any segment
+  uint64_t end = 0;              ///< just past the highest
+  uint64_t alignment = 0;        ///< the largest that a segment asks for
+  uint64_t program_headers = 0;  ///< their address; 0 if no segment holds them
+  uint16_t program_header_size = 0;
+  uint16_t program_header_count = 0;
+  std::string interpreter; ///< empty in a static program
+  /// Nothing if the file is too old to say.
+  std::optional<bool> executable_stack;
+};
+
+/// What the dynamic section asks of the dynamic loader.
+struct Linkage {
+  std::string soname;
+  std::vector<std::string> needed;
+  std::string rpath;
+  std::string runpath;
+};
+
+/// An ELF program or shared library. Addresses are those in the file, as objdump shows them. Symbols
+/// and line tables are read on first use, and damage in them only hides them. Any thread may use it.
+class Image {
+public:
+  /// Throws `UserError`, which calls the file `name`, unless it is a whole program or library.
+  Image(std::shared_ptr<const Blob> file, std::string name);
+  ~Image();
+
+  const std::string& name() const { return name_; }
+  const std::shared_ptr<const Blob>& file() const { return file_; }
+  const ImageLayout& layout() const { return layout_; }
+  const Linkage& linkage() const { return linkage_; }
+  /// Throws `UserError` if the engine does not have the architecture.
+  const Arch& arch() const;
+
+  const Segment* segment_at(uint64_t address) const;
+  /// What the file holds from `address` to the end of its segment; empty if nothing.
+  std::span<const uint8_t> bytes_at(uint64_t address) const;
+
+  /// Whether there is no .symtab, so that only exported symbols have names.
+  bool stripped() const;
+  /// Each distinct definition in .dynsym and .symtab: versions and local symbols can share a name.
+  std::vector<Symbol> symbols_named(std::string_view name) const;
+  /// The symbol that covers `address`, or else the label before it. The first call sorts all symbols.
+  std::optional<Symbol> symbol_at(uint64_t address) const;
+  /// The names of the symbols that the image takes from others.
+  std::vector<std::string_view> imports() const;
+  std::vector<IndirectSlot> indirect_slots() const;
+
+  bool has_lines() const;
+  /// Where each run of code for the line starts. `file` is the last components of the source's path.
+  std::vector<uint64_t> addresses_of_line(std::string_view file, unsigned line) const;
+  std::optional<SourceLine> line_at(uint64_t address) const;
+
+private:
+  struct Parts;
+
+  std::shared_ptr<const Blob> file_;
+  std::string name_;
+  ImageLayout layout_;
+  Linkage linkage_;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace clew

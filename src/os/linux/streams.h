@@ -1,0 +1,18 @@
+// What summaries of the C library need to know about the running process's descriptors.
+#pragma once
+
+#include "os/input/inputs.h"
+
+namespace clew {
+
+/// Where `descriptor` stands, if it is open for reading on a symbolic stream.
+std::optional<StreamCursor> stream_cursor(const State& state, int descriptor);
+
+/// `descriptor` must have a cursor. Its duplicates move with it.
+void set_stream_cursor(State& state, int descriptor, const StreamCursor& cursor);
+
+/// The stream to give `Machine::report_output`, if `descriptor` is open for writing on the terminal.
+/// The host's own streams are not that terminal.
+std::optional<int> terminal_stream(const State& state, int descriptor);
+
+} // namespace clew
