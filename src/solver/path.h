@@ -11,10 +11,15 @@ namespace clew {
 /// time. Only a `Solver` adds to it.
 class PathCondition {
 public:
-  const Model& model() const;
+  const Model& model() const { return model_; }
   /// Conditions whose conjunction is the path condition.
   std::vector<Term> constraints() const;
   void relocate(Relocator& relocator);
+
+private:
+  friend class Solver;
+  Model model_;
+  PersistentMap<Term> constraints_;
 };
 
 } // namespace clew

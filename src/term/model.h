@@ -1,5 +1,6 @@
 #pragma once
 
+#include "term/persistent_map.h"
 #include "term/value.h"
 
 #include <memory>
@@ -13,6 +14,13 @@ public:
   void set(VariableId variable, uint64_t number);
   /// What `value` comes to under this model.
   uint64_t evaluate(Value value) const;
+
+  /// Ends all sharing with models that stay behind, so that this one may go to another thread.
+  void relocate(Relocator& relocator);
+
+private:
+  PersistentMap<uint64_t> numbers_;
+  uint64_t version_ = 0;
 };
 
 } // namespace clew

@@ -4,6 +4,7 @@
 #include "op/op.h"
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace clew {
@@ -23,11 +24,21 @@ struct Facts {
   uint64_t ones;  ///< bits known to be 1
   uint64_t min;   ///< unsigned
   uint64_t max;
+
+  bool is_number() const { return min == max; }
+  bool is_empty() const { return min > max || (zeros & ones) != 0; }
+  bool allows(uint64_t number) const {
+    return min <= number && number <= max && (number & zeros) == 0 && (number & ones) == ones;
+  }
+  bool operator==(const Facts&) const = default;
 };
 
 /// The numbers that a Lookup chooses among; an index past the end gives 0.
 struct Table {
   std::vector<uint64_t> entries;
+  uint64_t hash;
+
+  uint64_t at(uint64_t index) const { return index < entries.size() ? entries[index] : 0; }
 };
 
 enum class NodeKind : uint8_t { Constant, Variable, Apply, Lookup };
@@ -37,6 +48,7 @@ struct Node {
   uint8_t arity;
   Operation operation; ///< other than for Apply, only its width counts
   uint32_t index;      ///< dense in the store, and greater than that of every operand
+  uint32_t height;     ///< the number of steps down to the furthest leaf
   uint64_t hash;       ///< of the structure, so the same in every store
   union {
     uint64_t number;
@@ -44,12 +56,14 @@ struct Node {
     const Table* table;
   };
   Term operands[3];
-  Term sole_variable; ///< the variable that the term depends on, if there is exactly one
+  Term sole_variable;     ///< the variable that the term depends on, if there is exactly one
+  uint64_t variable_bits; ///< one of 64 bits for each variable below; terms with none in common share none
   Facts facts;
 
   unsigned width() const { return operation.width; }
   bool is_constant() const { return kind == NodeKind::Constant; }
   bool is_variable() const { return kind == NodeKind::Variable; }
+  std::span<const Term> children() const { return {operands, arity}; }
   bool is(Op op) const { return kind == NodeKind::Apply && operation.op == op; }
 
   /// Nodes lie in aligned chunks that begin with a pointer to their store.
