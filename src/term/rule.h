@@ -12,7 +12,7 @@ namespace clew {
 class Part : public Value {
 public:
   Part() = default;
-  Part(Value value) : Value(value) {}
+  explicit Part(Value value) : Value(value) {}
 
   using Value::is;
   bool is(Op op) const { return is_symbolic() && term()->is(op); }
@@ -24,7 +24,7 @@ public:
   /// The bits that may be set.
   uint64_t live_bits() const { return ~facts().zeros & low_mask(width()); }
 
-  Part operator[](unsigned operand) const { return Value(term()->operands[operand]); }
+  Part operator[](unsigned operand) const { return Part(term()->operands[operand]); }
   Operation operation() const { return term()->operation; }
   unsigned low_bit() const { return operation().low_bit; }
 };

@@ -33,7 +33,7 @@ std::vector<Rule> bitwise_rules() {
        {And, Or, Xor},
        [](const Site& s) -> Rewritten {
          if (s.a != s.b) return declined;
-         return s.op() == Xor ? s.number(0) : s.a;
+         return s.op() == Xor ? s.number(0) : Value(s.a);
        }},
       // x & ~x = 0
       {"opposite-operands",

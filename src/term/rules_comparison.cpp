@@ -41,7 +41,7 @@ std::vector<Rule> comparison_rules() {
        {Eq},
        [](const Site& s) -> Rewritten {
          if (s.a.width() != 1 || s.b.is_symbolic()) return declined;
-         return s.b.is(1) ? s.a : ~s.a;
+         return s.b.is(1) ? Value(s.a) : ~s.a;
        }},
       // A signed comparison of what is never negative is an unsigned one.
       {"unsigned-comparison",
