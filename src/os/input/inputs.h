@@ -11,19 +11,26 @@ struct InputId {
   enum class Kind : uint8_t { StandardInput, Argument, Environment, File };
   Kind kind = Kind::StandardInput;
   uint32_t index = 0; ///< in the launch's list of that kind
+  bool operator==(const InputId&) const = default;
 };
 
 /// Declares a symbolic argument or variable in the machine's state, and returns its `bound` bytes. It
 /// ends at its first NUL; the caller puts one more after it.
 std::vector<Value> declare_string(Machine& machine, InputId id, const Input& input);
 
-/// Declares symbolic standard input or a symbolic file. Its length is one term.
+/// Declares symbolic standard input or a symbolic file.
 void declare_stream(Machine& machine, InputId id, const Input& input);
 
 /// A place in a stream; part of an open file. A new one is at the start.
 struct StreamCursor {
   InputId input;
   Value offset{0, 32};
+  /// Set once a summary has read for a buffered reader, which would really have read further ahead.
+  struct Borrower {
+    uint64_t address = 0;
+    /// Called before the kernel reads. Returns whether anything is left for it.
+    bool (*settle)(Machine& machine, StreamCursor& cursor) = nullptr;
+  } borrower{};
   void relocate(Relocator& relocator) { relocator.move(offset); }
 };
 
