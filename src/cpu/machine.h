@@ -8,6 +8,10 @@
 
 namespace clew {
 
+struct Departure;
+struct Site;
+struct Translation;
+
 /// What the machines of one analysis have in common. All of it outlives them.
 struct MachineSetup {
   Translator& translator;
@@ -66,6 +70,8 @@ public:
   Registers& registers() { return state_->thread().registers; }
   uint64_t pc() const { return state_->thread().pc; }
   void jump(uint64_t address) { state_->thread().pc = address; }
+  /// Never forks: a symbolic target is chosen once the current hook or system call is over.
+  void jump(Value target);
   /// `number` at the width of a pointer.
   Value word(uint64_t number) const { return {number, arch_.word_bits}; }
 
@@ -91,14 +97,25 @@ private:
   friend class Interpreter;
   struct Parts;
 
-  Pause check_feasible();
+  void attach_memory();
+  void update_code();
   void step(uint64_t budget);
-  bool run_hooks(std::span<const Hook* const> hooks);
-  void leave_block(ir::Jump jump, uint64_t last_instruction);
+  bool run_hooks(const Site& site);
+  Translation* find_translation(Site& site);
+  std::vector<uint64_t> slots_in_model();
+  bool is_compiled(Site& site, Translation& translation);
+  void run_compiled(Translation& translation, uint64_t budget);
+  void interpret(const ir::Block& block, bool settle);
+  void leave_block(const Departure& departure);
+  std::string code_at_pc();
+
   State& fork(Value condition, bool outcome);
-  uint64_t choose_target(Value target);
-  std::vector<uint64_t> narrow_address(Value address, unsigned size, Access access);
+  void finish_jump();
+
   void check_access(uint64_t address, unsigned size, Access access);
+  Value is_accessible(Value address, unsigned size, Access access);
+  std::vector<uint64_t> choose_window(Value address);
+  std::vector<uint64_t> narrow_address(Value address, unsigned size, Access access);
 
   MachineSetup setup_;
   const Arch& arch_;

@@ -9,6 +9,7 @@ void State::relocate(Relocator& relocator) {
     for (Thread& thread : process.threads) {
       thread.registers.relocate(relocator);
       thread.components.relocate(relocator);
+      if (thread.pending_jump) relocator.move(*thread.pending_jump);
     }
   }
   components.relocate(relocator);

@@ -14,6 +14,8 @@ struct Thread {
   Registers registers;
   uint64_t pc = 0;
   Components components;
+  /// Where the instruction at the pc, which has run, is still to jump.
+  std::optional<Value> pending_jump;
 };
 
 struct Process {

@@ -1,0 +1,85 @@
+// The ways in which a path splits.
+#include "cpu/machine_parts.h"
+
+namespace clew {
+namespace {
+
+/// What `prefer` may spend before it leaves the question to the scheduler.
+constexpr uint64_t preference_conflicts = 500;
+/// A value with more possibilities than this is not worth going through before other work.
+constexpr size_t few_values = 256;
+
+} // namespace
+
+State& Machine::fork(Value condition, bool outcome) {
+  ++state_->depth;
+  state_->last_fork = {restart_pc_, !outcome};
+  State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
+  other.thread().pc = restart_pc_;
+  other.unchecked = outcome ? condition : ~condition;
+  other.last_fork.outcome = outcome;
+  return other;
+}
+
+bool Machine::branch(Value condition) {
+  if (condition.is_concrete()) return condition.is(1);
+  if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
+  const bool outcome = state_->path.model().evaluate(condition) != 0;
+  fork(condition, !outcome);
+  solver_->assume(state_->path, outcome ? condition : ~condition);
+  return outcome;
+}
+
+bool Machine::prefer(Value condition) {
+  if (condition.is_concrete()) return condition.is(1);
+  if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
+  PathCondition preferred = state_->path;
+  switch (solver_->assume(preferred, condition, preference_conflicts)) {
+  case Verdict::Sat:
+    fork(condition, false).last_fork.deferred = true;
+    state_->path = std::move(preferred);
+    return true;
+  case Verdict::Unsat: solver_->assume(state_->path, ~condition); return false;
+  case Verdict::Unknown: break;
+  }
+  return branch(condition);
+}
+
+uint64_t Machine::concretize(Value value) {
+  value = simplify(value);
+  if (value.is_concrete()) return value.number();
+  const uint64_t number = state_->path.model().evaluate(value);
+  if (solver_->candidates(state_->path, value, few_values))
+    branch(eq(value, number));
+  else
+    prefer(eq(value, number));
+  return number;
+}
+
+void Machine::assume(Value condition) {
+  const Verdict verdict = solver_->assume(state_->path, condition);
+  if (verdict == Verdict::Unsat) throw std::logic_error("a condition that must be possible is not");
+  if (verdict == Verdict::Unknown) end({Ending::Kind::Exhausted, {}, "the search was stopped"});
+}
+
+void Machine::jump(Value target) {
+  if (target.is_concrete()) return jump(target.number());
+  state_->thread().pending_jump = target;
+}
+
+void Machine::finish_jump() {
+  const Value target = simplify(*state_->thread().pending_jump);
+  if (target.is_symbolic() && !solver_->candidates(state_->path, target, few_values)) {
+    const auto is_next = [&](uint64_t goal) { return prefer(eq(target, goal)); };
+    if (std::ranges::none_of(parts_->code.goals(), is_next) && !branch(is_accessible(target, 1, Execute))) {
+      // Every such target faults alike, so one stands for all.
+      state_->thread().pending_jump.reset();
+      return jump(state_->path.model().evaluate(target));
+    }
+  }
+  const uint64_t address = concretize(target);
+  state_->thread().pending_jump.reset();
+  jump(address);
+}
+
+} // namespace clew

@@ -1,0 +1,95 @@
+// Loads and stores on the guest's behalf, through addresses that may be symbolic.
+#include "cpu/machine_parts.h"
+#include "memory/symbolic_access.h"
+
+namespace clew {
+namespace {
+
+/// The most places that one access covers. A store makes every one of them symbolic.
+constexpr size_t most_read = 4096, most_written = 256;
+/// An address that can go further is taken this many places at a time.
+constexpr uint64_t window_places = 256;
+constexpr uint64_t tightening_conflicts = 200;
+
+std::vector<uint64_t> numbers_of(Stride stride) {
+  std::vector<uint64_t> numbers{stride.first};
+  while (stride.last - numbers.back() >= stride.step) numbers.push_back(numbers.back() + stride.step);
+  return numbers;
+}
+
+} // namespace
+
+void Machine::check_access(uint64_t address, unsigned size, Access access) {
+  const uint64_t allowed = memory().accessible(address, size, access);
+  if (allowed < size) throw MemoryFault{address + allowed, access};
+}
+
+Value Machine::is_accessible(Value address, unsigned size, Access access) {
+  const Stride reach = solver_->bounds(state_->path, address);
+  const uint64_t end = reach.last + size < reach.last ? ~uint64_t{0} : reach.last + size;
+  Value accessible = Value::truth(false);
+  uint64_t covered = 0;
+  for (const Mapping& mapping : memory().mappings().overlapping(reach.first, end)) {
+    if (mapping.start < covered || !(mapping.protection & access)) continue;
+    covered = mapping.start + memory().accessible(mapping.start, ~uint64_t{0} - mapping.start, access);
+    accessible = accessible | within(address, mapping.start, covered - size);
+  }
+  return accessible;
+}
+
+/// Goes on with the places around the one in the model, and forks for those beyond.
+std::vector<uint64_t> Machine::choose_window(Value address) {
+  Stride window = solver_->bounds(state_->path, address);
+  window.step = std::max<uint64_t>(window.step, 1);
+  const uint64_t chosen = state_->path.model().evaluate(address);
+  window.first = chosen - std::min((chosen - window.first) / window.step, window_places / 2) * window.step;
+  window.last = chosen + std::min((window.last - chosen) / window.step, window_places / 2) * window.step;
+  prefer(within(address, window.first, window.last));
+
+  // The path often allows far less than shows without a search.
+  const auto least = [&](Value offset) {
+    PathCondition trial = state_->path;
+    const uint64_t found = solver_->minimize(trial, offset, tightening_conflicts);
+    trial = state_->path;
+    return solver_->assume(trial, ult(offset, found), tightening_conflicts) == Verdict::Unsat ? found : 0;
+  };
+  return numbers_of({window.first + least(address - window.first),
+                     window.last - least(Value(window.last, address.width()) - address), window.step});
+}
+
+/// Forks until the symbolic `address` is one of a few places that all allow the access.
+std::vector<uint64_t> Machine::narrow_address(Value address, unsigned size, Access access) {
+  auto places = solver_->candidates(state_->path, address, access == Write ? most_written : most_read);
+  const auto refuses = [&](uint64_t place) { return memory().accessible(place, size, access) < size; };
+  if (places) {
+    const uint64_t span = places->back() - places->front() + size;
+    if (span >= size && memory().accessible(places->front(), span, access) == span) return std::move(*places);
+  }
+  if (!branch(is_accessible(address, size, access)))
+    check_access(state_->path.model().evaluate(address), size, access);
+  if (!places) places = choose_window(address);
+  std::erase_if(*places, refuses);
+  return std::move(*places);
+}
+
+Value Machine::load(Value address, unsigned size) {
+  address = simplify(address);
+  if (address.is_symbolic()) return read_among(memory(), narrow_address(address, size, Read), address, size);
+  check_access(address.number(), size, Read);
+  if (memory().attached()) memory().enter_in_tlb(page_of(address.number()), Read, false);
+  return memory().read(address.number(), size);
+}
+
+void Machine::store(Value address, Value value) {
+  const unsigned size = value.width() / 8;
+  address = simplify(address);
+  if (address.is_symbolic())
+    return write_among(memory(), narrow_address(address, size, Write), address, value);
+  check_access(address.number(), size, Write);
+  memory().write(address.number(), value);
+  // While code may have changed, every store must come here to be checked against the running block.
+  if (value.is_concrete() && memory().attached() && parts_->code.is_current(memory()))
+    memory().enter_in_tlb(page_of(address.number()), Write, false);
+}
+
+} // namespace clew

@@ -1,0 +1,229 @@
+// The loop that runs a state.
+#include "cpu/machine_parts.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+/// What a waiting state's condition may cost at first. Each postponement allows four times as much.
+constexpr uint64_t first_conflict_budget = 2000;
+/// Generated code comes back this often, so that the stop flag is seen.
+constexpr uint64_t longest_compiled_run = 1 << 22;
+
+} // namespace
+
+Machine::Machine(MachineSetup setup)
+    : setup_(std::move(setup)), arch_(setup_.translator.arch()), terms_(std::make_unique<TermStore>()),
+      solver_(std::make_unique<Solver>(*terms_, setup_.solver, setup_.stop)),
+      parts_(std::make_unique<Parts>(*this)) {}
+
+Machine::~Machine() = default;
+
+void Machine::enter(State& state) {
+  state_ = &state;
+  restart_pc_ = pc();
+  parts_->retreated = nullptr;
+  parts_->arrival = ir::Jump::Plain;
+  attach_memory();
+}
+
+void Machine::attach_memory() {
+  memory().attach(&parts_->tlb);
+  parts_->attached = &memory();
+}
+
+Pause Machine::run(State& state, uint64_t budget) {
+  enter(state);
+  if (state.unchecked != Value::truth(true)) {
+    const uint64_t conflicts = first_conflict_budget << 2 * std::min<unsigned>(state.postponements, 20);
+    const Verdict verdict = solver_->assume(state.path, state.unchecked, conflicts);
+    if (verdict == Verdict::Unsat) return Pause::Infeasible;
+    if (verdict == Verdict::Unknown) {
+      ++state.postponements;
+      return Pause::Postponed;
+    }
+    state.unchecked = Value::truth(true);
+    state.postponements = 0;
+  }
+
+  const uint64_t start = state.instructions;
+  const size_t forks_before = forks_.size();
+  const auto goes_on = [&] {
+    return !state.ending && forks_.size() == forks_before && state.instructions - start < budget &&
+           !setup_.stop.raised();
+  };
+  while (goes_on()) {
+    try {
+      step(budget - (state.instructions - start));
+    } catch (const MemoryFault& fault) {
+      // A fault counts as work, or a handler that faults at once would never use up the budget.
+      ++state.instructions;
+      jump(restart_pc_);
+      setup_.kernel.fault(*this, fault);
+    }
+  }
+  stats_.instructions += state.instructions - start;
+  return state.ending ? Pause::Ended : forks_.size() > forks_before ? Pause::Forked : Pause::Budget;
+}
+
+void Machine::update_code() {
+  if (&memory() != parts_->attached || !memory().attached()) attach_memory();
+  if (parts_->code.is_current(memory())) return;
+  parts_->retreated = nullptr;
+  if (parts_->code.update(memory())) parts_->jit->flush();
+}
+
+void Machine::step(uint64_t budget) {
+  restart_pc_ = pc();
+  update_code();
+  if (state_->thread().pending_jump) return finish_jump();
+
+  Site& site = parts_->code.site(pc());
+  if (!site.announced) {
+    site.announced = true;
+    ++stats_.new_blocks;
+    for (Observer* observer : setup_.observers) observer->on_new_code(*this, parts_->arrival);
+    update_code();
+  }
+  // After a retreat to the first instruction of a block, its hooks have had their turn.
+  const bool resumes = parts_->retreated && parts_->retreated->block->address == site.address;
+  if (!site.hooks.empty() && !resumes && !run_hooks(site)) return;
+
+  Translation* translation = find_translation(site);
+  if (!translation) return;
+  Translation* retreated = std::exchange(parts_->retreated, nullptr);
+  if (!retreated && is_compiled(site, *translation)) return run_compiled(*translation, budget);
+  interpret(*translation->block, retreated && std::has_single_bit(++retreated->retreats));
+}
+
+/// Returns whether the instruction at the site is still to run.
+bool Machine::run_hooks(const Site& site) {
+  for (const Hook* hook : site.hooks) {
+    hook->run(*this);
+    if (state_->ending || pc() != site.address || state_->thread().pending_jump) {
+      ++state_->instructions;
+      parts_->arrival = ir::Jump::Return;
+      parts_->retreated = nullptr;
+      return false;
+    }
+  }
+  update_code();
+  return true;
+}
+
+/// Null if the state has changed instead, so that the step must start again.
+Translation* Machine::find_translation(Site& site) {
+  Registers& held = registers();
+  const auto holds = [&](const ir::Assumption& assumption) {
+    if (held.symbolic().contains(assumption.slot))
+      held.set(assumption.slot, concretize(held.get(assumption.slot)));
+    return held.words()[assumption.slot] == assumption.value;
+  };
+  for (Translation& known : site.translations)
+    if (std::ranges::all_of(known.block->assumptions, holds)) return &known;
+
+  Translation* made = parts_->code.translate(site, memory(), slots_in_model());
+  if (made) return std::ranges::all_of(made->block->assumptions, holds) ? made : nullptr;
+  const uint64_t missing = pc() + CodeCache::fetchable(memory(), pc());
+  if (memory().accessible(missing, 1, Execute) == 0) throw MemoryFault{missing, Execute};
+  memory().write(missing, Value(concretize(memory().read(missing, 1)), 8));
+  return nullptr;
+}
+
+std::vector<uint64_t> Machine::slots_in_model() {
+  std::vector<uint64_t> numbers(registers().words().begin(), registers().words().end());
+  registers().symbolic().for_each(
+      [&](Slot slot) { numbers[slot] = state_->path.model().evaluate(registers().get(slot)); });
+  return numbers;
+}
+
+bool Machine::is_compiled(Site& site, Translation& translation) {
+  if (translation.compiled) return true;
+  if (!parts_->may_compile || translation.heat++ < setup_.jit_threshold) return false;
+  if (!parts_->jit) parts_->jit = Jit::create(arch_, parts_->code, parts_->tlb);
+  parts_->may_compile = parts_->jit != nullptr;
+  if (parts_->jit) parts_->jit->compile(site, translation, memory());
+  if (!translation.compiled) translation.heat = 0;
+  return translation.compiled != nullptr;
+}
+
+void Machine::run_compiled(Translation& translation, uint64_t budget) {
+  if (registers().symbolic().intersects(translation.block->reads | translation.block->writes))
+    return interpret(*translation.block, std::has_single_bit(++translation.retreats));
+  const Jit::Outcome outcome =
+      parts_->jit->run(translation, registers(), memory(), std::min(budget, longest_compiled_run));
+  state_->instructions += outcome.instructions;
+  stats_.compiled_instructions += outcome.instructions;
+  parts_->retreated = outcome.retreated;
+  leave_block({word(outcome.pc), outcome.jump, outcome.instruction});
+}
+
+void Machine::interpret(const ir::Block& block, bool settle) {
+  if (block.approximate)
+    report({Caveat::Kind::Gap, "a floating-point result may differ from a real CPU's in its last bits", ""});
+  Departure departure = parts_->interpreter.run(block, settle);
+  if (departure.rewrites_block) {
+    const ir::Block& alone = *parts_->code.lift(memory(), pc(), slots_in_model(), 1);
+    for (const ir::Assumption& assumption : alone.assumptions) concretize(registers().get(assumption.slot));
+    departure = parts_->interpreter.run(alone, false);
+  }
+  leave_block(departure);
+}
+
+void Machine::leave_block(const Departure& departure) {
+  parts_->arrival = departure.jump;
+  if (departure.target.is_symbolic()) {
+    jump(departure.instruction);
+    state_->thread().pending_jump = departure.target;
+    return;
+  }
+  jump(departure.target.number());
+  if (departure.jump <= ir::Jump::Return) return;
+
+  restart_pc_ = departure.instruction;
+  if (departure.jump == ir::Jump::SystemCall || departure.jump == ir::Jump::ForeignSystemCall)
+    setup_.kernel.system_call(*this, departure.jump);
+  else if (departure.jump == ir::Jump::Unsupported)
+    end({Ending::Kind::Unsupported,
+         {},
+         fmt::format("the engine cannot run the instruction {}", code_at_pc())});
+  else
+    setup_.kernel.trap(*this, departure.jump);
+}
+
+std::string Machine::code_at_pc() {
+  std::string text;
+  for (size_t i = 0; i < std::min<size_t>(CodeCache::fetchable(memory(), pc()), 8); ++i)
+    text += fmt::format("{:02x} ", memory().read(pc() + i, 1).number());
+  return text + "...";
+}
+
+void Machine::collect_terms(std::span<State* const> live) {
+  auto fresh = std::make_unique<TermStore>();
+  {
+    Relocator relocator(*fresh);
+    for (State* state : live) state->relocate(relocator);
+  }
+  parts_->former_solvers = solver_stats();
+  solver_ = std::make_unique<Solver>(*fresh, setup_.solver, setup_.stop);
+  terms_ = std::move(fresh);
+}
+
+SolverStats Machine::solver_stats() const {
+  SolverStats total = solver_->stats();
+  total.queries += parts_->former_solvers.queries;
+  total.sat_calls += parts_->former_solvers.sat_calls;
+  total.conflicts += parts_->former_solvers.conflicts;
+  return total;
+}
+
+void Machine::report(const Caveat& caveat) {
+  for (Observer* observer : setup_.observers) observer->on_caveat(*this, caveat);
+}
+
+void Machine::report_output(int stream, std::span<const Value> bytes, Value count) {
+  for (Observer* observer : setup_.observers) observer->on_output(*this, stream, bytes, count);
+}
+
+} // namespace clew

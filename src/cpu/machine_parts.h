@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cpu/code_cache.h"
+#include "cpu/interpreter.h"
+#include "cpu/jit/jit.h"
+
+namespace clew {
+
+struct Machine::Parts {
+  explicit Parts(Machine& machine)
+      : code(machine.setup().translator, machine.setup().hooks), interpreter(machine, tlb),
+        may_compile(machine.setup().jit) {}
+
+  Tlb tlb;
+  const AddressSpace* attached = nullptr; ///< to `tlb`; it may no longer exist
+  CodeCache code;
+  Interpreter interpreter;
+  bool may_compile;
+  std::unique_ptr<Jit> jit; ///< made when the first block is hot
+  ir::Jump arrival = ir::Jump::Plain;
+  /// The block that generated code has just given up on; the interpreter must take the next step.
+  Translation* retreated = nullptr;
+  SolverStats former_solvers;
+};
+
+} // namespace clew
