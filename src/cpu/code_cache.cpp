@@ -21,6 +21,12 @@ bool is_cut_short(const ir::Block& block, size_t given) {
          block.code.back().jump() == ir::Jump::Protection;
 }
 
+uint64_t origin_of(const Mapping& mapping) {
+  if (!mapping.file || mapping.file->path().empty() || (mapping.protection & Write)) return 0;
+  return mix(mix(std::hash<std::string>()(mapping.file->path()), mapping.file->bytes().size()),
+             mapping.start - mapping.file_offset);
+}
+
 } // namespace
 
 Site& CodeCache::find_site(uint64_t address) {
@@ -80,7 +86,8 @@ const ir::Block* CodeCache::lift(const AddressSpace& memory, uint64_t address,
   const size_t size =
       memory.read_bytes(address, {bytes.data(), memory.accessible(address, bytes.size(), Execute)});
   if (size == 0) return nullptr;
-  const ir::Block& block = translator_.translate({address, {bytes.data(), size}, limit, slots});
+  const ir::Block& block = translator_.translate(
+      {address, {bytes.data(), size}, limit, slots, origin_of(*memory.mappings().find(address))});
   return is_cut_short(block, size) ? nullptr : &block;
 }
 

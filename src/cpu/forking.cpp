@@ -1,6 +1,8 @@
 // The ways in which a path splits.
 #include "cpu/machine_parts.h"
 
+#include <algorithm>
+
 namespace clew {
 namespace {
 

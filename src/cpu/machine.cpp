@@ -1,6 +1,7 @@
 // The loop that runs a state.
 #include "cpu/machine_parts.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace clew {

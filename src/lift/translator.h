@@ -16,6 +16,8 @@ struct LiftRequest {
   size_t limit;
   /// The value of each slot, for the block's assumptions.
   std::span<const uint64_t> slots;
+  /// Names the mapped file that the code comes from, for the cache on disk; 0 keeps the block out of it.
+  uint64_t origin = 0;
 };
 
 /// Turns machine code into IR, and remembers it for all workers. Thread-safe.

@@ -1,0 +1,15 @@
+// Writing host files. These throw `UserError`, which names the path and the cause.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace clew {
+
+/// Makes the folder and its parents, as far as they are missing.
+void make_folder(const std::string& path);
+
+/// Replaces the file at once: a reader sees the old contents or the new, never a part.
+void write_file(const std::string& path, std::string_view contents);
+
+} // namespace clew

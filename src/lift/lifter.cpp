@@ -1,0 +1,89 @@
+#include "lift/lifter.h"
+
+#include "lift/vex/converter.h"
+
+#include <algorithm>
+
+namespace clew::lift {
+namespace {
+
+constexpr size_t longest_instruction = 15;
+/// Leaves room for the instruction with the most IR.
+constexpr size_t enough_ir = ir::max_instructions / 4;
+
+std::vector<uint8_t> slot_widths(const Arch& arch) {
+  std::vector<uint8_t> widths(arch.slots.size());
+  std::ranges::transform(arch.slots, widths.begin(), &SlotInfo::width);
+  return widths;
+}
+
+} // namespace
+
+bool Lifted::answers(const LiftRequest& request) const {
+  const size_t size = block.bytes.size();
+  if (end == End::NoCode || size > request.code.size() || (last_start > 0 && last_start >= request.limit) ||
+      (end == End::Limit && size < request.limit))
+    return false;
+  const auto holds = [&](const ir::Assumption& assumed) {
+    return request.slots[assumed.slot] == assumed.value;
+  };
+  return std::memcmp(block.bytes.data(), request.code.data(), size) == 0 &&
+         std::ranges::all_of(block.assumptions, holds);
+}
+
+struct Lifter::Parts {
+  explicit Parts(const Arch& arch)
+      : builder(slot_widths(arch), arch.flags), guest(make_x86_guest(arch, builder)), converter(*guest) {}
+
+  ir::Builder builder;
+  std::unique_ptr<Guest> guest;
+  Converter converter;
+  std::array<uint8_t, Translator::window + 4 * longest_instruction> padded;
+};
+
+Lifter::Lifter(const Arch& arch) : parts_(std::make_unique<Parts>(arch)) {}
+Lifter::~Lifter() = default;
+
+Lifted Lifter::lift(const LiftRequest& request) {
+  auto& [builder, guest, converter, padded] = *parts_;
+  const size_t given = request.code.size();
+  std::fill(std::ranges::copy(request.code, padded.begin()).out, padded.end(), 0);
+  const std::lock_guard lock(vex_mutex());
+  builder.start_block(request.slots);
+  converter.start_block();
+
+  Lifted lifted;
+  size_t offset = 0;
+  while (!builder.has_exited()) {
+    const uint64_t address = request.address + offset;
+    if (offset > 0 && (offset >= request.limit || builder.size() > enough_ir)) {
+      if (offset >= request.limit) lifted.end = Lifted::End::Limit;
+      builder.exit(guest->word(address), ir::Jump::Plain);
+      break;
+    }
+    builder.start_instruction(offset);
+    guest->trouble = Guest::Trouble::None;
+    size_t size = guest->decode(address, &padded[offset]);
+    if (size == 0) size = converter.convert(address, &padded[offset], given - offset + longest_instruction);
+    const bool is_cut = offset + (size == 0 ? longest_instruction : size) > given;
+    if (size != 0 && !is_cut && guest->trouble == Guest::Trouble::None && builder.is_atomic()) {
+      builder.end_instruction();
+      lifted.last_start = offset;
+      offset += size;
+      continue;
+    }
+    builder.abandon_instruction();
+    if (is_cut) lifted.end = Lifted::End::NoCode;
+    if (offset == 0) builder.start_instruction(0);
+    builder.exit(guest->word(address), offset > 0 ? ir::Jump::Plain
+                                       : is_cut   ? ir::Jump::Protection
+                                                  : ir::Jump::Unsupported);
+    if (offset == 0) offset = std::min(given, longest_instruction);
+  }
+  lifted.block.address = request.address;
+  lifted.block.bytes.assign(request.code.begin(), request.code.begin() + offset);
+  builder.finish(lifted.block);
+  return lifted;
+}
+
+} // namespace clew::lift

@@ -1,0 +1,174 @@
+// Integer operations on the lanes of vectors.
+#include "base/bits.h"
+#include "lift/vex/operations.h"
+
+namespace clew::lift {
+namespace {
+
+using ir::Expr;
+
+/// Arithmetic on all lanes of one 64-bit part.
+struct Lanes {
+  ir::Builder& builder;
+  unsigned width;
+
+  Expr operator()(Op op, Expr a, Expr b, Expr c = {}) const { return builder.lanes(op, width, a, b, c); }
+  Expr each(uint64_t number) const { return builder.constant(~uint64_t{0} / low_mask(width) * number, 64); }
+  Expr is_negative(Expr a) const { return (*this)(Op::Slt, a, each(0)); }
+};
+
+/// Applies `Compute(lanes, a, b)` to each part.
+template <auto Compute>
+Wide by_part(const Use& use) {
+  const Lanes lanes{use.guest.builder, use.lane_width()};
+  return Wide::of(use.width / 64, [&](unsigned i) {
+    return Compute(lanes, use.operands[0].part(i), use.operands[1].part(i));
+  });
+}
+
+template <Op Which>
+Expr plain(Lanes lanes, Expr a, Expr b) {
+  return lanes(Which, a, b);
+}
+
+template <Op Less>
+Expr greater(Lanes lanes, Expr a, Expr b) {
+  return lanes(Less, b, a);
+}
+
+template <Op Less>
+Expr least(Lanes lanes, Expr a, Expr b) {
+  return lanes(Op::Ite, lanes(Less, a, b), a, b);
+}
+
+template <Op Less>
+Expr greatest(Lanes lanes, Expr a, Expr b) {
+  return lanes(Op::Ite, lanes(Less, a, b), b, a);
+}
+
+Expr average(Lanes lanes, Expr a, Expr b) {
+  return lanes(Op::Sub, a | b, lanes(Op::LShr, a ^ b, lanes.each(1)));
+}
+
+Expr add_saturating(Lanes lanes, Expr a, Expr b) {
+  const Expr sum = lanes(Op::Add, a, b);
+  return sum | lanes(Op::Ult, sum, a);
+}
+
+Expr subtract_saturating(Lanes lanes, Expr a, Expr b) { return lanes(Op::Sub, a, b) & lanes(Op::Ult, b, a); }
+
+template <Op Which>
+Expr signed_saturating(Lanes lanes, Expr a, Expr b) {
+  const Expr wrapped = lanes(Which, a, b);
+  const Expr overflows = lanes.is_negative((Which == Op::Add ? ~(a ^ b) : a ^ b) & (a ^ wrapped));
+  return lanes(Op::Ite, overflows, lanes.is_negative(a) ^ lanes.each(low_mask(lanes.width - 1)), wrapped);
+}
+
+template <Op Which>
+Wide shift_all(const Use& use) {
+  const Lanes lanes{use.guest.builder, use.lane_width()};
+  const Expr amounts = use[1].zero_extend(64) * lanes.each(1);
+  return Wide::of(use.width / 64, [&](unsigned i) { return lanes(Which, use.operands[0].part(i), amounts); });
+}
+
+/// The first operand gives the odd lanes.
+template <unsigned Half>
+Wide interleave(const Use& use) {
+  return Wide::of(use.lane_count(),
+                  [&](unsigned i) { return use.lane(1 - i % 2, Half * use.lane_count() / 2 + i / 2); });
+}
+
+/// The first operand gives the upper half.
+template <unsigned Parity>
+Wide every_other(const Use& use) {
+  const unsigned half = use.lane_count() / 2;
+  return Wide::of(use.lane_count(),
+                  [&](unsigned i) { return use.lane(1 - i / half, i % half * 2 + Parity); });
+}
+
+template <bool ToSigned>
+Wide narrow_saturating(const Use& use) {
+  const unsigned width = use.numbers[1], half = use.lane_count();
+  const uint64_t most = low_mask(ToSigned ? width - 1 : width), least = ToSigned ? ~most : 0;
+  return Wide::of(2 * half, [&](unsigned i) {
+    const Expr lane = use.lane(1 - i / half, i % half), low = lane.low(width);
+    return ite(slt(lane, least), low.like(least), ite(sle(lane, most), low, low.like(most)));
+  });
+}
+
+/// The lane of the first operand that the low bits of `index` name.
+Expr select_lane(const Use& use, Expr index) {
+  const Expr bit = (index.zero_extend(64) & (use.lane_count() - 1)) * use.lane_width();
+  Expr part = use.operands[0].part(0);
+  for (unsigned i = 1; i < use.width / 64; ++i) part = ite(eq(bit >> 6, i), use.operands[0].part(i), part);
+  return (part >> (bit & 63)).low(use.lane_width());
+}
+
+Wide permute(const Use& use) {
+  return Wide::of(use.lane_count(), [&](unsigned i) { return select_lane(use, use.lane(1, i)); });
+}
+
+Wide permute_or_zero(const Use& use) {
+  return Wide::of(use.lane_count(), [&](unsigned i) {
+    const Expr index = use.lane(1, i);
+    return ite(index.sign(), index.like(0), select_lane(use, index));
+  });
+}
+
+Wide sign_bits(const Use& use) {
+  return Wide::of(use.width / 8, [&](unsigned i) {
+    return use.guest.builder.apply(operation(Op::SignBits, 64, 8), use.operands[0].part(i));
+  });
+}
+
+/// Multiplies unsigned bytes by signed ones, and adds the products in pairs.
+Wide multiply_and_add_pairs(const Use& use) {
+  const auto product = [&](unsigned i) {
+    return use.lane(0, i).zero_extend(16) * use.lane(1, i).sign_extend(16);
+  };
+  const auto products = [&](unsigned parity) {
+    return Wide::of(use.width / 16, [&](unsigned i) { return product(2 * i + parity); });
+  };
+  const Wide pairs[] = {products(0), products(1)};
+  return by_part<signed_saturating<Op::Add>>({use.guest, pairs, {16}, use.width});
+}
+
+} // namespace
+
+std::vector<Family> vector_families() {
+  using enum Op;
+  return {
+      {"Add#x#", by_part<plain<Add>>},
+      {"Sub#x#", by_part<plain<Sub>>},
+      {"Mul#x#", by_part<plain<Mul>>},
+      {"MulHi#Ux#", by_part<plain<UMulHigh>>},
+      {"MulHi#Sx#", by_part<plain<SMulHigh>>},
+      {"CmpEQ#x#", by_part<plain<Eq>>},
+      {"CmpGT#Sx#", by_part<greater<Slt>>},
+      {"CmpGT#Ux#", by_part<greater<Ult>>},
+      {"Min#Ux#", by_part<least<Ult>>},
+      {"Min#Sx#", by_part<least<Slt>>},
+      {"Max#Ux#", by_part<greatest<Ult>>},
+      {"Max#Sx#", by_part<greatest<Slt>>},
+      {"Avg#Ux#", by_part<average>},
+      {"QAdd#Ux#", by_part<add_saturating>},
+      {"QSub#Ux#", by_part<subtract_saturating>},
+      {"QAdd#Sx#", by_part<signed_saturating<Add>>},
+      {"QSub#Sx#", by_part<signed_saturating<Sub>>},
+      {"ShlN#x#", shift_all<Shl>},
+      {"ShrN#x#", shift_all<LShr>},
+      {"SarN#x#", shift_all<AShr>},
+      {"InterleaveLO#x#", interleave<0>},
+      {"InterleaveHI#x#", interleave<1>},
+      {"CatEvenLanes#x#", every_other<0>},
+      {"CatOddLanes#x#", every_other<1>},
+      {"QNarrowBin#Sto#Sx#", narrow_saturating<true>},
+      {"QNarrowBin#Sto#Ux#", narrow_saturating<false>},
+      {"Perm#x#", permute},
+      {"PermOrZero#x#", permute_or_zero},
+      {"GetMSBs#x#", sign_bits},
+      {"PwExtUSMulQAdd#x#", multiply_and_add_pairs},
+  };
+}
+
+} // namespace clew::lift

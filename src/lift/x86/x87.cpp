@@ -1,0 +1,283 @@
+#include "lift/x86/x87.h"
+
+#include "arch/x86.h"
+#include "base/bits.h"
+#include "lift/x86/flags.h"
+#include "lift/x86/float_state.h"
+
+namespace clew::lift::x86 {
+namespace {
+
+using ir::Expr;
+using namespace x86_slot;
+
+constexpr uint16_t sign = 0x8000, condition_codes = 0x4700;
+
+/// The register stack. A block assumes its top and which registers are in use, so each name is one slot.
+class Stack {
+public:
+  explicit Stack(Guest& guest)
+      : builder_(guest.builder), top_(guest.assumed(builder_.assume(x87_top))),
+        used_(guest.assumed(builder_.assume(x87_used))) {}
+
+  bool has(unsigned i) const { return (used_ >> number(i) & 1) != 0; }
+  Extended held(unsigned i) const {
+    return {builder_.get(x87_significands + number(i)), builder_.get(x87_exponents + number(i))};
+  }
+  Extended operator[](unsigned i) const { return has(i) ? held(i) : indefinite(); }
+  void set(unsigned i, Extended value) {
+    builder_.put(x87_significands + number(i), value.significand);
+    builder_.put(x87_exponents + number(i), value.exponent);
+    builder_.put(x87_used, used_ |= 1U << number(i));
+  }
+  void free(unsigned i) { builder_.put(x87_used, used_ &= ~(1U << number(i))); }
+  void rotate(unsigned by) { builder_.put(x87_top, top_ = number(by)); }
+  void push(Extended value) {
+    rotate(7);
+    set(0, has(0) ? indefinite() : value);
+  }
+  void pop() {
+    free(0);
+    rotate(1);
+  }
+
+private:
+  unsigned number(unsigned i) const { return (top_ + i) % 8; }
+  Extended indefinite() const {
+    return {builder_.constant(uint64_t{3} << 62, 64), builder_.constant(0xffff, 16)};
+  }
+
+  ir::Builder& builder_;
+  unsigned top_, used_;
+};
+
+class X87 {
+public:
+  explicit X87(Instruction& in) : in_(in), builder_(in.builder), stack_(in.guest), row_(in.opcode - 0xd8) {}
+  bool lift_with_memory();
+  bool lift_with_registers();
+
+private:
+  Expr compute_part(Op op, unsigned width, Extended a, Extended b) const;
+  Extended compute(Op op, Extended a, Extended b = {}) const;
+  Extended compute_with_status(Op op, Extended a, Extended b = {});
+  Extended load(Op conversion, unsigned width) const;
+  void store(Op conversion, unsigned width, bool pops);
+  void set_codes(Expr codes) {
+    builder_.put(x87_status, (builder_.get(x87_status) & ~condition_codes) | codes);
+  }
+  void compare(Extended other, unsigned pops);
+  void compare_into_flags(unsigned other, bool pops);
+  void arithmetic(unsigned target, Extended other);
+  void move_if(unsigned source);
+  void examine();
+  void push_constant(unsigned which);
+  void lift_function(unsigned modrm);
+
+  Instruction& in_;
+  ir::Builder& builder_;
+  Stack stack_;
+  unsigned row_; ///< the low bits of the opcode
+  Expr control_ = builder_.get(x87_control);
+};
+
+Expr X87::compute_part(Op op, unsigned width, Extended a, Extended b) const {
+  const Operation wanted = operation(op, 64, width);
+  const bool is_binary = info(op).arity == 3;
+  const Expr rest = concat(control_, is_binary ? b.exponent : a.exponent, a.exponent).zero_extend(64);
+  return is_binary ? builder_.apply(wanted, a.significand, b.significand, rest)
+                   : builder_.apply(wanted, a.significand, rest);
+}
+
+Extended X87::compute(Op op, Extended a, Extended b) const {
+  return {compute_part(op, 64, a, b), compute_part(op, 32, a, b).low(16)};
+}
+
+Extended X87::compute_with_status(Op op, Extended a, Extended b) {
+  set_codes(compute_part(op, 32, a, b).bits(16, 16));
+  return compute(op, a, b);
+}
+
+Extended X87::load(Op conversion, unsigned width) const {
+  const Expr held = in_.get_operand(width);
+  return {builder_.apply(operation(conversion, width, 64), held),
+          builder_.apply(operation(conversion, width, 32), held).low(16)};
+}
+
+void X87::store(Op conversion, unsigned width, bool pops) {
+  builder_.store(in_.memory_address(), compute_part(conversion, width, stack_[0], {}));
+  if (pops) stack_.pop();
+}
+
+void X87::compare(Extended other, unsigned pops) {
+  set_codes(at_bit(compute_part(Op::ExtendedCompare, 8, stack_[0], other), 8, 16));
+  for (; pops > 0; --pops) stack_.pop();
+}
+
+void X87::compare_into_flags(unsigned other, bool pops) {
+  Flags::set(in_.guest, compute_part(Op::ExtendedCompare, 8, stack_[0], stack_[other]));
+  if (pops) stack_.pop();
+}
+
+/// The eight operations that ModRM's middle field selects, between the top and `other`.
+void X87::arithmetic(unsigned target, Extended other) {
+  const unsigned which = in_.extension();
+  if (which == 2 || which == 3) return compare(other, which - 2);
+  const Op op = which == 0   ? Op::ExtendedAdd
+                : which == 1 ? Op::ExtendedMul
+                : which < 6  ? Op::ExtendedSub
+                             : Op::ExtendedDiv;
+  const bool reversed = which == 5 || which == 7;
+  stack_.set(target, reversed ? compute(op, other, stack_[0]) : compute(op, stack_[0], other));
+}
+
+void X87::move_if(unsigned source) {
+  constexpr unsigned below_equal_either_unordered[] = {2, 4, 6, 10};
+  const Expr holds = Flags(in_.guest).condition(below_equal_either_unordered[in_.extension()] + row_ % 2);
+  const Extended then = stack_[source], otherwise = stack_[0];
+  stack_.set(0, {ite(holds, then.significand, otherwise.significand),
+                 ite(holds, then.exponent, otherwise.exponent)});
+}
+
+void X87::examine() {
+  const auto [significand, signed_exponent] = stack_.held(0);
+  const Expr exponent = signed_exponent.low(15);
+  const auto code = [&](uint16_t bits) { return builder_.constant(bits, 16); };
+  const Expr tiny = ite(eq(significand, 0), code(0x4000), code(0x4400));
+  const Expr huge = ite(eq(significand.low(63), 0), code(0x500), code(0x100));
+  const Expr normalised = ite(eq(exponent, 0x7fff), huge, code(0x400));
+  const Expr kind = ite(eq(exponent, 0), tiny, ite(significand.sign(), normalised, code(0)));
+  set_codes((stack_.has(0) ? kind : code(0x4100)) | at_bit(signed_exponent.sign(), 9, 16));
+}
+
+void X87::push_constant(unsigned which) {
+  // 1, log2(10), log2(e), pi, log10(2), ln(2) and 0, cut off, and whether the nearest lies above or below.
+  enum Rounding : uint8_t { exact, below, above };
+  constexpr struct {
+    uint64_t significand;
+    uint16_t exponent;
+    Rounding nearest;
+  } constants[] = {{0x8000000000000000, 0x3fff, exact},
+                   {0xd49a784bcd1b8afe, 0x4000, below},
+                   {0xb8aa3b295c17f0bb, 0x3fff, above},
+                   {0xc90fdaa22168c234, 0x4000, above},
+                   {0x9a209a84fbcff798, 0x3ffd, above},
+                   {0xb17217f7d1cf79ab, 0x3ffe, above},
+                   {0, 0, exact}};
+  const auto [significand, exponent, nearest] = constants[which];
+  const Expr mode = control_.bits(10, 2);
+  const Expr rounds_up =
+      (eq(mode, float_mode::up) & (nearest != exact)) | (eq(mode, float_mode::nearest) & (nearest == above));
+  stack_.push({rounds_up.zero_extend(64) + significand, builder_.constant(exponent, 16)});
+}
+
+/// 0xd9 with a second byte from 0xf0 on.
+void X87::lift_function(unsigned modrm) {
+  const Extended top = stack_[0], next = stack_[1];
+  const auto replace_both = [&](Op op) {
+    stack_.set(1, compute(op, top, next));
+    stack_.pop();
+  };
+  const auto replace_and_push = [&](Extended first, Extended second) {
+    stack_.set(0, first);
+    stack_.push(second);
+  };
+  switch (modrm) {
+  case 0xf0: return stack_.set(0, compute(Op::ExtendedPowerLessOne, top));
+  case 0xf1: return replace_both(Op::ExtendedLog);
+  case 0xf2: stack_.set(0, compute_with_status(Op::ExtendedTangent, top)); return push_constant(0);
+  case 0xf3: return replace_both(Op::ExtendedArcTangent);
+  case 0xf4:
+    return replace_and_push(compute(Op::ExtendedExponent, top), compute(Op::ExtendedSignificand, top));
+  case 0xf5: return stack_.set(0, compute_with_status(Op::ExtendedNearestRemainder, top, next));
+  case 0xf6: return stack_.rotate(7);
+  case 0xf7: return stack_.rotate(1);
+  case 0xf8: return stack_.set(0, compute_with_status(Op::ExtendedRemainder, top, next));
+  case 0xf9: return replace_both(Op::ExtendedLogOfNext);
+  case 0xfa: return stack_.set(0, compute(Op::ExtendedSqrt, top));
+  case 0xfb:
+    return replace_and_push(compute_with_status(Op::ExtendedSine, top), compute(Op::ExtendedCosine, top));
+  case 0xfc: return stack_.set(0, compute(Op::ExtendedRound, top));
+  case 0xfd: return stack_.set(0, compute(Op::ExtendedScale, top, next));
+  case 0xfe: return stack_.set(0, compute_with_status(Op::ExtendedSine, top));
+  default: return stack_.set(0, compute_with_status(Op::ExtendedCosine, top));
+  }
+}
+
+bool X87::lift_with_memory() {
+  const unsigned which = in_.extension();
+  const Expr address = in_.memory_address();
+  // Pairs of rows work on 32-bit floats, 32-bit integers, 64-bit floats and 16-bit integers.
+  const bool is_integer = (row_ & 2) != 0;
+  const unsigned width = row_ < 4 ? 32 : is_integer ? 16 : 64;
+  const Op widen = is_integer ? Op::ExtendedOfSigned : Op::ExtendedOfFloat;
+  if (row_ % 2 == 0) return arithmetic(0, load(widen, width)), true;
+  if (which == 0) return stack_.push(load(widen, width)), true;
+  if (which == 1 && row_ != 1) {
+    control_ = control_ | float_mode::toward_zero << 10;
+    return store(Op::ExtendedToSigned, width, true), true;
+  }
+  if (which == 2 || which == 3)
+    return store(is_integer ? Op::ExtendedToSigned : Op::ExtendedToFloat, width, which == 3), true;
+  switch (in_.opcode << 4 | which) {
+  case 0xd94:
+  case 0xdd4: load_environment(address, row_ == 5); return !in_.has_size_prefix;
+  case 0xd96:
+  case 0xdd6: store_environment(address, row_ == 5); return !in_.has_size_prefix;
+  case 0xd95: set_control_word(in_.get_operand(16)); return true;
+  case 0xd97: builder_.store(address, control_); return true;
+  case 0xdb5: stack_.push(load_extended(address)); return true;
+  case 0xdb7: store_extended(address, stack_[0]), stack_.pop(); return true;
+  case 0xdd7: builder_.store(address, status_word(builder_)); return true;
+  case 0xdf5: stack_.push(load(Op::ExtendedOfSigned, 64)); return true;
+  case 0xdf7: store(Op::ExtendedToSigned, 64, true); return true;
+  default: return false;
+  }
+}
+
+bool X87::lift_with_registers() {
+  const unsigned i = in_.modrm() & 7;
+  const Extended top = stack_[0], other = stack_[i];
+  switch (in_.opcode << 8 | in_.modrm()) {
+  case 0xd8c0 ... 0xd8ff: arithmetic(0, other); break;
+  case 0xdcc0 ... 0xdcff: arithmetic(i, other); break;
+  case 0xdec0 ... 0xded7:
+  case 0xdee0 ... 0xdeff: arithmetic(i, other), stack_.pop(); break;
+  case 0xd9c0 ... 0xd9c7: stack_.push(other); break;
+  case 0xd9c8 ... 0xd9cf: stack_.set(0, other), stack_.set(i, top); break;
+  case 0xd9d0: break;
+  case 0xd9e0: stack_.set(0, {top.significand, top.exponent ^ sign}); break;
+  case 0xd9e1: stack_.set(0, {top.significand, top.exponent & ~sign}); break;
+  case 0xd9e4: compare({top.significand.like(0), top.exponent.like(0)}, 0); break;
+  case 0xd9e5: examine(); break;
+  case 0xd9e8 ... 0xd9ee: push_constant(i); break;
+  case 0xd9f0 ... 0xd9ff: lift_function(in_.modrm()); break;
+  case 0xdac0 ... 0xdadf:
+  case 0xdbc0 ... 0xdbdf: move_if(i); break;
+  case 0xdae9:
+  case 0xded9: compare(other, 2); break;
+  case 0xdbe2: builder_.put(x87_status, builder_.get(x87_status) & condition_codes); break;
+  case 0xdbe3: reset_x87(builder_); break;
+  case 0xdbe8 ... 0xdbf7:
+  case 0xdfe8 ... 0xdff7: compare_into_flags(i, row_ == 7); break;
+  case 0xddc0 ... 0xddc7: stack_.free(i); break;
+  case 0xddd0 ... 0xddd7: stack_.set(i, top); break;
+  case 0xddd8 ... 0xdddf: stack_.set(i, top), stack_.pop(); break;
+  case 0xdde0 ... 0xddef: compare(other, in_.extension() - 4); break;
+  case 0xdfc0 ... 0xdfc7: stack_.free(i), stack_.pop(); break;
+  case 0xdfe0: in_.put_register(0, status_word(builder_)); break;
+  default: return false;
+  }
+  return true;
+}
+
+} // namespace
+
+void lift_x87(Instruction& in) {
+  in.read_operands();
+  X87 unit(in);
+  if (!(in.has_memory_operand() ? unit.lift_with_memory() : unit.lift_with_registers()))
+    in.guest.give_up(Guest::Trouble::Unsupported);
+}
+
+} // namespace clew::lift::x86
