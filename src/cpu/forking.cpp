@@ -18,7 +18,7 @@ State& Machine::fork(Value condition, bool outcome) {
   state_->last_fork = {restart_pc_, !outcome};
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
   other.thread().pc = restart_pc_;
-  other.unchecked = outcome ? condition : ~condition;
+  other.unchecked = state_->unchecked & (outcome ? condition : ~condition);
   other.last_fork.outcome = outcome;
   return other;
 }

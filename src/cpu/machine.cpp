@@ -25,6 +25,7 @@ void Machine::enter(State& state) {
   state_ = &state;
   restart_pc_ = pc();
   parts_->retreated = nullptr;
+  parts_->must_interpret = false;
   parts_->arrival = ir::Jump::Plain;
   attach_memory();
 }
@@ -34,25 +35,30 @@ void Machine::attach_memory() {
   parts_->attached = &memory();
 }
 
+std::optional<Pause> Machine::check_condition() {
+  State& state = *state_;
+  if (state.unchecked.is(1)) return std::nullopt;
+  const uint64_t conflicts = first_conflict_budget << 2 * std::min<unsigned>(state.postponements, 20);
+  const Verdict verdict = solver_->assume(state.path, state.unchecked, conflicts);
+  if (verdict == Verdict::Unsat) return Pause::Infeasible;
+  if (verdict == Verdict::Unknown) {
+    ++state.postponements;
+    return Pause::Postponed;
+  }
+  state.unchecked = Value::truth(true);
+  state.postponements = 0;
+  return std::nullopt;
+}
+
 Pause Machine::run(State& state, uint64_t budget) {
   enter(state);
-  if (state.unchecked != Value::truth(true)) {
-    const uint64_t conflicts = first_conflict_budget << 2 * std::min<unsigned>(state.postponements, 20);
-    const Verdict verdict = solver_->assume(state.path, state.unchecked, conflicts);
-    if (verdict == Verdict::Unsat) return Pause::Infeasible;
-    if (verdict == Verdict::Unknown) {
-      ++state.postponements;
-      return Pause::Postponed;
-    }
-    state.unchecked = Value::truth(true);
-    state.postponements = 0;
-  }
+  if (const std::optional<Pause> pause = check_condition()) return *pause;
 
   const uint64_t start = state.instructions;
   const size_t forks_before = forks_.size();
   const auto goes_on = [&] {
     return !state.ending && forks_.size() == forks_before && state.instructions - start < budget &&
-           !setup_.stop.raised();
+           state.unchecked.is(1) && !setup_.stop.raised();
   };
   while (goes_on()) {
     try {
@@ -65,6 +71,7 @@ Pause Machine::run(State& state, uint64_t budget) {
     }
   }
   stats_.instructions += state.instructions - start;
+  if (const std::optional<Pause> pause = check_condition()) return *pause;
   return state.ending ? Pause::Ended : forks_.size() > forks_before ? Pause::Forked : Pause::Budget;
 }
 
@@ -94,7 +101,8 @@ void Machine::step(uint64_t budget) {
   Translation* translation = find_translation(site);
   if (!translation) return;
   Translation* retreated = std::exchange(parts_->retreated, nullptr);
-  if (!retreated && is_compiled(site, *translation)) return run_compiled(*translation, budget);
+  if (!std::exchange(parts_->must_interpret, false) && is_compiled(site, *translation))
+    return run_compiled(*translation, budget);
   interpret(*translation->block, retreated && std::has_single_bit(++retreated->retreats));
 }
 
@@ -157,6 +165,7 @@ void Machine::run_compiled(Translation& translation, uint64_t budget) {
   state_->instructions += outcome.instructions;
   stats_.compiled_instructions += outcome.instructions;
   parts_->retreated = outcome.retreated;
+  parts_->must_interpret = outcome.retreated != nullptr;
   leave_block({word(outcome.pc), outcome.jump, outcome.instruction});
 }
 

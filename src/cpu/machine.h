@@ -87,6 +87,10 @@ public:
   uint64_t concretize(Value value);
   /// Adds a condition that is known to be possible, such as the range of a new variable.
   void assume(Value condition);
+  /// Limits the path to where `condition` holds, which is checked when the current step is over.
+  void require(Value condition) { state_->unchecked = state_->unchecked & condition; }
+  /// Forks a state that has ended so if `condition` holds. This one goes on whether it does or not.
+  void fork_ended(Value condition, Ending ending) { fork(condition, true).ending = std::move(ending); }
   Value simplify(Value value) { return value.is_concrete() ? value : solver_->simplify(state_->path, value); }
 
   void end(Ending ending) { state_->ending = std::move(ending); }
@@ -97,6 +101,7 @@ private:
   friend class Interpreter;
   struct Parts;
 
+  std::optional<Pause> check_condition();
   void attach_memory();
   void update_code();
   void step(uint64_t budget);

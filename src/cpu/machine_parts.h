@@ -18,7 +18,8 @@ struct Machine::Parts {
   bool may_compile;
   std::unique_ptr<Jit> jit; ///< made when the first block is hot
   ir::Jump arrival = ir::Jump::Plain;
-  /// The block that generated code has just given up on; the interpreter must take the next step.
+  /// Set when generated code has just given up, on the block `retreated` if that still exists.
+  bool must_interpret = false;
   Translation* retreated = nullptr;
   SolverStats former_solvers;
 };

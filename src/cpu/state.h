@@ -29,6 +29,7 @@ struct Ending {
   enum class Kind : uint8_t {
     Exited,      ///< `code` is the eight-bit exit status
     Crashed,     ///< `code` is the number of the fatal signal
+    Stuck,       ///< it waits or loops for ever
     Goal,        ///< it reached what was asked for
     Avoided,     ///< it reached what was to be avoided
     Unsupported, ///< the engine cannot go on, though the real program could

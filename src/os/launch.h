@@ -41,8 +41,6 @@ struct Launch {
   std::string sysroot; ///< empty for the host's root
   std::vector<Mount> mounts;
   uint64_t seed = 0;
-  /// The most that one path may map; past it, the guest is told that memory has run out.
-  uint64_t memory_limit = uint64_t{4} << 30;
 };
 
 } // namespace clew

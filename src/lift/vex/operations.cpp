@@ -44,7 +44,7 @@ Wide zeros(ir::Builder& builder, unsigned width) {
 }
 
 Wide lower_operation(Guest& guest, unsigned op, std::span<const Wide> operands, unsigned width) {
-  static std::vector<Meaning> meanings(Iop_LAST - Iop_INVALID);
+  static std::vector<Meaning> meanings(unsigned{Iop_LAST} - Iop_INVALID);
   Meaning& meaning = meanings.at(op - Iop_INVALID);
   if (!meaning.known) meaning = meaning_of(static_cast<IROp>(op));
   if (meaning.lower) return meaning.lower({guest, operands, meaning.numbers, width});

@@ -6,6 +6,8 @@
 #include "lift/x86/float_state.h"
 #include "lift/x86/x87.h"
 
+#include <algorithm>
+
 namespace clew::lift::x86 {
 namespace {
 

@@ -171,8 +171,9 @@ Chunk Frontier::take_block(size_t wanted) {
 
 Chunk Frontier::take_rest(size_t capacity) {
   const bool present = stream_.next.presence == Presence::Present;
-  const Value count =
-      capacity == 0 ? Value(0, 32) : resize(fresh(capacity <= 255 ? 8 : std::bit_width(capacity)), 32);
+  const Value count = capacity == 0  ? Value(0, 32)
+                      : stream_.size ? limit() - stream_.total
+                                     : resize(fresh(capacity <= 255 ? 8 : std::bit_width(capacity)), 32);
   machine_.assume(within(count, present, capacity));
   machine_.assume(fits(count, capacity));
   Chunk chunk{make_bytes(capacity, ByteSet::all(), ne(count, 0)), count};

@@ -10,13 +10,12 @@ struct System;
 /// Linux as a guest sees it, inside the sandbox. It holds what all paths have in common.
 class Linux final : public Kernel {
 public:
-  /// Throws `UserError` if the program, its interpreter, a library that it needs, the sysroot or a
-  /// mount is missing or unusable.
+  /// Throws `UserError` if the program, its interpreter, the sysroot or a mount is missing or unusable.
+  /// For a missing library, it is `system_call` that throws.
   explicit Linux(const Launch& launch);
   ~Linux() override;
 
   const Arch& arch() const;
-  /// For the rest of this folder.
   const System& system() const { return *system_; }
 
   /// A state at the first instruction, which `machine` has entered. `launch` differs from the

@@ -1,0 +1,83 @@
+#include "os/guest_bytes.h"
+
+namespace clew {
+
+void check_range(Machine& machine, uint64_t address, uint64_t size, Access access) {
+  const uint64_t allowed = machine.memory().accessible(address, size, access);
+  if (allowed < size) throw MemoryFault{address + allowed, access};
+}
+
+void store_prefix(Machine& machine, uint64_t address, std::span<const Value> bytes, Value count) {
+  const Stride reach = machine.solver().bounds(machine.state().path, count);
+  const size_t most = std::min<uint64_t>(bytes.size(), reach.last);
+  const size_t room = machine.memory().accessible(address, most, Write);
+  if (room < most && !machine.branch(ule(count, room))) throw MemoryFault{address + room, Write};
+  for (size_t i = 0; i < room; ++i) {
+    Value byte = bytes[i];
+    if (i >= reach.first)
+      byte = ite(ult(Value(i, count.width()), count), byte, machine.memory().read(address + i, 1));
+    machine.memory().write(address + i, byte);
+  }
+}
+
+GuestBytes GuestBytes::load(Machine& machine, uint64_t address, size_t size) {
+  check_range(machine, address, size, Read);
+  GuestBytes loaded(std::string(size, '\0'));
+  auto* const numbers = reinterpret_cast<uint8_t*>(loaded.numbers_.data());
+  for (size_t done = 0;
+       (done += machine.memory().read_bytes(address + done, {numbers + done, size - done})) < size; ++done) {
+    const Value byte = machine.simplify(machine.memory().read(address + done, 1));
+    if (byte.is_concrete())
+      numbers[done] = byte.number();
+    else
+      loaded.terms_.emplace_hint(loaded.terms_.end(), done, byte);
+  }
+  return loaded;
+}
+
+void GuestBytes::store(Machine& machine, uint64_t address) const {
+  check_range(machine, address, size(), Write);
+  machine.memory().write_bytes(address, {reinterpret_cast<const uint8_t*>(numbers_.data()), size()});
+  for (const auto& [offset, byte] : terms_) machine.memory().write(address + offset, byte);
+}
+
+std::vector<Value> GuestBytes::values() const {
+  std::vector<Value> bytes;
+  bytes.reserve(size());
+  for (const char number : numbers_) bytes.emplace_back(number, 8);
+  for (const auto& [offset, byte] : terms_) bytes[offset] = byte;
+  return bytes;
+}
+
+GuestBytes GuestBytes::slice(size_t offset, size_t count) const {
+  GuestBytes part(numbers_.substr(std::min(offset, size()), count));
+  for (auto next = terms_.lower_bound(offset); next != terms_.end() && next->first - offset < count; ++next)
+    part.terms_.emplace(next->first - offset, next->second);
+  return part;
+}
+
+void GuestBytes::resize(size_t size) {
+  numbers_.resize(size);
+  terms_.erase(terms_.lower_bound(size), terms_.end());
+}
+
+void GuestBytes::overwrite(size_t offset, const GuestBytes& bytes) {
+  if (offset > size()) resize(offset);
+  numbers_.replace(offset, bytes.size(), bytes.numbers_);
+  terms_.erase(terms_.lower_bound(offset), terms_.lower_bound(offset + bytes.size()));
+  for (const auto& [place, byte] : bytes.terms_) terms_.emplace(offset + place, byte);
+}
+
+void GuestBytes::append(Value value) {
+  for (unsigned at = 0; at < value.width(); at += 8) {
+    const Value byte = extract(value, at, 8);
+    if (byte.is_symbolic()) terms_.emplace(size(), byte);
+    numbers_ += static_cast<char>(byte.is_concrete() ? byte.number() : 0);
+  }
+}
+
+void GuestBytes::relocate(Relocator& relocator) {
+  for (auto& [offset, byte] : terms_) relocator.move(byte);
+}
+
+} // namespace clew

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cpu/machine.h"
+
+#include <map>
+
+namespace clew {
+
+/// Bytes outside the guest's memory, any of which may be symbolic.
+class GuestBytes {
+public:
+  GuestBytes() = default;
+  explicit GuestBytes(std::string bytes) : numbers_(std::move(bytes)) {}
+  /// Throws `MemoryFault`, as `store` does.
+  static GuestBytes load(Machine& machine, uint64_t address, size_t size);
+  void store(Machine& machine, uint64_t address) const;
+
+  size_t size() const { return numbers_.size(); }
+  bool is_concrete() const { return terms_.empty(); }
+  /// With 0 in place of each symbolic byte.
+  const std::string& numbers() const { return numbers_; }
+  std::vector<Value> values() const;
+  GuestBytes slice(size_t offset, size_t count) const;
+
+  void resize(size_t size);
+  /// Grows as needed.
+  void overwrite(size_t offset, const GuestBytes& bytes);
+  void append(const GuestBytes& bytes) { overwrite(size(), bytes); }
+  /// The bytes of `value`, lowest first.
+  void append(Value value);
+
+  void relocate(Relocator& relocator);
+
+private:
+  std::string numbers_;
+  std::map<size_t, Value> terms_;
+};
+
+/// Throws `MemoryFault` unless all `size` bytes allow `access`.
+void check_range(Machine& machine, uint64_t address, uint64_t size, Access access);
+
+/// Stores the first `count` of `bytes`. Where that is not known to include a byte, the old one may stay.
+void store_prefix(Machine& machine, uint64_t address, std::span<const Value> bytes, Value count);
+
+} // namespace clew

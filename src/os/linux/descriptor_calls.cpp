@@ -1,0 +1,156 @@
+// Calls on descriptors, other than those that move data.
+#include "os/linux/descriptors.h"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+namespace clew {
+namespace {
+
+using Kind = FileNode::Kind;
+
+Result close_call(Call& call) {
+  const int descriptor = call.integer(0);
+  if (!open_file(call.state(), descriptor)) return -EBADF;
+  close_descriptor(call.state(), descriptor);
+  return 0;
+}
+
+Result duplicate(Call& call, int from, int lowest, bool close_on_exec) {
+  if (!open_file(call.state(), from)) return -EBADF;
+  return lowest < 0 ? -EINVAL : duplicate_descriptor(call.state(), from, lowest, close_on_exec);
+}
+
+Result duplicate_onto(Call& call) {
+  const int from = call.integer(0), to = call.integer(1), flags = call.name == "dup3" ? call.integer(2) : 0;
+  if (!open_file(call.state(), from) || to < 0 || to >= DescriptorTable::limit) return -EBADF;
+  if (from == to) return call.name == "dup3" ? -EINVAL : to;
+  if (open_file(call.state(), to)) close_descriptor(call.state(), to);
+  return duplicate(call, from, to, (flags & O_CLOEXEC) != 0);
+}
+
+bool& close_on_exec(const Call& call, int descriptor) {
+  return call.state().process().components.edit<DescriptorTable>().entries[descriptor].close_on_exec;
+}
+
+Result control_descriptor(Call& call) {
+  constexpr int changeable = O_APPEND | O_NONBLOCK, large_file = 0100000, get_lock64 = 12, set_lock64 = 13,
+                wait_lock64 = 14;
+  const int descriptor = call.integer(0), command = call.integer(1);
+  if (!open_file(call.state(), descriptor)) return -EBADF;
+  const int flags = open_file(call.state(), descriptor)->flags;
+  switch (command) {
+  case F_DUPFD:
+  case F_DUPFD_CLOEXEC: return duplicate(call, descriptor, call.integer(2), command == F_DUPFD_CLOEXEC);
+  case F_GETFD: return close_on_exec(call, descriptor) ? FD_CLOEXEC : 0;
+  case F_SETFD: close_on_exec(call, descriptor) = (call.integer(2) & FD_CLOEXEC) != 0; return 0;
+  case F_GETFL: return (flags & (O_ACCMODE | O_DIRECTORY | changeable)) | large_file;
+  case F_SETFL:
+    edit_open_file(call.state(), descriptor).flags = (flags & ~changeable) | (call.integer(2) & changeable);
+    return 0;
+  case F_GETLK:
+  case get_lock64: return Record().field(2, F_UNLCK).store(call, call.number(2));
+  case F_SETLK:
+  case F_SETLKW:
+  case set_lock64:
+  case wait_lock64: return 0;
+  default: return call.unsupported(fmt::format("fcntl command {}", command), EINVAL);
+  }
+}
+
+/// The host's terminal can be asked about, but never changed.
+Result control_terminal(Call& call, const FileNode& node, uint32_t request) {
+  constexpr size_t settings_size = 36, window_size = 8;
+  const bool is_host = node.kind == Kind::HostStream;
+  std::string answer(2 * settings_size, '\0');
+  if (is_host && ioctl(node.number, request == TIOCGWINSZ ? TIOCGWINSZ : TCGETS, answer.data()) != 0)
+    return -errno;
+  Record record;
+  switch (request) {
+  case TCGETS:
+    if (is_host) return record.text(settings_size, answer).store(call, call.number(2));
+    return record.fields(4, {0x500, 0x5, 0xbf, 0x8a3b}).pad_to(settings_size).store(call, call.number(2));
+  case TIOCGWINSZ:
+    return (is_host ? record.text(window_size, answer) : record.fields(2, {24, 80, 0, 0}))
+        .store(call, call.number(2));
+  case TIOCGPGRP: return record.field(4, guest_pid).store(call, call.number(2));
+  case TCSETS:
+  case TCSETSW:
+  case TCSETSF:
+  case TCFLSH: return 0;
+  default: return call.unsupported(fmt::format("the terminal request {:#x}", request), ENOTTY);
+  }
+}
+
+Result control_device(Call& call) {
+  const int descriptor = call.integer(0);
+  const uint32_t request = call.integer(1);
+  if (!open_file(call.state(), descriptor)) return -EBADF;
+  const std::shared_ptr<const FileNode> node = open_file(call.state(), descriptor)->node;
+  if (request == FIOCLEX || request == FIONCLEX) close_on_exec(call, descriptor) = request == FIOCLEX;
+  if (request == FIOCLEX || request == FIONCLEX || request == FIONBIO) return 0;
+  if (request == FIONREAD) return call.unsupported("the request FIONREAD", ENOTTY);
+  return node->kind == Kind::Terminal || node->kind == Kind::HostStream
+             ? control_terminal(call, *node, request)
+             : -ENOTTY;
+}
+
+/// Files are always ready, and so is the terminal for writing.
+Result poll_call(Call& call) {
+  const uint64_t list = call.number(0), count = call.number(1);
+  if (count > DescriptorTable::limit) return -EINVAL;
+  int ready = 0;
+  for (uint64_t entry = list; entry < list + 8 * count; entry += 8) {
+    const auto descriptor = static_cast<int32_t>(call.load(entry, 4));
+    const uint64_t asked = call.load(entry + 4, 2);
+    const uint64_t events = descriptor < 0                        ? 0
+                            : open_file(call.state(), descriptor) ? asked & (POLLIN | POLLOUT)
+                                                                  : POLLNVAL;
+    Record().field(2, events).store(call, entry + 6);
+    ready += events != 0;
+  }
+  return ready;
+}
+
+Result select_call(Call& call) {
+  const size_t count = std::clamp(call.integer(0), 0, DescriptorTable::limit);
+  const uint64_t sets[] = {call.number(1), call.number(2), call.number(3)};
+  int ready = 0;
+  for (const uint64_t set : {sets[0], sets[1]})
+    for (size_t descriptor = 0; set != 0 && descriptor < count; ++descriptor) {
+      if ((call.load(set + descriptor / 8, 1) >> descriptor % 8 & 1) == 0) continue;
+      if (!open_file(call.state(), static_cast<int>(descriptor))) return -EBADF;
+      ++ready;
+    }
+  Record().pad_to((count + 7) / 8).store_unless_null(call, sets[2]);
+  return ready;
+}
+
+} // namespace
+
+std::vector<SystemCall> descriptor_calls() {
+  return {
+      {"close", close_call},
+      {"close_range", always<-ENOSYS>},
+      {"dup", [](Call& call) { return duplicate(call, call.integer(0), 0, false); }},
+      {"dup2", duplicate_onto},
+      {"dup3", duplicate_onto},
+      {"fcntl", control_descriptor},
+      {"fcntl64", control_descriptor},
+      {"ioctl", control_device},
+      {"poll", poll_call},
+      {"ppoll", poll_call},
+      {"ppoll_time64", poll_call},
+      {"select", select_call},
+      {"_newselect", select_call},
+      {"pselect6", select_call},
+      {"pselect6_time64", select_call},
+      {"socket", [](Call& call) { return call.unsupported("sockets", EAFNOSUPPORT); }},
+      {"socketcall", [](Call& call) { return call.unsupported("sockets", EAFNOSUPPORT); }},
+  };
+}
+
+} // namespace clew

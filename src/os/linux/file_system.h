@@ -1,0 +1,86 @@
+// The files that a guest sees: what it has written, over what the sandbox shows, over what is made up.
+#pragma once
+
+#include "os/guest_bytes.h"
+#include "os/input/inputs.h"
+#include "os/linux/system.h"
+
+namespace clew {
+
+struct FileNode {
+  enum class Kind : uint8_t {
+    Missing,
+    File,
+    Folder,
+    Link,
+    Null,
+    Zero,
+    Random,
+    Terminal,   ///< `number` is the output stream
+    HostStream, ///< `number` is the host's descriptor
+    Descriptor, ///< another name for the guest's descriptor `number`
+    Special,    ///< a host's device, pipe or socket, which cannot be opened
+  };
+  static constexpr uint32_t no_inode = ~0U;
+
+  Kind kind = Kind::Missing;
+  std::string path;
+  std::string host;                 ///< if it is the host's
+  std::shared_ptr<const Blob> blob; ///< a made-up or opened host file's contents, or a link's target
+  uint32_t inode = no_inode;        ///< if it is in the overlay
+  int number = 0;
+  /// Why it is missing. ENOENT with a `path` means that only the last component is.
+  int error = 0;
+  bool is_denied = false; ///< whether a real machine might have it
+};
+
+/// A file, folder or link in the overlay.
+struct Inode {
+  FileNode::Kind kind = FileNode::Kind::File;
+  uint32_t permissions = 0644;
+  Shared<GuestBytes> data = Shared<GuestBytes>::make();
+  std::optional<InputId> input; ///< if set, the file is that symbolic stream
+};
+
+/// The component that holds all that the guest has written.
+struct FileOverlay {
+  static constexpr size_t capacity = size_t{1} << 30;
+
+  std::vector<Inode> inodes;
+  std::map<std::string, uint32_t> names; ///< `no_inode` for what was deleted
+  size_t size = 0;                       ///< of all data
+  void relocate(Relocator& relocator);
+};
+
+class FileSystem {
+public:
+  FileSystem(const System& system, State& state) : system_(system), state_(state) {}
+
+  /// Follows `path` from the absolute `folder`; with `follow`, also a link at its end.
+  FileNode find(const std::string& folder, std::string_view path, bool follow) const;
+  /// Without "." and "..".
+  std::vector<FileNode> list(const FileNode& folder) const;
+
+  const Inode* inode(const FileNode& node) const;
+  Inode& edit_inode(const FileNode& node) { return overlay().inodes[node.inode]; }
+  /// Puts a new inode at `path`, or nowhere if that is empty.
+  FileNode create(const std::string& path, Inode inode);
+  void set_name(const std::string& path, uint32_t inode) { overlay().names[path] = inode; }
+  /// Moves a file or link into the overlay, so that it can change. False if it cannot be read.
+  bool copy_up(FileNode& node);
+  /// Gives the inode's data a new size, unless the overlay is full.
+  bool resize(const FileNode& node, uint64_t size);
+
+private:
+  FileOverlay& overlay() { return state_.components.edit<FileOverlay>(); }
+  FileNode look_up(const std::string& path) const;
+
+  const System& system_;
+  State& state_;
+};
+
+/// The entry of /dev, /etc, /proc or /sys at `path`.
+FileNode made_up_file(const System& system, const State& state, const std::string& path);
+std::vector<std::string> made_up_names(const std::string& folder);
+
+} // namespace clew

@@ -1,0 +1,75 @@
+#include "os/linux/linux.h"
+
+#include "os/linux/signals.h"
+#include "os/linux/start.h"
+
+#include <csignal>
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+Result dispatch(Machine& machine, const System& system) {
+  const uint64_t number =
+      machine.concretize(resize(machine.registers().get(system.arch.system_calls.number), 32));
+  if (number >= system.calls.size() || system.calls[number].name.empty()) return -ENOSYS;
+  const SystemCall& entry = system.calls[number];
+  Call call(machine, system, entry);
+  try {
+    return entry.run ? entry.run(call) : call.unsupported(fmt::format("the system call {}", entry.name));
+  } catch (const MemoryFault&) {
+    return -EFAULT;
+  }
+}
+
+} // namespace
+
+Linux::Linux(const Launch& launch) : system_(std::make_unique<System>(launch)) {}
+Linux::~Linux() = default;
+
+const Arch& Linux::arch() const { return system_->arch; }
+
+std::unique_ptr<State> Linux::start(Machine& machine, const Launch& launch) {
+  auto state = std::make_unique<State>(arch());
+  machine.enter(*state);
+  start_process(machine, *system_, launch);
+  return state;
+}
+
+void Linux::system_call(Machine& machine, ir::Jump jump) {
+  if (jump == ir::Jump::ForeignSystemCall)
+    return machine.end(
+        {Ending::Kind::Unsupported, {}, "the sandbox does not provide 32-bit system calls to 64-bit code"});
+  const Result result = dispatch(machine, *system_);
+  if (result.value) machine.registers().set(arch().system_calls.result, *result.value);
+  if (!machine.state().ending) deliver_pending_signals(machine);
+}
+
+void Linux::trap(Machine& machine, ir::Jump jump) {
+  switch (jump) {
+  case ir::Jump::Breakpoint: return force_signal(machine, {SIGTRAP, SI_KERNEL}, "a breakpoint");
+  case ir::Jump::Illegal:
+    return force_signal(machine, {SIGILL, ILL_ILLOPN, machine.pc()}, "an illegal instruction");
+  case ir::Jump::Divide:
+    return force_signal(machine, {SIGFPE, FPE_INTDIV, machine.pc()},
+                        "a division by zero, or one that overflows");
+  default:
+    return force_signal(machine, {SIGSEGV, SI_KERNEL}, "a privileged instruction or a misaligned access");
+  }
+}
+
+void Linux::fault(Machine& machine, MemoryFault fault) {
+  const bool is_mapped = machine.memory().mappings().find(fault.address) != nullptr;
+  const char* access = fault.access == Read ? "read from" : fault.access == Write ? "write to" : "jump to";
+  force_signal(machine, {SIGSEGV, is_mapped ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
+               fmt::format("a {} {:#x}", access, fault.address));
+}
+
+uint64_t Linux::ticks(Machine& machine) {
+  // The dynamic loader only times itself.
+  if (!system_->is_in_interpreter(machine.pc())) report_chance(machine, "the time");
+  constexpr uint64_t ticks_a_nanosecond = 3, at_start = uint64_t{1} << 40;
+  return at_start + ticks_a_nanosecond * nanoseconds(machine.state());
+}
+
+} // namespace clew

@@ -1,0 +1,183 @@
+// The guest's address space.
+#include "os/linux/descriptors.h"
+
+#include <sys/mman.h>
+
+namespace clew {
+namespace {
+
+/// Linux refuses one writable mapping that is larger than all of memory.
+constexpr uint64_t largest_commitment = uint64_t{64} << 30;
+
+uint8_t protection_of(const Call& call, int asked) {
+  uint8_t protection = asked & (Read | Write | Execute);
+  if (protection != 0) protection |= Read;
+  return protection != 0 && call.process().read_implies_execute ? protection | Execute : protection;
+}
+
+bool is_user_range(const Call& call, uint64_t start, uint64_t size) {
+  return size <= call.system.layout.stack_end && start <= call.system.layout.stack_end - size;
+}
+
+bool is_free(const Call& call, uint64_t start, uint64_t size) {
+  return start >= MemoryLayout::lowest && is_user_range(call, start, size) &&
+         call.machine.memory().mappings().overlapping(start, start + size).empty();
+}
+
+bool is_mapped(const Call& call, uint64_t start, uint64_t size) {
+  uint64_t covered = start;
+  for (const Mapping& mapping : call.machine.memory().mappings().overlapping(start, start + size))
+    if (mapping.start <= covered) covered = mapping.end;
+  return is_user_range(call, start, size) && covered >= start + size;
+}
+
+std::optional<uint64_t> free_place(const Call& call, uint64_t size, bool is_low = false) {
+  return call.machine.memory().mappings().highest_gap(
+      size, MemoryLayout::lowest, is_low ? uint64_t{1} << 31 : call.system.layout.mapping_end);
+}
+
+Result set_break(Call& call) {
+  const uint64_t wanted = call.number(0), current = call.process().heap_end;
+  const uint64_t old_end = align_up(current, page_size), new_end = align_up(wanted, page_size);
+  if (wanted < call.process().heap_start || !is_user_range(call, wanted, 0)) return current;
+  if (new_end > old_end) {
+    if (new_end - old_end > largest_commitment || !is_free(call, old_end, new_end - old_end)) return current;
+    call.machine.memory().map({old_end, new_end, protection_of(call, Read | Write), nullptr, 0, "[heap]"});
+  }
+  if (new_end < old_end) call.machine.memory().unmap(new_end, old_end);
+  return call.edit_process().heap_end = wanted;
+}
+
+Result map_file(Call& call, Mapping mapping, OpenFile file) {
+  Machine& machine = call.machine;
+  const uint64_t start = mapping.start, size = mapping.end - start, offset = mapping.file_offset;
+  Chunk contents{{}, {0, 32}};
+  if (file.cursor) {
+    seek_stream(machine, *file.cursor, Value(std::min(offset, low_mask(31)), 32));
+    contents = read_stream(machine, *file.cursor, size);
+  } else if (const Inode* inode = FileSystem(call.system, call.state()).inode(*file.node)) {
+    if (!inode->data->is_concrete()) contents.bytes = inode->data->slice(offset, size).values();
+    contents.count = Value(contents.bytes.size(), 32);
+    mapping.file = Blob::of_bytes(inode->data->numbers());
+  } else {
+    mapping.file = file.node->blob;
+  }
+  mapping.name = file.node->path;
+  machine.memory().map(std::move(mapping));
+  for (size_t i = 0; i < contents.bytes.size(); ++i)
+    machine.memory().write(start + i, ite(ult(Value(i, 32), contents.count), contents.bytes[i], Value(0, 8)));
+  return start;
+}
+
+Result map(Call& call, const std::array<uint64_t, 6>& arguments) {
+  const auto [hint, length, asked, flags, descriptor, offset] = arguments;
+  const uint64_t size = align_up(length, page_size);
+  const uint8_t protection = protection_of(call, static_cast<int>(asked));
+  const bool is_fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
+  if (length == 0 || offset_in_page(offset) != 0 || (flags & MAP_TYPE) == 0 ||
+      (is_fixed && offset_in_page(hint) != 0))
+    return -EINVAL;
+  const bool commits = (protection & Write) != 0 && (flags & MAP_NORESERVE) == 0;
+  if (size == 0 || (commits && size > largest_commitment) || !is_user_range(call, is_fixed ? hint : 0, size))
+    return -ENOMEM;
+  if (is_fixed && hint < MemoryLayout::lowest) return -EPERM;
+  if ((flags & MAP_FIXED_NOREPLACE) != 0 && !is_free(call, hint, size)) return -EEXIST;
+  const std::optional<uint64_t> start =
+      is_fixed || is_free(call, page_of(hint), size)
+          ? page_of(hint)
+          : free_place(call, size, call.word() == 8 && (flags & MAP_32BIT) != 0);
+  if (!start) return -ENOMEM;
+
+  Mapping mapping{*start, *start + size, protection};
+  const OpenFile* file = open_file(call.state(), static_cast<int>(descriptor));
+  if ((flags & MAP_ANONYMOUS) != 0 || (file && file->node->kind == FileNode::Kind::Zero)) {
+    call.machine.memory().map(std::move(mapping));
+    return *start;
+  }
+  if (!file) return -EBADF;
+  if (file->node->kind != FileNode::Kind::File) return -ENODEV;
+  const bool writes_file = (flags & MAP_TYPE) != MAP_PRIVATE && (protection & Write) != 0;
+  if (!file->is_readable() || (writes_file && !file->is_writable())) return -EACCES;
+  if (writes_file) return call.unsupported("writing to a file through a shared mapping", ENODEV);
+  mapping.file_offset = offset;
+  return map_file(call, std::move(mapping), *file);
+}
+
+Result map_call(Call& call) {
+  // The old 32-bit call takes its arguments from memory.
+  const bool is_in_memory = call.word() == 4 && call.name == "mmap";
+  std::array<uint64_t, 6> arguments{};
+  for (unsigned i = 0; i < arguments.size(); ++i)
+    arguments[i] = is_in_memory ? call.load(call.number(0) + 4 * i, 4) : call.number(i);
+  if (call.name == "mmap2") arguments[5] *= page_size;
+  return map(call, arguments);
+}
+
+Result unmap(Call& call) {
+  const uint64_t start = call.number(0), size = align_up(call.number(1), page_size);
+  if (offset_in_page(start) != 0 || size == 0 || !is_user_range(call, start, size)) return -EINVAL;
+  call.machine.memory().unmap(start, start + size);
+  return 0;
+}
+
+Result protect(Call& call) {
+  const uint64_t size = align_up(call.number(1), page_size), first = call.number(0);
+  const int asked = call.integer(2);
+  if (offset_in_page(first) != 0) return -EINVAL;
+  if (size == 0) return 0;
+  if (!is_mapped(call, first, size)) return -ENOMEM;
+  AddressSpace& memory = call.machine.memory();
+  const uint64_t start = (asked & PROT_GROWSDOWN) != 0 ? memory.mappings().find(first)->start : first;
+  memory.protect(start, first + size, protection_of(call, asked));
+  if (!call.process().has_protected) call.edit_process().has_protected = true;
+  return 0;
+}
+
+Result remap(Call& call) {
+  const uint64_t start = call.number(0), old_size = align_up(call.number(1), page_size);
+  const uint64_t size = align_up(call.number(2), page_size);
+  const int flags = call.integer(3);
+  AddressSpace& memory = call.machine.memory();
+  if ((flags & ~MREMAP_MAYMOVE) != 0) return call.unsupported("mremap to a fixed place", EINVAL);
+  if (offset_in_page(start) != 0 || size == 0 || old_size == 0) return -EINVAL;
+  const Mapping* found = memory.mappings().find(start);
+  if (!found || found->end - start < old_size) return -EFAULT;
+  if (size < old_size) memory.unmap(start + size, start + old_size);
+  if (size <= old_size) return start;
+
+  const bool grows_in_place = is_free(call, start + old_size, size - old_size);
+  const std::optional<uint64_t> place = grows_in_place ? start + old_size
+                                        : flags != 0   ? free_place(call, size)
+                                                       : std::nullopt;
+  if (!place || size > largest_commitment) return -ENOMEM;
+  Mapping added = *found;
+  if (added.file) added.file_offset += (grows_in_place ? *place : start) - added.start;
+  added.start = *place;
+  added.end = (grows_in_place ? start : *place) + size;
+  memory.map(std::move(added));
+  if (grows_in_place) return start;
+  memory.copy_pages(start, *place, old_size);
+  memory.unmap(start, start + old_size);
+  return *place;
+}
+
+Result advise(Call& call) {
+  const uint64_t start = call.number(0), size = align_up(call.number(1), page_size);
+  const int advice = call.integer(2);
+  if (offset_in_page(start) != 0) return -EINVAL;
+  if (!is_mapped(call, start, size)) return -ENOMEM;
+  if (advice == MADV_DONTNEED && size != 0) call.machine.memory().discard(start, start + size);
+  return 0;
+}
+
+} // namespace
+
+std::vector<SystemCall> memory_calls() {
+  return {
+      {"brk", set_break},    {"mmap", map_call},     {"mmap2", map_call},     {"munmap", unmap},
+      {"mprotect", protect}, {"mremap", remap},      {"madvise", advise},     {"msync", always<0>},
+      {"mlock", always<0>},  {"munlock", always<0>}, {"mlockall", always<0>}, {"munlockall", always<0>},
+  };
+}
+
+} // namespace clew

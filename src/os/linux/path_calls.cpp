@@ -1,0 +1,219 @@
+// Opening, making, renaming and removing files. Every change goes to the overlay.
+#include "os/linux/descriptors.h"
+
+#include <fcntl.h>
+
+namespace clew {
+namespace {
+
+using Kind = FileNode::Kind;
+
+FileSystem files_of(const Call& call) { return {call.system, call.state()}; }
+bool can_be_made(const FileNode& node) { return node.error == ENOENT && !node.path.empty(); }
+
+Result open_node(Call& call, FileNode node, int flags) {
+  FileSystem files = files_of(call);
+  OpenFile opened{.flags = flags};
+  if (node.kind == Kind::Descriptor)
+    return open_file(call.state(), node.number) ? duplicate_descriptor(call.state(), node.number, 0, false)
+                                                : -ENOENT;
+  if ((flags & O_DIRECTORY) != 0 && node.kind != Kind::Folder) return -ENOTDIR;
+  if (node.kind == Kind::Folder && opened.is_writable()) return -EISDIR;
+  if (node.kind == Kind::Link && (flags & O_PATH) == 0) return -ELOOP;
+  if (node.kind == Kind::Special)
+    return node.host.empty() ? -ENXIO : call.unsupported("the host's devices and pipes", EACCES);
+  if (node.kind == Kind::File) {
+    const Inode* inode = files.inode(node);
+    if (opened.is_writable() && (flags & O_TRUNC) != 0) {
+      if (!inode || inode->input) node = files.create(node.path, {});
+      files.resize(node, 0);
+    } else if (inode && inode->input) {
+      opened.cursor = StreamCursor{*inode->input};
+    } else if (opened.is_writable()) {
+      if (!files.copy_up(node)) return -EACCES;
+    } else if (!inode && !node.blob) {
+      node.blob = call.system.sandbox.contents(node.host);
+      if (!node.blob) return -EACCES;
+    }
+  }
+  opened.node = std::make_shared<const FileNode>(std::move(node));
+  return add_descriptor(call.state(), std::move(opened));
+}
+
+Result open_with(Call& call, int flags, unsigned mode_argument) {
+  const bool creates = (flags & O_CREAT) != 0, is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+  const uint32_t mode =
+      creates || is_unnamed ? call.integer(mode_argument) & 07777 & ~call.process().umask : 0;
+  FileNode node = find_file(call, 0, (flags & O_NOFOLLOW) == 0, creates);
+  if (creates && can_be_made(node))
+    node = files_of(call).create(node.path, {.permissions = mode});
+  else if (node.kind == Kind::Missing)
+    return -node.error;
+  else if (creates && (flags & O_EXCL) != 0)
+    return -EEXIST;
+  if (is_unnamed)
+    return open_node(call, files_of(call).create("", {.permissions = mode}), flags & ~O_TMPFILE);
+  return open_node(call, std::move(node), flags);
+}
+
+Result make_node(const Call& call, const FileNode& place, Inode inode) {
+  if (!can_be_made(place)) return place.kind == Kind::Missing ? -place.error : -EEXIST;
+  files_of(call).create(place.path, std::move(inode));
+  return 0;
+}
+
+Result make_folder(Call& call) {
+  const uint32_t mode = call.integer(2) & 07777 & ~call.process().umask;
+  return make_node(call, find_file(call, 0, false, true), {.kind = Kind::Folder, .permissions = mode});
+}
+
+/// The file that one argument names, from the working folder.
+FileNode find_plain(const Call& call, unsigned argument) {
+  const std::string& folder = call.state().process().components.find<DescriptorTable>()->working_folder;
+  return files_of(call).find(folder, call.path(argument), false);
+}
+
+Result make_link(Call& call) {
+  Inode link{.kind = Kind::Link, .permissions = 0777, .data = Shared<GuestBytes>::make(call.path(0))};
+  return make_node(call, call.name == "symlink" ? find_plain(call, 1) : find_file(call, 1, false, true),
+                   std::move(link));
+}
+
+Result remove_node(const Call& call, const FileNode& node, bool is_folder) {
+  if (node.kind == Kind::Missing) return -node.error;
+  if (is_folder != (node.kind == Kind::Folder)) return is_folder ? -ENOTDIR : -EISDIR;
+  if (is_folder && !files_of(call).list(node).empty()) return -ENOTEMPTY;
+  files_of(call).set_name(node.path, FileNode::no_inode);
+  return 0;
+}
+
+void move_node(FileSystem& files, const FileNode& node, const std::string& path) {
+  if (node.kind == Kind::Folder)
+    for (const FileNode& child : files.list(node))
+      move_node(files, child, path + child.path.substr(node.path.size()));
+  files.set_name(path, node.inode);
+  files.set_name(node.path, FileNode::no_inode);
+}
+
+/// rename and link, in all their forms.
+Result add_name(Call& call) {
+  const bool is_old_form = call.name == "rename" || call.name == "link",
+             moves = call.name.starts_with("rename");
+  const int flags = call.name == "renameat2" ? call.integer(4) : 0;
+  FileNode from = is_old_form ? find_plain(call, 0) : find_file(call, 0, false);
+  const FileNode to = is_old_form ? find_plain(call, 1) : find_file(call, 2, false, true);
+  FileSystem files = files_of(call);
+  constexpr int no_replace = 1;
+  if ((flags & ~no_replace) != 0) return -EINVAL;
+  if (from.kind == Kind::Missing) return -from.error;
+  if (to.kind == Kind::Missing && !can_be_made(to)) return -to.error;
+  if (to.kind != Kind::Missing && (!moves || flags == no_replace)) return -EEXIST;
+  if (to.path == from.path) return 0;
+  if (from.kind == Kind::Folder && (!moves || is_within(to.path, from.path))) return moves ? -EINVAL : -EPERM;
+  if (!files.copy_up(from)) return -EXDEV;
+  if (to.kind != Kind::Missing)
+    if (Result removed = remove_node(call, to, from.kind == Kind::Folder); !removed.value->is(0))
+      return removed;
+  if (moves)
+    move_node(files, from, to.path);
+  else
+    files.set_name(to.path, from.inode);
+  return 0;
+}
+
+Result truncate_open_file(Call& call) {
+  const uint64_t size = call.is_wide() ? call.wide_number(1) : call.number(1);
+  const OpenFile* file = open_file(call.state(), call.integer(0));
+  if (!file) return -EBADF;
+  if (!file->is_writable() || file->node->kind != Kind::File) return -EINVAL;
+  if (file->cursor) return call.give_up("cutting a symbolic file");
+  return files_of(call).resize(*file->node, size) ? 0 : call.unsupported("more than 1 GiB for files", ENOSPC);
+}
+
+Result change_folder(const Call& call, const FileNode& node) {
+  if (node.kind != Kind::Folder) return node.kind == Kind::Missing ? -node.error : -ENOTDIR;
+  call.state().process().components.edit<DescriptorTable>().working_folder = node.path;
+  return 0;
+}
+
+Result working_folder(Call& call) {
+  const uint64_t address = call.number(0), size = call.number(1);
+  const std::string path = call.state().process().components.find<DescriptorTable>()->working_folder;
+  if (path.size() >= size) return -ERANGE;
+  Record().text(path.size() + 1, path).store(call, address);
+  return path.size() + 1;
+}
+
+Result change_mode(const Call& call, FileNode node, uint32_t mode) {
+  if (node.kind == Kind::Missing) return -node.error;
+  if (FileSystem files = files_of(call); files.copy_up(node))
+    files.edit_inode(node).permissions = mode & 07777;
+  return 0;
+}
+
+Result change_mode_by_path(Call& call) {
+  const uint32_t mode = call.integer(2);
+  return change_mode(call, find_file(call, 0, true), mode);
+}
+
+FileNode node_of_descriptor(const Call& call) {
+  const OpenFile* file = open_file(call.state(), call.integer(0));
+  return file ? *file->node : FileNode{.error = EBADF};
+}
+
+Result open_call(Call& call) { return open_with(call, call.integer(2), 3); }
+
+} // namespace
+
+std::vector<SystemCall> path_calls() {
+  return {
+      {"openat", open_call},
+      {"open", open_call, true},
+      {"creat", [](Call& call) { return open_with(call, O_CREAT | O_WRONLY | O_TRUNC, 2); }, true},
+      {"openat2", always<-ENOSYS>},
+      {"memfd_create", [](Call& call) { return open_node(call, files_of(call).create("", {}), O_RDWR); }},
+      {"mkdirat", make_folder},
+      {"mkdir", make_folder, true},
+      {"symlinkat", make_link},
+      {"symlink", make_link},
+      {"unlinkat",
+       [](Call& call) {
+         const bool is_folder = (call.integer(2) & AT_REMOVEDIR) != 0;
+         return remove_node(call, find_file(call, 0, false), is_folder);
+       }},
+      {"unlink", [](Call& call) { return remove_node(call, find_file(call, 0, false), false); }, true},
+      {"rmdir", [](Call& call) { return remove_node(call, find_file(call, 0, false), true); }, true},
+      {"rename", add_name},
+      {"renameat", add_name},
+      {"renameat2", add_name},
+      {"link", add_name},
+      {"linkat", add_name},
+      {"ftruncate", truncate_open_file},
+      {"ftruncate64", truncate_open_file},
+      {"chdir", [](Call& call) { return change_folder(call, find_file(call, 0, true)); }, true},
+      {"fchdir", [](Call& call) { return change_folder(call, node_of_descriptor(call)); }},
+      {"getcwd", working_folder},
+      {"chmod", change_mode_by_path, true},
+      {"fchmodat", change_mode_by_path},
+      {"fchmod",
+       [](Call& call) {
+         const uint32_t mode = call.integer(1);
+         return change_mode(call, node_of_descriptor(call), mode);
+       }},
+      {"umask",
+       [](Call& call) -> Result {
+         const uint32_t mask = call.integer(0) & 0777;
+         return std::exchange(call.edit_process().umask, mask);
+       }},
+      // The overlay keeps no owners or times.
+      {"fchown", always<0>},
+      {"fchown32", always<0>},
+      {"fchownat", always<0>},
+      {"utime", always<0>},
+      {"utimes", always<0>},
+      {"utimensat", always<0>},
+      {"utimensat_time64", always<0>},
+  };
+}
+
+} // namespace clew

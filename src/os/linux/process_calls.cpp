@@ -1,0 +1,178 @@
+// Who the process is, what it may use, and how it ends.
+#include "arch/x86.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "os/linux/descriptors.h"
+
+#include <asm/prctl.h>
+#include <linux/futex.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+
+namespace clew {
+namespace {
+
+Result exit_call(Call& call) {
+  const LoaderMessage* message = call.state().components.find<LoaderMessage>();
+  if (message && call.system.is_in_interpreter(call.machine.pc()))
+    throw UserError("the dynamic loader gave up: {}; give the program's libraries with --sysroot or --mount",
+                    escaped(message->text.substr(0, message->text.find('\n'))));
+  call.machine.end({Ending::Kind::Exited, resize(call.value(0), 8), ""});
+  return std::nullopt;
+}
+
+Result set_segment_base(Call& call) {
+  const int code = call.integer(0);
+  const Slot base = code == ARCH_SET_FS || code == ARCH_GET_FS ? x86_slot::fs_base : x86_slot::gs_base;
+  if (call.word() != 8 || code < ARCH_SET_GS || code > ARCH_GET_GS) return -EINVAL;
+  if (code >= ARCH_GET_FS)
+    return Record().field(8, call.machine.registers().get(base)).store(call, call.number(1));
+  call.machine.registers().set(base, call.number(1));
+  return 0;
+}
+
+Result set_thread_area(Call& call) {
+  constexpr uint32_t first_free_entry = 12;
+  const uint64_t descriptor = call.number(0), base = call.load(descriptor + 4, 4);
+  if (call.load(descriptor, 4) == low_mask(32)) Record().field(4, first_free_entry).store(call, descriptor);
+  call.machine.registers().set(call.system.arch.thread_pointer, base);
+  return 0;
+}
+
+/// No debugger is attached, so a program that asks to be traced succeeds, once.
+Result trace(Call& call) {
+  if (call.signed_number(0) == PTRACE_TRACEME)
+    return std::exchange(call.edit_process().is_traced, true) ? -EPERM : 0;
+  const bool attaches = call.signed_number(0) == PTRACE_ATTACH || call.signed_number(0) == PTRACE_SEIZE;
+  const uint32_t target = call.integer(1);
+  return attaches && (target == guest_pid || target == guest_parent_pid) ? -EPERM : -ESRCH;
+}
+
+Result control_process(Call& call) {
+  switch (const int option = call.integer(0)) {
+  case PR_GET_DUMPABLE: return 1;
+  case PR_GET_NAME:
+    return Record().text(16, call.system.program_module.name.substr(0, 15)).store(call, call.number(1));
+  case PR_SET_DUMPABLE:
+  case PR_SET_NAME:
+  case PR_SET_PDEATHSIG:
+  case PR_SET_PTRACER:
+  case PR_SET_NO_NEW_PRIVS: return 0;
+  default: return call.unsupported(fmt::format("prctl option {}", option), EINVAL);
+  }
+}
+
+Result store_limit(const Call& call, int resource, unsigned size, uint64_t address) {
+  const uint64_t none = ~uint64_t{0};
+  const uint64_t limit = resource == RLIMIT_STACK    ? MemoryLayout::stack_size
+                         : resource == RLIMIT_NOFILE ? DescriptorTable::limit
+                                                     : none;
+  return Record()
+      .fields(size, {limit, resource == RLIMIT_NOFILE ? limit : none})
+      .store_unless_null(call, address);
+}
+
+Result get_limit(Call& call) {
+  const int resource = call.integer(0);
+  return store_limit(call, resource, call.word(), call.number(1));
+}
+
+Result name_system(Call& call) {
+  Record record;
+  for (const std::string_view text : std::initializer_list<std::string_view>{
+           "Linux", "sandbox", "6.1.0", "#1 SMP", call.system.arch.name, "(none)"})
+    record.text(65, text);
+  call.machine.report({Caveat::Kind::Assumption, "the machine is Linux 6.1 and is called sandbox", ""});
+  return record.store(call, call.number(0));
+}
+
+Result describe_system(Call& call) {
+  constexpr uint64_t pages = (uint64_t{8} << 30) / page_size;
+  Record record;
+  record.fields(call.word(), {1000, 0, 0, 0, pages, pages / 2, 0, 0, 0, 0, 1, 0, 0}).field(4, page_size);
+  return record.pad_to(call.word() == 8 ? 112 : 64).store(call, call.number(0));
+}
+
+Result futex(Call& call) {
+  const int operation = call.integer(1) & FUTEX_CMD_MASK;
+  if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET) return 0;
+  if (call.load(call.number(0), 4) != static_cast<uint32_t>(call.integer(2))) return -EAGAIN;
+  return call.number(3) != 0 ? -ETIMEDOUT : call.give_up("a thread to wake this one");
+}
+
+Result user_id(Call& call) {
+  call.machine.report({Caveat::Kind::Assumption, fmt::format("the user and group are {}", guest_user), ""});
+  return guest_user;
+}
+
+Result user_ids(Call& call) {
+  for (const uint64_t address : {call.number(0), call.number(1), call.number(2)})
+    Record().field(4, guest_user).store(call, address);
+  return 0;
+}
+
+Result process_id(Call& call) {
+  call.machine.report({Caveat::Kind::Assumption, fmt::format("the process id is {}", guest_pid), ""});
+  return guest_pid;
+}
+
+Result set_id(Call& call) { return call.integer(0) == guest_user || call.integer(0) == -1 ? 0 : -EPERM; }
+Result new_task(Call& call) { return call.give_up(fmt::format("threads or other programs ({})", call.name)); }
+
+} // namespace
+
+std::vector<SystemCall> process_calls() {
+  std::vector<SystemCall> calls = {
+      {"exit", exit_call},
+      {"exit_group", exit_call},
+      {"arch_prctl", set_segment_base},
+      {"set_thread_area", set_thread_area},
+      {"set_tid_address", always<guest_pid>},
+      {"set_robust_list", [](Call& call) -> Result { return call.edit_process().has_robust_list = true, 0; }},
+      {"rseq", always<-ENOSYS>},
+      {"ptrace", trace},
+      {"prctl", control_process},
+      {"personality", always<0>},
+      {"getrlimit", get_limit},
+      {"ugetrlimit", get_limit},
+      {"setrlimit", always<0>},
+      {"prlimit64",
+       [](Call& call) {
+         const int resource = call.integer(1);
+         return store_limit(call, resource, 8, call.number(3));
+       }},
+      {"uname", name_system},
+      {"sysinfo", describe_system},
+      {"futex", futex},
+      {"futex_time64", futex},
+      {"sched_yield", always<0>},
+      {"sched_getaffinity",
+       [](Call& call) -> Result {
+         return Record().field(call.word(), 1).store(call, call.number(2)), call.word();
+       }},
+      {"getpriority", always<20>},
+      {"getpid", process_id},
+      {"gettid", process_id},
+      {"getpgrp", process_id},
+      {"getpgid", process_id},
+      {"getppid", always<guest_parent_pid>},
+      {"getsid", always<guest_parent_pid>},
+      {"getgroups", always<0>},
+      {"getgroups32", always<0>},
+      {"wait4", always<-ECHILD>},
+      {"waitpid", always<-ECHILD>},
+      {"clone3", always<-ENOSYS>},
+  };
+  const auto add = [&](Result (*run)(Call&), std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) calls.push_back({name, run});
+  };
+  add(user_id, {"getuid", "geteuid", "getgid", "getegid", "getuid32", "geteuid32", "getgid32", "getegid32"});
+  add(user_ids, {"getresuid", "getresgid", "getresuid32", "getresgid32"});
+  add(set_id, {"setuid", "setgid", "setreuid", "setregid", "setresuid", "setresgid", "setuid32", "setgid32",
+               "setreuid32", "setregid32", "setresuid32", "setresgid32"});
+  add(new_task, {"clone", "fork", "vfork", "execve", "execveat"});
+  return calls;
+}
+
+} // namespace clew

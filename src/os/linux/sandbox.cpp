@@ -1,0 +1,148 @@
+#include "os/linux/sandbox.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace clew {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view system_paths[] = {"/lib",
+                                             "/lib32",
+                                             "/lib64",
+                                             "/libx32",
+                                             "/usr/lib",
+                                             "/usr/lib32",
+                                             "/usr/lib64",
+                                             "/usr/libx32",
+                                             "/usr/local/lib",
+                                             "/usr/share/locale",
+                                             "/usr/share/i18n",
+                                             "/usr/share/zoneinfo",
+                                             "/usr/share/terminfo",
+                                             "/usr/share/perl",
+                                             "/usr/share/perl5",
+                                             "/etc/ld.so.cache",
+                                             "/etc/alternatives"};
+
+std::string real_path(const std::string& path, std::string_view what) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  if (error) throw UserError("cannot use {} {}: {}", what, escaped(path), error.message());
+  return real;
+}
+
+} // namespace
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || path[folder.size()] == '/' || folder == "/");
+}
+
+std::string parent_of(const std::string& path) {
+  return path.substr(0, std::max<size_t>(path.rfind('/'), 1));
+}
+
+std::string child_of(const std::string& folder, std::string_view name) {
+  return (folder == "/" ? folder : folder + '/').append(name);
+}
+
+Sandbox::Sandbox(const Launch& launch) : working_folder_(real_path(".", "the working folder")) {
+  if (!launch.sysroot.empty()) {
+    sysroot_ = real_path(launch.sysroot, "the sysroot");
+    if (!fs::is_directory(sysroot_))
+      throw UserError("the sysroot {} is not a folder", escaped(launch.sysroot));
+  }
+  for (const std::string_view path : system_paths) add_passages(std::string(path));
+  for (const std::string& folder : {working_folder_, std::string("/tmp"), std::string("/var/tmp")})
+    add_passages(folder + "/.");
+
+  program_path_ = real_path(launch.program, "the program");
+  grant(program_path_, program_path_);
+  grant(program_path_, launch.program);
+  for (const Input& argument : launch.arguments) {
+    std::error_code error;
+    if (!argument.bound && !argument.generated && fs::is_regular_file(argument.bytes, error))
+      grant(real_path(argument.bytes, "the file"), argument.bytes);
+  }
+  for (const Mount& mount : launch.mounts)
+    grant(real_path(mount.host, "the mount"), mount.guest.empty() ? mount.host : mount.guest);
+  for (const NamedInput& file : launch.files) add_passages(file.name);
+}
+
+std::string Sandbox::absolute(const std::string& path) const {
+  std::string normal = (fs::path(working_folder_) / path).lexically_normal();
+  if (normal.size() > 1 && normal.back() == '/') normal.pop_back();
+  return normal;
+}
+
+void Sandbox::grant(const std::string& host, const std::string& guest) {
+  std::string path = absolute(guest);
+  // The guest follows a link such as /lib before it comes to what is granted below it.
+  const std::string first = path.substr(0, path.find('/', 1));
+  if (const std::string target = system_link(first); !target.empty())
+    path = absolute("/" + target + path.substr(first.size()));
+  mounts_[path] = host;
+  add_passages(guest);
+  add_passages(path);
+}
+
+void Sandbox::add_passages(const std::string& path) {
+  std::string folder = "/";
+  for (const fs::path& part : (fs::path(working_folder_) / path).relative_path()) {
+    std::set<std::string>& names = passages_[folder];
+    if (part == "..") {
+      folder = parent_of(folder);
+    } else if (part != "." && !part.empty()) {
+      names.insert(part);
+      folder = child_of(folder, part.native());
+    }
+  }
+}
+
+std::string Sandbox::given(const std::string& path) const {
+  for (std::string mounted = path;; mounted = parent_of(mounted)) {
+    if (const auto found = mounts_.find(mounted); found != mounts_.end())
+      return mounted == path ? found->second
+                             : child_of(found->second, path.substr(mounted.size() + (mounted != "/")));
+    if (mounted == "/") return {};
+  }
+}
+
+std::string Sandbox::of_system(const std::string& path) const {
+  const bool is_shared =
+      std::ranges::any_of(system_paths, [&](std::string_view folder) { return is_within(path, folder); });
+  // The guest sees a made-up folder where the sysroot has a link, which must not lead the host out of it.
+  if (!is_shared || (is_within(path, "/etc") && !system_link("/etc").empty())) return {};
+  return sysroot_ + path;
+}
+
+const std::set<std::string>* Sandbox::passage(const std::string& path) const {
+  const auto found = passages_.find(path);
+  return found == passages_.end() ? nullptr : &found->second;
+}
+
+std::string Sandbox::system_link(const std::string& path) const {
+  if (std::ranges::none_of(system_paths, [&](std::string_view folder) { return is_within(folder, path); }))
+    return {};
+  std::error_code error;
+  return fs::read_symlink(sysroot_ + path, error);
+}
+
+std::shared_ptr<const Blob> Sandbox::contents(const std::string& host_path) const {
+  const std::lock_guard lock(mutex_);
+  std::weak_ptr<const Blob>& known = blobs_[host_path];
+  std::shared_ptr<const Blob> blob = known.lock();
+  try {
+    if (!blob) known = blob = Blob::of_file(host_path);
+  } catch (const UserError&) {
+    return nullptr;
+  }
+  return blob;
+}
+
+} // namespace clew

@@ -1,0 +1,162 @@
+#include "os/linux/start.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "os/linux/descriptors.h"
+#include "os/linux/signals.h"
+
+#include <algorithm>
+#include <elf.h>
+#include <fcntl.h>
+
+namespace clew {
+namespace {
+
+using Kind = FileNode::Kind;
+
+void map_module(AddressSpace& memory, const Module& module, const std::string& path,
+                uint8_t added_protection) {
+  for (const Segment& segment : module.image->layout().segments) {
+    const uint64_t start = module.bias + segment.address, data_end = start + segment.file_size;
+    const uint64_t file_end = segment.file_size == 0 ? page_of(start) : align_up(data_end, page_size);
+    const uint64_t end = align_up(start + segment.memory_size, page_size);
+    const uint8_t protection = segment.protection == 0 ? 0 : segment.protection | Read | added_protection;
+    if (file_end > page_of(start))
+      memory.map(
+          {page_of(start), file_end, protection, module.image->file(), page_of(segment.file_offset), path});
+    if (segment.memory_size <= segment.file_size) continue;
+    if (file_end > data_end) memory.write_bytes(data_end, std::vector<uint8_t>(file_end - data_end));
+    if (end > file_end) memory.map({file_end, end, static_cast<uint8_t>(protection | Write)});
+  }
+}
+
+/// The strings and tables at the top of a new stack.
+class InitialStack {
+public:
+  InitialStack(Machine& machine, uint64_t end) : machine_(machine), top_(end - machine.arch().word_bytes()) {}
+
+  uint64_t push(const GuestBytes& bytes) {
+    top_ -= bytes.size();
+    bytes.store(machine_, top_);
+    return top_;
+  }
+  uint64_t push_string(std::string prefix, const Input& input = {}, InputId id = {}) {
+    GuestBytes bytes(prefix.append(input.bytes));
+    if (input.bound)
+      for (const Value byte : declare_string(machine_, id, input)) bytes.append(byte);
+    bytes.append(Value(0, 8));
+    return push(bytes);
+  }
+  /// Returns the stack pointer.
+  uint64_t push_table(const std::vector<uint64_t>& words) {
+    GuestBytes bytes;
+    for (const uint64_t word : words) bytes.append(machine_.word(word));
+    top_ = align_down(top_ - bytes.size(), 16) + bytes.size();
+    return push(bytes);
+  }
+
+private:
+  Machine& machine_;
+  uint64_t top_;
+};
+
+uint64_t build_stack(Machine& machine, const System& system, const Launch& launch) {
+  InitialStack stack(machine, system.layout.stack_end);
+  const uint64_t program_name = stack.push_string(launch.program);
+  // The strings are pushed last first, so the table is built backwards.
+  std::vector<uint64_t> table = {0};
+  for (auto i = static_cast<uint32_t>(launch.environment.size()); i-- > 0;)
+    table.push_back(stack.push_string(launch.environment[i].name + '=', launch.environment[i].input,
+                                      {InputId::Kind::Environment, i}));
+  table.push_back(0);
+  for (auto i = static_cast<uint32_t>(launch.arguments.size()); i-- > 0;)
+    table.push_back(stack.push_string("", launch.arguments[i], {InputId::Kind::Argument, i}));
+  table.insert(table.end(), {stack.push_string(launch.program), launch.arguments.size() + 1});
+  std::ranges::reverse(table);
+
+  const ImageLayout& program = system.program->layout();
+  const uint64_t bias = system.program_module.bias;
+  const std::pair<uint64_t, uint64_t> auxiliary[] = {
+      {AT_HWCAP, system.arch.hardware_capabilities},
+      {AT_PAGESZ, page_size},
+      {AT_CLKTCK, 100},
+      {AT_PHDR, program.program_headers + bias},
+      {AT_PHENT, program.program_header_size},
+      {AT_PHNUM, program.program_header_count},
+      {AT_BASE, system.interpreter.bias},
+      {AT_FLAGS, 0},
+      {AT_ENTRY, program.entry + bias},
+      {AT_UID, guest_user},
+      {AT_EUID, guest_user},
+      {AT_GID, guest_user},
+      {AT_EGID, guest_user},
+      {AT_SECURE, 0},
+      {AT_EXECFN, program_name},
+      {AT_PLATFORM, stack.push_string(std::string(system.arch.name))},
+      {AT_RANDOM, stack.push(GuestBytes(random_bytes(machine.state(), 16)))},
+      {AT_NULL, 0}};
+  for (const auto& [key, value] : auxiliary) table.insert(table.end(), {key, value});
+  return stack.push_table(table);
+}
+
+FileNode add_input_file(Machine& machine, FileSystem& files, const std::string& path, const Input& input,
+                        InputId id) {
+  if (!input.bound) return files.create(path, {.data = Shared<GuestBytes>::make(input.bytes)});
+  declare_stream(machine, id, input);
+  return files.create(path, {.input = id});
+}
+
+void open_files(Machine& machine, const System& system, const Launch& launch) {
+  State& state = machine.state();
+  FileSystem files(system, state);
+  state.process().components.edit<DescriptorTable>().working_folder = system.sandbox.working_folder();
+  for (uint32_t i = 0; i < launch.files.size(); ++i) {
+    const FileNode place = files.find(system.sandbox.working_folder(), launch.files[i].name, true);
+    if (place.path.empty() || place.kind == Kind::Folder)
+      throw UserError("the guest cannot have a file at {}", escaped(launch.files[i].name));
+    add_input_file(machine, files, place.path, launch.files[i].input, {InputId::Kind::File, i});
+  }
+  for (int number = 0; number < 3; ++number) {
+    OpenFile file{.flags = number == 0 ? O_RDONLY : O_WRONLY};
+    FileNode node{.kind = launch.pass_through ? Kind::HostStream : Kind::Terminal, .number = number};
+    if (number == 0 && !launch.pass_through) {
+      node = add_input_file(machine, files, "", launch.standard_input, {});
+      if (launch.standard_input.bound) file.cursor.emplace();
+    }
+    file.node = std::make_shared<const FileNode>(std::move(node));
+    add_descriptor(state, std::move(file));
+  }
+}
+
+} // namespace
+
+void start_process(Machine& machine, const System& system, const Launch& launch) {
+  State& state = machine.state();
+  const ImageLayout& program = system.program->layout();
+  state.components.edit<Chance>().random = Random(launch.seed);
+  state.process().components.edit<Signals>();
+  ProcessInfo& process = state.process().components.edit<ProcessInfo>();
+  process.heap_start = process.heap_end = align_up(system.program_module.bias + program.end, page_size);
+  process.read_implies_execute = !program.executable_stack && system.arch.word_bits == 32;
+
+  const uint8_t added = process.read_implies_execute ? Execute : 0;
+  map_module(state.memory(), system.program_module, system.sandbox.program_path(), added);
+  if (system.interpreter.image)
+    map_module(state.memory(), system.interpreter, system.interpreter.image->name(), added);
+  const uint64_t stack_end = system.layout.stack_end;
+  const uint8_t stack_protection =
+      Read | Write | (program.executable_stack.value_or(false) ? Execute : added);
+  state.memory().map(
+      {stack_end - MemoryLayout::stack_size, stack_end, stack_protection, nullptr, 0, "[stack]"});
+
+  try {
+    machine.registers().set(system.arch.stack_pointer, build_stack(machine, system, launch));
+  } catch (const MemoryFault&) {
+    throw UserError("the arguments and the environment do not fit on the stack");
+  }
+  open_files(machine, system, launch);
+  const Module& first = system.interpreter.image ? system.interpreter : system.program_module;
+  machine.jump(first.bias + first.image->layout().entry);
+}
+
+} // namespace clew

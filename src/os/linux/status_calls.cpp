@@ -1,0 +1,195 @@
+// Asking about files and folders.
+#include "os/linux/descriptors.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+namespace clew {
+namespace {
+
+using Kind = FileNode::Kind;
+using HostStatus = struct stat;
+
+HostStatus status_of(const Call& call, const FileNode& node) {
+  HostStatus status{};
+  if (node.kind == Kind::HostStream ? fstat(node.number, &status) == 0
+                                    : !node.host.empty() && lstat(node.host.c_str(), &status) == 0)
+    return status;
+  const Inode* inode = FileSystem(call.system, call.state()).inode(node);
+  status.st_dev = makedev(0, 999);
+  status.st_ino = inode ? node.inode + 1 : (std::hash<std::string>()(node.path) & low_mask(30)) | 1U << 30;
+  status.st_nlink = 1;
+  status.st_uid = status.st_gid = guest_user;
+  status.st_blksize = page_size;
+  status.st_size = inode ? inode->data->size() : node.blob ? node.blob->bytes().size() : 0;
+  status.st_blocks = align_up(status.st_size, page_size) / 512;
+  switch (node.kind) {
+  case Kind::File: status.st_mode = S_IFREG | (inode ? inode->permissions : 0644); break;
+  case Kind::Folder: status.st_mode = S_IFDIR | (inode ? inode->permissions : 0755); break;
+  case Kind::Link:
+  case Kind::Descriptor: status.st_mode = S_IFLNK | 0777; break;
+  default:
+    status.st_mode = S_IFCHR | 0666;
+    status.st_rdev = node.kind == Kind::Terminal ? makedev(136, 0)
+                                                 : makedev(1, node.kind == Kind::Null   ? 3
+                                                              : node.kind == Kind::Zero ? 5
+                                                                                        : 9);
+    if (node.kind == Kind::Terminal) status.st_blksize = 1024;
+  }
+  return status;
+}
+
+void add_times(Record& record, unsigned size, std::initializer_list<timespec> times) {
+  for (const timespec& time : times) record.field(size, time.tv_sec).field(size, time.tv_nsec);
+}
+
+Record extended_record(const HostStatus& status, Value size) {
+  Record record;
+  record.field(4, STATX_BASIC_STATS).field(4, status.st_blksize).field(8, 0);
+  record.fields(4, {status.st_nlink, status.st_uid, status.st_gid, status.st_mode});
+  record.field(8, status.st_ino).field(8, size).field(8, status.st_blocks).field(8, 0);
+  add_times(record, 8, {status.st_atim, {}, status.st_ctim, status.st_mtim});
+  record.fields(4,
+                {major(status.st_rdev), minor(status.st_rdev), major(status.st_dev), minor(status.st_dev)});
+  return record.pad_to(256);
+}
+
+Record plain_record(const Call& call, const HostStatus& status, Value size) {
+  Record record;
+  if (call.word() == 8) {
+    record.fields(8, {status.st_dev, status.st_ino, status.st_nlink})
+        .fields(4, {status.st_mode, status.st_uid, status.st_gid, 0});
+    record.field(8, status.st_rdev).field(8, size).field(8, status.st_blksize).field(8, status.st_blocks);
+  } else if (call.is_wide()) {
+    record.field(8, status.st_dev)
+        .fields(4, {0, status.st_ino, status.st_mode, status.st_nlink, status.st_uid, status.st_gid});
+    record.field(8, status.st_rdev)
+        .field(4, 0)
+        .field(8, size)
+        .field(4, status.st_blksize)
+        .field(8, status.st_blocks);
+  } else {
+    record.fields(4, {status.st_dev, status.st_ino})
+        .fields(2, {status.st_mode, status.st_nlink, status.st_uid, status.st_gid});
+    record.field(4, status.st_rdev).field(4, size).field(4, status.st_blksize).field(4, status.st_blocks);
+  }
+  add_times(record, call.word(), {status.st_atim, status.st_mtim, status.st_ctim});
+  return call.word() == 8 ? record.pad_to(144) : record.field(8, call.is_wide() ? status.st_ino : 0);
+}
+
+FileNode node_of(const Call& call, int descriptor) {
+  const OpenFile* file = open_file(call.state(), descriptor);
+  return file ? *file->node : FileNode{.error = EBADF};
+}
+
+Result store_status(Call& call, FileNode node, uint64_t address) {
+  if (node.kind == Kind::Descriptor) node = node_of(call, node.number);
+  if (node.kind == Kind::Missing) return -node.error;
+  const HostStatus status = status_of(call, node);
+  const Inode* inode = FileSystem(call.system, call.state()).inode(node);
+  const Value size =
+      inode && inode->input ? stream_size(call.machine, *inode->input) : Value(status.st_size, 64);
+  return (call.name == "statx" ? extended_record(status, size) : plain_record(call, status, size))
+      .store(call, address);
+}
+
+Result status_with(Call& call, int flags, unsigned address_argument) {
+  const uint64_t address = call.number(address_argument);
+  const bool is_descriptor = (flags & AT_EMPTY_PATH) != 0 && (call.number(1) == 0 || call.path(1).empty());
+  return store_status(call,
+                      is_descriptor ? node_of(call, call.integer(0))
+                                    : find_file(call, 0, (flags & AT_SYMLINK_NOFOLLOW) == 0),
+                      address);
+}
+
+Result status_at(Call& call) { return status_with(call, call.integer(3), 2); }
+Result status_by_path(Call& call) {
+  return status_with(call, call.name.starts_with('l') ? AT_SYMLINK_NOFOLLOW : 0, 2);
+}
+Result status_by_descriptor(Call& call) {
+  const uint64_t address = call.number(1);
+  return store_status(call, node_of(call, call.integer(0)), address);
+}
+
+Result check_access(Call& call) {
+  const int wanted = call.integer(2);
+  const FileNode node = find_file(call, 0, true);
+  if (node.kind == Kind::Missing) return -node.error;
+  return (wanted & X_OK) != 0 && (status_of(call, node).st_mode & 0111) == 0 ? -EACCES : 0;
+}
+
+Result read_link(Call& call) {
+  const uint64_t address = call.number(2), size = call.number(3);
+  const FileNode node = find_file(call, 0, false);
+  if (node.kind != Kind::Link) return node.kind == Kind::Missing ? -node.error : -EINVAL;
+  const std::string_view target = node.blob->text().substr(0, size);
+  Record().text(target.size(), target).store(call, address);
+  return target.size();
+}
+
+Result list_folder(Call& call) {
+  const int descriptor = call.integer(0);
+  const uint64_t address = call.number(1), room = static_cast<uint32_t>(call.integer(2));
+  if (!open_file(call.state(), descriptor)) return -EBADF;
+  OpenFile& file = edit_open_file(call.state(), descriptor);
+  if (file.node->kind != Kind::Folder) return -ENOTDIR;
+  if (file.offset == 0 || !file.listing) {
+    const FileSystem files(call.system, call.state());
+    std::vector<FileNode> nodes = files.list(*file.node);
+    nodes.insert(nodes.begin(), {*file.node, files.find(file.node->path, "..", true)});
+    file.listing = std::make_shared<const std::vector<FileNode>>(std::move(nodes));
+  }
+  Record entries;
+  const bool is_new_form = call.name.ends_with("64");
+  const unsigned field_size = is_new_form ? 8 : call.word();
+  for (; file.offset < file.listing->size(); ++file.offset) {
+    const FileNode& node = (*file.listing)[file.offset];
+    const std::string name =
+        file.offset < 2 ? std::string(file.offset + 1, '.') : node.path.substr(node.path.rfind('/') + 1);
+    const size_t header = 2 * field_size + 3, size = align_up(header + name.size() + 1, field_size);
+    if (entries.size() + size > room) break;
+    const HostStatus status = status_of(call, node);
+    const unsigned type = status.st_mode >> 12;
+    entries.fields(field_size, {status.st_ino, file.offset + 1}).field(2, size);
+    if (is_new_form)
+      entries.field(1, type).text(size - header, name);
+    else
+      entries.text(size - header, name).field(1, type);
+  }
+  if (entries.size() == 0 && file.offset < file.listing->size()) return -EINVAL;
+  entries.store(call, address);
+  return entries.size();
+}
+
+} // namespace
+
+std::vector<SystemCall> status_calls() {
+  return {
+      {"statx", [](Call& call) { return status_with(call, call.integer(2), 4); }},
+      {"newfstatat", status_at},
+      {"fstatat64", status_at},
+      {"stat", status_by_path, true},
+      {"stat64", status_by_path, true},
+      {"lstat", status_by_path, true},
+      {"lstat64", status_by_path, true},
+      {"fstat", status_by_descriptor},
+      {"fstat64", status_by_descriptor},
+      {"access", check_access, true},
+      {"faccessat", check_access},
+      {"faccessat2", check_access},
+      {"readlinkat", read_link},
+      {"readlink", read_link, true},
+      {"getdents", list_folder},
+      {"getdents64", list_folder},
+      {"getxattr", always<-EOPNOTSUPP>},
+      {"lgetxattr", always<-EOPNOTSUPP>},
+      {"fgetxattr", always<-EOPNOTSUPP>},
+      {"listxattr", always<0>},
+      {"llistxattr", always<0>},
+      {"flistxattr", always<0>},
+  };
+}
+
+} // namespace clew

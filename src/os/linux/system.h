@@ -1,0 +1,105 @@
+// What the files of this folder share.
+#pragma once
+
+#include "base/random.h"
+#include "os/linux/modules.h"
+#include "os/linux/sandbox.h"
+
+#include <atomic>
+
+namespace clew {
+
+class Call;
+
+/// What a system call gives the guest: a value, a negated errno, or nothing if it has set the registers.
+struct Result {
+  Result(int64_t number) : value(Value(number, 64)) {}
+  Result(Value result) : value(result) {}
+  Result(std::nullopt_t) {}
+  std::optional<Value> value;
+};
+
+struct SystemCall {
+  std::string_view name;
+  Result (*run)(Call&) = nullptr;
+  /// Whether it is the old form of a call whose first argument is a folder's descriptor.
+  bool from_working_folder = false;
+};
+
+/// Where things lie in every address space. There is no randomisation.
+struct MemoryLayout {
+  static constexpr uint64_t lowest = 0x10000, stack_size = 8 << 20;
+  uint64_t program;     ///< if it is position-independent
+  uint64_t mapping_end; ///< mappings grow down from here
+  uint64_t stack_end;
+};
+
+inline constexpr uint32_t guest_pid = 4242, guest_parent_pid = 4200, guest_user = 1000;
+
+/// What all paths have in common.
+struct System {
+  explicit System(const Launch& launch);
+
+  /// Null unless the blob is an ELF image. Thread-safe.
+  const Image* image_of(const std::shared_ptr<const Blob>& file, const std::string& name) const;
+
+  std::unique_ptr<const Image> program;
+  const Arch& arch;
+  Sandbox sandbox;
+  MemoryLayout layout;
+  Module program_module;
+  Module interpreter; ///< without an image in a static program
+  bool pass_through;
+  uint64_t seed;
+  std::vector<SystemCall> calls; ///< by number
+
+  bool is_in_interpreter(uint64_t address) const {
+    return interpreter.image && address - interpreter.bias < interpreter.image->layout().end;
+  }
+
+private:
+  mutable std::mutex mutex_;
+  mutable std::map<const Blob*, std::pair<std::shared_ptr<const Blob>, std::unique_ptr<const Image>>> images_;
+};
+
+/// The component for what a process has other than files and signals.
+struct ProcessInfo {
+  uint64_t heap_start = 0;
+  uint64_t heap_end = 0;
+  bool read_implies_execute = false;
+  bool is_traced = false;
+  /// How far glibc's start-up has come, which tells its heap key from the program's own random numbers.
+  bool has_robust_list = false, has_protected = false, has_drawn_random = false;
+  uint32_t umask = 022;
+  void relocate(Relocator&) {}
+};
+
+/// The component for the clock and random numbers.
+struct Chance {
+  Random random;
+  uint64_t slept = 0; ///< in nanoseconds
+  void relocate(Relocator&) {}
+};
+
+/// The component for what the dynamic loader has said, in case it gives up.
+struct LoaderMessage {
+  std::string text;
+  void relocate(Relocator&) {}
+};
+
+std::string random_bytes(State& state, size_t count);
+/// Reports that the guest has asked for `what`, which would differ from run to run on a real machine.
+void report_chance(Machine& machine, std::string_view what);
+/// Since the guest started.
+uint64_t nanoseconds(const State& state);
+
+std::vector<SystemCall> io_calls();
+std::vector<SystemCall> descriptor_calls();
+std::vector<SystemCall> path_calls();
+std::vector<SystemCall> status_calls();
+std::vector<SystemCall> memory_calls();
+std::vector<SystemCall> process_calls();
+std::vector<SystemCall> time_calls();
+std::vector<SystemCall> signal_calls();
+
+} // namespace clew

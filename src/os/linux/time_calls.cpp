@@ -1,0 +1,128 @@
+// The clock and random numbers, which come from the seed.
+#include "os/linux/call.h"
+#include "os/linux/signals.h"
+
+#include <ctime>
+#include <fmt/core.h>
+#include <sys/random.h>
+
+namespace clew {
+namespace {
+
+constexpr uint64_t billion = 1'000'000'000;
+
+uint64_t read_clock(const Call& call, int clock) {
+  constexpr uint64_t start_of_2026 = 1'767'225'600, year = 365 * 86400;
+  report_chance(call.machine, "the time");
+  const bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
+  return nanoseconds(call.state()) + (is_calendar ? (start_of_2026 + call.system.seed % year) * billion : 0);
+}
+
+unsigned time_size(const Call& call) { return call.is_wide() ? 8 : 4; }
+
+Result get_clock(Call& call) {
+  const uint64_t address = call.number(1), now = read_clock(call, call.integer(0));
+  return Record().fields(time_size(call), {now / billion, now % billion}).store(call, address);
+}
+
+Result get_resolution(Call& call) {
+  return Record().fields(time_size(call), {0, 1}).store_unless_null(call, call.number(1));
+}
+
+Result get_time_of_day(Call& call) {
+  const uint64_t address = call.number(0), zone = call.number(1), now = read_clock(call, CLOCK_REALTIME);
+  Record().field(8, 0).store_unless_null(call, zone);
+  return Record().fields(call.word(), {now / billion, now % billion / 1000}).store_unless_null(call, address);
+}
+
+Result get_seconds(Call& call) {
+  const uint64_t address = call.number(0), seconds = read_clock(call, CLOCK_REALTIME) / billion;
+  Record().field(call.word(), seconds).store_unless_null(call, address);
+  return seconds;
+}
+
+Result get_times(Call& call) {
+  const uint64_t address = call.number(0), ticks = read_clock(call, CLOCK_MONOTONIC) / (billion / 100);
+  Record().fields(call.word(), {ticks, 0, 0, 0}).store_unless_null(call, address);
+  return ticks;
+}
+
+Result get_usage(Call& call) {
+  const uint64_t address = call.number(1), used = read_clock(call, CLOCK_PROCESS_CPUTIME_ID);
+  return Record()
+      .fields(call.word(), {used / billion, used % billion / 1000})
+      .pad_to(18 * call.word())
+      .store(call, address);
+}
+
+/// Sleeping takes no real time, and an alarm that is due ends it.
+Result sleep_call(Call& call) {
+  const bool has_clock = call.name != "nanosleep",
+             is_absolute = has_clock && (call.integer(1) & TIMER_ABSTIME) != 0;
+  const uint64_t asked = call.number(has_clock ? 2 : 0),
+                 rest = is_absolute ? 0 : call.number(has_clock ? 3 : 1);
+  const uint64_t seconds = call.load(asked, time_size(call)),
+                 fraction = call.load(asked + time_size(call), call.word());
+  if (to_signed(seconds, 8 * time_size(call)) < 0 || fraction >= billion) return -EINVAL;
+  uint64_t length = std::min(seconds, low_mask(32)) * billion + fraction;
+  if (is_absolute) length -= std::min(length, read_clock(call, call.integer(0)));
+  const uint64_t left = length - pass_time(call.state(), length);
+  if (left == 0) return 0;
+  Record().fields(time_size(call), {left / billion, left % billion}).store_unless_null(call, rest);
+  return -EINTR;
+}
+
+/// glibc draws one word for its heap, into its own data or before a static program's `main`.
+bool is_heap_key(const Call& call, uint64_t address, uint64_t size, int flags) {
+  const ProcessInfo& process = call.process();
+  if (size != call.word() || flags != GRND_NONBLOCK) return false;
+  if (!call.system.interpreter.image)
+    return process.has_robust_list && !process.has_protected && !process.has_drawn_random;
+  const std::optional<Module> owner = module_at(call.system, call.state(), address);
+  return owner && owner->name.starts_with("libc.so");
+}
+
+Result get_random(Call& call) {
+  const uint64_t address = call.number(0), size = std::min<uint64_t>(call.number(1), 1 << 20);
+  if (!is_heap_key(call, address, size, call.integer(2))) report_chance(call.machine, "random bytes");
+  call.edit_process().has_drawn_random = true;
+  GuestBytes(random_bytes(call.state(), size)).store(call.machine, address);
+  return size;
+}
+
+} // namespace
+
+std::string random_bytes(State& state, size_t count) {
+  Random& random = state.components.edit<Chance>().random;
+  std::string bytes(count, '\0');
+  for (char& byte : bytes) byte = static_cast<char>(random.next());
+  return bytes;
+}
+
+void report_chance(Machine& machine, std::string_view what) {
+  machine.report({Caveat::Kind::Gap, fmt::format("the program asked for {}, which the seed fixes", what),
+                  "try another --seed"});
+}
+
+uint64_t nanoseconds(const State& state) {
+  return state.instructions / 4 + state.components.find<Chance>()->slept;
+}
+
+std::vector<SystemCall> time_calls() {
+  return {
+      {"clock_gettime", get_clock},
+      {"clock_gettime64", get_clock},
+      {"clock_getres", get_resolution},
+      {"clock_getres_time64", get_resolution},
+      {"gettimeofday", get_time_of_day},
+      {"time", get_seconds},
+      {"times", get_times},
+      {"getrusage", get_usage},
+      {"nanosleep", sleep_call},
+      {"clock_nanosleep", sleep_call},
+      {"clock_nanosleep_time64", sleep_call},
+      {"getrandom", get_random},
+  };
+}
+
+} // namespace clew
