@@ -19,6 +19,7 @@ public:
   std::optional<uint64_t> number_of(Term variable);
 
   bool knows(Term term) const { return bits_.contains(term); }
+  size_t term_count() const { return bits_.size(); }
   const Circuit& circuit() const { return circuit_; }
 
 private:

@@ -1,79 +1,110 @@
 #include "solver/solver.h"
 
-#include "solver/blaster.h"
-#include "term/walk.h"
+#include "solver/chain.h"
 
 namespace clew {
+namespace {
 
-std::vector<Term> PathCondition::constraints() const {
-  std::vector<Term> all;
-  constraints_.for_each([&](Term term) { all.push_back(term); });
-  return all;
-}
+/// Only a query pays for simplifying a term that is deeper than this.
+constexpr unsigned shallow = 48;
 
-void PathCondition::relocate(Relocator& relocator) {
-  model_.relocate(relocator);
-  constraints_.relocate(relocator, [&](Term& term) { term = relocator.copy(term); });
-}
+} // namespace
 
 struct Solver::Parts {
-  const StopFlag& stop;
+  Parts(TermStore& store, SolverOptions given, const StopFlag& stop)
+      : options(std::move(given)), simplifier(store, options.value_sets),
+        chain(options, stop, simplifier, stats) {}
+
+  Verdict add(PathCondition& path, Term condition, uint64_t conflicts);
+  void cross_check(const PathCondition& path, Value condition, Verdict verdict);
+
+  SolverOptions options;
   SolverStats stats;
-  TermNotes<bool> seen;
+  Simplifier simplifier;
+  Chain chain;
+  std::vector<Constraint> added;
 };
 
-Solver::Solver(TermStore&, SolverOptions, const StopFlag& stop) : parts_(new Parts{stop}) {}
+Solver::Solver(TermStore& store, SolverOptions options, const StopFlag& stop)
+    : parts_(std::make_unique<Parts>(store, std::move(options), stop)) {}
 Solver::~Solver() = default;
 
+void Solver::Parts::cross_check(const PathCondition& path, Value condition, Verdict verdict) {
+  if (!options.cross_check || verdict == Verdict::Unknown) return;
+  std::vector<Value> conditions = {condition};
+  for (const auto& group : {path.domains(), path.compounds()})
+    for (const Constraint* constraint : group) conditions.push_back(constraint->condition());
+  const Verdict second = chain.z3().check(conditions);
+  if (second != Verdict::Unknown && second != verdict) throw std::logic_error("Z3 disagrees with the solver");
+}
+
+/// Unless the verdict is Sat, `path` is spoilt if its model did not satisfy the condition.
+Verdict Solver::Parts::add(PathCondition& path, Term condition, uint64_t conflicts) {
+  const bool is_free = path.model().evaluate(condition) != 0, is_deep = condition->height > shallow;
+  const Term simpler = is_free && is_deep ? condition : simplifier.simplify(path, condition).term;
+  stats.queries += !is_free;
+  added.clear();
+  if (!simplifier.add(path, {simpler, NumberSet::only(1)}, added)) return Verdict::Unsat;
+  if (simpler != condition || is_deep) path.note_outcome(condition, true);
+  return is_free ? Verdict::Sat : chain.mend(path, added, conflicts);
+}
+
 Verdict Solver::assume(PathCondition& path, Value condition, uint64_t conflicts) {
-  if (const auto known = decide(path, condition)) return *known ? Verdict::Sat : Verdict::Unsat;
-  if (path.model_.evaluate(condition) == 0) {
-    std::vector<Term> all = path.constraints();
-    all.push_back(condition.term());
-    Blaster blaster(parts_->stop);
-    const Verdict verdict = blaster.solve(all, conflicts);
-    if (verdict != Verdict::Sat) return verdict;
-    parts_->seen.clear();
-    for (const Term root : all)
-      walk(
-          root, [&](Term term) { return parts_->seen.has(term); },
-          [&](Term term) {
-            parts_->seen.set(term, true);
-            if (term->is_variable()) path.model_.set(term->variable, blaster.number_of(term).value_or(0));
-          });
+  if (condition.is_concrete()) return condition.is(1) ? Verdict::Sat : Verdict::Unsat;
+  if (path.model().evaluate(condition) != 0) {
+    if (parts_->add(path, condition.term(), conflicts) != Verdict::Sat)
+      throw std::logic_error("the solver refutes its own model");
+    return Verdict::Sat;
   }
-  path.constraints_.edit(condition.term()->hash) = condition.term();
-  return Verdict::Sat;
+  PathCondition trial = path;
+  const Verdict verdict = parts_->add(trial, condition.term(), conflicts);
+  parts_->cross_check(path, condition, verdict);
+  if (verdict == Verdict::Sat) path = std::move(trial);
+  return verdict;
 }
 
 std::optional<bool> Solver::decide(const PathCondition& path, Value condition) {
   if (condition.is_concrete()) return condition.is(1);
-  if (path.constraints_.find(condition.term()->hash)) return true;
-  if (path.constraints_.find((~condition).term()->hash)) return false;
-  return std::nullopt;
+  const Term term = condition.term();
+  std::optional<bool> forced = path.outcome(term);
+  if (!forced) forced = parts_->simplifier.look_up(path, term);
+  if (!forced && term->height <= shallow)
+    if (const Value simpler = simplify(path, condition); simpler.is_concrete()) forced = simpler.is(1);
+  if (forced && parts_->options.cross_check)
+    parts_->cross_check(path, *forced ? ~condition : condition, Verdict::Unsat);
+  return forced;
 }
 
-Value Solver::simplify(const PathCondition&, Value value) { return value; }
-Stride Solver::bounds(const PathCondition&, Value value) { return {value.facts().min, value.facts().max, 1}; }
+Value Solver::simplify(const PathCondition& path, Value value) {
+  return value.is_concrete() ? value : parts_->simplifier.simplify(path, value.term()).term;
+}
 
-std::optional<std::vector<uint64_t>> Solver::candidates(const PathCondition&, Value value, size_t limit) {
-  const Facts facts = value.facts();
-  if (facts.max - facts.min >= limit) return std::nullopt;
-  std::vector<uint64_t> numbers;
-  for (uint64_t i = 0; i <= facts.max - facts.min; ++i) numbers.push_back(facts.min + i);
-  return numbers;
+Stride Solver::bounds(const PathCondition& path, Value value) {
+  const Facts facts =
+      value.is_concrete() ? value.facts() : parts_->simplifier.simplify(path, value.term()).facts;
+  if (facts.is_number()) return {facts.min, facts.max, 1};
+  const uint64_t step = uint64_t{1} << std::countr_one(facts.zeros | facts.ones);
+  return {facts.min + ((facts.ones - facts.min) & (step - 1)),
+          facts.max - ((facts.max - facts.ones) & (step - 1)), step};
+}
+
+std::optional<std::vector<uint64_t>> Solver::candidates(const PathCondition& path, Value value,
+                                                        size_t limit) {
+  if (value.is_concrete()) return std::vector{value.number()};
+  return parts_->simplifier.candidates(path, value.term(), limit);
 }
 
 uint64_t Solver::minimize(PathCondition& path, Value value, uint64_t conflicts) {
-  for (uint64_t low = 0, best; low < (best = path.model_.evaluate(value));) {
-    const uint64_t middle = low + (best - low) / 2;
+  const uint64_t least = bounds(path, value).first;
+  for (uint64_t low = least, best; low < (best = path.model().evaluate(value));) {
+    const uint64_t middle = low == least ? low : low + (best - low) / 2;
     PathCondition trial = path;
     if (assume(trial, ule(value, middle), conflicts) == Verdict::Sat)
-      path.model_ = trial.model_;
+      path.edit_model() = trial.model();
     else
       low = middle + 1;
   }
-  return path.model_.evaluate(value);
+  return path.model().evaluate(value);
 }
 
 const SolverStats& Solver::stats() const { return parts_->stats; }

@@ -27,6 +27,8 @@ public:
     return nullptr;
   }
 
+  bool empty() const { return !root_; }
+
   /// The value for writing, at first a default one. The reference lasts until the map is next changed
   /// or copied.
   T& edit(uint64_t key) {

@@ -1,6 +1,7 @@
 // Reading, writing and seeking.
 #include "os/linux/descriptors.h"
 #include "os/linux/signals.h"
+#include "os/linux/streams.h"
 
 #include <csignal>
 #include <fcntl.h>

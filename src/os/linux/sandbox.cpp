@@ -48,7 +48,7 @@ std::string parent_of(const std::string& path) {
 }
 
 std::string child_of(const std::string& folder, std::string_view name) {
-  return (folder == "/" ? folder : folder + '/').append(name);
+  return folder + (folder == "/" ? "" : "/") + std::string(name);
 }
 
 Sandbox::Sandbox(const Launch& launch) : working_folder_(real_path(".", "the working folder")) {

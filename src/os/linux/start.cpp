@@ -145,7 +145,7 @@ void start_process(Machine& machine, const System& system, const Launch& launch)
     map_module(state.memory(), system.interpreter, system.interpreter.image->name(), added);
   const uint64_t stack_end = system.layout.stack_end;
   const uint8_t stack_protection =
-      Read | Write | (program.executable_stack.value_or(false) ? Execute : added);
+      Read | Write | (program.executable_stack.value_or(false) ? uint8_t{Execute} : added);
   state.memory().map(
       {stack_end - MemoryLayout::stack_size, stack_end, stack_protection, nullptr, 0, "[stack]"});
 

@@ -10,6 +10,7 @@
 namespace clew {
 
 class Call;
+class Machine;
 
 /// What a system call gives the guest: a value, a negated errno, or nothing if it has set the registers.
 struct Result {
@@ -76,7 +77,7 @@ struct ProcessInfo {
 
 /// The component for the clock and random numbers.
 struct Chance {
-  Random random;
+  Random random{0};
   uint64_t slept = 0; ///< in nanoseconds
   void relocate(Relocator&) {}
 };

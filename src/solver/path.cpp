@@ -1,0 +1,73 @@
+#include "solver/path.h"
+
+#include "term/evaluation.h"
+
+namespace clew {
+namespace {
+
+struct Place {
+  uint64_t key;
+  const Constraint* found;
+};
+
+/// A term's key is its hash, or after a collision the next that is free.
+Place place_of(const PersistentMap<Constraint>& constraints, Term term) {
+  for (uint64_t key = term->hash;; ++key)
+    if (const Constraint* found = constraints.find(key); !found || found->term == term) return {key, found};
+}
+
+} // namespace
+
+std::vector<const Constraint*> PathCondition::listed(const Constraints& constraints) {
+  std::vector<const Constraint*> all;
+  constraints.for_each([&](const Constraint& constraint) { all.push_back(&constraint); });
+  std::ranges::sort(all, {}, [](const Constraint* constraint) { return constraint->term->index; });
+  return all;
+}
+
+const NumberSet* PathCondition::allowed(Term term) const {
+  if ((term->variable_bits & ~(term->is_variable() ? variable_bits_ : compound_bits_)) != 0) return nullptr;
+  const Constraint* found = place_of(term->is_variable() ? domains_ : compounds_, term).found;
+  return found ? &found->allowed : nullptr;
+}
+
+NumberSet PathCondition::domain(Term variable) const {
+  const NumberSet* known = allowed(variable);
+  return known ? *known : NumberSet(0, low_mask(variable->width()));
+}
+
+bool PathCondition::narrow(const Constraint& constraint) {
+  const Term term = constraint.term;
+  if (constraint.is_trivial()) return true;
+  Constraints& constraints = term->is_variable() ? domains_ : compounds_;
+  const auto [key, found] = place_of(constraints, term);
+  NumberSet left = found ? found->allowed & constraint.allowed : constraint.allowed;
+  if (left.empty()) return false;
+  if (found && left == found->allowed) return true;
+  pins_ += left.is_single() && term->width() > 1;
+  constraints.edit(key) = {term, std::move(left)};
+  variable_bits_ |= term->variable_bits;
+  if (!term->is_variable()) compound_bits_ |= term->variable_bits;
+  version_ = fresh_version();
+  return true;
+}
+
+std::optional<bool> PathCondition::outcome(Term condition) const {
+  const bool negated = condition->is(Op::Not);
+  const Constraint* found = place_of(outcomes_, negated ? condition->operands[0] : condition).found;
+  return found ? std::optional(found->allowed.contains(!negated)) : std::nullopt;
+}
+
+void PathCondition::note_outcome(Term condition, bool holds) {
+  if (condition->is(Op::Not)) return note_outcome(condition->operands[0], !holds);
+  outcomes_.edit(place_of(outcomes_, condition).key) = {condition, NumberSet::only(holds)};
+}
+
+void PathCondition::relocate(Relocator& relocator) {
+  model_.relocate(relocator);
+  for (Constraints* constraints : {&domains_, &compounds_, &outcomes_})
+    constraints->relocate(relocator,
+                          [&](Constraint& constraint) { constraint.term = relocator.copy(constraint.term); });
+}
+
+} // namespace clew
