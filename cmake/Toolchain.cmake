@@ -12,7 +12,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 imagines reads past the end of Boost's small vectors.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-stringop-overread)
 
 if(CLEW_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")

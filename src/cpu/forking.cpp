@@ -15,7 +15,7 @@ constexpr size_t few_values = 256;
 
 State& Machine::fork(Value condition, bool outcome) {
   ++state_->depth;
-  state_->last_fork = {restart_pc_, !outcome};
+  state_->last_fork = {restart_pc_, state_->instructions, !outcome};
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
   other.thread().pc = restart_pc_;
   other.unchecked = state_->unchecked & (outcome ? condition : ~condition);

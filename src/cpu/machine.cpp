@@ -31,6 +31,7 @@ void Machine::enter(State& state) {
 }
 
 void Machine::attach_memory() {
+  if (&memory() == parts_->attached && memory().attached()) return;
   memory().attach(&parts_->tlb);
   parts_->attached = &memory();
 }
@@ -69,6 +70,10 @@ Pause Machine::run(State& state, uint64_t budget) {
       jump(restart_pc_);
       setup_.kernel.fault(*this, fault);
     }
+    if (memory().resident_bytes() > setup_.path_memory && !state.ending)
+      end({Ending::Kind::Exhausted,
+           {},
+           fmt::format("the program wrote to more than {} MiB of memory", setup_.path_memory >> 20)});
   }
   stats_.instructions += state.instructions - start;
   if (const std::optional<Pause> pause = check_condition()) return *pause;
@@ -76,7 +81,7 @@ Pause Machine::run(State& state, uint64_t budget) {
 }
 
 void Machine::update_code() {
-  if (&memory() != parts_->attached || !memory().attached()) attach_memory();
+  attach_memory();
   if (parts_->code.is_current(memory())) return;
   parts_->retreated = nullptr;
   if (parts_->code.update(memory())) parts_->jit->flush();

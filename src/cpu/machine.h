@@ -23,6 +23,8 @@ struct MachineSetup {
   bool jit = true;
   /// How often a block is interpreted before it is compiled.
   uint32_t jit_threshold = 150;
+  /// A path ends once it has written to more memory than this.
+  uint64_t path_memory = ~uint64_t{0};
 };
 
 enum class Pause : uint8_t {

@@ -42,9 +42,10 @@ struct Ending {
 
 /// How a state came to part from its sibling.
 struct ForkPoint {
-  uint64_t address = 0;  ///< of the instruction or hook that forked
-  bool outcome = false;  ///< of its condition, on this side
-  bool deferred = false; ///< whether this side is a remainder that is there only so that nothing is lost
+  uint64_t address = 0;      ///< of the instruction or hook that forked
+  uint64_t instructions = 0; ///< that the path had run
+  bool outcome = false;      ///< of its condition, on this side
+  bool deferred = false;     ///< whether this side is a remainder that is there only so that nothing is lost
 };
 
 struct State {

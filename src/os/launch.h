@@ -1,6 +1,7 @@
 // What a guest is started with.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -30,7 +31,8 @@ struct Mount {
 };
 
 struct Launch {
-  std::string program;          ///< on the host, as the user typed it; also the guest's argv[0]
+  std::string program;          ///< on the host
+  std::string name;             ///< the guest's argv[0], if that is not `program`
   std::vector<Input> arguments; ///< after the program's name
   std::vector<NamedInput> environment;
   std::vector<NamedInput> files;
@@ -41,6 +43,13 @@ struct Launch {
   std::string sysroot; ///< empty for the host's root
   std::vector<Mount> mounts;
   uint64_t seed = 0;
+
+  bool has_symbolic_input() const {
+    const auto is_symbolic = [](const Input& input) { return input.bound.has_value(); };
+    return is_symbolic(standard_input) || std::ranges::any_of(arguments, is_symbolic) ||
+           std::ranges::any_of(environment, is_symbolic, &NamedInput::input) ||
+           std::ranges::any_of(files, is_symbolic, &NamedInput::input);
+  }
 };
 
 } // namespace clew

@@ -1,31 +1,16 @@
 #pragma once
 
 #include "base/stop.h"
+#include "solver/options.h"
 #include "solver/path.h"
 #include "term/store.h"
 
 #include <memory>
 #include <optional>
-#include <string>
 
 namespace clew {
 
 enum class Verdict : uint8_t { Sat, Unsat, Unknown };
-
-struct SolverOptions {
-  bool slicing = true;
-  bool caches = true;
-  bool value_sets = true;
-  bool algebra = true;
-  /// Without the bit-blaster, Z3 gets what the other links leave.
-  bool bit_blaster = true;
-  /// Asks Z3 every query as well, and throws `std::logic_error` if it disagrees.
-  bool cross_check = false;
-  /// Where to write each slow query as SMT-LIB; nowhere if empty.
-  std::string slow_query_folder;
-  /// A query is slow once it has cost this many conflicts.
-  uint64_t slow_query_conflicts = 10'000;
-};
 
 struct SolverStats {
   uint64_t queries = 0;

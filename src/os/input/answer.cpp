@@ -88,10 +88,7 @@ InputTerms input_terms(Machine& machine) {
     std::ranges::copy_if(bytes, std::back_inserter(terms.bytes), &Value::is_symbolic);
   };
   for (const SymbolicString& string : declared(machine).strings) {
-    const std::vector<Value> bytes = string_bytes(machine, string);
-    Value length(string.bound, 32);
-    for (size_t i = bytes.size(); i-- > 0;) length = ite(eq(bytes[i], 0), Value(i, 32), length);
-    terms.lengths.push_back(length);
+    terms.strings.push_back(string_bytes(machine, string));
     add_bytes(used_bytes(machine, string));
   }
   for (const Stream& stream : declared(machine).streams) {

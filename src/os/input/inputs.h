@@ -50,8 +50,9 @@ void seek_stream(Machine& machine, StreamCursor& cursor, Value position);
 
 /// The terms that make up a state's inputs, for making an answer short and readable.
 struct InputTerms {
-  std::vector<Value> lengths; ///< an answer is shorter for each of these being smaller
-  std::vector<Value> bytes;   ///< those that are part of the answer under the state's model
+  std::vector<std::vector<Value>> strings; ///< the bytes of each argument or variable
+  std::vector<Value> lengths;              ///< an answer is shorter for each of these being smaller
+  std::vector<Value> bytes;                ///< those that are part of the answer under the state's model
 };
 InputTerms input_terms(Machine& machine);
 

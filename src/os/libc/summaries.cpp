@@ -3,11 +3,11 @@
 namespace clew {
 
 struct Summaries::Parts {
-  Linux& kernel;
+  const System& system;
   HookTable& hooks;
 };
 
-Summaries::Summaries(Linux& kernel, HookTable& hooks) : parts_(new Parts{kernel, hooks}) {}
+Summaries::Summaries(const System& system, HookTable& hooks) : parts_(new Parts{system, hooks}) {}
 Summaries::~Summaries() = default;
 
 void Summaries::on_new_code(Machine& /*machine*/, ir::Jump /*jump*/) {}

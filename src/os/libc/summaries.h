@@ -4,13 +4,13 @@
 
 namespace clew {
 
-class Linux;
+struct System;
 
 /// Finds the C library's functions as the guest comes to them, and hooks each with a summary that
 /// steps in for symbolic data. Subscribe it to the machines that use `hooks`.
 class Summaries final : public Observer {
 public:
-  Summaries(Linux& kernel, HookTable& hooks);
+  Summaries(const System& system, HookTable& hooks);
   ~Summaries() override;
 
   void on_new_code(Machine& machine, ir::Jump jump) override;

@@ -43,8 +43,27 @@ std::optional<Module> module_at(const System& system, const State& state, uint64
   return std::nullopt;
 }
 
-std::string describe_address(const System& system, const State& state, uint64_t address) {
-  const std::optional<Module> module = module_at(system, state, address);
+Location program_location(const System& system, const State& state) {
+  const uint64_t pc = state.thread().pc;
+  const Module& program = system.program_module;
+  const Value stack_pointer = state.thread().registers.get(system.arch.stack_pointer);
+  const unsigned word = system.arch.word_bytes();
+  constexpr unsigned deepest = 1 << 14, call_size = 5, call_opcode = 0xe8;
+  const AddressSpace& memory = state.memory();
+  const uint64_t depth = program.holds(pc) || stack_pointer.is_symbolic()
+                             ? 0
+                             : memory.accessible(stack_pointer.number(), deepest, Read);
+  for (uint64_t offset = 0; offset + word <= depth; offset += word) {
+    const Value held = memory.read(stack_pointer.number() + offset, word);
+    const uint64_t call = held.number() - call_size;
+    if (held.is_concrete() && program.holds(call) && memory.accessible(call, 1, Execute) != 0 &&
+        memory.read(call, 1).is(call_opcode))
+      return {call, program};
+  }
+  return {pc, module_at(system, state, pc)};
+}
+
+std::string Location::describe() const {
   if (!module) return fmt::format("{:#x}", address);
   const uint64_t shown = address - module->bias;
   std::string place = fmt::format("{}, {:#x}", escaped(module->name), shown);

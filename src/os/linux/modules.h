@@ -26,7 +26,15 @@ Module module_of(const Image& image, uint64_t bias);
 std::vector<Module> loaded_modules(const System& system, const State& state);
 std::optional<Module> module_at(const System& system, const State& state, uint64_t address);
 
-/// Such as "main+0x1c (crackme, 0x11a5, check.c:12)", with the address as objdump shows it. Safe to print.
-std::string describe_address(const System& system, const State& state, uint64_t address);
+/// A place in a guest's code.
+struct Location {
+  uint64_t address = 0;
+  std::optional<Module> module;
+  /// Such as "main+0x1c (crackme, 0x11a5, check.c:12)", with the address as objdump shows it. Safe to print.
+  std::string describe() const;
+};
+
+/// The pc, or if that is in a library, the program's own call that seems to have led there.
+Location program_location(const System& system, const State& state);
 
 } // namespace clew

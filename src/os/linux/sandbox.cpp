@@ -63,7 +63,7 @@ Sandbox::Sandbox(const Launch& launch) : working_folder_(real_path(".", "the wor
 
   program_path_ = real_path(launch.program, "the program");
   grant(program_path_, program_path_);
-  grant(program_path_, launch.program);
+  grant(program_path_, launch.name.empty() ? launch.program : launch.name);
   for (const Input& argument : launch.arguments) {
     std::error_code error;
     if (!argument.bound && !argument.generated && fs::is_regular_file(argument.bytes, error))

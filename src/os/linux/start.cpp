@@ -62,7 +62,8 @@ private:
 
 uint64_t build_stack(Machine& machine, const System& system, const Launch& launch) {
   InitialStack stack(machine, system.layout.stack_end);
-  const uint64_t program_name = stack.push_string(launch.program);
+  const std::string& name = launch.name.empty() ? launch.program : launch.name;
+  const uint64_t program_name = stack.push_string(name);
   // The strings are pushed last first, so the table is built backwards.
   std::vector<uint64_t> table = {0};
   for (auto i = static_cast<uint32_t>(launch.environment.size()); i-- > 0;)
@@ -71,7 +72,7 @@ uint64_t build_stack(Machine& machine, const System& system, const Launch& launc
   table.push_back(0);
   for (auto i = static_cast<uint32_t>(launch.arguments.size()); i-- > 0;)
     table.push_back(stack.push_string("", launch.arguments[i], {InputId::Kind::Argument, i}));
-  table.insert(table.end(), {stack.push_string(launch.program), launch.arguments.size() + 1});
+  table.insert(table.end(), {stack.push_string(name), launch.arguments.size() + 1});
   std::ranges::reverse(table);
 
   const ImageLayout& program = system.program->layout();

@@ -1,0 +1,46 @@
+#include "analysis/engine.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+
+Engine::Engine(const Launch& launch, const EngineOptions& given, StopFlag& flag)
+    : options(given), stop(flag), watchdog(given.limits, flag), kernel(launch),
+      translator(kernel.arch(), given.cache_folder) {}
+
+MachineSetup Engine::machine_setup(const HookTable* hooks, std::vector<Observer*> observers) {
+  return {.translator = translator,
+          .kernel = kernel,
+          .stop = stop,
+          .hooks = hooks,
+          .observers = std::move(observers),
+          .solver = options.solver,
+          .jit = options.jit,
+          .path_memory = watchdog.memory_limit() / 4};
+}
+
+std::string Engine::stop_reason() const {
+  if (stop.cause() == StopCause::Timeout)
+    return fmt::format("the time limit of {} s ran out", options.limits.seconds.value_or(0));
+  if (stop.cause() == StopCause::Memory)
+    return fmt::format("the memory limit of {} MiB was reached", watchdog.memory_limit() >> 20);
+  return "it was interrupted";
+}
+
+Outcome Engine::outcome(Machine& machine) const {
+  const std::optional<Ending>& ending = machine.state().ending;
+  const int code = ending ? static_cast<int>(ending->code.number()) : 0;
+  if (ending && ending->kind == Ending::Kind::Exited)
+    return {Outcome::Kind::Exited, code, fmt::format("exited with status {}", code)};
+  const std::string place = program_location(kernel.system(), machine.state()).describe();
+  if (ending && ending->kind == Ending::Kind::Crashed)
+    return {Outcome::Kind::Crashed, code, fmt::format("crashed at {} with {}", place, ending->detail)};
+  const std::string reason = ending ? ending->detail : stop.raised() ? stop_reason() : "it was still running";
+  return {Outcome::Kind::Incomplete, 0, fmt::format("stopped at {}: {}", place, reason)};
+}
+
+void run_concretely(Machine& machine, State& state, uint64_t instructions) {
+  if (machine.run(state, instructions) == Pause::Forked) throw std::logic_error("a concrete run has forked");
+}
+
+} // namespace clew

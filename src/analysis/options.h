@@ -1,0 +1,33 @@
+// What every analysis of a program is given.
+#pragma once
+
+#include "base/stop.h"
+#include "os/launch.h"
+#include "search/limits.h"
+#include "solver/options.h"
+
+#include <functional>
+
+namespace clew {
+
+struct EngineOptions {
+  Limits limits;
+  SearchOptions search;
+  SolverOptions solver;
+  bool jit = true;
+  bool summaries = true;
+  /// Where translated code is kept between runs; nowhere if empty.
+  std::string cache_folder;
+  /// Called a few times a second during long work, from another thread.
+  std::function<void(const SearchStats&)> on_progress;
+};
+
+/// How a concrete run ended.
+struct Outcome {
+  enum class Kind : uint8_t { Exited, Crashed, Incomplete };
+  Kind kind = Kind::Incomplete;
+  int code = 0;            ///< the exit status, or the fatal signal
+  std::string description; ///< safe to print
+};
+
+} // namespace clew

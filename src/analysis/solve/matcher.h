@@ -1,0 +1,29 @@
+#pragma once
+
+#include "term/relocator.h"
+
+#include <string_view>
+
+namespace clew {
+
+/// Follows how much of a text some output ends with, where the output's bytes and length may be symbolic.
+class Matcher {
+public:
+  /// Takes a byte that is part of the output if `is_written`, and returns the condition that it completes
+  /// `text`. An echo of the input can only continue a match that is more than half done.
+  Value step(std::string_view text, Value byte, Value is_written, bool is_echo);
+
+  bool is_idle() const { return partial_.empty(); }
+  void relocate(Relocator& relocator) {
+    for (Partial& partial : partial_) relocator.move(partial.condition);
+  }
+
+private:
+  struct Partial {
+    size_t length;
+    Value condition;
+  };
+  std::vector<Partial> partial_; ///< shortest first
+};
+
+} // namespace clew

@@ -1,0 +1,89 @@
+#include "analysis/solve/polish.h"
+
+#include "os/input/inputs.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace clew {
+namespace {
+
+class Polisher {
+public:
+  explicit Polisher(Machine& machine) : solver_(machine.solver()), path_(machine.state().path) {}
+
+  /// A string's bytes after its first NUL are not really there, so they are made NULs too.
+  void shorten(std::span<const Value> string) {
+    const auto ends_at = [&](size_t length) {
+      return all(string.subspan(length), [](Value byte) { return eq(byte, 0); });
+    };
+    size_t longest =
+        std::ranges::find_if(string, [&](Value byte) { return number_of(byte) == 0; }) - string.begin();
+    if (!try_to(ends_at(longest))) longest = string.size();
+    for (size_t shortest = 0; shortest < longest;) {
+      // Most checks fix the length, which one try shows.
+      const size_t middle =
+          shortest == 0 && longest > 1 && is_first_try_ ? longest - 1 : (shortest + longest) / 2;
+      is_first_try_ = false;
+      if (try_to(ends_at(middle)))
+        longest = middle;
+      else
+        shortest = middle + 1;
+    }
+    try_to(all(string.first(longest), [](Value byte) { return ne(byte, 0); }));
+  }
+
+  void minimize(Value length) {
+    if (has_patience()) try_to(eq(length, solver_.minimize(path_, length, conflicts)));
+  }
+
+  void make_printable(std::span<const Value> bytes) {
+    const auto is_printable = [](Value byte) { return within(byte, ' ', '~') | eq(byte, '\n'); };
+    if (!try_to(all(bytes, [](Value byte) { return within(byte, '!', '~'); })) &&
+        !try_to(all(bytes, is_printable)))
+      for (const Value byte : bytes) try_to(is_printable(byte));
+    for (const Value byte : bytes) {
+      const bool is_free = (byte.term()->variable_bits & path_.compound_bits()) == 0;
+      if (is_free && !std::isalnum(static_cast<int>(number_of(byte))))
+        (void)(try_to(within(byte, 'a', 'z')) || try_to(within(byte, '0', '9')) ||
+               try_to(within(byte, 'A', 'Z')));
+    }
+  }
+
+private:
+  static constexpr uint64_t conflicts = 500;
+
+  template <class Condition>
+  static Value all(std::span<const Value> bytes, Condition&& condition) {
+    Value every = Value::truth(true);
+    for (const Value byte : bytes) every = every & condition(byte);
+    return every;
+  }
+
+  uint64_t number_of(Value value) const { return path_.model().evaluate(value); }
+  bool has_patience() const { return hard_tries_ < 3; }
+
+  bool try_to(Value condition) {
+    if (!has_patience() && number_of(condition) == 0) return false;
+    const Verdict verdict = solver_.assume(path_, condition, conflicts);
+    hard_tries_ += verdict == Verdict::Unknown;
+    return verdict == Verdict::Sat;
+  }
+
+  Solver& solver_;
+  PathCondition& path_;
+  unsigned hard_tries_ = 0;
+  bool is_first_try_ = true;
+};
+
+} // namespace
+
+void polish_inputs(Machine& machine) {
+  Polisher polisher(machine);
+  const InputTerms terms = input_terms(machine);
+  for (const std::vector<Value>& string : terms.strings) polisher.shorten(string);
+  for (const Value length : terms.lengths) polisher.minimize(length);
+  polisher.make_printable(input_terms(machine).bytes);
+}
+
+} // namespace clew

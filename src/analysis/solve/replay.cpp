@@ -1,0 +1,45 @@
+#include "analysis/solve/replay.h"
+
+#include "analysis/caveat_log.h"
+#include "analysis/output_log.h"
+#include "analysis/solve/goal_watch.h"
+#include "base/error.h"
+
+namespace clew {
+
+Replay replay_on(Engine& engine, const Launch& launch, const Goals& goals, uint64_t instructions,
+                 bool with_aftermath) {
+  HookTable hooks;
+  GoalWatch watch(goals, engine.kernel.system(), hooks);
+  CaveatLog caveats(engine.kernel.system());
+  OutputLog output;
+  Machine machine(engine.machine_setup(&hooks, {&output, &watch, &caveats}));
+  const std::unique_ptr<State> state = engine.kernel.start(machine, launch);
+  run_concretely(machine, *state, instructions);
+
+  Replay result;
+  const std::optional<Ending> natural = state->ending;
+  if (natural) watch.judge_ending(machine);
+  if (natural && state->ending->kind == Ending::Kind::Goal) result.reached = state->ending->detail;
+  state->ending = natural;
+  if (with_aftermath && natural && natural->kind == Ending::Kind::Goal) {
+    // Many programs ask for more input for ever once it has run out.
+    constexpr uint64_t aftermath = 2'000'000;
+    watch.disarm();
+    state->ending.reset();
+    run_concretely(machine, *state, aftermath);
+  }
+  if (with_aftermath || !result.reached) result.outcome = engine.outcome(machine);
+  result.output = std::move(output.text);
+  for (const Caveat::Kind kind : {Caveat::Kind::Assumption, Caveat::Kind::Gap})
+    for (std::string& sentence : caveats.describe(kind)) result.assumptions.push_back(std::move(sentence));
+  return result;
+}
+
+Replay replay(const Launch& launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
+  if (launch.has_symbolic_input()) throw UserError("a replay cannot have symbolic input");
+  Engine engine(launch, options, stop);
+  return replay_on(engine, launch, goals, ~uint64_t{0}, true);
+}
+
+} // namespace clew

@@ -1,0 +1,196 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+
+namespace clew {
+namespace {
+
+using Command = Invocation::Command;
+using Handler = std::function<void(const std::string&)>;
+
+/// An option that takes one value each time that it is given. The value is never split or trimmed.
+void add_repeatable(CLI::App& app, const std::string& name, const std::string& value_name,
+                    const std::string& help, const Handler& handle) {
+  app.add_option(
+         name, [handle](const CLI::results_t& values) { return std::ranges::for_each(values, handle), true; },
+         help)
+      ->type_name(value_name)
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+Handler append_to(std::vector<std::string>& list) {
+  return [&list](const std::string& text) { list.push_back(text); };
+}
+
+template <class Number>
+Number parse_number(const std::string& text, std::string_view option, Number least, Number most) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !(number >= least && number <= most))
+    throw UserError("{} takes a number from {} to {}, not \"{}\"", option, least, most, escaped(text));
+  return number;
+}
+
+void add_common_options(CLI::App& app, Invocation& into) {
+  EngineOptions& options = into.options;
+  app.option_defaults()->group("Sandbox");
+  app.add_option("--sysroot", into.launch.sysroot, "Where the program's libraries are")->type_name("DIR");
+  add_repeatable(app, "--mount", "HOST[:GUEST]", "A file or folder that the program may read",
+                 [&](const std::string& text) { into.launch.mounts.push_back(parse_mount(text)); });
+  app.option_defaults()->group("Limits");
+  add_repeatable(app, "--timeout", "SECONDS", "Stop after this long", [&](const std::string& text) {
+    options.limits.seconds = parse_number(text, "--timeout", 0.001, 1e9);
+  });
+  add_repeatable(app, "--max-memory", "SIZE",
+                 "Use no more than this, such as 2G (default: half the machine's)",
+                 [&](const std::string& text) {
+                   options.limits.memory = parse_size(text);
+                   if (*options.limits.memory < 32 << 20)
+                     throw UserError("--max-memory must be at least 32M, not {}", escaped(text));
+                 });
+  add_repeatable(app, "--jobs,-j", "N", "Workers (default: one for each core)", [&](const std::string& text) {
+    options.search.jobs = parse_number(text, "--jobs", 1U, 1024U);
+  });
+  app.option_defaults()->group("Engine");
+  app.add_flag_callback(
+      "--no-jit", [&] { options.jit = false; }, "Only interpret");
+  app.add_flag_callback(
+      "--no-summaries", [&] { options.summaries = false; },
+      "Run the C library's own code on symbolic data too");
+  app.add_flag_callback(
+      "--no-cache", [&] { options.cache_folder.clear(); }, "Neither read nor write translated code on disk");
+  app.option_defaults()->group("Output");
+  app.add_flag("--json", "Print one JSON object and nothing else");
+}
+
+void add_launch_options(CLI::App& app, Invocation& into) {
+  app.add_option("PROGRAM", into.launch.program, "An ELF program; its arguments follow --")
+      ->required()
+      ->type_name("")
+      ->group("Positionals");
+  app.option_defaults()->group("Sandbox");
+  add_repeatable(app, "--env", "NAME=VALUE", "A variable for the program, which inherits none",
+                 [&](const std::string& text) { into.launch.environment.push_back(parse_variable(text)); });
+  add_repeatable(app, "--seed", "N", "Fixes the clock, random bytes and the search's choices (default: 0)",
+                 [&](const std::string& text) {
+                   into.launch.seed = into.options.search.seed =
+                       parse_number(text, "--seed", uint64_t{0}, ~uint64_t{0});
+                 });
+}
+
+void add_search_options(CLI::App& app, Invocation& into) {
+  app.option_defaults()->group(
+      "Symbolic input (also @sym:N as an argument or a variable's value; default: --stdin 4096)");
+  add_repeatable(app, "--stdin", "N", "Standard input, of up to N bytes",
+                 [&](const std::string& text) { into.launch.standard_input.bound = parse_bound(text); });
+  add_repeatable(app, "--file", "PATH:N", "A file of up to N bytes",
+                 [&](const std::string& text) { into.launch.files.push_back(parse_symbolic_file(text)); });
+  app.option_defaults()->group("Engine");
+  add_repeatable(
+      app, "--strategy", "NAME", "fair (default), dfs, bfs or random-path", [&](const std::string& name) {
+        const std::array names = {"fair", "dfs", "bfs", "random-path"};
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end())
+          throw UserError("--strategy is fair, dfs, bfs or random-path, not \"{}\"", escaped(name));
+        into.options.search.strategy = static_cast<StrategyKind>(found - names.begin());
+      });
+  SolverOptions& solver = into.options.solver;
+  add_repeatable(app, "--no-link", "NAME",
+                 "Skip a link of the solver: slicing, caches, value-sets, algebra or bit-blaster",
+                 [&](const std::string& name) {
+                   const std::map<std::string, bool*> links = {{"slicing", &solver.slicing},
+                                                               {"caches", &solver.caches},
+                                                               {"value-sets", &solver.value_sets},
+                                                               {"algebra", &solver.algebra},
+                                                               {"bit-blaster", &solver.bit_blaster}};
+                   if (!links.contains(name))
+                     throw UserError("the solver has no link \"{}\"; see --help", escaped(name));
+                   *links.at(name) = false;
+                 });
+  app.add_flag("--cross-check", solver.cross_check, "Ask Z3 every query too, and fail if it disagrees");
+  app.option_defaults()->group("Output");
+  app.add_option("--dump-queries", solver.slow_query_folder, "Write slow queries there, as SMT-LIB")
+      ->type_name("DIR");
+  app.add_option("--output,-o", into.output_folder,
+                 "Where the answer goes (default: a new folder in clew-out)")
+      ->type_name("DIR");
+}
+
+void add_goal_options(CLI::App& app, Goals& goals) {
+  app.option_defaults()->group(
+      "Goals (a PLACE is a symbol, symbol+offset, file.c:line, module+offset or an address)");
+  add_repeatable(app, "--find-output", "TEXT", "Standard output or error comes to contain TEXT",
+                 append_to(goals.find_output));
+  add_repeatable(app, "--find", "PLACE", "Execution comes there", append_to(goals.find_places));
+  add_repeatable(app, "--find-exit", "CODE", "The program exits with that status",
+                 [&](const std::string& text) {
+                   goals.find_exit = parse_number(text, "--find-exit", -128, 255) & 0xff;
+                 });
+  app.add_flag("--find-crash", goals.find_crash, "A signal kills the program");
+  add_repeatable(app, "--avoid-output", "TEXT", "Give up a path that prints TEXT",
+                 append_to(goals.avoid_output));
+  add_repeatable(app, "--avoid", "PLACE", "Give up a path that comes there", append_to(goals.avoid_places));
+}
+
+} // namespace
+
+Invocation parse_command_line(std::span<const std::string> words) {
+  Invocation invocation{.options = {.cache_folder = default_cache_folder()}};
+  CLI::App app("Clew finds the input that makes a program do what you ask.\n\n  clew solve ./crackme "
+               "--find-output 'Access granted'\n",
+               "clew");
+  app.set_version_flag("--version", fmt::format("clew {}", version()));
+  app.get_formatter()->column_width(28);
+  app.require_subcommand(0, 1);
+  const auto add_command = [&](Command command, const std::string& name, const std::string& help) {
+    CLI::App* added =
+        app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
+    return !words.empty() && words[0] == name ? added : nullptr;
+  };
+  if (CLI::App* solve = add_command(Command::Solve, "solve", "Find an input that reaches a goal")) {
+    add_goal_options(*solve, invocation.goals);
+    add_search_options(*solve, invocation);
+    add_launch_options(*solve, invocation);
+    add_common_options(*solve, invocation);
+  }
+  if (CLI::App* run = add_command(Command::Run, "run", "Run a program concretely, inside the sandbox")) {
+    add_launch_options(*run, invocation);
+    add_common_options(*run, invocation);
+  }
+  if (CLI::App* replay = add_command(Command::Replay, "replay", "Run a saved input again")) {
+    replay->add_option("RESULT", invocation.launch.program, "The folder that solve saved")
+        ->required()
+        ->type_name("");
+    add_common_options(*replay, invocation);
+  }
+
+  const auto separator = std::ranges::find(words, "--");
+  try {
+    app.parse(std::vector<std::string>(std::make_reverse_iterator(separator), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.help = app.help()};
+  } catch (const CLI::CallForVersion&) {
+    return {.help = app.version() + '\n'};
+  } catch (const CLI::ExtrasError& error) {
+    throw UserError("{}; see clew --help, and put the program's own arguments after --",
+                    escaped(error.what()));
+  } catch (const CLI::ParseError& error) {
+    throw UserError("{}; see clew --help", escaped(error.what()));
+  }
+  if (invocation.command == Command::Help)
+    throw UserError("give a command: solve, run or replay; see clew --help");
+  if (invocation.command == Command::Replay && separator != words.end())
+    throw UserError("a replay takes its arguments from the saved result");
+  for (auto word = separator; word != words.end() && ++word != words.end();)
+    invocation.launch.arguments.push_back(invocation.command == Command::Run ? Input{*word}
+                                                                             : parse_input(*word));
+  return invocation;
+}
+
+} // namespace clew

@@ -1,0 +1,39 @@
+#include "os/resolvers.h"
+
+namespace clew {
+namespace {
+
+/// The thread's component, while it is in a resolver.
+struct Resolving {
+  std::vector<const ResolverWatch::Listener*> listeners;
+  uint64_t return_address = 0;
+  void relocate(Relocator&) {}
+};
+
+} // namespace
+
+void ResolverWatch::watch(uint64_t resolver, Listener listener) {
+  const std::lock_guard lock(mutex_);
+  const Listener* kept = &listeners_.emplace_back(std::move(listener));
+  hooks_.add({resolver, [this, kept](Machine& machine) {
+                const uint64_t caller = machine.concretize(machine.load(
+                    machine.registers().get(machine.arch().stack_pointer), machine.arch().word_bytes()));
+                Resolving& resolving = machine.state().thread().components.edit<Resolving>();
+                resolving.listeners.push_back(kept);
+                resolving.return_address = caller;
+                const std::lock_guard guard(mutex_);
+                if (return_addresses_.insert(caller).second)
+                  hooks_.add({caller, [this](Machine& returned) { on_return(returned); }});
+              }});
+}
+
+void ResolverWatch::on_return(Machine& machine) {
+  const Resolving* resolving = machine.state().thread().components.find<Resolving>();
+  if (!resolving || resolving->return_address != machine.pc()) return;
+  const uint64_t function = machine.concretize(machine.registers().get(machine.arch().calls.result));
+  for (const Listener* listener :
+       std::exchange(machine.state().thread().components.edit<Resolving>(), {}).listeners)
+    (*listener)(machine, function);
+}
+
+} // namespace clew

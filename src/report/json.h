@@ -1,0 +1,22 @@
+// The one object that `--json` prints.
+#pragma once
+
+#include "analysis/run.h"
+#include "analysis/solve/solve.h"
+
+namespace clew {
+
+/// Where an answer was saved, and a shell command that runs the program on it.
+struct SavedAnswer {
+  std::string folder;
+  std::string command;
+};
+
+std::string to_json(const Solution& solution, const std::optional<SavedAnswer>& saved);
+std::string to_json(const Replay& replay);
+std::string to_json(const RunResult& run);
+std::string error_json(std::string_view message);
+
+std::string_view status_name(Solution::Status status);
+
+} // namespace clew

@@ -1,0 +1,19 @@
+// An answer on disk: a folder with result.json, and the inputs as plain files. See docs/formats.md.
+#pragma once
+
+#include "report/json.h"
+
+namespace clew {
+
+/// Saves a concrete launch in `folder`, or if that is empty in a new one under clew-out. Throws `UserError`.
+SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::string& folder);
+
+struct SavedResult {
+  Launch launch; ///< grants no access but to the program
+  Goals goals;
+};
+
+/// `path` is the folder or its result.json. Throws `UserError` if it is damaged or the program has changed.
+SavedResult load_result(const std::string& path);
+
+} // namespace clew

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace clew {
+
+struct Limits {
+  std::optional<double> seconds;
+  /// For the whole process. By default it is half of the machine's memory.
+  std::optional<uint64_t> memory;
+};
+
+enum class StrategyKind : uint8_t { Fair, DepthFirst, BreadthFirst, RandomPath };
+
+struct SearchOptions {
+  StrategyKind strategy = StrategyKind::Fair;
+  unsigned jobs = 0; ///< 0 for every core
+  uint64_t seed = 0;
+  /// A path is given up after this many instructions without a fork.
+  uint64_t path_instructions = ~uint64_t{0};
+};
+
+struct SearchStats {
+  uint64_t paths = 0; ///< that have ended
+  uint64_t waiting = 0;
+  uint64_t instructions = 0;
+  uint64_t compiled_instructions = 0;
+  uint64_t solver_queries = 0;
+  uint64_t sat_calls = 0;
+  double seconds = 0;
+};
+
+} // namespace clew

@@ -1,0 +1,79 @@
+#include "search/worker.h"
+
+#include <sched.h>
+
+namespace clew {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+} // namespace
+
+void Search::Team::hand_over(Parcel parcel) {
+  const std::lock_guard lock(mutex);
+  parcels.push_back(std::move(parcel));
+  if (parcels.size() > waiting && stats.size() < options.jobs) {
+    stats.emplace_back();
+    threads.emplace_back([this, number = stats.size() - 1] { work(number); });
+  }
+  changed.notify_one();
+}
+
+std::optional<Parcel> Search::Team::wait_for_parcel() {
+  std::unique_lock lock(mutex);
+  if (++waiting == stats.size()) changed.notify_all();
+  changed.wait(lock, [&] { return !parcels.empty() || waiting == stats.size(); });
+  if (parcels.empty()) return std::nullopt;
+  --waiting;
+  Parcel parcel = std::move(parcels.back());
+  parcels.pop_back();
+  return parcel;
+}
+
+void Search::Team::work(size_t number) {
+  try {
+    workers[number] = std::make_unique<Worker>(*this, number);
+    workers[number]->run();
+  } catch (...) {
+    {
+      const std::lock_guard lock(mutex);
+      if (!error) error = std::current_exception();
+    }
+    stop.raise(StopCause::Finished);
+    while (wait_for_parcel()) {
+    }
+  }
+}
+
+Search::Search(MachineSetup setup, const SearchOptions& options, Analysis& analysis, StopFlag& stop,
+               const Watchdog& watchdog)
+    : team_(new Team{std::move(setup), options, analysis, stop, watchdog}) {
+  if (team_->options.jobs == 0) team_->options.jobs = usable_cores();
+  team_->workers.resize(team_->options.jobs);
+  team_->stats.resize(1);
+  team_->wanted = static_cast<int>(team_->options.jobs) - 1;
+}
+
+Search::~Search() = default;
+
+void Search::run() {
+  team_->work(0);
+  for (std::thread& thread : team_->threads) thread.join();
+  if (team_->error) std::rethrow_exception(team_->error);
+}
+
+SearchStats Search::stats() const {
+  const std::lock_guard lock(team_->mutex);
+  SearchStats total{.seconds = team_->watchdog.seconds()};
+  for (const SearchStats& part : team_->stats)
+    for (const auto count :
+         {&SearchStats::paths, &SearchStats::waiting, &SearchStats::instructions,
+          &SearchStats::compiled_instructions, &SearchStats::solver_queries, &SearchStats::sat_calls})
+      total.*count += part.*count;
+  return total;
+}
+
+} // namespace clew

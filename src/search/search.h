@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cpu/machine.h"
+#include "search/watchdog.h"
+
+namespace clew {
+
+/// What a search is for. Every worker calls it, with a machine that has entered the state in question.
+class Analysis {
+public:
+  virtual ~Analysis() = default;
+  virtual std::unique_ptr<State> start(Machine& machine) = 0;
+  /// The path has ended. If this `require`s a condition, it is called again once that is known to be
+  /// possible.
+  virtual void on_end(Machine& machine) = 0;
+  /// The search was stopped, and the state stands for `count` unfinished ones that forked at the same place.
+  virtual void on_unfinished(Machine& machine, size_t count) = 0;
+};
+
+/// Walks every path, until the stop flag is raised. The calling thread is the first worker, and others
+/// start once there is enough for them to do.
+class Search {
+public:
+  Search(MachineSetup setup, const SearchOptions& options, Analysis& analysis, StopFlag& stop,
+         const Watchdog& watchdog);
+  ~Search();
+
+  /// Rethrows what any worker has thrown.
+  void run();
+  /// Any thread may ask at any time.
+  SearchStats stats() const;
+
+  struct Team;
+
+private:
+  std::unique_ptr<Team> team_;
+};
+
+} // namespace clew

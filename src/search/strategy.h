@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cpu/state.h"
+#include "search/limits.h"
+
+#include <deque>
+
+namespace clew {
+
+/// Holds one worker's waiting states, and picks the next.
+class Strategy {
+public:
+  virtual ~Strategy() = default;
+
+  /// `has_run` says that the state is the one last taken, which has used up its turn.
+  virtual void add(std::unique_ptr<State> state, bool has_run) = 0;
+  /// There is one.
+  virtual std::unique_ptr<State> take() = 0;
+  /// The state last taken has cost this much, in units of about one interpreted instruction.
+  virtual void charge(uint64_t /*work*/) {}
+  /// Takes a state for another worker, or to be dropped. There is one.
+  virtual std::unique_ptr<State> spare() { return take(); }
+  virtual std::vector<State*> states() const = 0;
+};
+
+using StateQueue = std::deque<std::unique_ptr<State>>;
+std::unique_ptr<State> take_from(StateQueue& queue, bool newest);
+
+std::unique_ptr<Strategy> make_strategy(StrategyKind kind, uint64_t seed);
+std::unique_ptr<Strategy> make_fair_strategy(uint64_t seed);
+
+} // namespace clew

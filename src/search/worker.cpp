@@ -1,0 +1,148 @@
+#include "search/worker.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <malloc.h>
+#include <map>
+
+namespace clew {
+namespace {
+
+/// Work is counted in units of about one interpreted instruction, never by the clock.
+constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000;
+constexpr uint64_t instructions_a_run = 1 << 18;
+constexpr size_t fewest_terms_to_collect = 1 << 20;
+
+} // namespace
+
+Worker::Worker(Search::Team& team, size_t number)
+    : team_(team), number_(number), machine_(team.setup),
+      strategy_(make_strategy(team.options.strategy, mix(team.options.seed, number))),
+      next_sharing_(work_before_sharing), next_collection_(fewest_terms_to_collect) {}
+
+uint64_t Worker::work_done() const {
+  const MachineStats& run = machine_.stats();
+  const SolverStats solved = machine_.solver_stats();
+  return run.instructions - run.compiled_instructions + run.compiled_instructions / 32 +
+         200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls + 1000 * solved.conflicts;
+}
+
+void Worker::add(std::unique_ptr<State> state, bool has_run) {
+  strategy_->add(std::move(state), has_run);
+  ++waiting_;
+}
+
+void Worker::take_turn() {
+  std::unique_ptr<State> state = strategy_->take();
+  --waiting_;
+  const uint64_t start = work_done();
+  ++turns_;
+  // The textbook strategies choose again at each fork.
+  const bool stays = team_.options.strategy == StrategyKind::Fair;
+  Pause pause = Pause::Budget;
+  do {
+    pause = machine_.run(*state, instructions_a_run);
+    if (pause == Pause::Budget &&
+        state->instructions - state->last_fork.instructions > team_.options.path_instructions)
+      machine_.end(
+          {Ending::Kind::Exhausted,
+           {},
+           fmt::format("a path ran {} instructions without a fork", team_.options.path_instructions)});
+    if (pause == Pause::Ended) {
+      team_.analysis.on_end(machine_);
+      if (!state->unchecked.is(1)) pause = Pause::Budget;
+    }
+    forks_ += machine_.forks().size();
+    for (auto& fork : std::exchange(machine_.forks(), {})) add(std::move(fork), false);
+  } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
+           work_done() - start < work_a_turn && !team_.stop.raised());
+
+  strategy_->charge(work_done() - start);
+  paths_ += pause == Pause::Ended;
+  if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
+}
+
+void Worker::receive(Parcel parcel) {
+  Relocator relocator(machine_.terms());
+  for (auto& state : parcel.states) {
+    state->relocate(relocator);
+    add(std::move(state), false);
+  }
+}
+
+void Worker::share() {
+  if (waiting_ < 2 || team_.wanted.load(std::memory_order_relaxed) <= 0 || work_done() < next_sharing_)
+    return;
+  if (team_.wanted-- <= 0) {
+    ++team_.wanted;
+    return;
+  }
+  constexpr size_t most_states = 64;
+  Parcel parcel;
+  {
+    Relocator relocator(*parcel.terms);
+    for (size_t count = std::min(waiting_ / 2, most_states); count > 0; --count, --waiting_)
+      parcel.states.emplace_back(strategy_->spare())->relocate(relocator);
+  }
+  // Copying must stay a small part of the work, even if the other worker soon wants more.
+  next_sharing_ = work_done() + 30 * parcel.terms->size() + 10'000 * parcel.states.size();
+  team_.hand_over(std::move(parcel));
+}
+
+void Worker::tidy_memory() {
+  const bool is_short = std::exchange(memory_warnings_, team_.watchdog.memory_warnings()) != memory_warnings_;
+  if (!is_short && machine_.terms().size() < next_collection_) return;
+  for (size_t count = is_short ? waiting_ / 2 : 0; count > 0; --count, --waiting_) {
+    const std::unique_ptr<State> dropped = strategy_->spare();
+    machine_.enter(*dropped);
+    machine_.report({Caveat::Kind::Gap, "paths were dropped because memory ran short", "raise --max-memory"});
+  }
+  // Collecting needs room for a second copy of the live terms.
+  if (machine_.terms().size() >= next_collection_) {
+    machine_.collect_terms(strategy_->states());
+    next_collection_ = 2 * machine_.terms().size() + fewest_terms_to_collect + 16 * waiting_;
+  }
+  if (is_short) malloc_trim(0);
+}
+
+void Worker::report_unfinished() {
+  std::map<std::pair<uint64_t, bool>, std::pair<size_t, State*>> groups;
+  for (State* state : strategy_->states()) {
+    auto& [count, example] = groups[{state->last_fork.address, state->postponements > 0}];
+    ++count;
+    example = state;
+  }
+  for (const auto& [key, group] : groups) {
+    machine_.enter(*group.second);
+    team_.analysis.on_unfinished(machine_, group.first);
+  }
+}
+
+void Worker::publish_stats() {
+  const SolverStats solved = machine_.solver_stats();
+  const std::lock_guard lock(team_.mutex);
+  team_.stats[number_] = {
+      paths_,         waiting_,        machine_.stats().instructions, machine_.stats().compiled_instructions,
+      solved.queries, solved.sat_calls};
+  next_publishing_ = work_done() + 10 * work_a_turn;
+}
+
+void Worker::run() {
+  if (number_ == 0) add(team_.analysis.start(machine_), false);
+  for (bool is_new = number_ != 0;; is_new = false) {
+    while (waiting_ > 0 && !team_.stop.raised()) {
+      take_turn();
+      share();
+      tidy_memory();
+      if (work_done() >= next_publishing_) publish_stats();
+    }
+    publish_stats();
+    if (!is_new) ++team_.wanted;
+    std::optional<Parcel> parcel = team_.wait_for_parcel();
+    if (!parcel) break;
+    receive(std::move(*parcel));
+  }
+  if (team_.stop.cause() != StopCause::Finished) report_unfinished();
+}
+
+} // namespace clew

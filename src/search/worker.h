@@ -1,0 +1,70 @@
+#pragma once
+
+#include "search/search.h"
+#include "search/strategy.h"
+
+#include <condition_variable>
+
+namespace clew {
+
+class Worker;
+
+/// States on their way between workers, with terms of their own.
+struct Parcel {
+  std::unique_ptr<TermStore> terms = std::make_unique<TermStore>();
+  std::vector<std::unique_ptr<State>> states;
+};
+
+/// What workers share. They touch it only to trade states and to publish their figures.
+struct Search::Team {
+  MachineSetup setup;
+  SearchOptions options;
+  Analysis& analysis;
+  StopFlag& stop;
+  const Watchdog& watchdog;
+
+  /// Gives the parcel to a worker that waits, or to a new one.
+  void hand_over(Parcel parcel);
+  /// Nothing once the search is over.
+  std::optional<Parcel> wait_for_parcel();
+  /// Runs a worker to its end.
+  void work(size_t number);
+
+  std::atomic<int> wanted{0}; ///< parcels: one for each worker that waits or has not started
+  mutable std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<Parcel> parcels;
+  size_t waiting = 0;
+  std::vector<SearchStats> stats; ///< for each worker that has started
+  std::vector<std::unique_ptr<Worker>> workers;
+  std::vector<std::thread> threads;
+  std::exception_ptr error;
+};
+
+class Worker {
+public:
+  Worker(Search::Team& team, size_t number);
+  void run();
+
+private:
+  void add(std::unique_ptr<State> state, bool has_run);
+  void take_turn();
+  uint64_t work_done() const;
+  void receive(Parcel parcel);
+  void share();
+  void tidy_memory();
+  void report_unfinished();
+  void publish_stats();
+
+  Search::Team& team_;
+  size_t number_;
+  Machine machine_;
+  std::unique_ptr<Strategy> strategy_;
+  size_t waiting_ = 0;
+  uint64_t paths_ = 0, turns_ = 0, forks_ = 0;
+  uint64_t next_sharing_, next_publishing_ = 0; ///< in work
+  size_t next_collection_;                      ///< in terms
+  uint32_t memory_warnings_ = 0;
+};
+
+} // namespace clew
