@@ -66,7 +66,7 @@ void add_common_options(CLI::App& app, Invocation& into) {
   app.add_flag_callback(
       "--no-cache", [&] { options.cache_folder.clear(); }, "Neither read nor write translated code on disk");
   app.option_defaults()->group("Output");
-  app.add_flag("--json", "Print one JSON object and nothing else");
+  app.add_flag("--json")->description("Print one JSON object and nothing else");
 }
 
 void add_launch_options(CLI::App& app, Invocation& into) {
