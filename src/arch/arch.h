@@ -40,7 +40,8 @@ struct Arch {
   uint16_t elf_machine;
   uint8_t word_bits;
   std::vector<SlotInfo> slots;
-  SlotSet flags; ///< the slots that hold condition codes
+  SlotSet flags;             ///< the slots that hold condition codes
+  std::vector<Slot> busiest; ///< the registers that compiled code uses most, in that order
   Slot stack_pointer;
   Slot thread_pointer; ///< the base of fs in 64-bit x86, of gs in 32-bit x86
   CallingConvention calls;

@@ -13,12 +13,12 @@ namespace clew {
 /// A block, and what one machine has learnt by running it.
 struct Translation {
   const ir::Block* block;
-  uint32_t heat = 0;                 ///< how often it was interpreted
-  uint32_t retreats = 0;             ///< how often its generated code gave way to the interpreter
-  const uint8_t* compiled = nullptr; ///< past the check of its assumptions
-  bool relied_on = false;            ///< whether any generated code is wrong without it
-  bool checks_shadow = false;        ///< whether it has met a page with symbolic bytes
-  uint8_t split_groups = 0;          ///< how often accesses that share a check lay in different pages
+  uint32_t heat = 0;           ///< how often it was interpreted
+  uint32_t retreats = 0;       ///< how often its generated code gave way to the interpreter
+  uint8_t* compiled = nullptr; ///< past the check of its assumptions
+  bool relied_on = false;      ///< whether any generated code is wrong without it
+  bool checks_shadow = false;  ///< whether it has met a page with symbolic bytes
+  uint8_t split_groups = 0;    ///< how often accesses that share a check lay in different pages
 };
 
 /// An address at which execution has started a block.

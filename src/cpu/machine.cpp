@@ -107,7 +107,7 @@ void Machine::step(uint64_t budget) {
   if (!translation) return;
   Translation* retreated = std::exchange(parts_->retreated, nullptr);
   if (!std::exchange(parts_->must_interpret, false) && is_compiled(site, *translation))
-    return run_compiled(*translation, budget);
+    return run_compiled(site, *translation, budget);
   interpret(*translation->block, retreated && std::has_single_bit(++retreated->retreats));
 }
 
@@ -155,18 +155,18 @@ std::vector<uint64_t> Machine::slots_in_model() {
 bool Machine::is_compiled(Site& site, Translation& translation) {
   if (translation.compiled) return true;
   if (!parts_->may_compile || translation.heat++ < setup_.jit_threshold) return false;
-  if (!parts_->jit) parts_->jit = Jit::create(arch_, parts_->code, parts_->tlb);
+  if (!parts_->jit) parts_->jit = Jit::create(arch_, parts_->code, parts_->tlb, setup_.path_memory);
   parts_->may_compile = parts_->jit != nullptr;
-  if (parts_->jit) parts_->jit->compile(site, translation, memory());
+  if (parts_->jit) parts_->jit->compile(site, translation, memory(), registers());
   if (!translation.compiled) translation.heat = 0;
   return translation.compiled != nullptr;
 }
 
-void Machine::run_compiled(Translation& translation, uint64_t budget) {
+void Machine::run_compiled(Site& site, Translation& translation, uint64_t budget) {
   if (registers().symbolic().intersects(translation.block->reads | translation.block->writes))
     return interpret(*translation.block, std::has_single_bit(++translation.retreats));
   const Jit::Outcome outcome =
-      parts_->jit->run(translation, registers(), memory(), std::min(budget, longest_compiled_run));
+      parts_->jit->run(site, translation, registers(), memory(), std::min(budget, longest_compiled_run));
   state_->instructions += outcome.instructions;
   stats_.compiled_instructions += outcome.instructions;
   parts_->retreated = outcome.retreated;

@@ -111,7 +111,7 @@ private:
   Translation* find_translation(Site& site);
   std::vector<uint64_t> slots_in_model();
   bool is_compiled(Site& site, Translation& translation);
-  void run_compiled(Translation& translation, uint64_t budget);
+  void run_compiled(Site& site, Translation& translation, uint64_t budget);
   void interpret(const ir::Block& block, bool settle);
   void leave_block(const Departure& departure);
   std::string code_at_pc();

@@ -38,6 +38,9 @@ public:
   /// How much the guest has written, in whole pages.
   uint64_t resident_bytes() const { return pages_.frame_count() * page_size; }
 
+  /// Where the page's concrete bytes lie on the host for now.
+  const uint8_t* host_page(uint64_t page) const { return view(page).bytes; }
+
   /// The identity of an executable page, or null. While someone holds it, the bytes do not change.
   std::shared_ptr<const uint8_t> code_page(uint64_t page);
   /// Address spaces with one epoch agree on every `code_page` that anyone holds.

@@ -18,13 +18,13 @@ public:
   };
 
   /// Null if the host has no back end or refuses executable memory.
-  static std::unique_ptr<Jit> create(const Arch& arch, CodeCache& code, Tlb& tlb);
+  static std::unique_ptr<Jit> create(const Arch& arch, CodeCache& code, Tlb& tlb, uint64_t memory_limit);
   virtual ~Jit() = default;
 
   /// Sets `translation.compiled`, unless the block is one for the interpreter alone.
-  virtual void compile(Site& site, Translation& translation, AddressSpace& memory) = 0;
+  virtual void compile(Site& site, Translation& translation, AddressSpace& memory, Registers& registers) = 0;
   /// The block's assumptions hold, and it touches no symbolic register.
-  virtual Outcome run(Translation& translation, Registers& registers, AddressSpace& memory,
+  virtual Outcome run(Site& site, Translation& translation, Registers& registers, AddressSpace& memory,
                       uint64_t budget) = 0;
   /// Drops all generated code.
   virtual void flush() = 0;

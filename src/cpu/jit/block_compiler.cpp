@@ -1,0 +1,228 @@
+#include "cpu/jit/block_compiler.h"
+
+#include "cpu/jit/operations.h"
+
+#include <algorithm>
+
+namespace clew::jit {
+namespace {
+
+using ir::Code;
+using Kind = ExitPoint::Kind;
+
+class BlockCompiler {
+public:
+  BlockCompiler(Assembler& code, const Plan& plan, Translation& translation, const Tlb& tlb,
+                std::vector<ExitPoint>& exits)
+      : code_(code), plan_(plan), block_(plan.block), translation_(translation), tlb_(tlb), exits_(exits),
+        values_(code, plan), operations_(code, plan, values_), instruction_(block_.address) {}
+
+  CompiledBlock compile(bool guards_slots);
+
+private:
+  /// Code that seldom runs, and so follows the block.
+  struct Stub {
+    uint8_t* jump;
+    uint32_t exit;
+    const uint8_t* retry = nullptr; ///< for a miss in the TLB, which has the address in rdx plus `offset`
+    int32_t offset = 0;
+    Reg64 base;
+  };
+
+  uint32_t add_exit(const ExitPoint& exit) { return exits_.push_back(exit), exits_.size() - 1; }
+  ExitPoint retreat_point() const {
+    return {.kind = Kind::Retreat,
+            .refund = static_cast<uint16_t>(block_.guest_instructions - finished_),
+            .pc = instruction_,
+            .translation = &translation_};
+  }
+  uint8_t* leave_if(unsigned condition, const ExitPoint& exit) {
+    return stubs_.emplace_back(Stub{code_.jump_if(condition), add_exit(exit)}).jump;
+  }
+
+  void check_assumptions(bool guards_slots);
+  void guard_slots(const SlotSet& slots, const ExitPoint& exit);
+  Xbyak::RegExp look_up_page(unsigned group);
+  void access(unsigned place);
+  void exit(unsigned condition, ir::Ref target, ir::Jump jump);
+  void emit_stubs();
+
+  Assembler& code_;
+  const Plan& plan_;
+  const ir::Block& block_;
+  Translation& translation_;
+  const Tlb& tlb_;
+  std::vector<ExitPoint>& exits_;
+  Values values_;
+  Operations operations_;
+  uint64_t instruction_;
+  unsigned finished_ = 0; ///< guest instructions before the current one
+  std::vector<Stub> stubs_;
+  CompiledBlock compiled_{};
+};
+
+void BlockCompiler::guard_slots(const SlotSet& slots, const ExitPoint& exit) {
+  for (size_t half = 0; half < 2 * slots.words.size(); ++half) {
+    const auto mask = static_cast<uint32_t>(slots.words[half / 2] >> half % 2 * 32);
+    if (mask == 0) continue;
+    code_.test(code_.dword[Assembler::at(code_.data.symbolic.words.data()) + 4 * half], mask);
+    leave_if(not_equal, exit);
+  }
+}
+
+/// A symbolic slot holds a term's address, which matches no assumed value.
+void BlockCompiler::check_assumptions(bool guards_slots) {
+  compiled_.entry = code_.getCurr();
+  for (const auto [slot, value] : block_.assumptions) {
+    code_.mov(rax, value);
+    code_.pinned(slot) >= 0 ? code_.cmp(rax, Reg64(code_.pinned(slot)))
+                            : code_.cmp(rax, code_.ptr[Assembler::slot_address(slot)]);
+    compiled_.mismatches.push_back(
+        {block_.address, leave_if(not_equal, {.kind = Kind::Direct, .pc = block_.address})});
+  }
+  compiled_.body = code_.getCurr<uint8_t*>();
+  code_.sub(budget_register, block_.guest_instructions);
+  leave_if(negative, {.kind = Kind::Direct, .refund = block_.guest_instructions, .pc = block_.address});
+  if (guards_slots) guard_slots(block_.reads | block_.writes, retreat_point());
+}
+
+/// Returns the host's address of the group's base.
+Xbyak::RegExp BlockCompiler::look_up_page(unsigned number) {
+  const Plan::Group& group = plan_.groups[number];
+  const bool is_shared = group.members.size() > 1, checks_shadow = translation_.checks_shadow;
+  const std::optional<Reg64> kept =
+      is_shared ? std::optional(values_.allocate(plan_.host_address_of(number))) : std::nullopt;
+  const uint8_t* const retry = code_.getCurr();
+  const Reg64 base = group.base ? values_.clean(*group.base, rdx) : rdx;
+  Xbyak::RegExp entry = Assembler::at(&tlb_.entry(group.page));
+  if (group.base || group.high > int{page_size}) {
+    if (!group.base) code_.mov(rdx, group.page);
+    // Matching the last byte's page against the first byte's entry rejects what spans two pages.
+    code_.lea(rax, code_.ptr[base + group.low]);
+    code_.lea(rcx, code_.ptr[base + (group.high - 1)]);
+    code_.shr(eax, page_bits - std::countr_zero(sizeof(Tlb::Entry)));
+    code_.and_(rcx, -static_cast<int32_t>(page_size));
+    code_.and_(eax, (Tlb::entry_count - 1) * sizeof(Tlb::Entry));
+    entry = rax + reinterpret_cast<size_t>(tlb_.entries());
+  } else {
+    code_.mov(rdx, group.page);
+  }
+  const size_t tag = checks_shadow  ? group.writes ? offsetof(Tlb::Entry, checked_write_tag)
+                                                   : offsetof(Tlb::Entry, checked_read_tag)
+                      : group.writes ? offsetof(Tlb::Entry, write_tag)
+                                    : offsetof(Tlb::Entry, read_tag);
+  code_.cmp(group.base || group.high > int{page_size} ? rcx : rdx, code_.ptr[entry + tag]);
+  ExitPoint miss = retreat_point();
+  miss.span = group.high - group.low;
+  miss.writes = group.writes;
+  miss.is_shared = is_shared;
+  miss.has_open_groups =
+      std::ranges::any_of(std::span(plan_.groups).first(number), [&](const Plan::Group& earlier) {
+        return earlier.members.back() > group.members[0];
+      });
+  stubs_.push_back({code_.jump_if(not_equal), add_exit(miss), retry, group.low, base});
+
+  if (checks_shadow) {
+    code_.mov(rcx, code_.ptr[entry + offsetof(Tlb::Entry, to_shadow)]);
+    for (const ir::Ref member : group.members) {
+      code_.cmp(Xbyak::AddressFrame(block_.code[member].width)[rcx + base + plan_.steps[member].offset], 0);
+      leave_if(not_equal, retreat_point());
+    }
+  }
+  code_.mov(kept.value_or(rax), code_.ptr[entry + offsetof(Tlb::Entry, to_host)]);
+  if (!kept) return rax + base;
+  code_.add(*kept, base);
+  values_.define(plan_.host_address_of(number), *kept);
+  return *kept;
+}
+
+void BlockCompiler::access(unsigned place) {
+  const ir::Instruction& at = block_.code[place];
+  const Plan::Step& step = plan_.steps[place];
+  const Xbyak::RegExp base =
+      plan_.leads_group(place) ? look_up_page(step.group) : values_.host_address(step.group, rax);
+  const Xbyak::Address address = Xbyak::AddressFrame(at.width)[base + step.offset];
+  if (at.code == Code::Store) {
+    if (const std::optional<int32_t> number = values_.immediate(at.b, at.width))
+      return code_.mov(address, *number);
+    return code_.mov(address, values_.in_register(at.b, rcx).changeBit(at.width));
+  }
+  if (step.last_use == 0) return;
+  // Making room only copies a register out, so the address stays good.
+  const Reg64 result = values_.allocate_late(place);
+  at.width < 32 ? code_.movzx(result.cvt32(), address) : code_.mov(result.changeBit(at.width), address);
+  values_.define(place, result);
+}
+
+void BlockCompiler::exit(unsigned condition, ir::Ref target, ir::Jump jump) {
+  if (jump > ir::Jump::Breakpoint) return void(leave_if(condition, retreat_point()));
+  const std::optional<uint64_t> address = values_.constant(target);
+  const ExitPoint point{.kind = address ? Kind::Direct : Kind::Indirect,
+                        .jump = jump,
+                        .pc = address.value_or(0),
+                        .instruction = instruction_};
+  if (address) {
+    uint8_t* const emitted = leave_if(condition, point);
+    if (jump <= ir::Jump::Return) compiled_.links.push_back({*address, emitted});
+    return;
+  }
+  const Reg64 wanted = values_.clean(target, rdx);
+  const size_t table = reinterpret_cast<size_t>(code_.data.targets);
+  static_assert(sizeof(Data::Target) == 16);
+  code_.lea(eax, code_.ptr[wanted + wanted]);
+  code_.and_(eax, 2 * (Data::target_count - 1));
+  code_.cmp(wanted, code_.ptr[rax * 8 + table]);
+  uint8_t* const misses = code_.jump_if(jump <= ir::Jump::Return ? not_equal : always);
+  code_.jmp(code_.qword[rax * 8 + table + offsetof(Data::Target, host)]);
+  code_.aim_here(misses);
+  code_.mov(code_.ptr[Assembler::at(&code_.data.target)], wanted);
+  code_.mov(eax, add_exit(point));
+  code_.jmp(code_.leave);
+}
+
+void BlockCompiler::emit_stubs() {
+  for (const Stub& stub : stubs_) {
+    code_.aim_here(stub.jump);
+    code_.mov(eax, stub.exit);
+    if (stub.retry) {
+      code_.lea(rdx, code_.ptr[stub.base + stub.offset]);
+      code_.call(code_.miss);
+    }
+    code_.jmp(stub.retry ? stub.retry : code_.leave);
+  }
+}
+
+CompiledBlock BlockCompiler::compile(bool guards_slots) {
+  code_.align(16);
+  check_assumptions(guards_slots);
+  for (unsigned place = 0; place < block_.code.size(); ++place) {
+    const ir::Instruction& at = block_.code[place];
+    if (!plan_.steps[place].is_live) continue;
+    values_.start(place);
+    switch (at.code) {
+    case Code::Constant:
+    case Code::Get: break;
+    case Code::Put: values_.put(at.detail, at.a); break;
+    case Code::Load:
+    case Code::Store: access(place); break;
+    case Code::Mark:
+      finished_ += at.detail != 0;
+      instruction_ = block_.address + at.detail;
+      break;
+    case Code::ExitIf: exit(operations_.test(at.a), at.b, at.jump()); break;
+    case Code::Exit: exit(always, at.a, at.jump()); break;
+    default: operations_.emit(place);
+    }
+  }
+  emit_stubs();
+  return std::move(compiled_);
+}
+
+} // namespace
+
+CompiledBlock compile_block(Assembler& code, const Plan& plan, Translation& translation, const Tlb& tlb,
+                            bool guards_slots, std::vector<ExitPoint>& exits) {
+  return BlockCompiler(code, plan, translation, tlb, exits).compile(guards_slots);
+}
+
+} // namespace clew::jit
