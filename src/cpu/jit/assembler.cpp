@@ -22,6 +22,7 @@ uint64_t Assembler::encode(const ir::Instruction& instruction) {
 Assembler::Assembler(std::span<uint8_t> code, Data& shared, const Arch& architecture, MissHandler on_miss,
                      void* context)
     : CodeGenerator(code.size(), code.data()), data(shared), arch(architecture) {
+  data.context = context;
   const Reg64 kept[] = {rbx, rbp, r12, r13, r14, r15};
   const size_t pinned_count = std::min(arch.busiest.size(), pinned_registers.size());
 
@@ -43,12 +44,7 @@ Assembler::Assembler(std::span<uint8_t> code, Data& shared, const Arch& architec
 
   miss = getCurr();
   mov(ptr[at(&data.operation)], rax);
-  call_host(
-      reinterpret_cast<const void*>(on_miss),
-      [](Assembler& code, void* first) {
-        code.mov(rdi, reinterpret_cast<uintptr_t>(first)), code.mov(esi, eax);
-      },
-      context);
+  call_host(reinterpret_cast<const void*>(on_miss), ptr[at(&data.context)]);
   test(al, al);
   uint8_t* const gives_up = jump_if(equal);
   ret();
@@ -58,18 +54,16 @@ Assembler::Assembler(std::span<uint8_t> code, Data& shared, const Arch& architec
   jmp(leave);
 
   evaluate = getCurr();
-  call_host(
-      reinterpret_cast<const void*>(evaluate_encoded),
-      [](Assembler& code, void*) { code.mov(rdi, code.ptr[at(&code.data.operation)]), code.mov(rsi, rax); },
-      nullptr);
+  call_host(reinterpret_cast<const void*>(evaluate_encoded), ptr[at(&data.operation)]);
   ret();
   routines_size_ = getSize();
 }
 
-void Assembler::call_host(const void* function, void (*set_arguments)(Assembler&, void*), void* context) {
+void Assembler::call_host(const void* function, const Xbyak::Address& first) {
   const Reg64 clobbered[] = {rsi, rdi, r8, r9, r10, r11};
   for (const Reg64& reg : clobbered) push(reg);
-  set_arguments(*this, context);
+  mov(rdi, first);
+  mov(rsi, rax);
   mov(rax, reinterpret_cast<uintptr_t>(function));
   call(rax);
   for (size_t i = std::size(clobbered); i-- > 0;) pop(clobbered[i]);

@@ -58,6 +58,7 @@ struct Data {
   uint64_t target;    ///< of the indirect jump that missed
   uint64_t operation; ///< for `evaluate`
   int64_t budget;
+  void* context; ///< for the miss handler
 };
 
 class Assembler : public Xbyak::CodeGenerator {
@@ -96,7 +97,8 @@ public:
   static uint64_t encode(const ir::Instruction& instruction);
 
 private:
-  void call_host(const void* function, void (*set_arguments)(Assembler&, void*), void* context);
+  /// Its arguments are `first`, rax, rdx and rcx.
+  void call_host(const void* function, const Xbyak::Address& first);
 
   uint32_t (*enter_)(const uint8_t*, uint64_t*) = nullptr;
   size_t routines_size_ = 0;

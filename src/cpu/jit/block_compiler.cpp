@@ -24,9 +24,9 @@ private:
   struct Stub {
     uint8_t* jump;
     uint32_t exit;
-    const uint8_t* retry = nullptr; ///< for a miss in the TLB, which has the address in rdx plus `offset`
+    const uint8_t* retry = nullptr; ///< for a miss in the TLB, at `base` plus `offset`
     int32_t offset = 0;
-    Reg64 base;
+    Reg64 base = rdx;
   };
 
   uint32_t add_exit(const ExitPoint& exit) { return exits_.push_back(exit), exits_.size() - 1; }
