@@ -49,6 +49,27 @@ std::optional<bool> Simplifier::look_up(const PathCondition& path, Term conditio
   return left.empty() || left == *allowed ? std::optional(!left.empty()) : std::nullopt;
 }
 
+/// `(c ? x : y) == k` where the path settles `x == k`, as it does for text that is known to hold no NUL.
+Term Simplifier::compare_arms(const PathCondition& path, Term comparison, unsigned depth) {
+  if (comparison->kind != NodeKind::Apply || info(comparison->operation.op).shape != Shape::Compare)
+    return comparison;
+  const unsigned side = comparison->operands[0]->is_constant() ? 1 : 0;
+  const Term choice = comparison->operands[side];
+  if (depth == 0 || !choice->is(Op::Ite) || !comparison->operands[1 - side]->is_constant()) return comparison;
+  Value arms[2];
+  bool is_simpler = false;
+  for (const unsigned i : {0, 1}) {
+    Term operands[2] = {comparison->operands[0], comparison->operands[1]};
+    operands[side] = choice->operands[1 + i];
+    const Term plain = store_.rebuild(comparison, operands);
+    const std::optional<bool> holds =
+        operands[side]->is_variable() && !plain->is_constant() ? look_up(path, plain) : std::nullopt;
+    arms[i] = holds ? Value::truth(*holds) : compare_arms(path, plain, depth - 1);
+    is_simpler = is_simpler || arms[i] != Value(plain);
+  }
+  return is_simpler ? ite(choice->operands[0], arms[0], arms[1]).term_in(store_) : comparison;
+}
+
 Simplifier::Simplified Simplifier::known(const PathCondition& path, Term term) const {
   return is_untouched(path, term) ? Simplified{term, term->facts} : notes_[term];
 }
@@ -64,6 +85,8 @@ Simplifier::Simplified Simplifier::work_out(const PathCondition& path, Term term
   }
   const bool is_changed = !std::equal(operands, operands + 3, term->operands);
   Simplified result{is_changed ? store_.rebuild(term, operands) : term};
+  constexpr unsigned deepest_choice = 4;
+  if (width == 1) result.term = compare_arms(path, result.term, deepest_choice);
   result.facts = result.term->facts;
   const auto learn = [&](const Facts& facts) {
     // Facts contradict each other only on a path that is about to prove impossible.
@@ -86,6 +109,23 @@ Simplifier::Simplified Simplifier::simplify(const PathCondition& path, Term term
       term, [&](Term part) { return is_untouched(path, part) || notes_.has(part); },
       [&](Term part) { notes_.set(part, work_out(path, part)); });
   return known(path, term);
+}
+
+Value Simplifier::flatten(const PathCondition& path, Term term) {
+  term = simplify(path, term).term;
+  const Term variable = term->sole_variable;
+  const auto image = variable && variable->width() <= 8 ? sets_.image(path, term, 256) : std::nullopt;
+  if (!image) return term;
+  const NumberSet domain = path.domain(variable);
+  const uint64_t offset = image->front() - domain.min();
+  Numbers table(domain.max() + 1, image->front());
+  bool is_shifted = true;
+  for (size_t rank = 0; rank < image->size(); ++rank) {
+    table[domain.at(rank)] = (*image)[rank];
+    is_shifted = is_shifted && (*image)[rank] == domain.at(rank) + offset;
+  }
+  table.resize(size_t{1} << variable->width(), image->back());
+  return is_shifted ? resize(variable, term->width()) + offset : lookup(table, term->width(), variable);
 }
 
 bool Simplifier::add(PathCondition& path, Constraint constraint, std::vector<Constraint>& added) {

@@ -21,6 +21,9 @@ public:
   /// As `Solver::candidates`.
   std::optional<std::vector<uint64_t>> candidates(const PathCondition& path, Term term, size_t limit);
 
+  /// As `Solver::flatten`.
+  Value flatten(const PathCondition& path, Term term);
+
   /// Narrows `path` by `constraint`, in as many pieces as that splits into, and appends those to `added`.
   /// False if they plainly contradict it. The model is not mended.
   bool add(PathCondition& path, Constraint constraint, std::vector<Constraint>& added);
@@ -29,6 +32,7 @@ public:
   void carry_over(const PathCondition& path) { version_ = path.version(); }
 
 private:
+  Term compare_arms(const PathCondition& path, Term comparison, unsigned depth);
   Simplified known(const PathCondition& path, Term term) const;
   Simplified work_out(const PathCondition& path, Term term);
   std::optional<std::vector<uint64_t>> list_by_structure(const PathCondition& path, Term term, size_t limit,

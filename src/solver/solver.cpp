@@ -79,6 +79,10 @@ Value Solver::simplify(const PathCondition& path, Value value) {
   return value.is_concrete() ? value : parts_->simplifier.simplify(path, value.term()).term;
 }
 
+Value Solver::flatten(const PathCondition& path, Value value) {
+  return value.is_concrete() ? value : parts_->simplifier.flatten(path, value.term());
+}
+
 Stride Solver::bounds(const PathCondition& path, Value value) {
   const Facts facts =
       value.is_concrete() ? value.facts() : parts_->simplifier.simplify(path, value.term()).facts;

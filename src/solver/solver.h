@@ -45,6 +45,9 @@ public:
   /// An equal value on `path`: pinned variables become numbers, and choices that the path has settled go.
   Value simplify(const PathCondition& path, Value value);
 
+  /// The same, and a term of one byte, however deep, becomes a sum or a table.
+  Value flatten(const PathCondition& path, Value value);
+
   /// A stride that holds every number that `value` can be on `path`, and perhaps more. No SAT search.
   Stride bounds(const PathCondition& path, Value value);
 

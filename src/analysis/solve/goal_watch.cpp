@@ -75,13 +75,14 @@ void GoalWatch::on_output(Machine& machine, int stream, std::span<const Value> b
   std::vector<Value> found(finds, Value::truth(false));
   Value is_clean = Value::truth(true);
   bool has_echo = false;
+  const std::function<Value(Value)> simplify = [&](Value value) { return machine.simplify(value); };
   for (size_t at = 0; at < bytes.size() && !is_clean.is(0); ++at) {
     const Value is_written = machine.simplify(ult(Value(at, 32), count)), byte = machine.simplify(bytes[at]);
     if (is_written.is(0)) break;
-    const bool echoes = is_echo(byte);
-    has_echo = has_echo || echoes;
+    const Value echoes = byte.is_concrete() ? Value::truth(false) : is_echo(byte);
+    has_echo = has_echo || !echoes.is(0);
     for (size_t i = texts; i-- > 0;) {
-      const Value completes = matchers[i].step(text(i), byte, is_written, echoes);
+      const Value completes = matchers[i].step(text(i), byte, is_written, echoes, simplify);
       if (completes.is(0)) continue;
       if (i < finds)
         found[i] = found[i] | (is_clean & completes);

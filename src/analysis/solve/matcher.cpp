@@ -2,7 +2,8 @@
 
 namespace clew {
 
-Value Matcher::step(std::string_view text, Value byte, Value is_written, bool is_echo) {
+Value Matcher::step(std::string_view text, Value byte, Value is_written, Value is_echo,
+                    const std::function<Value(Value)>& simplify) {
   if (is_idle() && byte.is_concrete() && !byte.is(static_cast<uint8_t>(text[0]))) return Value::truth(false);
   std::vector<Partial> next;
   const auto offer = [&](size_t length, Value condition) {
@@ -13,8 +14,9 @@ Value Matcher::step(std::string_view text, Value byte, Value is_written, bool is
       next.push_back({length, condition});
   };
   const auto advance = [&](size_t length, Value condition) {
-    if (is_echo && length <= text.size() / 2) return;
-    const Value matches = eq(byte, static_cast<uint8_t>(text[length]));
+    const Value counts = length <= text.size() / 2 ? ~is_echo : Value::truth(true);
+    const Value matches =
+        counts.is(0) ? counts : simplify(counts & eq(byte, static_cast<uint8_t>(text[length])));
     if (!matches.is(0)) offer(length + 1, condition & matches & is_written);
   };
   advance(0, Value::truth(true));

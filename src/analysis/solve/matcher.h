@@ -2,6 +2,7 @@
 
 #include "term/relocator.h"
 
+#include <functional>
 #include <string_view>
 
 namespace clew {
@@ -11,7 +12,8 @@ class Matcher {
 public:
   /// Takes a byte that is part of the output if `is_written`, and returns the condition that it completes
   /// `text`. An echo of the input can only continue a match that is more than half done.
-  Value step(std::string_view text, Value byte, Value is_written, bool is_echo);
+  Value step(std::string_view text, Value byte, Value is_written, Value is_echo,
+             const std::function<Value(Value)>& simplify);
 
   bool is_idle() const { return partial_.empty(); }
   void relocate(Relocator& relocator) {

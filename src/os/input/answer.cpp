@@ -114,23 +114,4 @@ Launch concrete_launch(Machine& machine, Launch launch) {
   return launch;
 }
 
-bool is_echo(Value byte) {
-  if (byte.is_concrete()) return false;
-  // Guards on lengths choose among input and what was there before.
-  constexpr size_t most_choices = 256;
-  std::vector<Term> pending{byte.term()};
-  bool has_input = false;
-  for (size_t seen = 0; !pending.empty() && seen < most_choices; ++seen) {
-    const Term term = pending.back();
-    pending.pop_back();
-    if (term->is(Op::Ite))
-      pending.insert(pending.end(), {term->operands[2], term->operands[1]});
-    else if (is_input_byte(term))
-      has_input = true;
-    else if (!term->is_constant())
-      return false;
-  }
-  return has_input;
-}
-
 } // namespace clew

@@ -59,7 +59,7 @@ InputTerms input_terms(Machine& machine);
 /// `launch` with each symbolic input replaced by what the model of the machine's state makes of it.
 Launch concrete_launch(Machine& machine, Launch launch);
 
-/// Whether `byte` is a byte of input as it was read, as opposed to something computed from it.
-bool is_echo(Value byte);
+/// The condition that `byte` is a copy of a byte of input, as opposed to something computed from it.
+Value is_echo(Value byte);
 
 } // namespace clew

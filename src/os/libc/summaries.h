@@ -10,7 +10,8 @@ struct System;
 /// steps in for symbolic data. Subscribe it to the machines that use `hooks`.
 class Summaries final : public Observer {
 public:
-  Summaries(const System& system, HookTable& hooks);
+  /// With `may_write_early`, symbolic text counts as output even while a real buffer would hold it.
+  Summaries(const System& system, HookTable& hooks, bool may_write_early);
   ~Summaries() override;
 
   void on_new_code(Machine& machine, ir::Jump jump) override;

@@ -26,6 +26,16 @@ std::string Call::path(unsigned argument) const {
   return text;
 }
 
+bool Call::is_from_loader() const {
+  if (!system.is_in_interpreter(machine.pc())) return false;
+  // 32-bit glibc makes all its calls through a stub in the loader, which returns at once.
+  constexpr uint8_t return_opcode = 0xc3;
+  const Value stack_pointer = machine.registers().get(system.arch.stack_pointer);
+  if (word() == 8 || stack_pointer.is_symbolic() || !machine.memory().read(machine.pc(), 1).is(return_opcode))
+    return true;
+  return system.is_in_interpreter(machine.memory().read(stack_pointer.number(), word()).number());
+}
+
 Result Call::unsupported(std::string_view what, int error) const {
   machine.report(
       {Caveat::Kind::Gap, fmt::format("the sandbox does not provide {}, so the call failed", what), ""});

@@ -37,6 +37,9 @@ public:
   ProcessInfo& edit_process() const { return state().process().components.edit<ProcessInfo>(); }
   const ProcessInfo& process() const { return *state().process().components.find<ProcessInfo>(); }
 
+  /// Whether the dynamic loader made the call for itself.
+  bool is_from_loader() const;
+
   /// Fails with `error` where Linux might not, and reports that.
   Result unsupported(std::string_view what, int error = ENOSYS) const;
   /// Ends the path, since no failure would be true to a real run.

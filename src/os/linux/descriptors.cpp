@@ -73,8 +73,7 @@ FileNode find_file(const Call& call, unsigned argument, bool follow, bool creati
     start = opened->node->path;
   }
   FileNode node = FileSystem(call.system, call.state()).find(start, path, follow);
-  if (node.is_denied && !(creating && !node.path.empty()) &&
-      !call.system.is_in_interpreter(call.machine.pc()))
+  if (node.is_denied && !(creating && !node.path.empty()) && !call.is_from_loader())
     call.machine.report(
         {Caveat::Kind::Gap,
          fmt::format("the program looked for {}, which the sandbox does not show", escaped(path)),
@@ -89,6 +88,13 @@ std::optional<StreamCursor> stream_cursor(const State& state, int descriptor) {
 
 void set_stream_cursor(State& state, int descriptor, const StreamCursor& cursor) {
   edit_open_file(state, descriptor).cursor = cursor;
+}
+
+void replace_contents(State& state, int descriptor, std::string contents) {
+  if (!open_file(state, descriptor)) return;
+  OpenFile& file = edit_open_file(state, descriptor);
+  const FileNode node{.kind = FileNode::Kind::File, .blob = Blob::of_bytes(std::move(contents))};
+  file = {std::make_shared<const FileNode>(node), file.flags, file.descriptors};
 }
 
 std::optional<int> terminal_stream(const State& state, int descriptor) {

@@ -123,7 +123,7 @@ Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optio
   const FileNode& node = *file->node;
   GuestBytes bytes;
   for (const auto& [address, size] : buffers) bytes.append(GuestBytes::load(call.machine, address, size));
-  if (call.system.is_in_interpreter(call.machine.pc()))
+  if (call.is_from_loader())
     call.state().components.edit<LoaderMessage>().text += bytes.numbers().substr(0, 1000);
   if (node.kind == Kind::HostStream) return position ? -ESPIPE : write_to_host(call, node.number, bytes);
   if (node.kind == Kind::Terminal)

@@ -15,7 +15,7 @@ namespace {
 
 Result exit_call(Call& call) {
   const LoaderMessage* message = call.state().components.find<LoaderMessage>();
-  if (message && call.system.is_in_interpreter(call.machine.pc()))
+  if (message && call.is_from_loader())
     throw UserError("the dynamic loader gave up: {}; give the program's libraries with --sysroot or --mount",
                     escaped(message->text.substr(0, message->text.find('\n'))));
   call.machine.end({Ending::Kind::Exited, resize(call.value(0), 8), ""});

@@ -11,6 +11,9 @@ std::optional<StreamCursor> stream_cursor(const State& state, int descriptor);
 /// `descriptor` must have a cursor. Its duplicates move with it.
 void set_stream_cursor(State& state, int descriptor, const StreamCursor& cursor);
 
+/// Makes `descriptor` read `contents` from now on.
+void replace_contents(State& state, int descriptor, std::string contents);
+
 /// The stream to give `Machine::report_output`, if `descriptor` is open for writing on the terminal.
 /// The host's own streams are not that terminal.
 std::optional<int> terminal_stream(const State& state, int descriptor);

@@ -1,0 +1,104 @@
+#include "os/libc/call.h"
+
+#include <cstring>
+
+namespace clew::libc {
+
+Value Call::stack_place(unsigned index) const {
+  const Arch& arch = machine.arch();
+  return machine.registers().get(arch.stack_pointer) +
+         (index - arch.calls.arguments.size() + 1) * word_bytes();
+}
+
+Value Call::argument(unsigned index) const {
+  const std::vector<Slot>& slots = machine.arch().calls.arguments;
+  return machine.simplify(index < slots.size() ? machine.registers().get(slots[index])
+                                               : machine.load(stack_place(index), word_bytes()));
+}
+
+void Call::set_argument(unsigned index, Value value) const {
+  const std::vector<Slot>& slots = machine.arch().calls.arguments;
+  index < slots.size() ? machine.registers().set(slots[index], value)
+                       : machine.store(stack_place(index), value);
+}
+
+void Call::finish(Value result) const {
+  const Arch& arch = machine.arch();
+  Registers& registers = machine.registers();
+  const Value stack_pointer = registers.get(arch.stack_pointer);
+  machine.jump(machine.simplify(machine.load(stack_pointer, word_bytes())));
+  registers.set(arch.stack_pointer, stack_pointer + word_bytes());
+  if (result.width() > word_bits())
+    registers.set(arch.calls.result_high, extract(result, word_bits(), word_bits()));
+  registers.set(arch.calls.result, result);
+}
+
+std::optional<std::vector<Value>> Call::bytes(uint64_t address, uint64_t limit,
+                                              std::optional<uint8_t> end) const {
+  const uint64_t readable = machine.memory().accessible(address, std::min(limit, longest), Read);
+  std::vector<Value> found;
+  while (found.size() < readable) {
+    found.push_back(machine.simplify(machine.memory().read(address + found.size(), 1)));
+    if (end && found.back().is(*end)) return found;
+  }
+  return readable == limit ? std::optional(std::move(found)) : std::nullopt;
+}
+
+bool Call::has_terms(uint64_t address, uint64_t limit, std::optional<uint8_t> end) const {
+  const AddressSpace& memory = machine.memory();
+  limit = memory.accessible(address, std::min(limit, longest), Read);
+  if (!end) return memory.concrete_prefix(address, limit) < limit;
+  std::array<uint8_t, 64> part;
+  for (uint64_t done = 0; done < limit; done += part.size()) {
+    const size_t wanted = std::min(part.size(), limit - done),
+                 got = memory.read_bytes(address + done, {part.data(), wanted});
+    if (std::memchr(part.data(), *end, got)) return false;
+    if (got < wanted) return true;
+  }
+  return false;
+}
+
+std::optional<std::string> Call::concrete_string(uint64_t address) const {
+  const auto found = string(address);
+  if (!found) return std::nullopt;
+  std::string text;
+  for (const Value byte : std::span(*found).first(found->size() - 1)) {
+    if (byte.is_symbolic()) return std::nullopt;
+    text += static_cast<char>(byte.number());
+  }
+  return text;
+}
+
+void Call::store_text(uint64_t address, std::span<const Value> text, Value count,
+                      std::string_view suffix) const {
+  count = resize(count, 32);
+  const Stride reach = machine.solver().bounds(machine.state().path, count);
+  const size_t size = std::min(reach.last, text.size()) + suffix.size(),
+               room = machine.memory().accessible(address, size, Write);
+  if (room < size && !machine.branch(ule(count + suffix.size(), room)))
+    throw MemoryFault{address + room, Write};
+  for (size_t i = 0; i < room; ++i) {
+    Value byte = i < reach.first ? text[i] : machine.memory().read(address + i, 1);
+    for (size_t back = suffix.size(); i >= reach.first && back-- > 0;)
+      if (i >= back + reach.first && i - back <= reach.last)
+        byte = ite(eq(count, i - back), Value(suffix[back], 8), byte);
+    if (i >= reach.first && i + suffix.size() < size) byte = ite(ult(Value(i, 32), count), text[i], byte);
+    machine.memory().write(address + i, byte);
+  }
+}
+
+ByteSet digits_of(unsigned base) {
+  const ByteSet decimal = ByteSet::range('0', '0' + std::min(base, 10U) - 1);
+  return base <= 10 ? decimal
+                    : decimal | ByteSet::range('a', 'a' + base - 11) | ByteSet::range('A', 'A' + base - 11);
+}
+
+Value digit_value(Value byte, unsigned base) {
+  const Value low = resize(byte, 4);
+  if (base <= 10) return low;
+  const Value is_letter = extract(byte, 6, 1);
+  return base <= 16 ? ite(is_letter, low + 9, low)
+                    : ite(is_letter, resize(resize(byte, 5), 6) + 9, resize(low, 6));
+}
+
+} // namespace clew::libc

@@ -1,0 +1,115 @@
+// What summaries of C functions are written with.
+#pragma once
+
+#include "os/guest_bytes.h"
+#include "os/input/byte_set.h"
+
+namespace clew::libc {
+
+/// Where the guest's C library keeps what summaries need; 0 for what was not found.
+struct Library {
+  uint64_t stdin_variable = 0, stdout_variable = 0;
+  uint64_t malloc = 0;
+  /// Whether text may count as written while the real library would still hold it in a buffer.
+  bool may_write_early = false;
+};
+
+class Call;
+
+/// The function's result, or nothing to let the real function run.
+using Result = std::optional<Value>;
+inline constexpr std::nullopt_t declined = std::nullopt;
+
+/// A summary may fork, and then starts afresh. So it changes nothing until it has made every choice.
+struct Summary {
+  std::string_view name;
+  Result (*run)(Call&);
+};
+
+/// A summary at the address of the function that it stands for.
+struct Function {
+  const Summary& summary;
+  uint64_t address;
+  /// For a comparison: 1 if it returns the difference of the bytes, -1 if just a sign, 0 until that is known.
+  mutable std::atomic<int> returns_difference{0};
+};
+
+/// One call, at the function's first instruction.
+class Call {
+public:
+  Call(Machine& running, const Library& found, const Function& called)
+      : machine(running), library(found), function(called) {}
+
+  /// Counts from 0, in words.
+  Value argument(unsigned index) const;
+  Value int_argument(unsigned index) const { return resize(argument(index), 32); }
+  /// Forks for a symbolic one.
+  uint64_t pointer(unsigned index) const { return machine.concretize(argument(index)); }
+  uint64_t load_word(uint64_t address) const {
+    return machine.concretize(machine.load(machine.word(address), word_bytes()));
+  }
+  void set_argument(unsigned index, Value value) const;
+  void finish(Value result) const;
+
+  unsigned word_bits() const { return machine.arch().word_bits; }
+  unsigned word_bytes() const { return machine.arch().word_bytes(); }
+  Value word(uint64_t number) const { return machine.word(number); }
+  uint64_t most(Value value) const { return machine.solver().bounds(machine.state().path, value).last; }
+  Value flatten(Value value) const { return machine.solver().flatten(machine.state().path, value); }
+  Value is_in(Value byte, const ByteSet& set) const { return machine.simplify(set.contains(byte)); }
+  Value is_nul(Value byte) const { return machine.simplify(eq(byte, 0)); }
+
+  /// The most bytes that a summary looks at.
+  static constexpr size_t longest = 1 << 14;
+  /// The bytes at `address`, up to `limit` of them or to the first that is plainly `end`, which is
+  /// included. Nothing if that is more than can be read, or than `longest`.
+  std::optional<std::vector<Value>> bytes(uint64_t address, uint64_t limit, std::optional<uint8_t> end) const;
+  std::optional<std::vector<Value>> string(uint64_t address, uint64_t limit = ~uint64_t{0}) const {
+    return bytes(address, limit, 0);
+  }
+  /// Whether those bytes include a symbolic one. It is much faster than fetching them.
+  bool has_terms(uint64_t address, uint64_t limit = ~uint64_t{0}, std::optional<uint8_t> end = 0) const;
+  /// Nothing unless the whole string is concrete.
+  std::optional<std::string> concrete_string(uint64_t address) const;
+
+  /// The index of the first of `count` places at which `stops(index)` holds, or else `count`.
+  template <class Stops>
+  Value first_index(size_t count, Stops&& stops) const {
+    std::vector<Value> conditions;
+    while (conditions.size() < count && (conditions.empty() || !conditions.back().is(1)))
+      conditions.push_back(stops(conditions.size()));
+    Value index(count, 32);
+    for (size_t i = conditions.size(); i-- > 0;) index = ite(conditions[i], Value(i, 32), index);
+    return resize(flatten(index), word_bits());
+  }
+  Value length_of(std::span<const Value> string) const {
+    return first_index(string.size(), [&](size_t i) { return is_nul(string[i]); });
+  }
+  /// Stores the first `count` of `text`, then `suffix`.
+  void store_text(uint64_t address, std::span<const Value> text, Value count, std::string_view suffix) const;
+
+  Machine& machine;
+  const Library& library;
+  const Function& function;
+
+private:
+  Value stack_place(unsigned index) const;
+};
+
+inline constexpr std::string_view nul{"\0", 1};
+inline const ByteSet& whitespace() {
+  static const ByteSet set(" \t\n\v\f\r");
+  return set;
+}
+ByteSet digits_of(unsigned base);
+/// The byte must be one of those digits.
+Value digit_value(Value byte, unsigned base);
+
+std::span<const Summary> string_summaries();
+std::span<const Summary> memory_summaries();
+std::span<const Summary> number_summaries();
+std::span<const Summary> reading_summaries();
+std::span<const Summary> scanning_summaries();
+std::span<const Summary> printing_summaries();
+
+} // namespace clew::libc

@@ -1,0 +1,85 @@
+#include "os/libc/file.h"
+
+#include "os/linux/streams.h"
+
+namespace clew::libc {
+namespace {
+
+/// The kernel is about to read for someone. If that is not the FILE itself, it comes after what the FILE
+/// would really have read ahead.
+bool settle_read_ahead(Machine& machine, StreamCursor& cursor) {
+  const std::optional<File> file = File::at(machine, cursor.borrower.address);
+  const Value destination = machine.registers().get(machine.arch().system_calls.arguments[1]);
+  if (file && file->get(File::buffer_base) == destination) return cursor.borrower = {}, true;
+  if (file && file->has(File::unbuffered)) {
+    machine.report(
+        {Caveat::Kind::Gap, "the program reads past a byte that scanf has put back", "try --no-summaries"});
+    cursor.borrower = {};
+    read_stream(machine, cursor, 1);
+    return true;
+  }
+  const Stream& stream = find_stream(machine, cursor.input);
+  constexpr uint32_t buffer_size = 4096;
+  if (!stream.ended() && (stream.default_bound || stream.bound > buffer_size))
+    machine.report({Caveat::Kind::Gap,
+                    "the program reads a file both through stdio and directly, and only what fits stdio's "
+                    "buffer was tried",
+                    "try --no-summaries with a bound above 4096"});
+  return false;
+}
+
+} // namespace
+
+std::optional<File> File::at(Machine& machine, uint64_t address) {
+  const unsigned size = (descriptor_word + 1) * machine.arch().word_bytes();
+  if (machine.memory().accessible(address, size, Write) < size) return std::nullopt;
+  const File file(machine, address);
+  const Value flags = file.field(0, 4);
+  if (flags.is_symbolic() || (flags.number() & 0xffff0000) != magic || !file.has(is_file) ||
+      file.field(descriptor_word, 4).is_symbolic())
+    return std::nullopt;
+  return file;
+}
+
+std::optional<File> File::named_by(Machine& machine, uint64_t variable) {
+  const Value address =
+      variable == 0 ? Value() : machine.memory().read(variable, machine.arch().word_bytes());
+  return address.is_concrete() ? at(machine, address.number()) : std::nullopt;
+}
+
+void File::set(Flag flag, bool value) const {
+  if (has(flag) != value) machine_->memory().write(address_, field(0, 4) ^ flag);
+}
+
+void File::set(Pointer pointer, Value value) const {
+  machine_->memory().write(address_ + pointer * machine_->arch().word_bytes(), value);
+}
+
+std::optional<FileReader> FileReader::open(const Call& call, std::optional<File> file) {
+  Machine& machine = call.machine;
+  const std::optional<StreamCursor> cursor =
+      file ? stream_cursor(machine.state(), file->descriptor()) : std::nullopt;
+  if (!cursor || file->has(File::no_reads) || file->has(File::in_backup) || file->has(File::putting))
+    return std::nullopt;
+  if (file->get(File::read_next) != file->get(File::read_end) || !Frontier::is_at(machine, *cursor))
+    return std::nullopt;
+  if (file->has(File::at_end) && !find_stream(machine, cursor->input).ended()) return std::nullopt;
+  if (cursor->borrower.settle && cursor->borrower.address != file->address()) return std::nullopt;
+  if (file->has(File::unbuffered) || file->has(File::line_buffered)) {
+    // Such a read would first flush standard output.
+    const std::optional<File> output = File::named_by(machine, call.library.stdout_variable);
+    if (!output || output->get(File::write_next) != output->get(File::write_base)) return std::nullopt;
+  }
+  return FileReader(machine, *file, *cursor);
+}
+
+void FileReader::commit(bool has_met_end, bool has_peeked) {
+  const bool is_ahead = !frontier.has_ended() && (has_peeked || !file_.has(File::unbuffered));
+  cursor_.offset = frontier.commit();
+  cursor_.borrower =
+      is_ahead ? StreamCursor::Borrower{file_.address(), settle_read_ahead} : StreamCursor::Borrower{};
+  set_stream_cursor(machine_.state(), file_.descriptor(), cursor_);
+  if (has_met_end) file_.set(File::at_end, true);
+}
+
+} // namespace clew::libc

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "os/input/frontier.h"
+#include "os/libc/call.h"
+
+namespace clew::libc {
+
+/// One of glibc's FILE objects, in the guest's memory.
+class File {
+public:
+  enum Flag : uint32_t {
+    unbuffered = 0x2,
+    no_reads = 0x4,
+    no_writes = 0x8,
+    at_end = 0x10,
+    in_backup = 0x100,
+    line_buffered = 0x200,
+    putting = 0x800,
+    is_file = 0x2000
+  };
+  /// Its first words, after the flags.
+  enum Pointer : uint8_t {
+    read_next = 1,
+    read_end,
+    read_base,
+    write_base,
+    write_next,
+    write_end,
+    buffer_base,
+    buffer_end
+  };
+  static constexpr uint32_t magic = 0xfbad0000;
+  static constexpr unsigned descriptor_word = 14;
+
+  /// Nothing unless a byte stream on a descriptor lies there.
+  static std::optional<File> at(Machine& machine, uint64_t address);
+  /// The one that the variable `stdin` or `stdout` points to.
+  static std::optional<File> named_by(Machine& machine, uint64_t variable);
+
+  uint64_t address() const { return address_; }
+  bool has(Flag flag) const { return (field(0, 4).number() & flag) != 0; }
+  void set(Flag flag, bool value) const;
+  int descriptor() const { return static_cast<int>(field(descriptor_word, 4).number()); }
+  Value get(Pointer pointer) const {
+    return machine_->simplify(field(pointer, machine_->arch().word_bytes()));
+  }
+  void set(Pointer pointer, Value value) const;
+
+private:
+  File(Machine& machine, uint64_t address) : machine_(&machine), address_(address) {}
+  Value field(unsigned word, unsigned size) const {
+    return machine_->memory().read(address_ + word * machine_->arch().word_bytes(), size);
+  }
+
+  Machine* machine_;
+  uint64_t address_;
+};
+
+/// Reads for a FILE straight from its symbolic stream, so that its buffer stays empty.
+class FileReader {
+public:
+  /// Nothing unless the buffer is empty and the stream is at its frontier.
+  static std::optional<FileReader> open(const Call& call, std::optional<File> file);
+
+  /// `has_peeked` says that the real function would have read one byte more, and put it back.
+  void commit(bool has_met_end, bool has_peeked = false);
+
+  Frontier frontier;
+
+private:
+  FileReader(Machine& machine, const File& file, const StreamCursor& cursor)
+      : frontier(machine, cursor.input), machine_(machine), file_(file), cursor_(cursor) {}
+
+  Machine& machine_;
+  File file_;
+  StreamCursor cursor_;
+};
+
+/// Runs of text that are longer than this are tried later.
+inline constexpr size_t likely_length = 64;
+
+} // namespace clew::libc

@@ -1,0 +1,19 @@
+// Telling the C library's functions apart in a stripped static program, by what they do to test inputs.
+#pragma once
+
+#include "loader/image.h"
+#include "os/libc/call.h"
+
+namespace clew::libc {
+
+/// The name of the string function that `call` enters, which an IFUNC has chosen; empty if it is none we
+/// know.
+std::string_view recognise_indirect(const Call& call);
+
+/// The same for any other function of the library. Only those that the call's arguments suit are tried.
+std::string_view recognise_direct(const Call& call);
+
+/// Finds the variables `stdin` and `stdout` in the program's data.
+void find_standard_files(Machine& machine, const Image& program, uint64_t bias, Library& library);
+
+} // namespace clew::libc

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "os/libc/file.h"
+
+namespace clew::libc {
+
+/// What scanf reads from. Its questions fork, and `usually` says which answer to try first.
+class ScanSource {
+public:
+  virtual ~ScanSource() = default;
+
+  virtual bool at_end() = 0;
+  /// False at the end, too.
+  virtual bool next_in(const ByteSet& set, Frontier::Expect usually) = 0;
+  /// The next byte, which `next_in` has shown to be there.
+  virtual Value take() = 0;
+  virtual void skip_space() = 0;
+  /// Up to `limit` bytes of `set`, of which the first is known to be there. `is_last` says that the
+  /// position afterwards does not matter.
+  virtual Chunk take_run(const ByteSet& set, size_t limit, bool is_last) = 0;
+
+  struct Shortcut {
+    enum class Kind : uint8_t { None, Number, NoNumber };
+    Kind kind = Kind::None;
+    Value number;
+  };
+  /// Reads a number without going through its digits, if the source can.
+  virtual Shortcut take_number(unsigned /*width*/, unsigned /*base*/, bool /*is_signed*/) { return {}; }
+};
+
+std::unique_ptr<ScanSource> stream_source(Frontier& frontier);
+/// `text` ends with a NUL.
+std::unique_ptr<ScanSource> string_source(const Call& call, std::vector<Value> text);
+
+} // namespace clew::libc
