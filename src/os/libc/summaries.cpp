@@ -34,7 +34,7 @@ struct Summaries::Parts {
   void hook_by_name(std::span<const Module> modules, const Module& libc, uint64_t lowest);
   void start(Machine& machine);
   void on_static_call(Machine& machine);
-  void recognise(Machine& machine, std::string_view (*name_of)(const Call&));
+  void recognise(Machine& machine, std::string_view (*name_of)(const libc::Call&));
 
   const System& system;
   HookTable& hooks;
@@ -57,7 +57,7 @@ void Summaries::Parts::hook(const Summary& summary, uint64_t address) {
   const auto [place, is_new] = functions.try_emplace(address, summary, address);
   if (!is_new) return;
   hooks.add({address, [this, &function = place->second](Machine& machine) {
-               Call call(machine, library, function);
+               libc::Call call(machine, library, function);
                const libc::Result result = function.summary.run(call);
                if (result) call.finish(*result);
                if (result && is_stripped)
@@ -104,10 +104,11 @@ void Summaries::Parts::start(Machine& machine) {
   }
 }
 
-void Summaries::Parts::recognise(Machine& machine, std::string_view (*name_of)(const Call&)) {
+void Summaries::Parts::recognise(Machine& machine, std::string_view (*name_of)(const libc::Call&)) {
   if (!tried.insert(machine.pc()).second) return;
   const Function unknown{*summaries[0], machine.pc()};
-  const auto found = std::ranges::find(summaries, name_of(Call(machine, library, unknown)), &Summary::name);
+  const auto found =
+      std::ranges::find(summaries, name_of(libc::Call(machine, library, unknown)), &Summary::name);
   if (found != summaries.end()) hook(**found, machine.pc());
 }
 
