@@ -16,8 +16,9 @@ public:
   virtual void add(std::unique_ptr<State> state, bool has_run) = 0;
   /// There is one.
   virtual std::unique_ptr<State> take() = 0;
-  /// The state last taken has cost this much, in units of about one interpreted instruction.
-  virtual void charge(uint64_t /*work*/) {}
+  /// The state last taken has ended or paused, and its forks have been added. `work` is in units of about
+  /// one interpreted instruction.
+  virtual void end_turn(const State& /*state*/, uint64_t /*work*/) {}
   /// Takes a state for another worker, or to be dropped. There is one.
   virtual std::unique_ptr<State> spare() { return take(); }
   virtual std::vector<State*> states() const = 0;

@@ -57,7 +57,7 @@ void Worker::take_turn() {
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
            work_done() - start < work_a_turn && !team_.stop.raised());
 
-  strategy_->charge(work_done() - start);
+  strategy_->end_turn(*state,work_done() - start);
   paths_ += pause == Pause::Ended;
   if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
 }
