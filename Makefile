@@ -1,0 +1,31 @@
+BUILD ?= build
+CMAKE_OPTIONS ?=
+
+.PHONY: demo build test test-sanitized lint bench configure
+
+demo: build
+	$(CC) -O1 examples/crackme.c -o $(BUILD)/crackme
+	$(BUILD)/bin/clew solve $(BUILD)/crackme --find-output 'Access granted' --output $(BUILD)/demo
+
+configure:
+	scripts/install-packages build
+	cmake -S . -B $(BUILD) -G Ninja $(CMAKE_OPTIONS)
+
+build: configure
+	cmake --build $(BUILD) --target clew
+
+test: configure
+	scripts/install-packages test
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+
+test-sanitized:
+	$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_OPTIONS=-DCLEW_SANITIZE=ON
+
+lint: configure
+	scripts/install-packages test lint
+	scripts/lint $(BUILD)
+
+bench: build
+	scripts/install-packages test bench
+	python3 bench/run.py --clew $(BUILD)/bin/clew --scratch $(BUILD)/bench $(BENCH_OPTIONS)

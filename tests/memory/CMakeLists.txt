@@ -1,0 +1,1 @@
+clew_test(memory USES memory)

@@ -1,0 +1,1 @@
+clew_test(solver USES solver)

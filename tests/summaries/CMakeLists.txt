@@ -1,0 +1,5 @@
+clew_test(summaries USES os)
+clew_guest(test_summaries x86_64 guests/calls.c calls-dynamic -O1 -fno-builtin -w)
+clew_guest(test_summaries x86_64 guests/calls.c calls-stripped -O1 -fno-builtin -w -static -s)
+clew_guest(test_summaries i686 guests/calls.c calls-i686 -O1 -fno-builtin -w -static)
+clew_guest(test_summaries i686 guests/calls.c calls-i686-stripped -O1 -fno-builtin -w -static -s)

@@ -1,0 +1,1 @@
+clew_test(term USES solver)
