@@ -43,12 +43,18 @@ struct Caveat {
   std::string advice; ///< what the user can try, for a gap
 };
 
+/// How execution came to the pc.
+struct Arrival {
+  ir::Jump jump = ir::Jump::Plain;
+  uint64_t from = 0; ///< the instruction that jumped, if that is known
+};
+
 class Observer {
 public:
   virtual ~Observer() = default;
-  /// This machine is about to run the code at the pc for the first time, having come by `jump`. A hook
-  /// that is added now takes effect at once. Must not fork.
-  virtual void on_new_code(Machine& /*machine*/, ir::Jump /*jump*/) {}
+  /// This machine is about to run the code at the pc for the first time, or comes to it from such code.
+  /// A hook that is added now takes effect at once. Must not fork.
+  virtual void on_new_code(Machine& /*machine*/, Arrival /*arrival*/) {}
   /// The guest has written the first `count` of `bytes` to standard output (1) or error (2). It is told
   /// last of all that the write does, and may end the path.
   virtual void on_output(Machine& /*machine*/, int /*stream*/, std::span<const Value> /*bytes*/,

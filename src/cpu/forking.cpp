@@ -1,5 +1,6 @@
 // The ways in which a path splits.
 #include "cpu/machine_parts.h"
+#include "term/rule.h"
 
 #include <algorithm>
 
@@ -10,6 +11,18 @@ namespace {
 constexpr uint64_t preference_conflicts = 500;
 /// A value with more possibilities than this is not worth going through before other work.
 constexpr size_t few_values = 256;
+
+/// A chain `c ? j : d ? k : ...` on several variables, among the addends of `value`.
+std::optional<Part> find_search(Part value, unsigned depth) {
+  if (value.is_concrete() || value.term()->sole_variable) return std::nullopt;
+  if (value.is(Op::Ite))
+    return value[1].is_concrete() && value[2].is(Op::Ite) && value[2][1].is_concrete() ? std::optional(value)
+                                                                                       : std::nullopt;
+  const bool is_sum = value.is(Op::Add) || value.is(Op::Sub);
+  if (depth == 0 || !(is_sum || value.is_extension() || value.is(Op::Extract))) return std::nullopt;
+  const std::optional<Part> found = find_search(value[0], depth - 1);
+  return found || !is_sum ? found : find_search(value[1], depth - 1);
+}
 
 } // namespace
 
@@ -32,13 +45,13 @@ bool Machine::branch(Value condition) {
   return outcome;
 }
 
-bool Machine::prefer(Value condition) {
+bool Machine::try_first(Value condition, bool defers_rest) {
   if (condition.is_concrete()) return condition.is(1);
   if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
   PathCondition preferred = state_->path;
   switch (solver_->assume(preferred, condition, preference_conflicts)) {
   case Verdict::Sat:
-    fork(condition, false).last_fork.deferred = true;
+    fork(condition, false).last_fork.deferred = defers_rest;
     state_->path = std::move(preferred);
     return true;
   case Verdict::Unsat: solver_->assume(state_->path, ~condition); return false;
@@ -48,7 +61,7 @@ bool Machine::prefer(Value condition) {
 }
 
 uint64_t Machine::concretize(Value value) {
-  value = simplify(value);
+  if (value.is_symbolic()) value = resolve(value);
   if (value.is_concrete()) return value.number();
   const uint64_t number = state_->path.model().evaluate(value);
   if (solver_->candidates(state_->path, value, few_values))
@@ -56,6 +69,17 @@ uint64_t Machine::concretize(Value value) {
   else
     prefer(eq(value, number));
   return number;
+}
+
+Value Machine::resolve(Value value) {
+  constexpr unsigned deepest_addend = 5;
+  for (Value before; (value = simplify(value)) != before;) {
+    before = value;
+    for (std::optional<Part> search = find_search(Part(value), deepest_addend);
+         search && search->is(Op::Ite) && !try_first((*search)[0], false);)
+      search = (*search)[2];
+  }
+  return value;
 }
 
 void Machine::assume(Value condition) {

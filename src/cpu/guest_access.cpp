@@ -73,7 +73,7 @@ std::vector<uint64_t> Machine::narrow_address(Value address, unsigned size, Acce
 }
 
 Value Machine::load(Value address, unsigned size) {
-  address = simplify(address);
+  address = resolve(address);
   if (address.is_symbolic()) return read_among(memory(), narrow_address(address, size, Read), address, size);
   check_access(address.number(), size, Read);
   if (memory().attached()) memory().enter_in_tlb(page_of(address.number()), Read, false);
@@ -82,7 +82,7 @@ Value Machine::load(Value address, unsigned size) {
 
 void Machine::store(Value address, Value value) {
   const unsigned size = value.width() / 8;
-  address = simplify(address);
+  address = resolve(address);
   if (address.is_symbolic())
     return write_among(memory(), narrow_address(address, size, Write), address, value);
   check_access(address.number(), size, Write);

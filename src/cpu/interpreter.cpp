@@ -68,9 +68,11 @@ Departure Interpreter::depart(Progress progress, Value target, ir::Jump jump) {
 
 /// Lets pinned input become numbers again, at a cost that does not grow with the term.
 Value Interpreter::refreshed(Value read) const {
-  constexpr unsigned shallow = 8;
+  constexpr unsigned shallow = 8, longest_choice = 160;
   if (read.is_concrete()) return read;
-  return settle_ || read.term()->height <= shallow ? machine_.simplify(read) : read;
+  return settle_ || read.term()->height <= (read.term()->is(Op::Ite) ? longest_choice : shallow)
+             ? machine_.simplify(read)
+             : read;
 }
 
 Value Interpreter::get_term(Slot slot) {

@@ -26,7 +26,7 @@ void Machine::enter(State& state) {
   restart_pc_ = pc();
   parts_->retreated = nullptr;
   parts_->must_interpret = false;
-  parts_->arrival = ir::Jump::Plain;
+  parts_->arrival = {};
   attach_memory();
 }
 
@@ -93,9 +93,9 @@ void Machine::step(uint64_t budget) {
   if (state_->thread().pending_jump) return finish_jump();
 
   Site& site = parts_->code.site(pc());
-  if (!site.announced) {
-    site.announced = true;
-    ++stats_.new_blocks;
+  const bool is_new = !std::exchange(site.announced, true);
+  if (std::exchange(parts_->was_new, is_new) || is_new) {
+    stats_.new_blocks += is_new;
     for (Observer* observer : setup_.observers) observer->on_new_code(*this, parts_->arrival);
     update_code();
   }
@@ -117,7 +117,7 @@ bool Machine::run_hooks(const Site& site) {
     hook->run(*this);
     if (state_->ending || pc() != site.address || state_->thread().pending_jump) {
       ++state_->instructions;
-      parts_->arrival = ir::Jump::Return;
+      parts_->arrival = {ir::Jump::Return, site.address};
       parts_->retreated = nullptr;
       return false;
     }
@@ -187,7 +187,7 @@ void Machine::interpret(const ir::Block& block, bool settle) {
 }
 
 void Machine::leave_block(const Departure& departure) {
-  parts_->arrival = departure.jump;
+  parts_->arrival = {departure.jump, departure.instruction};
   if (departure.target.is_symbolic()) {
     jump(departure.instruction);
     state_->thread().pending_jump = departure.target;

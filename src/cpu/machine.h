@@ -84,9 +84,13 @@ public:
   /// Goes on with the outcome that the model gives, and forks for the other unless it is plainly impossible.
   bool branch(Value condition);
   /// Goes on with `condition` true if that is possible. What is left over is forked and deferred.
-  bool prefer(Value condition);
+  bool prefer(Value condition) { return try_first(condition, true); }
   /// Goes on with the number that the model gives, and forks for all others.
   uint64_t concretize(Value value);
+  /// Simplifies an address or a size. If it holds the place where a search of several bytes ends, as a
+  /// summary of strlen gives, this forks for each place, nearest first: that only narrows single bytes,
+  /// where a guarded access would tie them all together.
+  Value resolve(Value value);
   /// Adds a condition that is known to be possible, such as the range of a new variable.
   void assume(Value condition);
   /// Limits the path to where `condition` holds, which is checked when the current step is over.
@@ -117,6 +121,7 @@ private:
   std::string code_at_pc();
 
   State& fork(Value condition, bool outcome);
+  bool try_first(Value condition, bool defers_rest);
   void finish_jump();
 
   void check_access(uint64_t address, unsigned size, Access access);

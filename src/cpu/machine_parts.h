@@ -17,7 +17,8 @@ struct Machine::Parts {
   Interpreter interpreter;
   bool may_compile;
   std::unique_ptr<Jit> jit; ///< made when the first block is hot
-  ir::Jump arrival = ir::Jump::Plain;
+  Arrival arrival;
+  bool was_new = false; ///< the last site
   /// Set when generated code has just given up, on the block `retreated` if that still exists.
   bool must_interpret = false;
   Translation* retreated = nullptr;

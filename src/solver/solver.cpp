@@ -6,7 +6,7 @@ namespace clew {
 namespace {
 
 /// Only a query pays for simplifying a term that is deeper than this.
-constexpr unsigned shallow = 48;
+constexpr unsigned shallow = 160;
 
 } // namespace
 

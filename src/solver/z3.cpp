@@ -22,7 +22,7 @@ Result call(const char* name, Arguments... arguments) {
 } // namespace
 
 Z3::Z3(const StopFlag& stop) : stop_(stop) {
-  call<void>("Z3_global_param_set", "ctrl_c", "false");
+
   call<void>("Z3_global_param_set", "rewriter.flat", "false");
   context_ = call<void*>("Z3_mk_context", static_cast<void*>(nullptr));
   call<void>("Z3_set_error_handler", context_, static_cast<void*>(nullptr));

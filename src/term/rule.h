@@ -31,7 +31,7 @@ public:
 
 /// An operation about to be built. Some operand is symbolic, and if the operation is commutative, the first
 /// is.
-struct Site {
+struct Application {
   Operation operation;
   Part a, b, c;
 
@@ -48,7 +48,7 @@ inline constexpr std::nullopt_t declined = std::nullopt;
 struct Rule {
   std::string_view name;
   std::vector<Op> ops;
-  Rewritten (*rewrite)(const Site&);
+  Rewritten (*rewrite)(const Application&);
 };
 
 std::vector<Rule> arithmetic_rules();

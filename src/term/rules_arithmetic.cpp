@@ -50,26 +50,28 @@ std::vector<Rule> arithmetic_rules() {
       // x + 0 = x
       {"zero-is-neutral",
        {Add, Sub, Or, Xor, Shl, LShr, AShr, RotateLeft},
-       [](const Site& s) -> Rewritten { return s.b.is(0) ? Rewritten(s.a) : declined; }},
+       [](const Application& s) -> Rewritten { return s.b.is(0) ? Rewritten(s.a) : declined; }},
       // x * 1 = x
       {"one-is-neutral",
        {Mul, UDiv},
-       [](const Site& s) -> Rewritten { return s.b.is(1) ? Rewritten(s.a) : declined; }},
+       [](const Application& s) -> Rewritten { return s.b.is(1) ? Rewritten(s.a) : declined; }},
       // x - k = x + -k
       {"subtract-number",
        {Sub},
-       [](const Site& s) -> Rewritten { return s.b.is_concrete() ? Rewritten(s.a + -s.b) : declined; }},
+       [](const Application& s) -> Rewritten {
+         return s.b.is_concrete() ? Rewritten(s.a + -s.b) : declined;
+       }},
       // (x + j) + k = x + (j + k)
       {"gather-numbers",
        {Add, Mul, And, Or, Xor},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is_symbolic() || !s.a.is_by_number(s.op())) return declined;
          return s.on(s.a[0], s.on(s.a[1], s.b));
        }},
       // (x + k) + y = (x + y) + k
       {"lift-addend",
        {Add, Sub},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a.is_by_number(Add) && s.b.is_symbolic()) return s.on(s.a[0], s.b) + s.a[1];
          if (s.b.is_by_number(Add)) return s.on(s.on(s.a, s.b[1]), s.b[0]);
          return declined;
@@ -77,7 +79,7 @@ std::vector<Rule> arithmetic_rules() {
       // (x + y) - x = y
       {"cancel-addend",
        {Sub},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a.is(Add) && s.a[0] == s.b) return s.a[1];
          if (s.a.is(Add) && s.a[1] == s.b) return s.a[0];
          if (s.b.is(Sub) && s.b[0] == s.a) return s.b[1];
@@ -86,7 +88,7 @@ std::vector<Rule> arithmetic_rules() {
       // (x - y) + y = x
       {"cancel-subtrahend",
        {Add},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a.is(Sub) && s.a[1] == s.b) return s.a[0];
          if (s.b.is(Sub) && s.b[1] == s.a) return s.b[0];
          return declined;
@@ -94,7 +96,7 @@ std::vector<Rule> arithmetic_rules() {
       // x * j + x * k = x * (j + k)
       {"gather-multiples",
        {Add, Sub},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const Multiple left = as_multiple(s.a);
          const Multiple right = as_multiple(s.b);
          if (left.base != right.base) return declined;
@@ -103,7 +105,7 @@ std::vector<Rule> arithmetic_rules() {
       // (x * j) << k = x * (j << k)
       {"scale-multiple",
        {Mul, Shl},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is_symbolic() || !s.a.is_by_number(s.op() == Mul ? Shl : Mul)) return declined;
          const Multiple inner = as_multiple(s.a);
          return inner.factor == 1 ? declined : Rewritten(inner.base * s.on(s.number(inner.factor), s.b));
@@ -111,7 +113,7 @@ std::vector<Rule> arithmetic_rules() {
       // x * 2^k = x << k
       {"power-of-two",
        {Mul, UDiv, URem},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!is_power_of_two(s.b)) return declined;
          if (s.op() == URem) return s.a & (s.b.number() - 1);
          const uint64_t exponent = std::countr_zero(s.b.number());
@@ -120,7 +122,7 @@ std::vector<Rule> arithmetic_rules() {
       // x - x / k * k = x % k
       {"remainder-from-quotient",
        {Sub},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const auto [quotient, factor] = as_multiple(s.b);
          if (!quotient.is(UDiv) || quotient[0] != s.a || !quotient[1].is(factor)) return declined;
          return urem(s.a, factor);
@@ -128,13 +130,13 @@ std::vector<Rule> arithmetic_rules() {
       // x % y = x, if x < y
       {"small-dividend",
        {URem},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return s.a.facts().max < s.b.facts().min ? Rewritten(s.a) : declined;
        }},
       // Signed operations on what is never negative are the unsigned ones.
       {"unsigned-arithmetic",
        {SDiv, SRem, SMulHigh},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is_non_negative() || !s.b.is_non_negative()) return declined;
          const Op twin = s.op() == SDiv ? UDiv : s.op() == SRem ? URem : UMulHigh;
          return apply(operation(twin, s.width()), s.a, s.b);
@@ -142,27 +144,27 @@ std::vector<Rule> arithmetic_rules() {
       // 0:x / y = x / y
       {"narrow-unsigned-division",
        {UDivWide, URemWide},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(0)) return declined;
          return s.op() == UDivWide ? udiv(s.b, s.c) : urem(s.b, s.c);
        }},
       // sign(x):x / y = x / y
       {"narrow-signed-division",
        {SDivWide, SRemWide},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a != sign_fill(s.b)) return declined;
          return apply(operation(s.op() == SDivWide ? SDiv : SRem, s.width()), s.b, s.c);
        }},
       // x * magic >> k = x / d
       {"magic-division",
        {LShr},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return s.b.is_concrete() ? as_quotient(s.a, s.b.number()) : declined;
        }},
       // The same, where the shift is done by taking the high part.
       {"magic-division-by-extract",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const unsigned shift = s.operation.low_bit;
          const Rewritten quotient = shift + s.width() == s.a.width() ? as_quotient(s.a, shift) : declined;
          return quotient ? Rewritten(resize(*quotient, s.width())) : declined;
@@ -170,7 +172,7 @@ std::vector<Rule> arithmetic_rules() {
       // high(x * y) : low(x * y) = the product at twice the width
       {"join-product",
        {Concat},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if ((!s.a.is(UMulHigh) && !s.a.is(SMulHigh)) || s.b != s.a[0] * s.a[1]) return declined;
          const auto widen = s.a.is(UMulHigh) ? resize : resize_signed;
          return widen(s.a[0], s.width()) * widen(s.a[1], s.width());

@@ -31,21 +31,21 @@ std::vector<Rule> bitwise_rules() {
       // x & x = x; x ^ x = 0
       {"same-operands",
        {And, Or, Xor},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a != s.b) return declined;
          return s.op() == Xor ? s.number(0) : Value(s.a);
        }},
       // x & ~x = 0
       {"opposite-operands",
        {And, Or, Xor},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!is_complement(s.a, s.b) && !is_complement(s.b, s.a)) return declined;
          return s.number(s.op() == And ? 0 : ~uint64_t{0});
        }},
       // x & y = x, if y is known to have every bit that x may have
       {"covered-operand",
        {And, Or},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if ((s.a.live_bits() & ~s.b.facts().ones) == 0) return s.op() == And ? s.a : s.b;
          if ((s.b.live_bits() & ~s.a.facts().ones) == 0) return s.op() == And ? s.b : s.a;
          return declined;
@@ -53,15 +53,15 @@ std::vector<Rule> bitwise_rules() {
       // ~~x = x
       {"undo-twice",
        {Not, ByteSwap},
-       [](const Site& s) -> Rewritten { return s.a.is(s.op()) ? Rewritten(s.a[0]) : declined; }},
+       [](const Application& s) -> Rewritten { return s.a.is(s.op()) ? Rewritten(s.a[0]) : declined; }},
       // x ^ -1 = ~x
       {"xor-with-ones",
        {Xor},
-       [](const Site& s) -> Rewritten { return is_all_ones(s.b) ? Rewritten(~s.a) : declined; }},
+       [](const Application& s) -> Rewritten { return is_all_ones(s.b) ? Rewritten(~s.a) : declined; }},
       // (x ^ y) ^ x = y
       {"cancel-xor",
        {Xor},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          for (const auto& [pair, other] : {std::pair(s.a, s.b), std::pair(s.b, s.a)}) {
            if (pair.is(Xor) && pair[0] == other) return pair[1];
            if (pair.is(Xor) && pair[1] == other) return pair[0];
@@ -71,14 +71,14 @@ std::vector<Rule> bitwise_rules() {
       // x & (2^k - 1) = the low k bits, extended
       {"low-mask",
        {And},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is_symbolic() || !std::has_single_bit(s.b.number() + 1)) return declined;
          return resize(resize(s.a, std::countr_one(s.b.number())), s.width());
        }},
       // (x | y) & k = x & k, if y has no bit of k
       {"masked-operand",
        {And},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is_symbolic() || (!s.a.is(Or) && !s.a.is(Xor))) return declined;
          for (const unsigned i : {0, 1})
            if ((s.a[i].live_bits() & s.b.number()) == 0) return s.a[1 - i] & s.b;
@@ -87,19 +87,19 @@ std::vector<Rule> bitwise_rules() {
       // x << k | x >> (width - k) = x rotated by k
       {"rotation",
        {Or, Xor, Add},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return s.a.is(Shl) ? as_rotation(s.a, s.b) : as_rotation(s.b, s.a);
        }},
       // x << k | extend(y) = x : y, if y has k bits
       {"assemble-word",
        {Or},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return s.a.is(Shl) ? as_concatenation(s.a, s.b) : as_concatenation(s.b, s.a);
        }},
       // (x << j) << k = x << (j + k)
       {"gather-shifts",
        {Shl, LShr, AShr, RotateLeft},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is_symbolic() || !s.a.is_by_number(s.op())) return declined;
          const uint64_t width = s.width();
          const uint64_t j = s.a[1].number();
@@ -110,11 +110,13 @@ std::vector<Rule> bitwise_rules() {
       // An arithmetic shift of what is never negative is a logical one.
       {"unsigned-shift",
        {AShr},
-       [](const Site& s) -> Rewritten { return s.a.is_non_negative() ? Rewritten(s.a >> s.b) : declined; }},
+       [](const Application& s) -> Rewritten {
+         return s.a.is_non_negative() ? Rewritten(s.a >> s.b) : declined;
+       }},
       // (x << k) >> k = the low bits, extended
       {"shift-there-and-back",
        {LShr, AShr},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is_by_number(Shl) || s.a[1] != s.b || s.b.number() >= s.width()) return declined;
          const Value low = resize(s.a[0], s.width() - s.b.number());
          return s.op() == LShr ? resize(low, s.width()) : resize_signed(low, s.width());
@@ -122,25 +124,27 @@ std::vector<Rule> bitwise_rules() {
       // (c ? i : j) + k = c ? i + k : j + k
       {"fold-into-choice",
        {Add, Mul, And, Or, Xor, Not, Shl, LShr, AShr, Extract, ZeroExtend, SignExtend},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!is_choice_of_numbers(s.a) || s.b.is_symbolic()) return declined;
          return ite(s.a[0], apply(s.operation, s.a[1], s.b), apply(s.operation, s.a[2], s.b));
        }},
       // 1 ? x : y = x; c ? x : x = x
       {"no-choice",
        {Ite},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a.is_symbolic() && s.b != s.c) return declined;
          return s.a.is(0) ? s.c : s.b;
        }},
       // ~c ? x : y = c ? y : x
       {"negated-condition",
        {Ite},
-       [](const Site& s) -> Rewritten { return s.a.is(Not) ? Rewritten(ite(s.a[0], s.c, s.b)) : declined; }},
+       [](const Application& s) -> Rewritten {
+         return s.a.is(Not) ? Rewritten(ite(s.a[0], s.c, s.b)) : declined;
+       }},
       // c ? (c ? x : y) : z = c ? x : z
       {"repeated-condition",
        {Ite},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is(Ite) && s.b[0] == s.a) return ite(s.a, s.b[1], s.c);
          if (s.c.is(Ite) && s.c[0] == s.a) return ite(s.a, s.b, s.c[2]);
          return declined;
@@ -148,7 +152,7 @@ std::vector<Rule> bitwise_rules() {
       // c ? d : 0 = c & d
       {"choice-as-logic",
        {Ite},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.width() != 1) return declined;
          if (s.c.is(0) || s.c == s.a) return s.a & s.b;
          if (s.b.is(1) || s.b == s.a) return s.a | s.c;
@@ -159,7 +163,7 @@ std::vector<Rule> bitwise_rules() {
       // The sign bits are single bits, joined.
       {"split-sign-bits",
        {SignBits},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          Value bits = extract(s.a, 7, 1);
          for (unsigned at = 15; at < s.a.width(); at += 8) bits = concat(extract(s.a, at, 1), bits);
          return resize(bits, s.width());

@@ -29,30 +29,32 @@ std::vector<Rule> comparison_rules() {
       // x != y is ~(x == y); x <= y is ~(y < x)
       {"negated-comparison",
        {Ne, Ule, Sle},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return ~(s.op() == Ne ? eq(s.a, s.b) : s.op() == Ule ? ult(s.b, s.a) : slt(s.b, s.a));
        }},
       // x == x
       {"compare-with-itself",
        {Eq, Ult, Slt},
-       [](const Site& s) -> Rewritten { return s.a == s.b ? Rewritten(s.number(s.op() == Eq)) : declined; }},
+       [](const Application& s) -> Rewritten {
+         return s.a == s.b ? Rewritten(s.number(s.op() == Eq)) : declined;
+       }},
       // c == 1 is c
       {"compare-bit",
        {Eq},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a.width() != 1 || s.b.is_symbolic()) return declined;
          return s.b.is(1) ? Value(s.a) : ~s.a;
        }},
       // A signed comparison of what is never negative is an unsigned one.
       {"unsigned-comparison",
        {Slt},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return s.a.is_non_negative() && s.b.is_non_negative() ? Rewritten(ult(s.a, s.b)) : declined;
        }},
       // extend(x) < extend(y) is x < y
       {"compare-extended",
        {Eq, Ult, Slt},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const auto inner_width = [](Part x) { return x.is_extension() ? x[0].width() : 0; };
          const unsigned width = std::max(inner_width(s.a), inner_width(s.b));
          if (width == 0) return declined;
@@ -66,21 +68,21 @@ std::vector<Rule> comparison_rules() {
       // x < 1 is x == 0; 0 < x is x != 0
       {"compare-at-edge",
        {Ult},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.b.is(1)) return eq(s.a, 0);
          return s.a.is(0) ? Rewritten(ne(s.b, 0)) : declined;
        }},
       // The top bit of x is x < 0.
       {"sign-test",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.operation.low_bit + 1U != s.a.width() || (!s.a.is(Add) && !s.a.is(Sub))) return declined;
          return slt(s.a, 0);
        }},
       // (c ? j : x) == k is c ? j == k : x == k
       {"compare-choice",
        {Eq, Ult, Slt},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const bool on_left = s.b.is_concrete();
          const Part choice = on_left ? s.a : s.b;
          const Part k = on_left ? s.b : s.a;

@@ -9,7 +9,7 @@ namespace {
 
 /// A rule for equations whose right side is a number.
 template <Rewritten (*Solve)(Part left, Value k)>
-Rewritten solved(const Site& s) {
+Rewritten solved(const Application& s) {
   return s.b.is_concrete() ? Solve(s.a, s.b) : declined;
 }
 
@@ -115,7 +115,7 @@ Rewritten invert_trailing_zeros(Part left, Value k) {
 }
 
 // x + z == y + z is x == y
-Rewritten cancel_sides(const Site& s) {
+Rewritten cancel_sides(const Application& s) {
   for (const Op op : {Op::Add, Op::Xor}) {
     if (!s.a.is(op) || !s.b.is(op)) continue;
     for (const unsigned i : {0, 1})

@@ -31,7 +31,7 @@ bool sheds_wrapping(Part x, unsigned low_bit, unsigned width, unsigned depth) {
   return true;
 }
 
-Value field(const Site& s, Value x) { return extract(x, s.operation.low_bit, s.width()); }
+Value field(const Application& s, Value x) { return extract(x, s.operation.low_bit, s.width()); }
 
 /// The one field that `high : low` is, if they lie side by side in some value.
 Rewritten joined(Part high, Part low) {
@@ -48,18 +48,20 @@ std::vector<Rule> width_rules() {
   return {
       {"same-width",
        {Extract, ZeroExtend, SignExtend},
-       [](const Site& s) -> Rewritten { return s.a.width() == s.width() ? Rewritten(s.a) : declined; }},
+       [](const Application& s) -> Rewritten {
+         return s.a.width() == s.width() ? Rewritten(s.a) : declined;
+       }},
       // x[i][j] is one field of x
       {"field-of-field",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(Extract)) return declined;
          return extract(s.a[0], s.a.low_bit() + s.operation.low_bit, s.width());
        }},
       // (x : y)[i] is a field of x, of y, or of each
       {"field-of-concatenation",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(Concat)) return declined;
          const unsigned low = s.operation.low_bit;
          const unsigned cut = s.a[1].width();
@@ -71,7 +73,7 @@ std::vector<Rule> width_rules() {
       // extend(x)[i] = extend(x[i])
       {"field-of-extension",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is_extension()) return declined;
          const unsigned inner = s.a[0].width();
          if (s.a.is(ZeroExtend) && s.operation.low_bit >= inner) return declined;
@@ -82,7 +84,7 @@ std::vector<Rule> width_rules() {
       // (x >> k)[i] = x[i + k]
       {"field-of-shift",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const bool left = s.a.is_by_number(Shl);
          if (!left && !s.a.is_by_number(LShr) && !s.a.is_by_number(AShr)) return declined;
          const uint64_t by = s.a[1].number();
@@ -93,7 +95,7 @@ std::vector<Rule> width_rules() {
       // (x | y)[i] = x[i], if y has no bit there
       {"field-of-one-operand",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(Or) && !s.a.is(Xor) && !s.a.is(And)) return declined;
          const uint64_t mask = low_mask(s.width()) << s.operation.low_bit;
          for (const unsigned i : {0, 1}) {
@@ -105,7 +107,7 @@ std::vector<Rule> width_rules() {
       // (extend(x) + k)[0] = x + k[0]
       {"narrow-operation",
        {Extract},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          constexpr unsigned depth = 4;
          const unsigned low = s.operation.low_bit;
          if (!works_on_field(s.a, low, s.width()) || !sheds_wrapping(s.a, low, s.width(), depth))
@@ -119,27 +121,27 @@ std::vector<Rule> width_rules() {
       // extend(extend(x)) = extend(x)
       {"extend-twice",
        {ZeroExtend, SignExtend},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(s.op())) return declined;
          return apply(operation(s.op(), s.a[0].width(), s.width()), s.a[0]);
        }},
       // Sign-extending what is never negative adds zeros.
       {"unsigned-extension",
        {SignExtend},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          return s.a.is_non_negative() ? Rewritten(resize(s.a, s.width())) : declined;
        }},
       // extend(x[0]) = x, if the cut took only zeros
       {"restore-cut-zeros",
        {ZeroExtend},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(Extract) || s.a.low_bit() != 0 || s.a[0].width() > s.width()) return declined;
          return s.a[0].facts().max <= low_mask(s.a.width()) ? Rewritten(resize(s.a[0], s.width())) : declined;
        }},
       // extend(x) & extend(y) = extend(x & y)
       {"operate-before-extending",
        {And, Or, Xor, LShr},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(ZeroExtend) || (s.b.is_symbolic() && !s.b.is(ZeroExtend))) return declined;
          const unsigned width = std::max(s.a[0].width(), s.b.is_symbolic() ? s.b[0].width() : 0);
          if (s.op() != And && s.b.facts().max > low_mask(width)) return declined;
@@ -149,14 +151,14 @@ std::vector<Rule> width_rules() {
       // 0 : x = extend(x)
       {"join-zeros",
        {Concat},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (s.a.is(0)) return resize(s.b, s.width());
          return s.a.is(ZeroExtend) ? Rewritten(resize(concat(s.a[0], s.b), s.width())) : declined;
        }},
       // x[1] : x[0] is one field of x
       {"join-fields",
        {Concat},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (const Rewritten whole = joined(s.a, s.b)) return whole;
          if (const Rewritten upper = s.b.is(Concat) ? joined(s.a, s.b[0]) : declined)
            return concat(*upper, s.b[1]);
@@ -167,7 +169,7 @@ std::vector<Rule> width_rules() {
       // sign(x) : x = sign-extend(x)
       {"join-sign",
        {Concat},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          const bool is_fill = s.a.is(SignExtend)
                                   ? s.a[0].width() == 1 && s.a[0] == extract(s.b, s.b.width() - 1, 1)
                                   : s.a.is(AShr) && s.a[0] == s.b && s.a[1].is(s.b.width() - 1);
@@ -176,7 +178,7 @@ std::vector<Rule> width_rules() {
       // Sign-extending the top bit to the whole width is an arithmetic shift.
       {"sign-fill",
        {SignExtend},
-       [](const Site& s) -> Rewritten {
+       [](const Application& s) -> Rewritten {
          if (!s.a.is(Extract) || s.a[0].width() != s.width()) return declined;
          if (s.a.low_bit() + s.a.width() != s.width()) return declined;
          return ashr(s.a[0], s.a.low_bit());

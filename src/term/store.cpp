@@ -148,7 +148,7 @@ struct TermStore::Parts {
     if (steps_left == 0) return nullptr;
     --steps_left;
     const auto part = [&](unsigned i) { return i < node.arity ? Part(node.operands[i]) : Part(); };
-    const Site site{node.operation, part(0), part(1), part(2)};
+    const Application site{node.operation, part(0), part(1), part(2)};
     for (const Rule* rule : rules_for(site.op())) {
       ++nesting;
       const Rewritten result = rule->rewrite(site);

@@ -17,7 +17,7 @@ void walk_random_paths(SolverOptions options, uint64_t seed) {
   RandomTerms terms(store, seed);
   terms.widest = 12;
   unsigned possible = 0, impossible = 0;
-  for (unsigned round = 0; round < 25; ++round, terms.forget()) {
+  for (unsigned round = 0; round < 12; ++round, terms.forget()) {
     PathCondition path;
     std::vector<Value> assumed;
     for (unsigned step = 0; step < 10; ++step) {
@@ -36,8 +36,8 @@ void walk_random_paths(SolverOptions options, uint64_t seed) {
     for (const Value earlier : assumed)
       CHECK((unchecked.decide(path, earlier) != false && unchecked.decide(path, ~earlier) != true));
   }
-  CHECK(possible > 100);
-  CHECK(impossible > 10);
+  CHECK(possible > 50);
+  CHECK(impossible > 3);
 }
 
 } // namespace

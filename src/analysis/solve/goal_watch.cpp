@@ -53,7 +53,7 @@ void GoalWatch::hook_place(const std::string& place, std::span<const Module> mod
   }
 }
 
-void GoalWatch::on_new_code(Machine& machine, ir::Jump /*jump*/) {
+void GoalWatch::on_new_code(Machine& machine, Arrival /*arrival*/) {
   // The dynamic loader maps every library before it runs code of any other module.
   if (has_places_ || system_.is_in_interpreter(machine.pc())) return;
   has_places_ = true;

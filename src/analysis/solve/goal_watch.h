@@ -12,7 +12,7 @@ public:
   /// Throws `UserError` if the goals make no sense; for a place, once the libraries are loaded.
   GoalWatch(const Goals& goals, const System& system, HookTable& hooks);
 
-  void on_new_code(Machine& machine, ir::Jump jump) override;
+  void on_new_code(Machine& machine, Arrival arrival) override;
   void on_output(Machine& machine, int stream, std::span<const Value> bytes, Value count) override;
   /// Turns an exit or a crash into a goal if it is one. That may `require` a condition.
   void judge_ending(Machine& machine) const;

@@ -58,7 +58,9 @@ void add_unread(Machine& machine, const Stream& stream, std::string& text) {
       stream.size ? std::min(evaluate(machine, *stream.size), largest_padding) : stream.bound;
   const Lookahead& next = stream.next;
   const bool needed = stream.size ? text.size() < size : next.presence == Lookahead::Presence::Present;
-  if (needed && !next.byte) text += static_cast<char>(stream.ended() ? '\n' : next.allowed.example());
+  if (needed && !next.byte)
+    text += static_cast<char>(
+        stream.ended() || (stream.is_text && next.allowed.has('\n')) ? '\n' : next.allowed.example());
   const bool may_end_line = !stream.ended() && (needed || next.allowed.has('\n'));
   if (stream.is_text && may_end_line && text.size() < size && !text.ends_with('\n')) text += '\n';
   if (stream.size && text.size() < size) text.resize(size, '\n');

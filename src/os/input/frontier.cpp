@@ -72,13 +72,6 @@ bool Frontier::at_end(Expect expect) {
   return has_ended();
 }
 
-bool Frontier::offer_end() {
-  if (stream_.next.presence != Presence::Unknown || stream_.size) return at_end(Expect::Either);
-  if (choose(Expect::Either)) return false;
-  end_here();
-  return true;
-}
-
 bool Frontier::next_in(const ByteSet& set, Expect expect) {
   Lookahead& next = stream_.next;
   if (set.includes(next.allowed)) return true;

@@ -25,8 +25,7 @@ public:
   /// A fork that means nothing in itself. Both sides are possible.
   bool choose(Expect expect);
   bool at_end(Expect expect);
-  /// Forks off the stream that ends here, and leaves it open whether this one does.
-  bool offer_end();
+
   bool has_ended() const { return stream_.ended(); }
   /// Whether the next byte, which is known to be there, is in `set`.
   bool next_in(const ByteSet& set, Expect expect);

@@ -16,6 +16,12 @@ Value Call::argument(unsigned index) const {
                                                : machine.load(stack_place(index), word_bytes()));
 }
 
+Value Call::size_argument(unsigned index) const {
+  const Value given = argument(index), size = machine.resolve(given);
+  if (size != given) set_argument(index, size);
+  return size;
+}
+
 void Call::set_argument(unsigned index, Value value) const {
   const std::vector<Slot>& slots = machine.arch().calls.arguments;
   index < slots.size() ? machine.registers().set(slots[index], value)

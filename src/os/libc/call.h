@@ -9,7 +9,7 @@ namespace clew::libc {
 /// Where the guest's C library keeps what summaries need; 0 for what was not found.
 struct Library {
   uint64_t stdin_variable = 0, stdout_variable = 0;
-  uint64_t malloc = 0;
+
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;
 };
@@ -43,6 +43,8 @@ public:
   /// Counts from 0, in words.
   Value argument(unsigned index) const;
   Value int_argument(unsigned index) const { return resize(argument(index), 32); }
+  /// Resolved, for the real function too.
+  Value size_argument(unsigned index) const;
   /// Forks for a symbolic one.
   uint64_t pointer(unsigned index) const { return machine.concretize(argument(index)); }
   uint64_t load_word(uint64_t address) const {

@@ -13,7 +13,7 @@ std::optional<size_t> short_enough(const Call& call, Value count) {
 
 template <bool ReturnsEnd>
 Result copy_memory(Call& call) {
-  const Value count = call.argument(2);
+  const Value count = call.size_argument(2);
   if (count.is_concrete()) return declined;
   const uint64_t to = call.pointer(0), from = call.pointer(1);
   const std::optional<size_t> most = short_enough(call, count);
@@ -24,7 +24,7 @@ Result copy_memory(Call& call) {
 }
 
 Result fill_memory(Call& call) {
-  const Value count = call.argument(2);
+  const Value count = call.size_argument(2);
   if (count.is_concrete()) return declined;
   const uint64_t to = call.pointer(0);
   const std::optional<size_t> most = short_enough(call, count);
@@ -59,7 +59,7 @@ Result copy_string(Call& call) {
 /// Sizes that glibc rounds up alike leave the same heap, so one stands for them all.
 template <unsigned SizeArgument>
 Result allocate(Call& call) {
-  const Value size = call.argument(SizeArgument);
+  const Value size = call.size_argument(SizeArgument);
   constexpr uint64_t alignment = 16, largest = 1 << 16;
   if (size.is_concrete() || !call.machine.prefer(within(size, SizeArgument, largest))) return declined;
   const uint64_t chunk =

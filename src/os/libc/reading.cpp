@@ -65,46 +65,49 @@ Result get_line(Call& call) {
   return call.word(line ? buffer : 0);
 }
 
-/// The thread's component while `getdelim` waits for the guest's `malloc`.
+/// The thread's component while the real `getdelim` makes its buffer.
 struct Allocating {
-  std::optional<Registers> registers;
+  std::optional<Registers> caller;
   void relocate(Relocator& relocator) {
-    if (registers) registers->relocate(relocator);
+    if (caller) caller->relocate(relocator);
   }
 };
 
-/// Calls `malloc` so that it returns to this function's start. Returns its result that second time.
-std::optional<Value> allocate(Call& call, uint64_t size) {
+/// Has the real function run on a file that seems to be at its end, and return to its own start. It
+/// allocates before it reads.
+void start_allocating(Call& call, unsigned file_argument) {
   Machine& machine = call.machine;
-  std::optional<Registers>& saved = machine.state().thread().components.edit<Allocating>().registers;
-  if (saved) {
-    const Value result = machine.registers().get(machine.arch().calls.result);
-    machine.registers() = *std::exchange(saved, std::nullopt);
-    return result;
-  }
-  saved = machine.registers();
-  const Value stack_pointer = saved->get(machine.arch().stack_pointer) - 16;
+  const Value arguments[] = {call.argument(0), call.argument(1), call.argument(2), call.argument(3)};
+  File::at(machine, call.pointer(file_argument))->set(File::at_end, true);
+  machine.state().thread().components.edit<Allocating>().caller = machine.registers();
+  const Value stack_pointer = machine.registers().get(machine.arch().stack_pointer) - 32;
   machine.store(stack_pointer, call.word(call.function.address));
   machine.registers().set(machine.arch().stack_pointer, stack_pointer);
-  call.set_argument(0, call.word(size));
-  machine.jump(call.library.malloc);
-  return std::nullopt;
+  for (unsigned i = 0; i <= file_argument; ++i) call.set_argument(i, arguments[i]);
+}
+
+/// False while the real function is still at it.
+bool finish_allocating(Call& call, unsigned file_argument) {
+  Components& components = call.machine.state().thread().components;
+  const Allocating* allocating = components.find<Allocating>();
+  if (!allocating || !allocating->caller) return true;
+  const Slot stack_pointer = call.machine.arch().stack_pointer;
+  if (call.machine.registers().get(stack_pointer) !=
+      allocating->caller->get(stack_pointer) - 32 + call.word_bytes())
+    return false;
+  call.machine.registers() = *std::exchange(components.edit<Allocating>().caller, std::nullopt);
+  File::at(call.machine, call.pointer(file_argument))->set(File::at_end, false);
+  return true;
 }
 
 template <int FileArgument>
 Result get_delimited(Call& call) {
-  constexpr uint64_t first_size = 120;
-  const Allocating* allocating = call.machine.state().thread().components.find<Allocating>();
-  if (allocating && allocating->registers) {
-    const Value buffer = *allocate(call, first_size);
-    call.machine.store(call.argument(0), buffer);
-    call.machine.store(call.argument(1), call.word(first_size));
-  }
+  if (!finish_allocating(call, FileArgument)) return declined;
   auto reader = reader_for(call, FileArgument);
   if (!reader || call.pointer(0) == 0 || call.pointer(1) == 0) return declined;
   const char delimiter = FileArgument == 2 ? '\n' : static_cast<char>(call.pointer(2));
   const uint64_t buffer = call.load_word(call.pointer(0)), size = call.load_word(call.pointer(1));
-  if (buffer == 0 && call.library.malloc != 0) allocate(call, first_size);
+  if (buffer == 0 && !reader->frontier.has_ended()) start_allocating(call, FileArgument);
   if (buffer == 0 || size < 3) return declined;
   const std::optional<Line> line = read_line(call, reader->frontier, delimiter, size - 1);
   // The real function knows how to grow the buffer.

@@ -200,37 +200,38 @@ Name formatted_function(const Call& call, const Arguments& given, Trial& trial) 
   return {};
 }
 
+/// A function without arguments is tried first, since stale registers can look like any.
 Name reading_function(const Call& call, const Arguments& given, Trial& trial) {
-  constexpr Name lines = "\xe1"
-                         "b\ncd";
-  if (const auto file = given.symbolic(given.file(0));
-      file && trial.run({file->address()}, file, lines) && trial.integer() == 0xe1)
-    return "getc";
-  if (const auto file = given.symbolic(given.file(2));
-      file && trial.run({blank, 9, file->address()}, file, lines))
-    if (trial.gives(trial.at(0)) && trial.leaves(0, "\xe1"
-                                                    "b\n\0-"sv))
-      return "fgets";
-  if (const auto file = given.symbolic(given.file(3));
-      file && trial.run({blank, 2, 3, file->address()}, file, lines))
-    if (trial.gives(2) && trial.leaves(0, "\xe1"
-                                          "b\ncd-"))
-      return "fread";
+  constexpr Name lines = "\341b\ncd", null = "\0\0\0\0\0\0\0\0"sv;
+  const auto reads = [&](unsigned argument, auto... before) {
+    const auto file = given.symbolic(given.file(argument));
+    return file && trial.run({before..., file->address()}, file, lines);
+  };
   const auto input = given.symbolic(File::named_by(call.machine, call.library.stdin_variable));
-  if (!input || !trial.run({blank}, input, lines)) return {};
-  return trial.integer() == 0xe1 ? "getchar"
-         : trial.gives(trial.at(0)) && trial.leaves(0, "\xe1"
-                                                       "b\0-"sv)
-             ? "gets"
-             : "";
+  if (input && trial.run({blank}, input, lines)) {
+    if (trial.integer() == 0341) return "getchar";
+    if (trial.gives(trial.at(0)) && trial.leaves(0, "\341b\0-"sv)) return "gets";
+  }
+  if (reads(0) && trial.integer() == 0341) return "getc";
+  if (reads(1, uint64_t{0x1e2}) && trial.integer() == 0xe2) return "ungetc";
+  if (reads(2, blank, uint64_t{9}) && trial.gives(trial.at(0)) && trial.leaves(0, "\341b\n\0-"sv))
+    return "fgets";
+  if (reads(2, null, null) && trial.gives(3)) return "getline";
+  if (reads(3, blank, uint64_t{2}, uint64_t{3}) && trial.gives(2) && trial.leaves(0, "\341b\ncd-"))
+    return "fread";
+  return reads(3, null, null, uint64_t{'c'}) && trial.gives(4) ? "getdelim" : "";
+}
+
+Name string_function(Trial& trial) {
+  const Name name = function_of_string_and_byte(trial);
+  return name.empty() ? function_of_two_strings(trial) : name;
 }
 
 } // namespace
 
 Name recognise_indirect(const Call& call) {
   Trial trial(call);
-  const Name name = function_of_string_and_byte(trial);
-  return name.empty() ? function_of_two_strings(trial) : name;
+  return string_function(trial);
 }
 
 Name recognise_direct(const Call& call) {
@@ -242,6 +243,7 @@ Name recognise_direct(const Call& call) {
     if (name.empty() && trial.run({"probe"sv}) && trial.integer() == 6 && trial.prints("probe\n"))
       name = "puts";
   }
+  if (name.empty() && (given.is_symbolic_text(0) || given.is_symbolic_text(1))) name = string_function(trial);
   return name.empty() ? reading_function(call, given, trial) : name;
 }
 

@@ -67,6 +67,7 @@ public:
   /// Nothing for input that is left to the real function. Nothing is stored until `store`.
   Result scan(std::span<const Directive> directives) {
     for (const Directive& directive : directives) {
+      has_peeked = true;
       if (directive.conversion == ' ') {
         source_.skip_space();
         continue;
@@ -86,7 +87,8 @@ public:
       call_.store_text(address, text.bytes, text.count, suffix);
   }
 
-  bool has_peeked = true;
+  /// Whether the last directive looked at a byte that it did not take.
+  bool has_peeked = false;
 
 private:
   struct Store {
@@ -100,19 +102,17 @@ private:
   }
 
   bool scan_text(const Directive& directive, bool is_last) {
-    has_peeked = true;
     if (!source_.next_in(directive.set, Expect::Yes)) return false;
-    has_peeked = directive.conversion != 'c' && directive.conversion != '=';
-    if (has_peeked)
-      assign(directive, source_.take_run(directive.set, directive.limit, is_last), nul);
-    else
-      assign(directive, {{source_.take()}, {1, 32}}, "");
+    const bool is_run = directive.conversion != 'c' && directive.conversion != '=';
+    Chunk text =
+        is_run ? source_.take_run(directive.set, directive.limit, is_last) : Chunk{{source_.take()}, {1, 32}};
+    has_peeked = is_run && !text.count.is(directive.limit);
+    assign(directive, std::move(text), is_run ? nul : "");
     return true;
   }
 
   bool scan_number(const Directive& directive) {
     using Kind = ScanSource::Shortcut::Kind;
-    has_peeked = true;
     const bool is_signed = directive.conversion == 'd' || directive.conversion == 'i';
     const ScanSource::Shortcut shortcut =
         directive.limit == no_limit
@@ -176,7 +176,7 @@ Result scan_file(Call& call) {
   const Result result = scanner.scan(*directives);
   if (!result) return reader->frontier.abandon(), declined;
   // Looking at the byte after a number may meet the end, which `feof` can tell.
-  const bool meets_end = scanner.has_peeked && reader->frontier.offer_end();
+  const bool meets_end = scanner.has_peeked && reader->frontier.at_end(Expect::No);
   scanner.store();
   reader->commit(meets_end, scanner.has_peeked);
   return result;

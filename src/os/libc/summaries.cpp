@@ -33,7 +33,7 @@ struct Summaries::Parts {
   void hook(const Summary& summary, uint64_t address);
   void hook_by_name(std::span<const Module> modules, const Module& libc, uint64_t lowest);
   void start(Machine& machine);
-  void on_static_call(Machine& machine);
+  void on_static_jump(Machine& machine, Arrival arrival);
   void recognise(Machine& machine, std::string_view (*name_of)(const libc::Call&));
 
   const System& system;
@@ -72,7 +72,7 @@ void Summaries::Parts::hook(const Summary& summary, uint64_t address) {
 void Summaries::Parts::hook_by_name(std::span<const Module> modules, const Module& libc, uint64_t lowest) {
   library.stdin_variable = address_of(modules, "stdin");
   library.stdout_variable = address_of(modules, "stdout");
-  library.malloc = address_of(modules, "malloc");
+
   for (const Summary* summary : summaries)
     for (const Symbol& symbol : libc.image->symbols_named(summary->name)) {
       const uint64_t address = libc.bias + symbol.address;
@@ -112,7 +112,7 @@ void Summaries::Parts::recognise(Machine& machine, std::string_view (*name_of)(c
   if (found != summaries.end()) hook(**found, machine.pc());
 }
 
-void Summaries::Parts::on_static_call(Machine& machine) {
+void Summaries::Parts::on_static_jump(Machine& machine, Arrival arrival) {
   const Value stack_pointer = machine.registers().get(system.arch.stack_pointer);
   const unsigned word = system.arch.word_bytes();
   constexpr unsigned argument_words = 8;
@@ -120,14 +120,13 @@ void Summaries::Parts::on_static_call(Machine& machine) {
       machine.memory().accessible(stack_pointer.number(), argument_words * word, Read) <
           argument_words * word)
     return;
-  const Value caller = machine.memory().read(stack_pointer.number(), word);
+
   // 32-bit code first calls a few bytes near the entry point, to learn its own address.
   constexpr uint64_t entry_size = 64;
   const uint64_t entry = system.program_module.bias + system.program->layout().entry;
-  if (library_start == 0 && machine.pc() - entry > entry_size) library_start = machine.pc();
-  if (library_start == 0 || machine.pc() <= library_start || caller.is_symbolic() ||
-      caller.number() >= library_start)
-    return;
+  if (library_start == 0 && arrival.jump == ir::Jump::Call && machine.pc() - entry > entry_size)
+    library_start = machine.pc();
+  if (library_start == 0 || machine.pc() <= library_start || arrival.from >= library_start) return;
   if (library.stdin_variable == 0)
     find_standard_files(machine, *system.program, system.program_module.bias, library);
   recognise(machine, recognise_direct);
@@ -137,7 +136,7 @@ Summaries::Summaries(const System& system, HookTable& hooks, bool may_write_earl
     : parts_(new Parts{system, hooks, {.may_write_early = may_write_early}}) {}
 Summaries::~Summaries() = default;
 
-void Summaries::on_new_code(Machine& machine, ir::Jump jump) {
+void Summaries::on_new_code(Machine& machine, Arrival arrival) {
   // The dynamic loader maps every library before it runs code of any other module.
   if (!parts_->has_started && !parts_->system.is_in_interpreter(machine.pc())) {
     parts_->has_started = true;
@@ -147,8 +146,8 @@ void Summaries::on_new_code(Machine& machine, ir::Jump jump) {
   const std::lock_guard lock(parts_->mutex);
   if (parts_->indirect_functions.contains(machine.pc()))
     parts_->recognise(machine, recognise_indirect);
-  else if (jump == ir::Jump::Call)
-    parts_->on_static_call(machine);
+  else if (arrival.jump != ir::Jump::Return && arrival.from != 0)
+    parts_->on_static_jump(machine, arrival);
 }
 
 } // namespace clew

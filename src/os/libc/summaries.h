@@ -14,7 +14,7 @@ public:
   Summaries(const System& system, HookTable& hooks, bool may_write_early);
   ~Summaries() override;
 
-  void on_new_code(Machine& machine, ir::Jump jump) override;
+  void on_new_code(Machine& machine, Arrival arrival) override;
 
 private:
   struct Parts;

@@ -21,6 +21,7 @@ static struct {
 } seen = {.text = "xy\0----------------------------"};
 static char *a, *b, *end, *line;
 static size_t line_size;
+static int (*volatile next_character)(void) = getchar;
 
 static long long sign(int order) { return (order > 0) - (order < 0); }
 static long long within(const void* place, const void* start) {
@@ -36,7 +37,8 @@ static long long keep_line(long long length) {
 #define PARSED(call) (*N(0) = (call), end - a)
 #define CALLS(X)                                                                                                                          \
   X(strlen, strlen(a))                                                                                                                    \
-  X(strnlen, strnlen(a, LIMIT)) X(strcmp, sign(strcmp(a, b))) X(strncmp, sign(strncmp(a, "1a", LIMIT))) X(                                \
+  X(strnlen, strnlen(a, LIMIT))                                                                                                           \
+  X(strcmp, sign(strcmp(a, b))) X(strncmp, sign(strncmp(a, "1a", LIMIT))) X(                                                              \
       strcasecmp, sign(strcasecmp(a, b))) X(strncasecmp,                                                                                  \
                                             sign(strncasecmp(a, b, 2))) X(memcmp,                                                         \
                                                                           sign(memcmp(strncpy(TEXT, a, 8),                                \
@@ -111,7 +113,7 @@ static long long keep_line(long long length) {
                                                                       TEXT,                                                               \
                                                                       4, 1,                                                               \
                                                                       9, "%s",                                                            \
-                                                                      a)) X(getchar, getchar() * 1000 + getchar())                        \
+                                                                      a)) X(getchar, next_character() * 1000 + next_character())          \
                                                                   X(getc, getc(stdin)) X(uflow, getc_unlocked(stdin)) X(                  \
                                                                       ungetc,                                                             \
                                                                       (ungetc(getchar(), stdin), getchar()))                              \
@@ -157,8 +159,7 @@ static long long keep_line(long long length) {
                                                                                                          "^"                              \
                                                                                                          "\n]",                           \
                                                                                                          TEXT,                            \
-                                                                                                         N(0),                            \
-                                                                                                         TEXT + 20))                      \
+                                                                                                         N(0), TEXT + 20))                \
                                                                                           X(scanf_widths,                                 \
                                                                                             scanf("%2u%hhd%"                              \
                                                                                                   "*c%i",                                 \
