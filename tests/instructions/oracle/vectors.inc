@@ -1,0 +1,202 @@
+// Integer vectors, and whatever else only moves bits about.
+
+.macro sse_forms ops:vararg
+  .irp op, \ops
+    try "\op xmm1, xmm2"
+    try "\op xmm3, xmm3"
+    try "\op xmm7, [wbx]"
+  .endr
+.endm
+
+.macro sse_immediate_forms ops:vararg
+  .irp op, \ops
+    .irp immediate, 0, 1, 0x0b, 0x11, 0x1b, 0xe6
+      try "\op xmm1, xmm2, \immediate"
+    .endr
+    try "\op xmm1, [wbx], 0x4d"
+  .endr
+.endm
+
+.macro mmx_forms ops:vararg
+  .irp op, \ops
+    try "\op mm1, mm2"
+    try "\op mm7, [wbx]"
+  .endr
+.endm
+
+// 32-bit code has no AVX in the engine, so a few rows elsewhere show that it is declined.
+.macro avx_forms ops:vararg
+  .if is_long
+    .irp op, \ops
+      try "v\op xmm1, xmm2, xmm11"
+      try "v\op ymm9, ymm2, [rbx]"
+    .endr
+  .endif
+.endm
+
+.macro avx_unary_forms ops:vararg
+  .if is_long
+    .irp op, \ops
+      try "v\op xmm1, xmm12"
+      try "v\op ymm9, [rbx]"
+    .endr
+  .endif
+.endm
+
+.macro for_mmx_operations forms
+  \forms paddb, paddw, paddd, paddq, paddsb, paddsw, paddusb, paddusw, pavgb, pavgw
+  \forms psubb, psubw, psubd, psubq, psubsb, psubsw, psubusb, psubusw, psadbw
+  \forms pmullw, pmulhw, pmulhuw, pmuludq, pmaddwd, pand, pandn, por, pxor
+  \forms pcmpeqb, pcmpeqw, pcmpeqd, pcmpgtb, pcmpgtw, pcmpgtd, pminub, pmaxub, pminsw, pmaxsw
+  \forms packsswb, packssdw, packuswb, punpcklbw, punpcklwd, punpckldq, punpckhbw, punpckhwd, punpckhdq
+.endm
+
+.macro for_sse2_operations forms
+  for_mmx_operations \forms
+  \forms punpcklqdq, punpckhqdq, unpcklps, unpckhps, unpcklpd, unpckhpd
+  \forms andps, andpd, andnps, andnpd, orps, orpd, xorps, xorpd
+.endm
+
+.macro for_ssse3_operations forms
+  \forms pshufb, phaddw, phaddd, phaddsw, phsubw, phsubd, phsubsw, pmaddubsw, pmulhrsw, psignb, psignw, psignd
+.endm
+
+.macro for_sse4_operations forms
+  \forms pminsb, pminsd, pminuw, pminud, pmaxsb, pmaxsd, pmaxuw, pmaxud
+  \forms pmulld, pmuldq, pcmpeqq, pcmpgtq, packusdw
+.endm
+
+group sse2
+for_sse2_operations sse_forms
+sse_forms movdqa, movdqu, movaps, movups, movapd, movupd, movss, movsd, movq
+sse_immediate_forms pshufd, pshuflw, pshufhw, shufps, shufpd
+.irp op, psllw, pslld, psllq, psrlw, psrld, psrlq, psraw, psrad
+  sse_forms \op
+  mmx_forms \op
+  try "movzx ecx, cl; movd xmm2, ecx; \op xmm1, xmm2"
+  .irp count, 0, 1, 15, 16, 31, 32, 63, 64, 255
+    try "\op xmm1, \count"
+    try "\op mm1, \count"
+  .endr
+.endr
+.irp count, 0, 1, 4, 7, 8, 9, 12, 15, 16, 200
+  try "pslldq xmm1, \count"
+  try "psrldq xmm1, \count"
+.endr
+.irp op, movdqa, movdqu, movaps, movups, movss, movsd, movq, movd, movlps, movhps, movlpd, movhpd, movntdq
+  try "\op [wbx], xmm1"
+.endr
+.irp op, movdqu, movups, movd, movlps, movhps, movlpd, movhpd
+  try "\op xmm1, [wbx + 1]"
+.endr
+.irp op, pmovmskb, movmskps, movmskpd, movd
+  try "\op eax, xmm1"
+.endr
+.irp lane, 0, 3, 4, 7, 13
+  try "pextrw eax, xmm1, \lane"
+  try "pinsrw xmm1, eax, \lane"
+  try "pinsrw xmm1, [wbx], \lane"
+  try "pextrw eax, mm1, \lane"
+  try "pinsrw mm1, eax, \lane"
+.endr
+try "movd xmm1, eax"
+try "movhlps xmm1, xmm2"
+try "movlhps xmm1, xmm2"
+try "mov wdi, wbx; maskmovdqu xmm1, xmm2"
+.if is_long
+  try "movq xmm9, rax"
+  try "movq r8, xmm15"
+  try "movq mm1, rax"
+  try "movq rax, mm1"
+  try "paddw xmm8, xmm15"
+.endif
+
+for_mmx_operations mmx_forms
+mmx_forms movq
+try "movq [wbx], mm1"
+try "movntq [wbx], mm1"
+try "movd mm1, eax"
+try "movd eax, mm1"
+try "pshufw mm1, mm2, 0x1b"
+try "pmovmskb eax, mm1"
+try "movq2dq xmm1, mm2"
+try "movdq2q mm1, xmm2"
+try "mov wdi, wbx; maskmovq mm1, mm2"
+try "paddb mm1, mm2; emms"
+
+group sse4, is_extension
+for_ssse3_operations sse_forms
+for_ssse3_operations mmx_forms
+for_sse4_operations sse_forms
+sse_forms pabsb, pabsw, pabsd, ptest, phminposuw, pblendvb, blendvps, blendvpd, movddup, movshdup, movsldup
+sse_forms aesenc, aesdec, aesimc, sha1msg1
+mmx_forms pabsb, pabsw, pabsd
+sse_immediate_forms palignr, pblendw, blendps, blendpd, insertps, mpsadbw, pclmulqdq
+sse_immediate_forms pcmpistri, pcmpistrm, pcmpestri
+.irp sizes, bw, bd, bq, wd, wq, dq
+  sse_forms pmovsx\sizes, pmovzx\sizes
+  avx_unary_forms pmovsx\sizes, pmovzx\sizes
+.endr
+.irp lane, 0, 1, 3, 9, 18
+  try "palignr mm1, mm2, \lane"
+  .irp op, pextrb, pextrd, extractps
+    try "\op eax, xmm1, \lane"
+    try "\op [wbx], xmm1, \lane"
+  .endr
+  try "pextrw [wbx], xmm1, \lane"
+  try "pinsrb xmm1, eax, \lane"
+  try "pinsrd xmm1, [wbx], \lane"
+  .if is_long
+    try "pextrq rax, xmm1, \lane"
+    try "pinsrq xmm1, rax, \lane"
+  .endif
+.endr
+try "lddqu xmm1, [wbx + 1]"
+try "movntdqa xmm1, [wbx]"
+
+group avx2, is_extension
+try "vpaddb xmm1, xmm2, xmm3"
+try "vmovdqu [wbx], xmm3"
+.if is_long
+  for_sse2_operations avx_forms
+  for_ssse3_operations avx_forms
+  for_sse4_operations avx_forms
+  avx_forms psllvd, psllvq, psrlvd, psrlvq, psravd, permilps, permilpd
+  avx_unary_forms movdqa, movdqu, movups, pabsb, pabsw, pabsd, ptest, testps, testpd, movddup, movshdup
+  avx_unary_forms pbroadcastb, pbroadcastw, pbroadcastd, pbroadcastq, broadcastss
+  .irp op, psllw, pslld, psllq, psrlw, psrld, psrlq, psraw, psrad
+    try "v\op ymm1, ymm2, xmm3"
+    try "v\op ymm1, ymm2, 5"
+  .endr
+  .irp immediate, 0, 5, 0x13, 0x31, 0x8d
+    .irp op, palignr, pblendw, pblendd, blendps, blendpd, shufps, shufpd, perm2i128, perm2f128
+      try "v\op ymm1, ymm2, ymm3, \immediate"
+    .endr
+    .irp op, pshufd, pshuflw, pshufhw, permq, permpd, permilps, permilpd, pslldq, psrldq
+      try "v\op ymm1, ymm2, \immediate"
+    .endr
+    try "vinserti128 ymm1, ymm2, xmm3, \immediate"
+    try "vextracti128 xmm1, ymm2, \immediate"
+  .endr
+  .irp op, pblendvb, blendvps, blendvpd
+    try "v\op ymm1, ymm2, ymm3, ymm4"
+  .endr
+  .irp op, pmovmskb, movmskps, movmskpd
+    try "v\op eax, ymm1"
+  .endr
+  .irp op, pmaskmovd, pmaskmovq, maskmovps
+    try "v\op ymm1, ymm2, [rbx]"
+    try "v\op [rbx], ymm2, ymm1"
+  .endr
+  try "vpermd ymm1, ymm2, ymm3"
+  try "vpermps ymm1, ymm2, ymm3"
+  try "vbroadcasti128 ymm1, [rbx]"
+  try "vmovdqu [rbx + 1], ymm1"
+  try "vmovd xmm1, eax"
+  try "vmovq rax, xmm1"
+  try "vpsrld ymm2, ymm2, 29; vpgatherdd ymm1, [rbx + 4 * ymm2], ymm3"
+  try "vzeroupper"
+  try "vzeroall"
+  try "vpternlogd ymm1, ymm2, ymm3, 0x96"
+  try "kmovw k1, eax; kmovw ecx, k1"
+.endif
