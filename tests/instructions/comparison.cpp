@@ -69,11 +69,12 @@ std::string differences(const Context& input, const Context& real, const Context
       text += fmt::format("  {} was {:x}, is {:x}, should be {:x}\n", name_of_word(offset),
                           word_at(input, offset), word_at(emulated, offset), word_at(real, offset));
   const FloatState& floats = input.floats;
-  return text + fmt::format("  from ax {:x} cx {:x} dx {:x} flags {:x} [bx] {:x} xmm2 {:x} mxcsr {:x} fcw {:x} "
-                            "used {:x} st0 {:x}:{:x} st1 {:x}:{:x}",
-                            input.general[0], input.general[1], input.general[2], input.flags, input.data[4],
-                            floats.vectors[2][0], floats.sse_control, floats.x87_control, floats.x87_used,
-                            floats.stack[0][1], floats.stack[0][0], floats.stack[1][1], floats.stack[1][0]);
+  return text +
+         fmt::format("  from ax {:x} cx {:x} dx {:x} flags {:x} [bx] {:x} xmm2 {:x} mxcsr {:x} fcw {:x} "
+                     "used {:x} st0 {:x}:{:x} st1 {:x}:{:x}",
+                     input.general[0], input.general[1], input.general[2], input.flags, input.data[4],
+                     floats.vectors[2][0], floats.sse_control, floats.x87_control, floats.x87_used,
+                     floats.stack[0][1], floats.stack[0][0], floats.stack[1][1], floats.stack[1][0]);
 }
 
 } // namespace clew::test

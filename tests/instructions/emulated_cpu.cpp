@@ -23,8 +23,8 @@ auto& vector_part(AnyContext& context, unsigned number, unsigned part) {
 EmulatedCpu::EmulatedCpu(Translator& translator, const std::vector<ListedSnippet>& snippets, Tier tier)
     : arch_(translator.arch()), tier_(tier), bare_(translator, tier == Tier::Jit), blank_(arch_) {
   AddressSpace& memory = blank_.memory();
-  memory.map({page_of(snippets.front().address), page_of(snippets.back().address) + 2 * page_size,
-              Read | Execute});
+  memory.map(
+      {page_of(snippets.front().address), page_of(snippets.back().address) + 2 * page_size, Read | Execute});
   for (const ListedSnippet& snippet : snippets) memory.write_bytes(snippet.address, snippet.code);
   memory.map({data_page, data_page + page_size, Read | Write});
   memory.map({flag_reader, flag_reader + page_size, Read | Execute});

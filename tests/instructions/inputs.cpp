@@ -34,12 +34,14 @@ uint64_t random_integer(Random& random) {
 uint64_t random_exponent(Random& random, unsigned bits) {
   const uint64_t most = low_mask(bits), bias = most / 2, near_one = bias - 3 + random.below(12);
   const uint64_t limit = bias + (16 << random.below(3)) - random.below(3);
-  const uint64_t choices[] = {0, 1, most, most, most - 1, near_one, near_one, near_one, limit, random.below(most)};
+  const uint64_t choices[] = {0,        1,        most,     most,  most - 1,
+                              near_one, near_one, near_one, limit, random.below(most)};
   return pick(random, choices);
 }
 
 uint64_t random_fraction(Random& random, unsigned bits) {
-  const uint64_t choices[] = {0, 0, 1, ~uint64_t{0}, random.next() << (bits - 3), random.next(), random.next()};
+  const uint64_t choices[] = {
+      0, 0, 1, ~uint64_t{0}, random.next() << (bits - 3), random.next(), random.next()};
   return pick(random, choices) & low_mask(bits);
 }
 
@@ -79,7 +81,8 @@ Context random_context(Random& random, const Snippet& snippet, unsigned word_bit
   const uint64_t common = has_floats ? random_floats(random) : random_integer(random);
   const uint64_t odds_of_common = random.one_in(4) ? 2 : 16;
   const auto operand = [&](bool is_float) {
-    if (random.one_in(odds_of_common)) return random.one_in(4) ? common ^ uint64_t{1} << random.below(64) : common;
+    if (random.one_in(odds_of_common))
+      return random.one_in(4) ? common ^ uint64_t { 1 } << random.below(64) : common;
     return is_float ? random_floats(random) : random_integer(random);
   };
 

@@ -30,10 +30,12 @@ public:
     if (mismatch.empty()) mismatch = first_mismatch(jit_, "compiled", snippet, inputs, real);
     if (mismatch.empty())
       mismatch = first_mismatch(symbolic_, "symbolic", snippet, inputs.first(symbolic_count), real);
-    CHECK_MESSAGE(mismatch.empty(), fmt::format("{} `{}` {}", translator_.arch().name, snippet.text, mismatch));
+    CHECK_MESSAGE(mismatch.empty(),
+                  fmt::format("{} `{}` {}", translator_.arch().name, snippet.text, mismatch));
   }
 
-  const MachineStats& jit_stats() { return jit_.stats(); }
+  /// Generated code leaves traps, and instructions that are declined, to the interpreter.
+  bool jit_has_run() { return jit_.stats().compiled_instructions > 0 || !has_completed_; }
 
 private:
   std::string first_mismatch(EmulatedCpu& cpu, const char* tier, const Snippet& snippet,
@@ -41,9 +43,9 @@ private:
     const unsigned word_bits = translator_.arch().word_bits;
     for (size_t i = 0; i < inputs.size(); ++i) {
       std::optional<Context> emulated = cpu.run(inputs[i]);
-      if (!emulated && i == 0 && &cpu == &interpreter_ && std::getenv("DECLINED")) fmt::print("DECLINED {} {}\n", word_bits, snippet.text);
       if (!emulated && (snippet.traits & is_extension) != 0) continue;
       if (!emulated) return "is unsupported";
+      has_completed_ = has_completed_ || real[i].signal == SIGTRAP;
       Context expected = real[i];
       clear_undefined(expected, snippet, inputs[i], word_bits);
       clear_undefined(*emulated, snippet, inputs[i], word_bits);
@@ -55,6 +57,7 @@ private:
 
   Translator translator_;
   EmulatedCpu interpreter_, jit_, symbolic_;
+  bool has_completed_ = false;
 };
 
 void check_group(const Arch& arch, std::string_view group) {
@@ -73,7 +76,7 @@ void check_group(const Arch& arch, std::string_view group) {
   Comparison comparison(arch, snippets);
   for (size_t i = 0; i < snippets.size(); ++i)
     comparison.check(snippets[i], {&inputs[i * count], count}, {&real[i * count], count});
-  CHECK(comparison.jit_stats().compiled_instructions > 0);
+  CHECK(comparison.jit_has_run());
 }
 
 void check_group(std::string_view group) {

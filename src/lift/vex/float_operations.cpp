@@ -1,5 +1,4 @@
 // Floating point. VEX passes a fake rounding mode to arithmetic, or none, so that comes from the guest.
-#include "base/bits.h"
 #include "lift/vex/operations.h"
 
 namespace clew::lift {
@@ -103,9 +102,6 @@ std::vector<Family> float_families() {
       {"MulF#", each_lane<computed<FloatMul>>},
       {"DivF#", each_lane<computed<FloatDiv>>},
       {"SqrtF#", each_lane<computed<FloatSqrt>>},
-      {"MAddF#", [](const Use& use) -> Wide { return apply(FloatMulAdd, use[1], use[2], use[3]); }},
-      {"NegF#", [](const Use& use) -> Wide { return use[0] ^ sign_bit(use.width); }},
-      {"AbsF#", [](const Use& use) -> Wide { return use[0] & ~sign_bit(use.width); }},
       {"CmpF#",
        [](const Use& use) -> Wide { return order(use.guest, use[0], use[1]).zero_extend(use.width); }},
       {"F#toF#", resize},

@@ -3,11 +3,15 @@
 #include "arch/x86.h"
 #include "base/bits.h"
 
+#include <bit>
+
 namespace clew::lift::x86 {
 namespace {
 
 using ir::Expr;
 using namespace x86_slot;
+
+unsigned size_count(const Guest& guest) { return guest.arch.word_bits == 64 ? 4 : 3; }
 
 Expr even_parity(Expr result) { return ~apply(Op::PopCount, result.low(8)).bit(0); }
 
@@ -22,7 +26,7 @@ Flags::Flags(Guest& guest) : guest_(guest) {
   ir::Builder& builder = guest.builder;
   const uint64_t number = guest.assumed(builder.assume_flag(cc_op));
   // VEX numbers each kind once for each size: from bytes on for the old ones, from 32 bits for BMI's.
-  const unsigned sizes = guest.arch.word_bits == 64 ? 4 : 3, first_new = 1 + sizes * unsigned(Kind::Andn);
+  const unsigned sizes = size_count(guest), first_new = 1 + sizes * unsigned(Kind::Andn);
   unsigned width = guest.arch.word_bits;
   if (number >= first_new) {
     kind_ =
@@ -40,6 +44,14 @@ Flags::Flags(Guest& guest) : guest_(guest) {
 void Flags::set(Guest& guest, Expr flags) {
   for (const Slot slot : {cc_op, cc_dep2, cc_ndep}) guest.builder.put(slot, 0);
   guest.builder.put(cc_dep1, flags.zero_extend(guest.arch.word_bits));
+}
+
+void Flags::set(Guest& guest, Kind kind, Expr a, Expr b) {
+  const unsigned word = guest.arch.word_bits;
+  guest.builder.put(cc_op, 1 + size_count(guest) * unsigned(kind) + std::countr_zero(a.width / 8U));
+  guest.builder.put(cc_dep1, a.zero_extend(word));
+  guest.builder.put(cc_dep2, b.zero_extend(word));
+  guest.builder.put(cc_ndep, 0);
 }
 
 /// VEX keeps the second operand of an addition with carry XORed with that carry.
@@ -157,8 +169,7 @@ Expr Flags::condition(unsigned code) const {
 }
 
 Expr Flags::all() const {
-  constexpr uint64_t status_flags = 0x8d5;
-  if (kind_ == Kind::Copy) return guest_.builder.from_flags(a_ & status_flags);
+  if (kind_ == Kind::Copy) return guest_.builder.from_flags(a_ & status_bits);
   Expr flags = guest_.word(0);
   for (const unsigned bit : {carry_bit, parity_bit, adjust_bit, zero_bit, sign_bit, overflow_bit})
     flags = flags | at_bit(flag(bit), bit, flags.width);

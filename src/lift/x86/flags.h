@@ -9,6 +9,7 @@ class Flags {
 public:
   static constexpr unsigned carry_bit = 0, parity_bit = 2, adjust_bit = 4, zero_bit = 6, sign_bit = 7,
                             overflow_bit = 11;
+  static constexpr uint64_t status_bits = 0x8d5;
 
   explicit Flags(Guest& guest);
 
@@ -19,6 +20,8 @@ public:
 
   /// Sets them from a value in the form of eflags.
   static void set(Guest& guest, ir::Expr flags);
+  static void set_by_addition(Guest& guest, ir::Expr a, ir::Expr b) { set(guest, Kind::Add, a, b); }
+  static void set_by_subtraction(Guest& guest, ir::Expr a, ir::Expr b) { set(guest, Kind::Sub, a, b); }
 
 private:
   /// In the order of VEX's numbers.
@@ -45,6 +48,7 @@ private:
     Copy,
   };
 
+  static void set(Guest& guest, Kind kind, ir::Expr a, ir::Expr b);
   ir::Expr flag(unsigned bit) const;
   std::optional<ir::Expr> kept(unsigned bit) const;
   ir::Expr carry_in() const { return rest_.bit(kind_ == Kind::Adox ? overflow_bit : carry_bit); }

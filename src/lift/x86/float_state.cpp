@@ -24,9 +24,11 @@ Expr saved_at(Expr first, unsigned number, unsigned stride) {
 
 void store_registers(Expr first, unsigned stride) {
   Builder& builder = *first.builder;
+  // fxsave pads each register with zeros.
+  const unsigned exponent_width = 8 * stride - 64;
   for (unsigned i = 0; i < 8; ++i)
-    store_extended(saved_at(first, i, stride),
-                   {builder.get(x87_significands + i), builder.get(x87_exponents + i)});
+    store_extended(saved_at(first, i, stride), {builder.get(x87_significands + i),
+                                                builder.get(x87_exponents + i).zero_extend(exponent_width)});
 }
 
 void load_registers(Expr first, unsigned stride) {
@@ -57,7 +59,8 @@ Expr sse_control(Builder& builder) {
          at_bit(mode.bit(2), 15, 32) | at_bit(mode.bit(3), 6, 32);
 }
 
-void set_sse_control(Expr word) {
+void set_sse_control(const Instruction& in, Expr word) {
+  in.builder.exit_if(ne(word.bits(16, 16), 0), in.here(), ir::Jump::Protection);
   word.builder->put(sse_status, word.low(6).zero_extend(8));
   word.builder->put(sse_mode, concat(word.bit(6), word.bit(15), word.bits(13, 2)).zero_extend(8));
 }
@@ -87,7 +90,7 @@ void restore_all(const Instruction& in) {
   set_control_word(builder.load(address, 16));
   set_status_word(builder.load(address + 2, 16));
   builder.put(x87_used, builder.load(address + 4, 8));
-  set_sse_control(builder.load(address + 24, 32));
+  set_sse_control(in, builder.load(address + 24, 32));
   load_registers(address + 32, 16);
   for_each_saved_vector(in, [&](Slot slot, Expr place) { builder.put(slot, builder.load(place, 64)); });
 }
@@ -143,7 +146,7 @@ void load_environment(Expr address, bool with_registers) {
 
 void lift_sse_state(Instruction& in) {
   in.read_operands();
-  if (in.extension() == 2) return set_sse_control(in.get_operand(32));
+  if (in.extension() == 2) return set_sse_control(in, in.get_operand(32));
   if (in.extension() == 3) return in.builder.store(in.memory_address(), sse_control(in.builder));
   in.builder.exit_if(ne(in.memory_address().low(4), 0), in.here(), ir::Jump::Protection);
   if (in.extension() == 0) return save_all(in);

@@ -64,14 +64,6 @@ Expr adjust_decimal(Guest& guest, Arguments in) {
                 result);
 }
 
-/// (flags : ax, opcode) gives the same, for aam and aad.
-Expr split_or_join_digits(Guest&, Arguments in) {
-  const Expr al = in[0].low(8), ah = in[0].bits(8, 8), ten = al.like(10);
-  const Expr result = in[1].known() == 0xd4 ? concat(apply(Op::UDiv, al, ten), apply(Op::URem, al, ten))
-                                            : (al + ah * ten).zero_extend(16);
-  return concat(result_flags(result.low(8), 16), result);
-}
-
 Expr multiply_and_add_words(Guest&, Arguments in) {
   const auto product = [&](unsigned i) {
     return in[0].bits(16 * i, 16).sign_extend(32) * in[1].bits(16 * i, 16).sign_extend(32);
@@ -138,7 +130,6 @@ constexpr std::pair<std::string_view, Expr (*)(Guest&, Arguments)> helpers[] = {
     {"calculate_RCL", rotate_through_carry<true>},
     {"calculate_RCR", rotate_through_carry<false>},
     {"calculate_daa_das_aaa_aas", adjust_decimal},
-    {"calculate_aad_aam", split_or_join_digits},
     {"calculate_mmx_pmaddwd", multiply_and_add_words},
     {"calculate_mmx_psadbw", sum_of_distances},
     {"calculate_sse_phminposuw", least_word_and_index},

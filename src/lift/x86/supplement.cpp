@@ -1,9 +1,10 @@
 #include "lift/x86/supplement.h"
 
 #include "arch/x86.h"
-#include "base/bits.h"
-#include "lift/x86/flags.h"
 #include "lift/x86/float_state.h"
+#include "lift/x86/integers.h"
+#include "lift/x86/stack.h"
+#include "lift/x86/vectors.h"
 #include "lift/x86/x87.h"
 
 #include <algorithm>
@@ -14,69 +15,8 @@ namespace {
 using ir::Expr;
 using ir::Jump;
 
-enum Register : unsigned { ax, cx, dx, bx, r11 = 11 };
-
 void leave(const Instruction& in, Jump jump) {
   in.builder.exit(jump > Jump::Breakpoint ? in.here() : in.following(), jump);
-}
-
-struct Division {
-  Expr traps, quotient, remainder;
-};
-
-Division divide_unsigned(Expr high, Expr low, Expr divisor) {
-  if (high.known() == 0)
-    return {eq(divisor, 0), apply(Op::UDiv, low, divisor), apply(Op::URem, low, divisor)};
-  return {ule(divisor, high), apply(Op::UDivWide, high, low, divisor),
-          apply(Op::URemWide, high, low, divisor)};
-}
-
-Division divide_signed(Expr high, Expr low, Expr divisor) {
-  const uint64_t least = sign_bit(low.width);
-  if (high.ref == ashr(low, low.width - 1).ref)
-    return {eq(divisor, 0) | (eq(low, least) & eq(divisor, ~uint64_t{0})), apply(Op::SDiv, low, divisor),
-            apply(Op::SRem, low, divisor)};
-  const Expr negative = high.sign();
-  const Division magnitudes =
-      divide_unsigned(ite(negative, ~high + eq(low, 0).zero_extend(low.width), high),
-                      ite(negative, -low, low), ite(divisor.sign(), -divisor, divisor));
-  const Expr largest = (negative ^ divisor.sign()).zero_extend(low.width) + (least - 1);
-  return {magnitudes.traps | ult(largest, magnitudes.quotient), apply(Op::SDivWide, high, low, divisor),
-          apply(Op::SRemWide, high, low, divisor)};
-}
-
-void divide(Instruction& in) {
-  in.read_operands();
-  const unsigned width = in.opcode == 0xf6 ? 8 : in.operand_width();
-  const Expr divisor = in.get_operand(width), low = in.get_register(ax, width);
-  const Expr high = width == 8 ? in.get_register(ax, 16).bits(8, 8) : in.get_register(dx, width);
-  const Division result = (in.extension() == 6 ? divide_unsigned : divide_signed)(high, low, divisor);
-  in.builder.exit_if(result.traps, in.here(), Jump::Divide);
-  in.put_register(ax, width == 8 ? concat(result.remainder, result.quotient) : result.quotient);
-  if (width != 8) in.put_register(dx, result.remainder);
-}
-
-/// VEX would spill the register to the stack and test it there.
-void test_register_bit(Instruction& in) {
-  in.read_operands();
-  const unsigned width = in.operand_width(), change = in.opcode >> 3 & 3;
-  const Expr value = in.get_operand(width), place = in.get_register(in.reg(), width) & (width - 1);
-  const Expr mask = value.like(1) << place;
-  constexpr unsigned is_zero = 4;
-  const Expr zero = Flags(in.guest).condition(is_zero);
-  Flags::set(in.guest, at_bit(zero, Flags::zero_bit, 8) | (value >> place).bit(0).zero_extend(8));
-  if (change != 0)
-    in.put_register(in.operand_register(), change == 1   ? value | mask
-                                           : change == 2 ? value & ~mask
-                                                         : value ^ mask);
-}
-
-void count_bits(Instruction& in, Op op) {
-  in.read_operands();
-  const Expr value = in.get_operand(in.operand_width()), count = apply(op, value);
-  const Expr zero = at_bit(eq(op == Op::PopCount ? value : count, 0), Flags::zero_bit, 8);
-  Flags::set(in.guest, op == Op::PopCount ? zero : zero | eq(value, 0).zero_extend(8));
-  in.put_register(in.reg(), count);
 }
 
 /// An AMD K8 with SSE2. glibc reads no features from a vendor that it does not know, and it takes far
@@ -109,10 +49,7 @@ void read_time_stamp(const Instruction& in) {
 
 void system_call(const Instruction& in) {
   if (!in.is_long_mode()) return leave(in, Jump::Illegal);
-  constexpr unsigned interrupts_on = 0x202, direction_bit = 10, id_bit = 21;
-  in.put_register(r11, Flags(in.guest).all() | interrupts_on |
-                           at_bit(in.builder.get(x86_slot::direction).sign(), direction_bit, 64) |
-                           at_bit(in.builder.get(x86_slot::id_flag), id_bit, 64));
+  in.put_register(r11, flags_register(in));
   in.put_register(cx, in.following());
   leave(in, Jump::SystemCall);
 }
@@ -144,7 +81,34 @@ std::optional<Jump> trap_of(const Instruction& in) {
   return opcode == avx512_prefix ? std::optional(Jump::Unsupported) : std::nullopt;
 }
 
+bool can_be_locked(const Instruction& in) {
+  const unsigned opcode = in.opcode, extension = in.peek() >> 3 & 7;
+  if (in.peek() >= 0xc0) return false;
+  switch (opcode) {
+  case 0x00 ... 0x37: return (opcode & 6) == 0;
+  case 0x80 ... 0x83: return extension != 7;
+  case 0xf6:
+  case 0xf7: return extension == 2 || extension == 3;
+  case 0xfe:
+  case 0xff: return extension < 2;
+  case 0x0fba: return extension > 4;
+  case 0x0fc7: return extension == 1;
+  default: return is_among(opcode, {0x86, 0x87, 0x0fab, 0x0fb0, 0x0fb1, 0x0fb3, 0x0fbb, 0x0fc0, 0x0fc1});
+  }
+}
+
+/// VEX overlooks 16-bit addressing. Linkers put its prefix on calls as padding, where it means nothing.
+bool has_16_bit_address(const Instruction& in) {
+  return in.has_address_prefix && !in.is_long_mode() &&
+         !is_among(in.opcode, {0xe0, 0xe1, 0xe2, 0xe3, 0xe8, 0xe9});
+}
+
 bool lift(Instruction& in) {
+  if (in.has_lock_prefix && !can_be_locked(in)) return leave(in, Jump::Illegal), true;
+  if (has_16_bit_address(in)) return leave(in, Jump::Unsupported), true;
+  if (in.avx) return lift_avx(in);
+  if (lift_integers(in) || lift_stack_operation(in)) return true;
+
   const unsigned extension = in.peek() >> 3 & 7;
   const bool has_memory_operand = in.peek() < 0xc0;
   const auto lift_if = [](bool applies, auto&& lift_it) { return applies && (lift_it(), true); };
@@ -152,8 +116,6 @@ bool lift(Instruction& in) {
   case 0x9b: return true; // fwait: exceptions are always masked
   case 0xcd: interrupt(in); return true;
   case 0xd8 ... 0xdf: lift_x87(in); return true;
-  case 0xf6:
-  case 0xf7: return lift_if(extension >= 6, [&] { divide(in); });
   case 0x0f01:
     return lift_if(in.peek() == 0xf9, [&] {
       in.next_byte();
@@ -165,19 +127,13 @@ bool lift(Instruction& in) {
   case 0x0f18 ... 0x0f1f: in.read_operands(); return true; // hints, endbr and rdssp among them
   case 0x0f31: read_time_stamp(in); return true;
   case 0x0fa2: identify(in); return true;
-  case 0x0fa3:
-  case 0x0fab:
-  case 0x0fb3:
-  case 0x0fbb: return lift_if(!has_memory_operand, [&] { test_register_bit(in); });
   case 0x0fae: return lift_if(has_memory_operand && extension < 4, [&] { lift_sse_state(in); });
-  case 0x0fb8: return lift_if(in.has_repeat_prefix, [&] { count_bits(in, Op::PopCount); });
-  case 0x0fbc: return lift_if(in.has_repeat_prefix, [&] { count_bits(in, Op::TrailingZeros); });
-  case 0x0fbd: return lift_if(in.has_repeat_prefix, [&] { count_bits(in, Op::LeadingZeros); });
   default: break;
   }
   const std::optional<Jump> trap = trap_of(in);
-  if (trap) leave(in, *trap);
-  return trap.has_value();
+  if (!trap) return lift_sse(in);
+  leave(in, *trap);
+  return true;
 }
 
 } // namespace

@@ -13,6 +13,13 @@ using namespace x86_slot;
 
 constexpr uint16_t sign = 0x8000, condition_codes = 0x4700;
 
+Extended choose(Expr condition, Extended then, Extended otherwise) {
+  return {ite(condition, then.significand, otherwise.significand),
+          ite(condition, then.exponent, otherwise.exponent)};
+}
+
+Expr is_nan(Extended value) { return eq(value.exponent.low(15), 0x7fff) & ne(value.significand.low(63), 0); }
+
 /// The register stack. A block assumes its top and which registers are in use, so each name is one slot.
 class Stack {
 public:
@@ -24,8 +31,15 @@ public:
   Extended held(unsigned i) const {
     return {builder_.get(x87_significands + number(i)), builder_.get(x87_exponents + number(i))};
   }
-  Extended operator[](unsigned i) const { return has(i) ? held(i) : indefinite(); }
+  /// Reading an empty register is a stack fault.
+  Extended operator[](unsigned i) {
+    faulted_ = faulted_ || !has(i);
+    return has(i) ? held(i) : indefinite();
+  }
+  /// So is pushing on a full stack. After either, each result of the instruction is the indefinite NaN.
+  void need_room() { faulted_ = faulted_ || has(7); }
   void set(unsigned i, Extended value) {
+    if (faulted_) value = indefinite();
     builder_.put(x87_significands + number(i), value.significand);
     builder_.put(x87_exponents + number(i), value.exponent);
     builder_.put(x87_used, used_ |= 1U << number(i));
@@ -33,8 +47,25 @@ public:
   void free(unsigned i) { builder_.put(x87_used, used_ &= ~(1U << number(i))); }
   void rotate(unsigned by) { builder_.put(x87_top, top_ = number(by)); }
   void push(Extended value) {
+    need_room();
     rotate(7);
-    set(0, has(0) ? indefinite() : value);
+    set(0, value);
+  }
+  /// Must be the instruction's last change to the stack.
+  void push_unless(Expr refused, Extended value) {
+    const unsigned top = top_, used = used_;
+    const Extended old = held(7);
+    push(choose(refused, old, value));
+    if (faulted_) return;
+    builder_.put(x87_top, ite(refused, builder_.constant(top, 8), builder_.get(x87_top)));
+    builder_.put(x87_used, ite(refused, builder_.constant(used, 8), builder_.get(x87_used)));
+  }
+  /// Only the empty one of the two becomes indefinite.
+  void exchange(unsigned i) {
+    const Extended top = (*this)[0], other = (*this)[i];
+    faulted_ = false;
+    set(0, other);
+    set(i, top);
   }
   void pop() {
     free(0);
@@ -49,6 +80,7 @@ private:
 
   ir::Builder& builder_;
   unsigned top_, used_;
+  bool faulted_ = false;
 };
 
 class X87 {
@@ -61,7 +93,9 @@ private:
   Expr compute_part(Op op, unsigned width, Extended a, Extended b) const;
   Extended compute(Op op, Extended a, Extended b = {}) const;
   Extended compute_with_status(Op op, Extended a, Extended b = {});
-  Extended load(Op conversion, unsigned width) const;
+  Extended widen(Op conversion, Expr number) const;
+  Extended load(Op conversion, unsigned width) const { return widen(conversion, in_.get_operand(width)); }
+  Extended load_float_operand(unsigned width) const;
   void store(Op conversion, unsigned width, bool pops);
   void set_codes(Expr codes) {
     builder_.put(x87_status, (builder_.get(x87_status) & ~condition_codes) | codes);
@@ -72,6 +106,7 @@ private:
   void move_if(unsigned source);
   void examine();
   void push_constant(unsigned which);
+  void lift_function_pair(Op first, Extended second);
   void lift_function(unsigned modrm);
 
   Instruction& in_;
@@ -98,10 +133,16 @@ Extended X87::compute_with_status(Op op, Extended a, Extended b) {
   return compute(op, a, b);
 }
 
-Extended X87::load(Op conversion, unsigned width) const {
-  const Expr held = in_.get_operand(width);
-  return {builder_.apply(operation(conversion, width, 64), held),
-          builder_.apply(operation(conversion, width, 32), held).low(16)};
+Extended X87::widen(Op conversion, Expr number) const {
+  return {builder_.apply(operation(conversion, number.width, 64), number),
+          builder_.apply(operation(conversion, number.width, 32), number).low(16)};
+}
+
+/// Unlike a load, arithmetic sees a signalling NaN as such, which decides between two NaNs.
+Extended X87::load_float_operand(unsigned width) const {
+  const Expr number = in_.get_operand(width), is_quiet = number.bit(width == 32 ? 22 : 51);
+  const Extended loaded = widen(Op::ExtendedOfFloat, number);
+  return {loaded.significand ^ at_bit(is_nan(loaded) & ~is_quiet, 62, 64), loaded.exponent};
 }
 
 void X87::store(Op conversion, unsigned width, bool pops) {
@@ -135,8 +176,7 @@ void X87::move_if(unsigned source) {
   constexpr unsigned below_equal_either_unordered[] = {2, 4, 6, 10};
   const Expr holds = Flags(in_.guest).condition(below_equal_either_unordered[in_.extension()] + row_ % 2);
   const Extended then = stack_[source], otherwise = stack_[0];
-  stack_.set(0, {ite(holds, then.significand, otherwise.significand),
-                 ite(holds, then.exponent, otherwise.exponent)});
+  stack_.set(0, choose(holds, then, otherwise));
 }
 
 void X87::examine() {
@@ -171,34 +211,42 @@ void X87::push_constant(unsigned which) {
   stack_.push({rounds_up.zero_extend(64) + significand, builder_.constant(exponent, 16)});
 }
 
+/// fptan and fsincos, which push nothing if the angle is out of range.
+void X87::lift_function_pair(Op first, Extended second) {
+  stack_.need_room();
+  const Extended result = compute_with_status(first, stack_[0]);
+  stack_.set(0, result);
+  constexpr unsigned out_of_range_bit = 10;
+  stack_.push_unless(builder_.get(x87_status).bit(out_of_range_bit), choose(is_nan(result), result, second));
+}
+
 /// 0xd9 with a second byte from 0xf0 on.
 void X87::lift_function(unsigned modrm) {
-  const Extended top = stack_[0], next = stack_[1];
+  const Extended top = stack_[0];
   const auto replace_both = [&](Op op) {
-    stack_.set(1, compute(op, top, next));
+    stack_.set(1, compute(op, top, stack_[1]));
     stack_.pop();
-  };
-  const auto replace_and_push = [&](Extended first, Extended second) {
-    stack_.set(0, first);
-    stack_.push(second);
   };
   switch (modrm) {
   case 0xf0: return stack_.set(0, compute(Op::ExtendedPowerLessOne, top));
   case 0xf1: return replace_both(Op::ExtendedLog);
-  case 0xf2: stack_.set(0, compute_with_status(Op::ExtendedTangent, top)); return push_constant(0);
+  case 0xf2:
+    return lift_function_pair(Op::ExtendedTangent,
+                              {top.significand.like(sign_bit(64)), top.exponent.like(0x3fff)});
   case 0xf3: return replace_both(Op::ExtendedArcTangent);
   case 0xf4:
-    return replace_and_push(compute(Op::ExtendedExponent, top), compute(Op::ExtendedSignificand, top));
-  case 0xf5: return stack_.set(0, compute_with_status(Op::ExtendedNearestRemainder, top, next));
+    stack_.need_room();
+    stack_.set(0, compute(Op::ExtendedExponent, top));
+    return stack_.push(compute(Op::ExtendedSignificand, top));
+  case 0xf5: return stack_.set(0, compute_with_status(Op::ExtendedNearestRemainder, top, stack_[1]));
   case 0xf6: return stack_.rotate(7);
   case 0xf7: return stack_.rotate(1);
-  case 0xf8: return stack_.set(0, compute_with_status(Op::ExtendedRemainder, top, next));
+  case 0xf8: return stack_.set(0, compute_with_status(Op::ExtendedRemainder, top, stack_[1]));
   case 0xf9: return replace_both(Op::ExtendedLogOfNext);
   case 0xfa: return stack_.set(0, compute(Op::ExtendedSqrt, top));
-  case 0xfb:
-    return replace_and_push(compute_with_status(Op::ExtendedSine, top), compute(Op::ExtendedCosine, top));
+  case 0xfb: return lift_function_pair(Op::ExtendedSine, compute(Op::ExtendedCosine, top));
   case 0xfc: return stack_.set(0, compute(Op::ExtendedRound, top));
-  case 0xfd: return stack_.set(0, compute(Op::ExtendedScale, top, next));
+  case 0xfd: return stack_.set(0, compute(Op::ExtendedScale, top, stack_[1]));
   case 0xfe: return stack_.set(0, compute_with_status(Op::ExtendedSine, top));
   default: return stack_.set(0, compute_with_status(Op::ExtendedCosine, top));
   }
@@ -210,9 +258,10 @@ bool X87::lift_with_memory() {
   // Pairs of rows work on 32-bit floats, 32-bit integers, 64-bit floats and 16-bit integers.
   const bool is_integer = (row_ & 2) != 0;
   const unsigned width = row_ < 4 ? 32 : is_integer ? 16 : 64;
-  const Op widen = is_integer ? Op::ExtendedOfSigned : Op::ExtendedOfFloat;
-  if (row_ % 2 == 0) return arithmetic(0, load(widen, width)), true;
-  if (which == 0) return stack_.push(load(widen, width)), true;
+  const Op conversion = is_integer ? Op::ExtendedOfSigned : Op::ExtendedOfFloat;
+  if (row_ % 2 == 0)
+    return arithmetic(0, is_integer ? load(conversion, width) : load_float_operand(width)), true;
+  if (which == 0) return stack_.push(load(conversion, width)), true;
   if (which == 1 && row_ != 1) {
     control_ = control_ | float_mode::toward_zero << 10;
     return store(Op::ExtendedToSigned, width, true), true;
@@ -237,33 +286,32 @@ bool X87::lift_with_memory() {
 
 bool X87::lift_with_registers() {
   const unsigned i = in_.modrm() & 7;
-  const Extended top = stack_[0], other = stack_[i];
   switch (in_.opcode << 8 | in_.modrm()) {
-  case 0xd8c0 ... 0xd8ff: arithmetic(0, other); break;
-  case 0xdcc0 ... 0xdcff: arithmetic(i, other); break;
+  case 0xd8c0 ... 0xd8ff: arithmetic(0, stack_[i]); break;
+  case 0xdcc0 ... 0xdcff: arithmetic(i, stack_[i]); break;
   case 0xdec0 ... 0xded7:
-  case 0xdee0 ... 0xdeff: arithmetic(i, other), stack_.pop(); break;
-  case 0xd9c0 ... 0xd9c7: stack_.push(other); break;
-  case 0xd9c8 ... 0xd9cf: stack_.set(0, other), stack_.set(i, top); break;
+  case 0xdee0 ... 0xdeff: arithmetic(i, stack_[i]), stack_.pop(); break;
+  case 0xd9c0 ... 0xd9c7: stack_.push(stack_[i]); break;
+  case 0xd9c8 ... 0xd9cf: stack_.exchange(i); break;
   case 0xd9d0: break;
-  case 0xd9e0: stack_.set(0, {top.significand, top.exponent ^ sign}); break;
-  case 0xd9e1: stack_.set(0, {top.significand, top.exponent & ~sign}); break;
-  case 0xd9e4: compare({top.significand.like(0), top.exponent.like(0)}, 0); break;
+  case 0xd9e0: stack_.set(0, {stack_[0].significand, stack_[0].exponent ^ sign}); break;
+  case 0xd9e1: stack_.set(0, {stack_[0].significand, stack_[0].exponent & ~sign}); break;
+  case 0xd9e4: compare({builder_.constant(0, 64), builder_.constant(0, 16)}, 0); break;
   case 0xd9e5: examine(); break;
   case 0xd9e8 ... 0xd9ee: push_constant(i); break;
   case 0xd9f0 ... 0xd9ff: lift_function(in_.modrm()); break;
   case 0xdac0 ... 0xdadf:
   case 0xdbc0 ... 0xdbdf: move_if(i); break;
   case 0xdae9:
-  case 0xded9: compare(other, 2); break;
+  case 0xded9: compare(stack_[i], 2); break;
   case 0xdbe2: builder_.put(x87_status, builder_.get(x87_status) & condition_codes); break;
   case 0xdbe3: reset_x87(builder_); break;
   case 0xdbe8 ... 0xdbf7:
   case 0xdfe8 ... 0xdff7: compare_into_flags(i, row_ == 7); break;
   case 0xddc0 ... 0xddc7: stack_.free(i); break;
-  case 0xddd0 ... 0xddd7: stack_.set(i, top); break;
-  case 0xddd8 ... 0xdddf: stack_.set(i, top), stack_.pop(); break;
-  case 0xdde0 ... 0xddef: compare(other, in_.extension() - 4); break;
+  case 0xddd0 ... 0xddd7: stack_.set(i, stack_[0]); break;
+  case 0xddd8 ... 0xdddf: stack_.set(i, stack_[0]), stack_.pop(); break;
+  case 0xdde0 ... 0xddef: compare(stack_[i], in_.extension() - 4); break;
   case 0xdfc0 ... 0xdfc7: stack_.free(i), stack_.pop(); break;
   case 0xdfe0: in_.put_register(0, status_word(builder_)); break;
   default: return false;

@@ -91,7 +91,9 @@ for_wide_sizes conditional_move_rows
   try "addr32 loop 1f; not eax; 1:"
 .else
   try "jcxz 1f; not eax; 1:"
-  try "addr16 loop 1f; not eax; 1:"
+  .irp op, loop, loope, loopne
+    try "addr16 \op 1f; not eax; 1:"
+  .endr
 .endif
 try "and ecx, 7; inc ecx; 1: adc eax, edx; loop 1b"
 

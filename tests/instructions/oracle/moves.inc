@@ -38,6 +38,8 @@ for_all_sizes move_rows
 try "mov ah, cl"
 try "movsx eax, ch"
 try "xchg al, ah"
+try "xadd ah, al"
+try "xadd cl, dh"
 try "xlatb"
 try "nop dword ptr [wax + 4 * wcx + 0x1234]"
 try "prefetcht0 [wax]"
@@ -60,7 +62,9 @@ try "pop [wbx]"
 try "pop word ptr [wbx]"
 try "mov wbp, wbx; leave"
 try "enter 16, 0"
+try "mov wbp, wbx; enter 8, 3"
 try "call 1f; not eax; 1:"
+try ".byte 0x67; call 1f; not eax; 1:"
 try "call 1f; jmp 2f; 1: ret 8; 2:"
 try "lea wax, [1f]; call wax; not ecx; 1:"
 try "lea wax, [1f]; push wax; call [wsp]; not ecx; 1:"
@@ -75,20 +79,24 @@ try "mov ax, ss"
   try "xchg r8d, eax"
   try "mov eax, [ebx + 4]"
   try "lea rax, [rip + 9]"
+  try "1: bt dword ptr [rip + 1b], 9", OF|SF|AF|PF
+  try "pshufd xmm0, [rip + 1f], 0x1b; jmp 2f; .balign 16; 1: .quad 1, 2; 2:"
 .else
   try "pusha"
   try "popa"
-  try "push ds"
+  // Only some CPUs write the upper half.
+  try "push ds; mov word ptr [esp + 2], 0"
 .endif
 
 group moves, is_extension
-try "mov wbp, wbx; enter 8, 2"
 .if is_long
   try "cmpxchg16b [rbx]"
   try "cmpxchg16b [rbx + 8]"
   try "mov [rbx], rax; mov [rbx + 8], rdx; lock cmpxchg16b [rbx]"
 .else
   try ".byte 0xd6" // salc
+  try "xor ebp, ebp; mov eax, [bp]", AF
+  try "xor esi, esi; addr16 lodsb", AF
 .endif
 
 group strings
@@ -130,20 +138,15 @@ try "add [wbx + 608], eax"
 try "xchg [wbx + 608], eax"
 try "cmovo eax, [wbx + 608]"
 try "movups xmm0, [wbx + 600]"
-try "movups [wbx + 600], xmm0"
 try "pop [wbx + 608]"
 try "lea wsp, [wbx + 624]; push wax"
 try "lea wsp, [wbx + 624]; call 1f; 1:"
 try "lea wsp, [wbx + 608]; ret"
 try "lea wbp, [wbx + 608]; leave"
 try "mov byte ptr [1f], 0; 1:"
-.irp op, movaps, movapd, movdqa, paddb, pxor, punpcklbw, andps, addps, mulpd, unpcklps, pmaddwd, psllw, cvtdq2ps
-  try "\op xmm0, [wbx + 8]"
-.endr
 .irp op, movaps, movapd, movdqa, movntdq, movntps
   try "\op [wbx + 8], xmm0"
 .endr
-try "pshufd xmm0, [wbx + 8], 1"
 try "fxsave [wbx + 8]"
 try "mov dword ptr [wbx], 0x80001f80; ldmxcsr [wbx]"
 .irp code, ud2, hlt, cli, "int 5", "in al, dx", "out 1, al", wrmsr
@@ -153,8 +156,6 @@ try ".byte 0xf0; add eax, ecx"
 try ".byte 0xf0; div ecx"
 
 group traps, is_extension
-try "pshufb xmm0, [wbx + 8]"
-try "pmulld xmm0, [wbx + 8]"
 try "vmovaps xmm0, [wbx + 8]"
 try "vmovdqa ymm0, [wbx + 16]"
 try "vpaddb ymm0, ymm1, [wbx + 1]"

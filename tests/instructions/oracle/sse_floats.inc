@@ -5,6 +5,7 @@ group sse_floats, uses_floats
   .irp op, \ops
     try "\op xmm1, xmm2"
     try "\op xmm7, [wbx]"
+    try "\op xmm7, [wbx + 8]"
   .endr
 .endm
 
@@ -69,6 +70,10 @@ try "dppd xmm1, xmm2, 0x11"
     .endr
   .endr
   try "vfmaddsub213pd ymm1, ymm2, ymm3"
+  try "vfmsubadd132ps ymm9, ymm10, [rbx]"
+  try "vfnmadd231ss xmm9, xmm10, [rbx + 604]"
+  try "vcmpps xmm9, xmm10, [rbx], 2"
+  try "vcmpsd xmm1, xmm10, xmm11, 5"
   .irp predicate, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 20, 24, 29, 30
     try "vcmppd ymm1, ymm2, ymm3, \predicate"
     try "vcmpss xmm1, xmm2, xmm3, \predicate"

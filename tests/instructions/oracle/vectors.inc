@@ -1,10 +1,11 @@
-// Integer vectors, and whatever else only moves bits about.
+// Integer vectors, and whatever else only moves bits about. bx + 8 is not aligned.
 
 .macro sse_forms ops:vararg
   .irp op, \ops
     try "\op xmm1, xmm2"
     try "\op xmm3, xmm3"
     try "\op xmm7, [wbx]"
+    try "\op xmm7, [wbx + 8]"
   .endr
 .endm
 
@@ -14,6 +15,7 @@
       try "\op xmm1, xmm2, \immediate"
     .endr
     try "\op xmm1, [wbx], 0x4d"
+    try "\op xmm1, [wbx + 8], 0x4d"
   .endr
 .endm
 

@@ -1,0 +1,188 @@
+#include "lift/x86/vectors.h"
+
+#include "arch/x86.h"
+#include "base/bits.h"
+#include "lift/vex/wide.h"
+
+namespace clew::lift::x86 {
+namespace {
+
+using ir::Expr;
+using namespace x86_slot;
+
+/// Whether the operand has 16 bytes and must be aligned. VEX checks that for moves, and few others.
+bool needs_alignment(const Instruction& in) {
+  const bool is_scalar = in.has_repeat_prefix || in.has_repeat_unless_prefix;
+  switch (in.opcode) {
+  case 0x0f14 ... 0x0f15:
+  case 0x0f54 ... 0x0f57:
+  case 0x0f5b:
+  case 0x0f7c ... 0x0f7d:
+  case 0x0fc6:
+  case 0x0fd0: return true;
+  case 0x0f51 ... 0x0f53:
+  case 0x0f58 ... 0x0f59:
+  case 0x0f5c ... 0x0f5f:
+  case 0x0fc2: return !is_scalar;
+  case 0x0f12:
+  case 0x0f16: return in.has_repeat_prefix;
+  case 0x0f70: return in.has_size_prefix || is_scalar;
+  case 0x0fe6: return !in.has_repeat_prefix;
+  case 0x0f2c ... 0x0f2d:
+  case 0x0f5a:
+  case 0x0f60 ... 0x0f6d:
+  case 0x0f74 ... 0x0f76:
+  case 0x0fd1 ... 0x0fd5:
+  case 0x0fd8 ... 0x0fe5:
+  case 0x0fe8 ... 0x0fef:
+  case 0x0ff1 ... 0x0ffe:
+  case 0x0f3800 ... 0x0f381e:
+  case 0x0f3828 ... 0x0f382b:
+  case 0x0f3837 ... 0x0f3841:
+  case 0x0f3a08 ... 0x0f3a09:
+  case 0x0f3a0c ... 0x0f3a0f:
+  case 0x0f3a40 ... 0x0f3a44: return in.has_size_prefix && !is_scalar;
+  default: return false;
+  }
+}
+
+/// Reads a copy of the instruction, which is still to be lifted.
+void check_alignment(Instruction in) {
+  const bool has_immediate =
+      in.opcode == 0x0f70 || in.opcode == 0x0fc2 || in.opcode == 0x0fc6 || in.opcode >> 8 == 0x0f3a;
+  in.read_operands(has_immediate ? 1 : 0);
+  if (in.has_memory_operand())
+    in.builder.exit_if(ne(in.memory_address().low(4), 0), in.here(), ir::Jump::Protection);
+}
+
+void start_mmx(ir::Builder& builder) {
+  builder.put(x87_top, 0);
+  builder.put(x87_used, 0xff);
+}
+
+/// In 32-bit code VEX looks at only half of the count's 64 bits.
+void shift_by_operand(Instruction& in) {
+  in.read_operands();
+  ir::Builder& builder = in.builder;
+  const bool is_mmx = !in.has_size_prefix;
+  const unsigned lane_width = 8 << (in.opcode & 3);
+  const Op op = in.opcode < 0x0fe0 ? Op::LShr : in.opcode < 0x0ff0 ? Op::AShr : Op::Shl;
+  const Expr count = is_mmx && !in.has_memory_operand()
+                         ? builder.get(x87_significands + in.operand_register())
+                         : in.get_vector_operand(0);
+  const Expr amounts =
+      ite(ult(count, lane_width), count, count.like(lane_width)) * (~uint64_t{0} / low_mask(lane_width));
+  const auto shift = [&](Slot slot) {
+    builder.put(slot, builder.lanes(op, lane_width, builder.get(slot), amounts));
+  };
+  if (is_mmx) {
+    start_mmx(builder);
+    shift(x87_significands + in.reg());
+    builder.put(x87_exponents + in.reg(), 0xffff);
+  } else {
+    for (const unsigned part : {0, 1}) shift(in.vector_slot(in.reg(), part));
+  }
+}
+
+/// The three operands of an AVX instruction on floating-point lanes.
+struct FloatOperands {
+  FloatOperands(const Instruction& in, Instruction::Avx avx, unsigned width, bool is_scalar)
+      : lane_width(width), lane_count(is_scalar ? 1 : (avx.is_wide ? 256 : 128) / width) {
+    const unsigned parts = avx.is_wide && !is_scalar ? 4 : 2;
+    const auto whole = [&](unsigned number) {
+      return Wide::of(parts, [&](unsigned i) { return in.builder.get(in.vector_slot(number, i)); });
+    };
+    first = whole(in.reg());
+    second = whole(avx.second_register);
+    if (!in.has_memory_operand())
+      third = whole(in.operand_register());
+    else
+      third = is_scalar ? in.get_operand(width)
+                        : Wide::of(parts, [&](unsigned i) { return in.get_vector_operand(i); });
+  }
+
+  /// A scalar result takes its other lanes from `rest`.
+  template <class Lane>
+  void put_result(const Instruction& in, const Wide& rest, Lane&& lane) const {
+    const Wide result = lane_count == 1 ? rest.with_low(lane(0)) : Wide::of(lane_count, lane);
+    for (unsigned i = 0; i < 4; ++i)
+      in.builder.put(in.vector_slot(in.reg(), i),
+                     i < result.part_count() ? result.part(i) : in.guest.word(0));
+  }
+
+  unsigned lane_width, lane_count;
+  Wide first, second, third;
+};
+
+/// VEX gets the unordered case of some predicates wrong.
+void compare_floats(Instruction& in, Instruction::Avx avx) {
+  in.read_operands(1);
+  const unsigned predicate = in.next_byte() % 16;
+  const FloatOperands operands(in, avx, in.has_size_prefix || in.has_repeat_unless_prefix ? 64 : 32,
+                               in.has_repeat_prefix || in.has_repeat_unless_prefix);
+  const unsigned width = operands.lane_width, relation = predicate % 4;
+  // Bit 2 of the predicate negates the relation, and bit 3 does so for unordered operands alone.
+  const bool if_equal = relation % 2 == 0, if_less = relation == 1 || relation == 2;
+  const bool if_unordered = (relation == 3) != (predicate >= 8), negates = (predicate & 4) != 0;
+  const Expr mode = in.guest.float_mode();
+  operands.put_result(in, operands.second, [&](unsigned i) {
+    const Expr order = in.builder.apply(operation(Op::FloatCompare, width, 8), operands.second.lane(i, width),
+                                        operands.third.lane(i, width), mode);
+    const Expr holds = (eq(order, float_order::equal) & if_equal) | (eq(order, float_order::less) & if_less) |
+                       (eq(order, float_order::unordered) & if_unordered);
+    return (holds ^ negates).sign_extend(width);
+  });
+}
+
+Expr negate_unless_nan(Expr value) {
+  const uint64_t infinity = value.width == 32 ? 0x7f800000 : 0x7ff0000000000000;
+  return ite(ule(value & low_mask(value.width - 1), infinity), value ^ sign_bit(value.width), value);
+}
+
+/// VEX negates the sum in place of the product, which spoils the sign of zeros and NaNs.
+void multiply_and_add(Instruction& in, Instruction::Avx avx) {
+  in.read_operands();
+  if (in.guest.float_mode().known() != float_mode::nearest) in.guest.give_up(Guest::Trouble::Unsupported);
+  const unsigned width = in.operand_width() == 64 ? 64 : 32, kind = in.opcode & 15,
+                 order = in.opcode >> 4 & 15;
+  const bool alternates = kind < 8;
+  const FloatOperands operands(in, avx, width, !alternates && kind % 2 == 1);
+  operands.put_result(in, operands.first, [&](unsigned i) {
+    const Expr first = operands.first.lane(i, width), second = operands.second.lane(i, width),
+               third = operands.third.lane(i, width);
+    const auto [a, b, c] = order == 9    ? std::array{first, third, second}
+                           : order == 10 ? std::array{second, first, third}
+                                         : std::array{second, third, first};
+    const bool subtracts = alternates ? i % 2 == kind % 2 : (kind & 2) != 0;
+    return apply(Op::FloatMulAdd, kind >= 12 ? negate_unless_nan(a) : a, b,
+                 subtracts ? negate_unless_nan(c) : c);
+  });
+}
+
+} // namespace
+
+bool lift_sse(Instruction& in) {
+  if (needs_alignment(in)) check_alignment(in);
+  switch (in.opcode) {
+  case 0x0fd1 ... 0x0fd3:
+  case 0x0fe1 ... 0x0fe2:
+  case 0x0ff1 ... 0x0ff3: return !in.is_long_mode() && (shift_by_operand(in), true);
+  case 0x0fe7: // movntq
+    if (!in.has_size_prefix) start_mmx(in.builder);
+    return false;
+  default: return false;
+  }
+}
+
+bool lift_avx(Instruction& in) {
+  if (!in.avx) return false;
+  switch (in.opcode) {
+  case 0x0fc2: return compare_floats(in, *in.avx), true;
+  case 0x0f3896 ... 0x0f389f:
+  case 0x0f38a6 ... 0x0f38af:
+  case 0x0f38b6 ... 0x0f38bf: return in.has_size_prefix && (multiply_and_add(in, *in.avx), true);
+  default: return false;
+  }
+}
+
+} // namespace clew::lift::x86
