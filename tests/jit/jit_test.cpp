@@ -72,6 +72,16 @@ Value symbolic(Machine& machine, State& state, VariableId id, Value number) {
   return machine.terms().variable(id, number.width());
 }
 
+TEST_CASE("most random programs run to their end") {
+  static unsigned finished = 0;
+  check_programs({.programs = 200}, [](Trial trial) {
+    finish(trial.tiers.interpreter, trial.start);
+    finished += trial.start.thread().pc == code_start + trial.program.code.size() ? 1 : 0;
+    return std::string();
+  });
+  CHECK(finished > 300);
+}
+
 TEST_CASE("loops whose accesses cross from one page into the next") {
   check_programs({.programs = 500, .least_compiled_share = 0.6}, compare_plainly);
 }
