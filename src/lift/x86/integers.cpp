@@ -154,6 +154,12 @@ void load_word_address(Instruction& in) {
   in.put_register(in.reg(), in.memory_offset().low(16));
 }
 
+/// movzx and movsx with nothing to extend.
+void move_word(Instruction& in) {
+  in.read_operands();
+  in.put_register(in.reg(), in.get_operand(16));
+}
+
 void translate_byte(Instruction& in) {
   const unsigned word = in.guest.arch.word_bits;
   const Expr offset = in.get_register(bx, word) + in.get_register(ax, 8).zero_extend(word);
@@ -184,6 +190,8 @@ bool lift_integers(Instruction& in) {
   case 0x0fac:
   case 0x0fad: return lift_if(is_32_bit && in.operand_width() == 16, shift_word_pair);
   case 0x0fb1: return lift_if(has_memory_operand, compare_and_exchange_memory);
+  case 0x0fb7:
+  case 0x0fbf: return lift_if(in.operand_width() == 16, move_word);
   case 0x0fb8: return lift_if(in.has_repeat_prefix, count_bits<Op::PopCount>);
   case 0x0fbc: return lift_if(true, in.has_repeat_prefix ? count_bits<Op::TrailingZeros> : scan_bits);
   case 0x0fbd: return lift_if(true, in.has_repeat_prefix ? count_bits<Op::LeadingZeros> : scan_bits);

@@ -51,8 +51,7 @@ void check_alignment(Instruction in) {
   const bool has_immediate =
       in.opcode == 0x0f70 || in.opcode == 0x0fc2 || in.opcode == 0x0fc6 || in.opcode >> 8 == 0x0f3a;
   in.read_operands(has_immediate ? 1 : 0);
-  if (in.has_memory_operand())
-    in.builder.exit_if(ne(in.memory_address().low(4), 0), in.here(), ir::Jump::Protection);
+  in.builder.exit_if(ne(in.memory_address().low(4), 0), in.here(), ir::Jump::Protection);
 }
 
 void start_mmx(ir::Builder& builder) {
@@ -82,6 +81,18 @@ void shift_by_operand(Instruction& in) {
   } else {
     for (const unsigned part : {0, 1}) shift(in.vector_slot(in.reg(), part));
   }
+}
+
+/// A move between registers that is encoded as a store. VEX lacks most of them, and moves too much for movss.
+void store_in_register(Instruction& in) {
+  in.read_operands();
+  ir::Builder& builder = in.builder;
+  const auto source = [&](unsigned part) { return builder.get(in.vector_slot(in.reg(), part)); };
+  const Slot low = in.vector_slot(in.operand_register(), 0), high = low + 1;
+  if (in.opcode == 0x0f11 && (in.has_repeat_prefix || in.has_repeat_unless_prefix))
+    return builder.put(low, insert(builder.get(low), 0, source(0).low(in.has_repeat_prefix ? 32 : 64)));
+  builder.put(low, source(0));
+  builder.put(high, in.opcode == 0x0fd6 ? builder.constant(0, 64) : source(1));
 }
 
 /// The three operands of an AVX instruction on floating-point lanes.
@@ -162,8 +173,13 @@ void multiply_and_add(Instruction& in, Instruction::Avx avx) {
 } // namespace
 
 bool lift_sse(Instruction& in) {
-  if (needs_alignment(in)) check_alignment(in);
+  const bool has_register_operand = in.peek() >= 0xc0;
+  if (!has_register_operand && needs_alignment(in)) check_alignment(in);
   switch (in.opcode) {
+  case 0x0f11:
+  case 0x0f29: return has_register_operand && (store_in_register(in), true);
+  case 0x0f7f: return has_register_operand && in.has_repeat_prefix && (store_in_register(in), true);
+  case 0x0fd6: return has_register_operand && in.has_size_prefix && (store_in_register(in), true);
   case 0x0fd1 ... 0x0fd3:
   case 0x0fe1 ... 0x0fe2:
   case 0x0ff1 ... 0x0ff3: return !in.is_long_mode() && (shift_by_operand(in), true);

@@ -37,6 +37,8 @@ for_all_sizes move_rows
 .endr
 try "mov ah, cl"
 try "movsx eax, ch"
+try "data16 movzx eax, cx"
+try "data16 movsx eax, word ptr [wbx]"
 try "xchg al, ah"
 try "xadd ah, al"
 try "xadd cl, dh"

@@ -101,6 +101,9 @@ sse_immediate_forms pshufd, pshuflw, pshufhw, shufps, shufpd
   try "pextrw eax, mm1, \lane"
   try "pinsrw mm1, eax, \lane"
 .endr
+.irp op, movss, movsd, movq, movaps, movups, movapd, movupd, movdqa, movdqu
+  try "{store} \op xmm1, xmm2"
+.endr
 try "movd xmm1, eax"
 try "movhlps xmm1, xmm2"
 try "movlhps xmm1, xmm2"
