@@ -27,7 +27,7 @@ void add_state(Record& record, const Arch& arch, State& state) {
   record.emplace_back("pc", state.thread().pc);
   record.emplace_back("instructions", state.instructions);
   record.emplace_back("signal", state.ending ? state.ending->code.number() : 0);
-  for (Slot slot = general; slot < arch.slots.size(); ++slot)
+  for (size_t slot = general; slot < arch.slots.size(); ++slot)
     record.emplace_back(arch.slots[slot].name,
                         state.path.model().evaluate(state.thread().registers.get(slot)));
   for (const Mapping& mapping : state.memory().mappings().all())
@@ -50,7 +50,7 @@ State starting_state(const Arch& arch, const std::vector<uint8_t>& code, Random&
       memory.write(start + offset, {random.next(), 64});
 
   Registers& registers = state.thread().registers;
-  for (Slot slot = general; slot < arch.slots.size(); ++slot) registers.set(slot, random.next());
+  for (size_t slot = general; slot < arch.slots.size(); ++slot) registers.set(slot, random.next());
   registers.set(sp, stack_top);
   registers.set(bx, boundary - random.below(80));
   registers.set(bp, 2 + random.below(20));

@@ -97,10 +97,24 @@ bool can_be_locked(const Instruction& in) {
   }
 }
 
-/// VEX overlooks 16-bit addressing. Linkers put its prefix on calls as padding, where it means nothing.
+/// VEX overlooks 16-bit addressing. On an instruction without an address, its prefix is only padding.
 bool has_16_bit_address(const Instruction& in) {
-  return in.has_address_prefix && !in.is_long_mode() &&
-         !is_among(in.opcode, {0xe0, 0xe1, 0xe2, 0xe3, 0xe8, 0xe9});
+  if (!in.has_address_prefix || in.is_long_mode()) return false;
+  const bool has_memory_operand = in.peek() < 0xc0;
+  switch (in.opcode) {
+  case 0x00 ... 0x3f: return has_memory_operand && (in.opcode & 4) == 0;
+  case 0xa0 ... 0xa7:
+  case 0xaa ... 0xaf:
+  case 0x0ff7: return true;
+  case 0x80 ... 0x8f:
+  case 0xc4 ... 0xc7:
+  case 0xd0 ... 0xd3: return has_memory_operand;
+  case 0x0f80 ... 0x0f8f:
+  case 0x0fc8 ... 0x0fcf: return false;
+  default:
+    return has_memory_operand && (in.opcode > 0xff || is_among(in.opcode, {0x62, 0x63, 0x69, 0x6b, 0xc0, 0xc1,
+                                                                           0xf6, 0xf7, 0xfe, 0xff}));
+  }
 }
 
 bool lift(Instruction& in) {
