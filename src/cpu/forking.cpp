@@ -27,7 +27,11 @@ std::optional<Part> find_search(Part value, unsigned depth) {
 } // namespace
 
 State& Machine::fork(Value condition, bool outcome) {
-  ++state_->depth;
+  if (const Value frame = registers().get(arch_.stack_pointer);
+      frame.is_concrete() && frame.number() >= state_->headway.frame)
+    state_->headway = {frame.number(), state_->headway.forks + 1};
+  else
+    ++state_->headway.inner_forks;
   state_->last_fork = {restart_pc_, state_->instructions, !outcome};
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
   other.thread().pc = restart_pc_;

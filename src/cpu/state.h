@@ -40,6 +40,13 @@ struct Ending {
   std::string detail; ///< for people; guest text in it is already escaped
 };
 
+/// How far a path has come, as the number of its forks in the outermost function that has forked.
+struct Headway {
+  uint64_t frame = 0; ///< that function's stack pointer
+  uint32_t forks = 0;
+  uint32_t inner_forks = 0; ///< in the functions that it has called, since the last of those
+};
+
 /// How a state came to part from its sibling.
 struct ForkPoint {
   uint64_t address = 0;      ///< of the instruction or hook that forked
@@ -72,7 +79,7 @@ struct State {
   /// How often the solver has run out of conflicts on `unchecked`.
   uint8_t postponements = 0;
   ForkPoint last_fork;
-  uint32_t depth = 0; ///< in forks
+  Headway headway;
   uint64_t instructions = 0;
   std::optional<Ending> ending;
 };

@@ -1,6 +1,6 @@
-// The default strategy. States are grouped by the branch that made them, and the group that has had the
-// least work goes next. So a branch that is new runs at once, and a loop that forks or runs without end
-// gets only its share.
+// The default strategy. States are grouped by the branch that made them and by their headway, and the group
+// that has had the least work goes next. So a branch that is new runs at once, and a loop that forks or runs
+// without end gets only its share.
 //
 // A check that first digests its input and then compares the results shows progress in no branch on the
 // input, only in how long the path runs after its last fork. A path with a length not seen before is a
@@ -14,16 +14,34 @@
 namespace clew {
 namespace {
 
+/// Stages grow ever longer, so that an endless loop makes few of them.
+unsigned stage_of(Headway headway) {
+  const unsigned dropped_bits = std::max<int>(std::bit_width(headway.forks), 4) - 4;
+  return 8 * dropped_bits + (headway.forks >> dropped_bits);
+}
+
 class Fair final : public Strategy {
 public:
   explicit Fair(uint64_t seed) : random_(seed) {}
 
   void add(std::unique_ptr<State> state, bool has_run) override {
     const ForkPoint& fork = state->last_fork;
-    const Kind kind = state->postponements > 0 ? Kind::Hard : fork.deferred ? Kind::Deferred : has_run ? Kind::Long : Kind::Fresh;
-    const Key key = kind == Kind::Hard ? Key{kind, 0, false} : Key{kind, fork.address, fork.outcome};
+    const Kind kind = state->postponements > 0 ? Kind::Hard
+                      : fork.deferred          ? Kind::Deferred
+                      : has_run                ? Kind::Long
+                                               : Kind::Fresh;
+    const unsigned digression = std::bit_width(state->headway.inner_forks / 32);
+    const Key key =
+        kind == Kind::Hard || kind == Kind::Long
+            ? Key{kind, 0, false, 0, 0}
+            : Key{kind, fork.address, fork.outcome,
+                  kind == Kind::Fresh && digression == 0 ? stage_of(state->headway) : 0, digression};
     const auto [place, is_new] = numbers_.try_emplace(key, groups_.size());
-    if (is_new) groups_.push_back({kind, kind == Kind::Fresh ? 0 : kind == Kind::Deferred ? deferred_handicap : last_work_});
+    if (is_new)
+      groups_.push_back({kind, kind == Kind::Deferred ? deferred_weight : 1 + std::get<4>(key),
+                         kind == Kind::Fresh      ? 0
+                         : kind == Kind::Deferred ? deferred_handicap
+                                                  : last_work_});
     if (is_in_turn_ && kind == Kind::Fresh && !is_new)
       born_.emplace_back(place->second, std::move(state));
     else
@@ -32,10 +50,12 @@ public:
 
   std::unique_ptr<State> take() override {
     is_in_turn_ = true;
-    lead_ = !leads_.empty() && (ready_.empty() || lead_balance_ <= 0) ? std::optional(leads_.size() - 1) : std::nullopt;
+    lead_ = !leads_.empty() && (ready_.empty() || lead_balance_ <= 0) ? std::optional(leads_.size() - 1)
+                                                                      : std::nullopt;
     if (lead_) return take_from(leads_.back().states, false);
     taken_ = number_of(*ready_.begin());
-    // Going deep finishes a check that works through its input; the oldest states keep that from starving them.
+    // Going deep finishes a check that works through its input; the oldest states keep that from starving
+    // them.
     const Kind kind = groups_[taken_].kind;
     return remove(taken_, (kind == Kind::Fresh || kind == Kind::Deferred) && !random_.one_in(4));
   }
@@ -58,7 +78,8 @@ public:
   }
 
   std::unique_ptr<State> spare() override {
-    if (!ready_.empty()) return remove(number_of(*std::next(ready_.begin(), random_.below(ready_.size()))), false);
+    if (!ready_.empty())
+      return remove(number_of(*std::next(ready_.begin(), random_.below(ready_.size()))), false);
     std::unique_ptr<State> state = take_from(leads_.back().states, true);
     drop_empty_leads();
     return state;
@@ -77,11 +98,12 @@ public:
 
 private:
   enum class Kind : uint8_t { Fresh, Long, Deferred, Hard };
-  using Key = std::tuple<Kind, uint64_t, bool>;
+  using Key = std::tuple<Kind, uint64_t, bool, unsigned, unsigned>;
   /// Least work first, and then the group that was made last.
   using Rank = std::pair<uint64_t, size_t>;
   struct Group {
     Kind kind;
+    uint64_t weight; ///< of its work
     uint64_t work;
     StateQueue states;
   };
@@ -105,21 +127,24 @@ private:
     return take_from(groups_[number].states, newest);
   }
 
-  
-  void drop_empty_leads() { std::erase_if(leads_, [](const Lead& lead) { return lead.states.empty(); }); }
+  void drop_empty_leads() {
+    std::erase_if(leads_, [](const Lead& lead) { return lead.states.empty(); });
+  }
 
   void charge(uint64_t work) {
-    if (lead_ || !leads_.empty()) lead_balance_ += lead_ ? static_cast<int64_t>(work) : -static_cast<int64_t>(work);
+    if (lead_ || !leads_.empty())
+      lead_balance_ += lead_ ? static_cast<int64_t>(work) : -static_cast<int64_t>(work);
     if (lead_) return;
     const bool is_ready = ready_.erase(rank_of(taken_)) != 0;
-    last_work_ = groups_[taken_].work += groups_[taken_].kind == Kind::Deferred ? work * deferred_weight : work;
+    last_work_ = groups_[taken_].work += work * groups_[taken_].weight;
     if (is_ready) ready_.insert(rank_of(taken_));
   }
 
   bool is_lead(const State& ended) {
     constexpr size_t most_lengths = 256;
     std::set<uint64_t>& seen = tails_[{ended.last_fork.address, ended.last_fork.outcome}];
-    return seen.size() < most_lengths && seen.insert(ended.instructions - ended.last_fork.instructions).second && seen.size() > 1;
+    return seen.size() < most_lengths &&
+           seen.insert(ended.instructions - ended.last_fork.instructions).second && seen.size() > 1;
   }
 
   Random random_;
@@ -127,7 +152,8 @@ private:
   std::map<Key, size_t> numbers_;
   std::set<Rank> ready_;
   std::deque<Lead> leads_;
-  std::map<std::pair<uint64_t, bool>, std::set<uint64_t>> tails_; ///< the lengths that paths ran after each fork
+  std::map<std::pair<uint64_t, bool>, std::set<uint64_t>>
+      tails_;                ///< the lengths that paths ran after each fork
   int64_t lead_balance_ = 0; ///< how much more work leads have had than groups
   uint64_t last_work_ = 0;
 

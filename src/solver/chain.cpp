@@ -65,6 +65,9 @@ Verdict Chain::solve(const Problem& problem, PathCondition& path, Effort effort)
     const Deduction found = solve_linear(problem, path, simplifier_, stop_);
     constexpr uint64_t conflicts_for_a_guess = 200;
     if (found.is_impossible) return Verdict::Unsat;
+    if (!found.simple_case.empty() && solve_with(problem, found.simple_case, false, path,
+                                                 {conflicts_for_a_guess, Stage::Propagated}) == Verdict::Sat)
+      return Verdict::Sat;
     if (!found.guess.empty() && solve_with(problem, found.guess, false, path,
                                            {conflicts_for_a_guess, Stage::Deduced}) == Verdict::Sat)
       return Verdict::Sat;

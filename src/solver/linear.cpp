@@ -113,6 +113,12 @@ LinearSystem system_of(const Problem& problem, const PathCondition& path, Simpli
   return system;
 }
 
+/// The one variable that chooses what the unknown is, if there is such.
+Term guard_of(Part unknown) {
+  while (unknown.is_symbolic() && unknown.term()->arity > 0 && !unknown.is(Op::Ite)) unknown = unknown[0];
+  return unknown.is(Op::Ite) && !unknown.term()->sole_variable ? unknown[0].term()->sole_variable : nullptr;
+}
+
 struct Pivot {
   size_t column;
   unsigned zeros; ///< its coefficient is 2 to this power
@@ -154,6 +160,12 @@ Deduction solve_linear(const Problem& problem, const PathCondition& path, Simpli
   const std::vector<Term>& unknowns = system.unknowns;
   if (unknowns.size() <= 1 || unknowns.size() > most_unknowns || system.equations.size() > 4 * most_unknowns)
     return {};
+  // Bytes that count only if the text is long enough are plain unknowns in its longest form.
+  Deduction deduction;
+  for (const Term unknown : unknowns)
+    if (const Term length = guard_of(Part(unknown));
+        length && deduction.simple_case.empty() && !path.domain(length).is_single())
+      deduction.simple_case.push_back(eq(Value(length), path.domain(length).max()));
   std::vector<Equation> rows = system.equations;
   const std::vector<Pivot> pivots = eliminate(rows);
   for (size_t row = 0; row < rows.size(); ++row)
@@ -161,7 +173,6 @@ Deduction solve_linear(const Problem& problem, const PathCondition& path, Simpli
       return {.is_impossible = true};
 
   // Free unknowns keep their numbers from the model.
-  Deduction deduction;
   std::vector<uint64_t> numbers;
   std::vector<NumberSet> sets;
   for (const Term unknown : unknowns) {
@@ -195,7 +206,7 @@ Deduction solve_linear(const Problem& problem, const PathCondition& path, Simpli
     return true;
   };
   if (!fits()) {
-    auto small = std::ranges::count(known_bits, 64) == std::ssize(unknowns)
+    auto small = std::ranges::count(known_bits, 64) == std::ssize(unknowns) || !deduction.simple_case.empty()
                      ? std::nullopt
                      : find_small_solution(system.equations, sets, stop);
     if (!small) return deduction;

@@ -19,8 +19,9 @@ struct Problem {
 /// What algebra finds out about a problem.
 struct Deduction {
   bool is_impossible = false;
-  std::vector<Value> implied; ///< conditions that follow
-  std::vector<Value> guess;   ///< conditions that together may well lead to a solution
+  std::vector<Value> implied;     ///< conditions that follow
+  std::vector<Value> simple_case; ///< conditions under which the problem would suit algebra better
+  std::vector<Value> guess;       ///< conditions that together may well lead to a solution
 };
 
 // These change the problem's variables in `model`, and only if they succeed.

@@ -97,7 +97,10 @@ Simplifier::Simplified Simplifier::work_out(const PathCondition& path, Term term
   if (const NumberSet* allowed = path.allowed(term)) learn(allowed->facts(width));
   if (const NumberSet* allowed = is_changed ? path.allowed(result.term) : nullptr)
     learn(allowed->facts(width));
-  if (width == 1 && !result.facts.is_number() && !result.term->is(Op::Not))
+  // Trying all values in every condition of a deep term would take quadratic time.
+  constexpr unsigned deepest_image = 40;
+  const bool is_cheap = !result.term->sole_variable || result.term->height <= deepest_image;
+  if (width == 1 && is_cheap && !result.facts.is_number() && !result.term->is(Op::Not))
     if (const std::optional<bool> holds = look_up(path, result.term)) learn(exactly(*holds, 1));
   if (result.facts.is_number()) result.term = store_.constant(result.facts.min, width);
   return result;

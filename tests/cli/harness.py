@@ -1,0 +1,64 @@
+"""Builds guests and drives the command line, in a folder of its own."""
+
+import functools
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+CLEW = os.environ["CLEW"]
+SANITIZED = os.environ.get("CLEW_SANITIZED") == "1"
+SYSROOT = "/usr/i686-linux-gnu"
+
+_scratch = tempfile.TemporaryDirectory()
+SCRATCH = Path(_scratch.name).resolve()
+os.chdir(SCRATCH)
+os.environ["XDG_CACHE_HOME"] = str(SCRATCH / "cache")
+
+
+@functools.cache
+def build(source, flags="-O1", arch="x86_64"):
+    source = HERE / "guests" / source
+    program = SCRATCH / f"{source.stem}-{arch}{flags.replace(' ', '')}"
+    driver = f"{arch}-linux-gnu-{'g++' if source.suffix == '.cpp' else 'gcc'}"
+    subprocess.run([driver, source, "-o", program, "-w", *flags.split()], check=True, capture_output=True)
+    return program
+
+
+def clew(*words, **options):
+    options.setdefault("input", b"")
+    return subprocess.run([CLEW, *words], capture_output=True, timeout=900, **options)
+
+
+def run_answer(program, inputs, prefix=()):
+    """Runs the real program on the inputs of a JSON verdict."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in inputs["files"].items():
+            Path(folder, name).write_bytes(bytes.fromhex(data))
+        Path(folder, "stdin").write_bytes(bytes.fromhex(inputs["stdin"]))
+        with open(Path(folder, "stdin"), "rb") as stdin:
+            return subprocess.run(
+                [*prefix, program, *map(bytes.fromhex, inputs["args"])],
+                env={name: bytes.fromhex(value) for name, value in inputs["env"].items()},
+                stdin=stdin,
+                cwd=folder,
+                capture_output=True,
+                timeout=60,
+            )
+
+
+class Case(unittest.TestCase):
+    def solve(self, status, program, *words):
+        done = clew("solve", program, "--json", *words)
+        result = json.loads(done.stdout)
+        self.assertEqual(result["status"], status, result)
+        self.assertEqual(done.returncode, {"found": 0, "unreachable": 1, "error": 2, "unknown": 3}[status])
+        return result
+
+    def assert_refused(self, cause, *words):
+        done = clew(*words)
+        self.assertEqual((done.returncode, done.stdout), (2, b""), done.stderr)
+        self.assertIn(cause, done.stderr.decode())

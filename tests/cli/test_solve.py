@@ -1,0 +1,103 @@
+"""Goals, inputs and verdicts, judged on the real program."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import HERE, SYSROOT, Case, build, clew, run_answer
+
+ALL_INPUTS = ["--stdin", "40", "--env", "MODE=@sym:4", "--file", "key file:8", "--find-output", "all in", "--", "fixed", "@sym:12"]
+
+
+class Goals(Case):
+    def reach(self, *words, flags="-O1 -g"):
+        program = build("goals.c", flags)
+        return run_answer(program, self.solve("found", program, *words)["inputs"])
+
+    def test_every_spelling_of_a_place(self):
+        program = build("goals.c", "-O1 -g")
+        address = re.search(r"0*(\w+) T treasure", subprocess.check_output(["nm", program], text=True))[1]
+        lines = (HERE / "guests/goals.c").read_text().splitlines()
+        line = next(number for number, text in enumerate(lines, 1) if "void treasure" in text)
+        for place in ["treasure", "treasure+4", address, f"0x{address}", f"{program.name}+0x{address}", f"goals.c:{line}"]:
+            with self.subTest(place):
+                self.assertIn(b"gold", self.reach("--find", place).stdout)
+
+    def test_a_library_function_counts_when_it_runs_not_when_it_is_bound(self):
+        for flags in ["-O1", "-O1 -static"]:
+            result = self.solve("found", build("goals.c", flags), "--find", "strncasecmp")
+            self.assertEqual(bytes.fromhex(result["inputs"]["stdin"])[:1], b"l")
+
+    def test_avoiding(self):
+        self.assertEqual(self.reach("--find", "treasure", "--avoid", "trap").stdout, b"gold\n")
+        self.assertEqual(self.reach("--find-output", "gold", "--avoid-output", "alarm").stdout, b"gold\n")
+        self.solve("unreachable", build("goals.c"), "--find-output", "silver", "--avoid-output", "alarm")
+        self.solve("unreachable", build("goals.c"), "--find-output", "silver", "--avoid", "trap")
+
+    def test_exit_and_crash(self):
+        self.assertEqual(self.reach("--find-exit", "77").returncode, 77)
+        self.assertEqual(self.reach("--find-crash").returncode, -signal.SIGFPE)
+
+    def test_computed_output_counts_and_an_echo_does_not(self):
+        self.assertIn(b"Yes", self.reach("--find-output", "Yes").stdout)
+        result = self.solve("unreachable", build("goals.c"), "--find-output", "Yes", "--avoid-output", "[31m")
+        self.assertIn("echo", " ".join(result["assumptions"]))
+
+    def test_the_verdict_does_not_depend_on_the_engine(self):
+        switches = [["--no-jit"], ["--no-summaries"], ["--no-cache"], ["--jobs", "3"], ["--cross-check"], ["--no-link", "bit-blaster"]]
+        for words in switches + [["--strategy", name] for name in ["dfs", "bfs", "random-path"]]:
+            with self.subTest(words):
+                self.assertIn(b"gold", self.reach("--find-output", "gold", *words).stdout)
+                self.solve("unreachable", build("goals.c"), "--find", "never_called", *words)
+
+    def test_too_short_a_bound_is_named(self):
+        result = self.solve("unreachable", build("goals.c"), "--find", "treasure", "--stdin", "3")
+        self.assertIn("standard input has at most 3 bytes", result["assumptions"])
+
+    def test_32_bit(self):
+        result = self.solve("found", build("goals.c", arch="i686"), "--find-exit", "77", "--sysroot", SYSROOT)
+        self.assertEqual(run_answer(build("goals.c", "-static", "i686"), result["inputs"]).returncode, 77)
+
+
+class Answers(Case):
+    def test_they_are_short_and_printable(self):
+        inputs = self.solve("found", build("inputs.c"), *ALL_INPUTS)["inputs"]
+        self.assertEqual(run_answer(build("inputs.c"), inputs).stdout, b"all in\n")
+        self.assertRegex(bytes.fromhex(inputs["stdin"]), rb"\A\w#\w\n\Z")
+        self.assertEqual((inputs["env"], inputs["args"][0]), ({"MODE": b"7".hex()}, b"fixed".hex()))
+
+    def test_the_command_reproduces_and_nothing_reaches_the_terminal_raw(self):
+        command = self.solve("found", build("inputs.c"), *ALL_INPUTS)["command"]
+        self.assertEqual(subprocess.check_output(["sh", "-c", command]), b"all in\n")
+        Path("key file").unlink()
+        shown = clew("solve", build("inputs.c"), *ALL_INPUTS).stdout
+        clew("solve", build("goals.c"), "--find-output", "Yes", "--output", "coloured")
+        self.assertRegex(shown + clew("replay", "coloured").stdout, rb"(?s)\A[ -~\n]*\\x1b[ -~\n]*\Z")
+
+    def test_replay(self):
+        program = shutil.copy(build("inputs.c"), "copy")
+        folder = self.solve("found", program, *ALL_INPUTS)["saved"]
+        done = clew("replay", folder, "--json")
+        self.assertEqual((done.returncode, bytes.fromhex(json.loads(done.stdout)["output"])), (0, b"all in\n"))
+        saved = json.loads(Path(folder, "result.json").read_text())
+        Path("spoilt.json").write_text(json.dumps(saved | {"stdin": ""}))
+        self.assertEqual(clew("replay", "spoilt.json").returncode, 1)
+        with open(program, "ab") as file:
+            file.write(b"\0")
+        self.assert_refused("has changed", "replay", folder)
+
+    def test_one_worker_repeats_exactly(self):
+        def once():
+            result = self.solve("found", build("../../crackmes/pin_flag.c"), "--find-output", "flag{", "--jobs", "1", "--seed", "5")
+            del result["stats"]["seconds"]
+            return result
+
+        self.assertEqual(once(), once())
+
+
+if __name__ == "__main__":
+    unittest.main()
