@@ -12,16 +12,16 @@ constexpr uint64_t preference_conflicts = 500;
 /// A value with more possibilities than this is not worth going through before other work.
 constexpr size_t few_values = 256;
 
-/// A chain `c ? j : d ? k : ...` on several variables, among the addends of `value`.
+/// A chain `c ? j : d ? k : ...` on several variables, that `value` is computed from.
 std::optional<Part> find_search(Part value, unsigned depth) {
   if (value.is_concrete() || value.term()->sole_variable) return std::nullopt;
-  if (value.is(Op::Ite))
-    return value[1].is_concrete() && value[2].is(Op::Ite) && value[2][1].is_concrete() ? std::optional(value)
-                                                                                       : std::nullopt;
-  const bool is_sum = value.is(Op::Add) || value.is(Op::Sub);
-  if (depth == 0 || !(is_sum || value.is_extension() || value.is(Op::Extract))) return std::nullopt;
-  const std::optional<Part> found = find_search(value[0], depth - 1);
-  return found || !is_sum ? found : find_search(value[1], depth - 1);
+  if (value.is(Op::Ite) && value[1].is_concrete() && value[2].is(Op::Ite) && value[2][1].is_concrete())
+    return value;
+  // What is only a byte wide is data, such as a character that indexes a table.
+  if (depth == 0 || value.width() <= 8 || value.is_lookup()) return std::nullopt;
+  for (unsigned i = value.is(Op::Ite) ? 1 : 0; i < value.term()->arity; ++i)
+    if (const std::optional<Part> found = find_search(value[i], depth - 1)) return found;
+  return std::nullopt;
 }
 
 } // namespace
@@ -76,10 +76,10 @@ uint64_t Machine::concretize(Value value) {
 }
 
 Value Machine::resolve(Value value) {
-  constexpr unsigned deepest_addend = 5;
+  constexpr unsigned deepest = 8;
   for (Value before; (value = simplify(value)) != before;) {
     before = value;
-    for (std::optional<Part> search = find_search(Part(value), deepest_addend);
+    for (std::optional<Part> search = find_search(Part(value), deepest);
          search && search->is(Op::Ite) && !try_first((*search)[0], false);)
       search = (*search)[2];
   }

@@ -9,6 +9,8 @@ namespace {
 
 /// What a waiting state's condition may cost at first. Each postponement allows four times as much.
 constexpr uint64_t first_conflict_budget = 2000;
+/// Work on terms can cost far more than its instructions show, so a run also pauses after this much of it.
+constexpr uint64_t most_requests = 50'000;
 /// Generated code comes back this often, so that the stop flag is seen.
 constexpr uint64_t longest_compiled_run = 1 << 22;
 
@@ -53,15 +55,18 @@ std::optional<Pause> Machine::check_condition() {
 
 Pause Machine::run(State& state, uint64_t budget) {
   enter(state);
+  const uint64_t requests_before = terms_->requests();
   if (const std::optional<Pause> pause = check_condition()) return *pause;
 
+  if (state.ending) return Pause::Ended;
   const uint64_t start = state.instructions;
   const size_t forks_before = forks_.size();
   const auto goes_on = [&] {
     return !state.ending && forks_.size() == forks_before && state.instructions - start < budget &&
-           state.unchecked.is(1) && !setup_.stop.raised();
+           state.unchecked.is(1) && terms_->requests() - requests_before < most_requests &&
+           !setup_.stop.raised();
   };
-  while (goes_on()) {
+  do {
     try {
       step(budget - (state.instructions - start));
     } catch (const MemoryFault& fault) {
@@ -74,8 +79,9 @@ Pause Machine::run(State& state, uint64_t budget) {
       end({Ending::Kind::Exhausted,
            {},
            fmt::format("the program wrote to more than {} MiB of memory", setup_.path_memory >> 20)});
-  }
+  } while (goes_on());
   stats_.instructions += state.instructions - start;
+  stats_.term_requests += terms_->requests() - requests_before;
   if (const std::optional<Pause> pause = check_condition()) return *pause;
   return state.ending ? Pause::Ended : forks_.size() > forks_before ? Pause::Forked : Pause::Budget;
 }
@@ -95,7 +101,7 @@ void Machine::step(uint64_t budget) {
   Site& site = parts_->code.site(pc());
   const bool is_new = !std::exchange(site.announced, true);
   if (std::exchange(parts_->was_new, is_new) || is_new) {
-    stats_.new_blocks += is_new;
+
     for (Observer* observer : setup_.observers) observer->on_new_code(*this, parts_->arrival);
     update_code();
   }

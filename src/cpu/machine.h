@@ -28,7 +28,7 @@ struct MachineSetup {
 };
 
 enum class Pause : uint8_t {
-  Budget,     ///< the instructions are spent, or the stop flag is raised
+  Budget,     ///< the instructions are spent, much work on terms is done, or the stop flag is raised
   Forked,     ///< `forks` holds new states; this one can go on
   Ended,      ///< see `State::ending`
   Infeasible, ///< the state's unchecked condition cannot hold
@@ -38,7 +38,7 @@ enum class Pause : uint8_t {
 struct MachineStats {
   uint64_t instructions = 0;
   uint64_t compiled_instructions = 0; ///< those of them that ran in generated code
-  uint64_t new_blocks = 0;
+  uint64_t term_requests = 0;
 };
 
 /// Executes states, on one thread. It owns the terms that they hold.

@@ -24,7 +24,8 @@ uint64_t Worker::work_done() const {
   const MachineStats& run = machine_.stats();
   const SolverStats solved = machine_.solver_stats();
   return run.instructions - run.compiled_instructions + run.compiled_instructions / 32 +
-         200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls + 1000 * solved.conflicts;
+         5 * run.term_requests + 200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls +
+         1000 * solved.conflicts;
 }
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
@@ -57,7 +58,7 @@ void Worker::take_turn() {
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
            work_done() - start < work_a_turn && !team_.stop.raised());
 
-  strategy_->end_turn(*state,work_done() - start);
+  strategy_->end_turn(*state, work_done() - start);
   paths_ += pause == Pause::Ended;
   if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
 }

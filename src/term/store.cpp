@@ -86,6 +86,7 @@ struct TermStore::Parts {
   TermStore& self;
   std::vector<std::unique_ptr<Chunk, FreeChunk>> chunks;
   size_t size = 0;
+  uint64_t requests = 0;
   std::vector<Term> slots = std::vector<Term>(256); ///< open addressing, at most half full
   std::unordered_multimap<uint64_t, Table> tables;
   unsigned nesting = 0;
@@ -176,6 +177,7 @@ Term TermStore::variable(VariableId id, unsigned width) {
 }
 
 Term TermStore::apply(Operation operation, Term a, Term b, Term c) {
+  ++parts_->requests;
   if (operation.op == Op::Ite) operation.operand_width = 1;
   if (info(operation.op).commutative && !in_order(a, b)) std::swap(a, b);
   const Node node = application(operation, a, b, c);
@@ -216,6 +218,7 @@ Term TermStore::adopt(Term foreign, const Term* operands) {
 
 void TermStore::observe(Observer observer) { parts_->observer = std::move(observer); }
 EvaluationCache& TermStore::evaluation_cache() { return parts_->evaluation_cache; }
+uint64_t TermStore::requests() const { return parts_->requests; }
 size_t TermStore::size() const { return parts_->size; }
 
 } // namespace clew

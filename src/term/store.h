@@ -37,6 +37,8 @@ public:
   /// Where `Model::evaluate` keeps its results between calls.
   EvaluationCache& evaluation_cache();
 
+  /// How often a term has been asked for, as a measure of work.
+  uint64_t requests() const;
   /// The number of terms, which bounds `Node::index`.
   size_t size() const;
 

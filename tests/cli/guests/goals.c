@@ -16,7 +16,7 @@ int main(void) {
   case 'b':
     if (in[1] + in[2] == 200) treasure();
     return 0;
-  case 'c': return 100 / (in[1] - 'z') > 100;
+  case 'c': return 100 / (in[1] - 'z');
   case 'e': return in[1] * 3 + 1;
   case 'l': return compare("ab", "AB", 2);
   case 'm': return printf("\x1b[31m%c%c%c\n", in[1] ^ 1, in[2] ^ 2, in[3] ^ 3) < 0;
