@@ -23,14 +23,24 @@ class Case:
         if result.get("status") != "found":
             return result.get("status") == "unreachable" and not self.is_reachable
         inputs = result["inputs"]
-        loader = [f"{SYSROOT}/lib/ld-linux.so.2", "--library-path", f"{SYSROOT}/lib"] if SYSROOT in self.options else []
+        loader = (
+            [f"{SYSROOT}/lib/ld-linux.so.2", "--library-path", f"{SYSROOT}/lib"]
+            if SYSROOT in self.options
+            else []
+        )
         with tempfile.TemporaryDirectory() as folder:
             for name, data in (inputs["files"] | {"stdin": inputs["stdin"]}).items():
                 Path(folder, name).write_bytes(bytes.fromhex(data))
             arguments = [bytes.fromhex(argument) for argument in inputs["args"]]
             environment = {name: bytes.fromhex(value) for name, value in inputs["env"].items()}
             with open(Path(folder, "stdin"), "rb") as stdin:
-                command: list[str | bytes | Path] = ["/usr/bin/timeout", "5", *loader, self.program, *arguments]
+                command: list[str | bytes | Path] = [
+                    "/usr/bin/timeout",
+                    "5",
+                    *loader,
+                    self.program,
+                    *arguments,
+                ]
                 done = subprocess.run(command, stdin=stdin, env=environment, cwd=folder, capture_output=True)
         is_echo = self.success.encode() in bytes.fromhex(inputs["stdin"])
         return self.success.encode() in done.stdout + done.stderr and not is_echo
@@ -45,18 +55,30 @@ def own_cases(scratch: Path) -> list[Case]:
     cases = []
     for source in sorted((Path(__file__).resolve().parent.parent / "tests/crackmes").iterdir()):
         header, program = json.loads(header_of(source)), scratch / source.stem
-        subprocess.run(["g++" if source.suffix == ".cpp" else "gcc", "-O1", source, "-o", program], check=True)
+        subprocess.run(
+            ["g++" if source.suffix == ".cpp" else "gcc", "-O1", source, "-o", program], check=True
+        )
         cases.append(Case(source.stem, program, header["success"], header["options"]))
     return cases
 
 
 def corpus_cases(corpus: Path, scratch: Path) -> list[Case]:
-    build: list[str | Path] = [corpus / "check", "core", "--self-test", "--seed", "1", "--keep", scratch / "core"]
+    build: list[str | Path] = [
+        corpus / "check",
+        "core",
+        "--self-test",
+        "--seed",
+        "1",
+        "--keep",
+        scratch / "core",
+    ]
     subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
     cases = []
     for source in sorted((corpus / "core").glob("*.c")):
         header, program = json.loads(header_of(source)), scratch / "core" / source.stem / source.stem
-        cases.append(Case(source.stem, program, "WIN", header["solve"], header.get("expect") != "unreachable"))
+        cases.append(
+            Case(source.stem, program, "WIN", header["solve"], header.get("expect") != "unreachable")
+        )
     return cases
 
 
@@ -65,7 +87,9 @@ def outside_cases(corpus: Path, clones: Path, scratch: Path) -> list[Case]:
     for entry in map(json.loads, (corpus / "outside/first.jsonl").read_text().splitlines()):
         clone, program = clones / entry["repo"].replace("/", "+"), scratch / entry["name"]
         repository = clone / "repo" if (clone / "repo").exists() else clone
-        program.write_bytes(subprocess.check_output(["git", "-C", repository, "show", f"HEAD:{entry['path']}"]))
+        program.write_bytes(
+            subprocess.check_output(["git", "-C", repository, "show", f"HEAD:{entry['path']}"])
+        )
         program.chmod(0o755)
         sysroot = ["--sysroot", SYSROOT] if entry.get("arch") == "i686" else []
         cases.append(Case(entry["name"], program, entry["success"], sysroot + entry["solve"]))

@@ -17,9 +17,22 @@ class Timing:
 
 def measure(command: Sequence[str], scratch: Path, limit: float = 600) -> Timing:
     # A child of this process would count Python's own memory as its peak.
-    wrapped = ["/usr/bin/time", "-f", "%M", "-o", str(scratch / "peak"), "timeout", "-k", "2", str(limit), *command]
+    wrapped = [
+        "/usr/bin/time",
+        "-f",
+        "%M",
+        "-o",
+        str(scratch / "peak"),
+        "timeout",
+        "-k",
+        "2",
+        str(limit),
+        *command,
+    ]
     environment = os.environ | {"XDG_CACHE_HOME": str(scratch / "cache"), "LC_ALL": "C"}
     start = time.perf_counter()
-    done = subprocess.run(wrapped, cwd=scratch, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(
+        wrapped, cwd=scratch, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+    )
     seconds = time.perf_counter() - start
     return Timing(seconds, int((scratch / "peak").read_text().split()[-1]) / 1024, done.stdout)

@@ -42,13 +42,21 @@ def best_of(runs: int, command: Sequence[str], scratch: Path, cold: bool = False
 
 
 def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path, limit: float) -> None:
-    version = subprocess.check_output([python, "-c", "import angr; print(angr.__version__)"], text=True).strip()
-    print(f"\n{'solving':20} {'cold ms':>8} {'warm ms':>8} {'MB':>4} {'angr ' + version:>12} {'MB':>5} {'cold':>6} {'warm':>6}")
+    version = subprocess.check_output(
+        [python, "-c", "import angr; print(angr.__version__)"], text=True
+    ).strip()
+    print(
+        f"\n{'solving':20} {'cold ms':>8} {'warm ms':>8} {'MB':>4} {'angr ' + version:>12} {'MB':>5} {'cold':>6} {'warm':>6}"
+    )
     ratios: list[tuple[float, float]] = []
     for case in cases:
         command = [clew, "solve", str(case.program), "--json", "--find-output", case.success, *case.options]
         cold, warm = best_of(3, command, scratch, cold=True), best_of(3, command, scratch)
-        peer = measure([str(python), str(HERE / "solve_with_angr.py"), str(case.program), case.success, *case.options], scratch, limit)
+        peer = measure(
+            [str(python), str(HERE / "solve_with_angr.py"), str(case.program), case.success, *case.options],
+            scratch,
+            limit,
+        )
         row = f"{case.name:20} {cold.seconds * 1000:8.0f} {warm.seconds * 1000:8.0f} {warm.megabytes:4.0f}"
         if not case.is_solved_by(warm.output):
             print(f"{row} Clew did not solve it", flush=True)
@@ -56,25 +64,41 @@ def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path,
             print(f"{row} {'timed out' if peer.seconds >= limit else 'failed':>12}", flush=True)
         else:
             ratios.append((peer.seconds / cold.seconds, peer.seconds / warm.seconds))
-            print(f"{row} {peer.seconds:10.1f} s {peer.megabytes:5.0f} {ratios[-1][0]:5.0f}x {ratios[-1][1]:5.0f}x", flush=True)
+            print(
+                f"{row} {peer.seconds:10.1f} s {peer.megabytes:5.0f} {ratios[-1][0]:5.0f}x {ratios[-1][1]:5.0f}x",
+                flush=True,
+            )
     cold_mean, warm_mean = (geometric_mean([pair[side] for pair in ratios]) for side in (0, 1))
-    print(f"geometric mean of the {len(ratios)} that both solve: {cold_mean:.0f}x cold, {warm_mean:.0f}x warm")
+    print(
+        f"geometric mean of the {len(ratios)} that both solve: {cold_mean:.0f}x cold, {warm_mean:.0f}x warm"
+    )
 
 
 def bench_running(clew: str, scratch: Path) -> None:
     choose = random.Random(1)
     words = ["".join(choose.choices("etaoinshrdlucmfw", k=choose.randint(2, 9))) for _ in range(20_000)]
     (scratch / "text").write_text(" ".join(choose.choices(words, k=3_000_000)))
-    jobs = {"gzip": ["-9c", "text"], "bzip2": ["-c", "text"], "sha512sum": ["text"] * 40, "perl": [str(HERE / "guests/words.pl"), "text"]}
+    jobs = {
+        "gzip": ["-9c", "text"],
+        "bzip2": ["-c", "text"],
+        "sha512sum": ["text"] * 40,
+        "perl": [str(HERE / "guests/words.pl"), "text"],
+    }
     print(f"\n{'running':20} {'Clew s':>8} {'MB':>4} {'qemu s':>8} {'MB':>4} {'native s':>9} {'of qemu':>8}")
     ratios = []
     for name, arguments in jobs.items():
         program = shutil.which(name) or name
-        ours, qemu, native = (measure([*prefix, *arguments], scratch) for prefix in ([clew, "run", program, "--"], ["qemu-x86_64", program], [program]))
+        ours, qemu, native = (
+            measure([*prefix, *arguments], scratch)
+            for prefix in ([clew, "run", program, "--"], ["qemu-x86_64", program], [program])
+        )
         if ours.output != native.output:
             sys.exit(f"{name} gives other output under Clew")
         ratios.append(ours.seconds / qemu.seconds)
-        print(f"{name:20} {ours.seconds:8.2f} {ours.megabytes:4.0f} {qemu.seconds:8.2f} {qemu.megabytes:4.0f} {native.seconds:9.2f} {ratios[-1]:8.2f}", flush=True)
+        print(
+            f"{name:20} {ours.seconds:8.2f} {ours.megabytes:4.0f} {qemu.seconds:8.2f} {qemu.megabytes:4.0f} {native.seconds:9.2f} {ratios[-1]:8.2f}",
+            flush=True,
+        )
     print(f"geometric mean: {geometric_mean(ratios):.2f} of qemu-user's time")
 
 
@@ -83,10 +107,17 @@ def bench_workers(clew: str, scratch: Path) -> None:
     print(f"\n{'workers':20} {'seconds':>8} {'MB':>4} {'paths':>8} verdict")
     seconds = []
     for jobs in "12":
-        timing = best_of(3, [clew, "solve", "subsets", "--stdin", "19", "--find-output", "even", "--json", "--jobs", jobs], scratch)
+        timing = best_of(
+            3,
+            [clew, "solve", "subsets", "--stdin", "19", "--find-output", "even", "--json", "--jobs", jobs],
+            scratch,
+        )
         result = json.loads(timing.output)
         seconds.append(timing.seconds)
-        print(f"{jobs:20} {timing.seconds:8.2f} {timing.megabytes:4.0f} {result['stats']['paths']:8} {result['status']}", flush=True)
+        print(
+            f"{jobs:20} {timing.seconds:8.2f} {timing.megabytes:4.0f} {result['stats']['paths']:8} {result['status']}",
+            flush=True,
+        )
     print(f"two workers are {seconds[0] / seconds[1]:.2f} times as fast as one")
 
 
@@ -94,8 +125,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clew", type=Path, required=True)
     parser.add_argument("--scratch", type=Path, required=True, help="a folder for programs, data and angr")
-    parser.add_argument("--corpus", type=Path, help="solve the challenge corpus in this folder instead of the project's crackmes")
-    parser.add_argument("--clones", type=Path, help="with --corpus: also its public crackmes, from the clone in this folder")
+    parser.add_argument(
+        "--corpus",
+        type=Path,
+        help="solve the challenge corpus in this folder instead of the project's crackmes",
+    )
+    parser.add_argument(
+        "--clones", type=Path, help="with --corpus: also its public crackmes, from the clone in this folder"
+    )
     parser.add_argument("--angr-python", type=Path, help="a Python that has angr")
     parser.add_argument("--angr-seconds", type=float, default=60)
     parser.add_argument("--only", choices=["solving", "running", "workers"], action="append")

@@ -7,8 +7,6 @@ from typing import Any
 
 import angr  # type: ignore[import-not-found]
 
-claripy = angr.claripy if hasattr(angr, "claripy") else __import__("claripy")
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -23,7 +21,11 @@ def main() -> None:
     logging.disable(logging.WARNING)
 
     def value_of(text: str) -> Any:
-        return claripy.BVS("input", 8 * int(text[5:])) if text.startswith("@sym:") else claripy.BVV(text.encode())
+        return (
+            angr.claripy.BVS("input", 8 * int(text[5:]))
+            if text.startswith("@sym:")
+            else angr.claripy.BVV(text.encode())
+        )
 
     project = angr.Project(given.program, auto_load_libs=False)
     arguments = [value_of(argument) for argument in given.arguments]
@@ -37,7 +39,9 @@ def main() -> None:
     manager = project.factory.simulation_manager(state)
     manager.explore(find=lambda path: given.success.encode() in path.posix.dumps(1))
     if not manager.found:
-        print(json.dumps({"status": "unknown" if manager.errored or manager.unconstrained else "unreachable"}))
+        print(
+            json.dumps({"status": "unknown" if manager.errored or manager.unconstrained else "unreachable"})
+        )
         return
     found = manager.found[0]
 

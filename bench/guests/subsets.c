@@ -2,8 +2,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifndef SIZE
+#define SIZE 19
+#endif
+
 int main(void) {
-  unsigned char in[19];
+  unsigned char in[SIZE];
   volatile unsigned product = 1;
   if (read(0, in, sizeof in) != sizeof in) return 0;
   for (unsigned i = 0; i < sizeof in; ++i)

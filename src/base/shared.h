@@ -34,6 +34,7 @@ public:
   const T* get() const { return box_ ? &box_->value : nullptr; }
   const T& operator*() const { return box_->value; }
   const T* operator->() const { return &box_->value; }
+  size_t owners() const { return box_->owners; }
   bool unique() const { return box_->owners == 1; }
   bool operator==(const Shared& other) const { return box_ == other.box_; }
 

@@ -24,6 +24,7 @@ Machine::Machine(MachineSetup setup)
 Machine::~Machine() = default;
 
 void Machine::enter(State& state) {
+  state.unpack();
   state_ = &state;
   restart_pc_ = pc();
   parts_->retreated = nullptr;

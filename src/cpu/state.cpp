@@ -18,4 +18,18 @@ void State::relocate(Relocator& relocator) {
   if (ending) relocator.move(ending->code);
 }
 
+void State::pack(PageTemplates& templates) {
+  if (std::exchange(is_packed, true)) return;
+  for (Process& process : processes) {
+    process.memory.pack(templates);
+    for (Thread& thread : process.threads) thread.registers.pack();
+  }
+}
+
+void State::unpack() {
+  if (!std::exchange(is_packed, false)) return;
+  for (Process& process : processes)
+    for (Thread& thread : process.threads) thread.registers.unpack();
+}
+
 } // namespace clew

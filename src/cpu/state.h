@@ -67,6 +67,9 @@ struct State {
   const AddressSpace& memory() const { return process().memory; }
 
   void relocate(Relocator& relocator);
+  /// A state that waits keeps differences instead of copies. A machine unpacks it when it enters it.
+  void pack(PageTemplates& templates);
+  void unpack();
 
   std::vector<Process> processes;
   uint32_t current_process = 0;
@@ -78,6 +81,7 @@ struct State {
   Value unchecked = Value::truth(true);
   /// How often the solver has run out of conflicts on `unchecked`.
   uint8_t postponements = 0;
+  bool is_packed = false;
   ForkPoint last_fork;
   Headway headway;
   uint64_t instructions = 0;

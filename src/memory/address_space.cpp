@@ -14,12 +14,6 @@ uint64_t fresh_epoch() {
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-std::shared_ptr<uint8_t> copy_of_page(std::span<const uint8_t> bytes) {
-  const auto page = std::make_shared_for_overwrite<std::array<uint8_t, page_size>>();
-  std::fill(std::copy(bytes.begin(), bytes.end(), page->begin()), page->end(), 0);
-  return {page, page->data()};
-}
-
 /// What the mapping's file holds of `page`: all of it, the first part, or nothing.
 std::span<const uint8_t> file_bytes(const Mapping& mapping, uint64_t page) {
   if (!mapping.file) return {};

@@ -53,6 +53,11 @@ public:
   /// `with_shadow`. Returns whether it was.
   bool enter_in_tlb(uint64_t page, Access access, bool with_shadow);
 
+  /// Saves memory while the address space waits. No TLB may be in use.
+  void pack(PageTemplates& templates) {
+    attach(nullptr);
+    pages_.pack(templates);
+  }
   void relocate(Relocator& relocator);
 
 private:

@@ -5,14 +5,22 @@
 namespace clew {
 
 size_t PageTable::branch_index(uint64_t page) const {
-  return std::ranges::lower_bound(*directory_, align_down(page, leaf_span), {}, &Branch::start) -
-         directory_->begin();
+  // Counting has no branch to mispredict, and most directories are this small.
+  constexpr size_t few = 16;
+  const uint64_t start = align_down(page, leaf_span);
+  if (directory_->size() > few)
+    return std::ranges::lower_bound(*directory_, start, {}, &Branch::start) - directory_->begin();
+  size_t index = 0;
+  for (const Branch& branch : *directory_) index += branch.start < start;
+  return index;
 }
 
 const Frame* PageTable::find(uint64_t page) const {
   const size_t index = branch_index(page);
   if (index == directory_->size() || (*directory_)[index].start > page) return nullptr;
-  return (*(*directory_)[index].leaf)[page % leaf_span / page_size].get();
+  const Frame* frame = (*(*directory_)[index].leaf)[page % leaf_span / page_size].get();
+  if (frame) frame->unpack();
+  return frame;
 }
 
 Shared<Frame>& PageTable::edit_place(uint64_t page) {
@@ -26,7 +34,9 @@ Shared<Frame>& PageTable::edit_place(uint64_t page) {
 Frame& PageTable::edit(uint64_t page) {
   Shared<Frame>& place = edit_place(page);
   if (!place) ++frame_count_;
-  return place.edit();
+  Frame& frame = place.edit();
+  frame.unpack();
+  return frame;
 }
 
 std::vector<uint64_t> PageTable::pages(uint64_t start, uint64_t end) const {
@@ -47,6 +57,14 @@ void PageTable::erase(uint64_t start, uint64_t end) {
     edit_place(page) = {};
     --frame_count_;
   }
+}
+
+void PageTable::pack(PageTemplates& templates) const {
+  for (const Branch& branch : *directory_)
+    for (unsigned i = 0; i < leaf_frames && branch.leaf.owners() <= few_relatives; ++i)
+      if (const Shared<Frame>& frame = (*branch.leaf)[i];
+          frame && frame.owners() <= few_relatives && frame->bytes.use_count() == 1)
+        frame->pack(templates[branch.start + i * page_size]);
 }
 
 void PageTable::relocate(Relocator& relocator) {

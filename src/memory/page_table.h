@@ -1,16 +1,10 @@
 #pragma once
 
-#include "memory/overlay.h"
+#include "memory/frame.h"
 
 #include <vector>
 
 namespace clew {
-
-/// A page that the guest has written.
-struct Frame {
-  std::shared_ptr<uint8_t> bytes; ///< shared even between workers, until one writes
-  Shared<Overlay> overlay;        ///< null while every byte is concrete
-};
 
 /// The frames of an address space. A copy shares everything, and a write copies one leaf.
 class PageTable {
@@ -23,10 +17,12 @@ public:
   std::vector<uint64_t> pages(uint64_t start, uint64_t end) const;
 
   size_t frame_count() const { return frame_count_; }
+  /// Packs the frames that few tables reach. Each is unpacked when it is next used.
+  void pack(PageTemplates& templates) const;
   void relocate(Relocator& relocator);
 
 private:
-  static constexpr unsigned leaf_frames = 32;
+  static constexpr unsigned leaf_frames = 32, few_relatives = 8;
   static constexpr uint64_t leaf_span = leaf_frames * page_size;
   using Leaf = std::array<Shared<Frame>, leaf_frames>;
   struct Branch {

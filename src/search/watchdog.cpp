@@ -26,8 +26,9 @@ void Watchdog::on_tick(std::function<void()> tick) {
 }
 
 void Watchdog::watch(const std::stop_token& done) {
-  constexpr double tick_seconds = 0.2, seconds_to_free_memory = 0.1;
-  double next_tick = 2 * tick_seconds, next_warning = 0;
+  constexpr double tick_seconds = 0.2;
+  double next_tick = 2 * tick_seconds;
+  uint64_t next_warning = memory_limit_ / 4 * 3;
   std::unique_lock lock(mutex_);
   std::condition_variable_any never;
   while (!never.wait_for(lock, done, std::chrono::milliseconds(5), [&] { return done.stop_requested(); })) {
@@ -35,9 +36,10 @@ void Watchdog::watch(const std::stop_token& done) {
     const uint64_t used = resident_bytes();
     if (time_limit_ && now >= *time_limit_) stop_.raise(StopCause::Timeout);
     if (used >= memory_limit_ / 20 * 19) stop_.raise(StopCause::Memory);
-    if (used >= memory_limit_ / 4 * 3 && now >= next_warning) {
+    // What workers free stays with the process, so only further growth calls for another warning.
+    if (used >= next_warning) {
       ++warnings_;
-      next_warning = now + seconds_to_free_memory;
+      next_warning = used + memory_limit_ / 25;
     }
     if (tick_ && now >= next_tick) {
       tick_();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <malloc.h>
 #include <map>
 
 namespace clew {
@@ -90,6 +89,14 @@ void Worker::share() {
   team_.hand_over(std::move(parcel));
 }
 
+/// Most states soon run, so only those that are still there now and then are packed.
+void Worker::pack_waiting() {
+  constexpr size_t many = 2000;
+  if (waiting_ < many || forks_ < next_packing_) return;
+  for (State* state : strategy_->states()) state->pack(templates_);
+  next_packing_ = forks_ + many + waiting_ / 4;
+}
+
 void Worker::tidy_memory() {
   const bool is_short = std::exchange(memory_warnings_, team_.watchdog.memory_warnings()) != memory_warnings_;
   if (!is_short && machine_.terms().size() < next_collection_) return;
@@ -103,7 +110,6 @@ void Worker::tidy_memory() {
     machine_.collect_terms(strategy_->states());
     next_collection_ = 2 * machine_.terms().size() + fewest_terms_to_collect + 16 * waiting_;
   }
-  if (is_short) malloc_trim(0);
 }
 
 void Worker::report_unfinished() {
@@ -134,6 +140,7 @@ void Worker::run() {
     while (waiting_ > 0 && !team_.stop.raised()) {
       take_turn();
       share();
+      pack_waiting();
       tidy_memory();
       if (work_done() >= next_publishing_) publish_stats();
     }

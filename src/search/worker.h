@@ -52,6 +52,7 @@ private:
   uint64_t work_done() const;
   void receive(Parcel parcel);
   void share();
+  void pack_waiting();
   void tidy_memory();
   void report_unfinished();
   void publish_stats();
@@ -64,6 +65,8 @@ private:
   uint64_t paths_ = 0, turns_ = 0, forks_ = 0;
   uint64_t next_sharing_, next_publishing_ = 0; ///< in work
   size_t next_collection_;                      ///< in terms
+  uint64_t next_packing_ = 0;                   ///< in forks
+  PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };
 

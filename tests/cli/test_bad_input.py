@@ -11,7 +11,13 @@ from harness import Case, build, clew
 class BadInput(Case):
     def test_files(self):
         whole = build("goals.c").read_bytes()
-        files = {"empty": b"", "truncated": whole[:900], "script": b"#!/bin/sh\n", "Windows": b"MZ" + bytes(200), "architecture": whole[:18] + b"\xb7\0" + whole[20:]}
+        files = {
+            "empty": b"",
+            "truncated": whole[:900],
+            "script": b"#!/bin/sh\n",
+            "Windows": b"MZ" + bytes(200),
+            "architecture": whole[:18] + b"\xb7\0" + whole[20:],
+        }
         for cause, contents in files.items():
             Path("file").write_bytes(contents)
             with self.subTest(cause):
@@ -24,7 +30,9 @@ class BadInput(Case):
     def test_libraries(self):
         Path("part.c").write_text("int part(void) { return 0; }")
         Path("whole.c").write_text("int part(void); int main(void) { return part(); }")
-        subprocess.run("gcc -shared part.c -o libpart.so && gcc whole.c -L. -lpart -o whole", shell=True, check=True)
+        subprocess.run(
+            "gcc -shared part.c -o libpart.so && gcc whole.c -L. -lpart -o whole", shell=True, check=True
+        )
         self.assert_refused("libpart.so", "solve", "whole", "--find-crash")
         self.assertEqual(clew("run", "whole", "--mount", "libpart.so:/usr/lib/libpart.so").returncode, 0)
         self.assert_refused("dynamic loader", "run", "whole", "--sysroot", ".")
@@ -49,7 +57,11 @@ class BadInput(Case):
                 self.assert_refused(cause, "solve", build("goals.c"), *words)
 
     def test_saved_results(self):
-        for cause, text in {"not a saved result": "{", "has format 9": '{"clew_result": 9}', "too deeply": "[" * 100_000}.items():
+        for cause, text in {
+            "not a saved result": "{",
+            "has format 9": '{"clew_result": 9}',
+            "too deeply": "[" * 100_000,
+        }.items():
             Path("result.json").write_text(text)
             self.assert_refused(cause, "replay", "result.json")
 
@@ -58,7 +70,9 @@ class BadInput(Case):
         for _ in range(60):
             damaged = bytearray(whole)
             for _ in range(4):
-                damaged[choose.choice([choose.randrange(4, 1400), -choose.randrange(1, 3000)])] = choose.choice([0, 1, 0x80, 0xFF])
+                damaged[choose.choice([choose.randrange(4, 1400), -choose.randrange(1, 3000)])] = (
+                    choose.choice([0, 1, 0x80, 0xFF])
+                )
             Path("damaged").write_bytes(damaged)
             done = clew("solve", "damaged", "--find", "treasure", "--timeout", "2")
             self.assertIn(done.returncode, range(4), done.stderr)

@@ -16,9 +16,24 @@ class Crackmes(Case):
                 with self.subTest(source=source.name, flags=flags, arch=arch):
                     program = build(source, flags, arch)
                     sysroot = ["--sysroot", SYSROOT] if arch == "i686" else []
-                    loader = [f"{SYSROOT}/lib/ld-linux.so.2", "--library-path", f"{SYSROOT}/lib"] if sysroot else []
-                    result = self.solve("found", program, "--find-output", case["success"], "--jobs", "1", *sysroot, *case["options"])
-                    self.assertIn(case["success"].encode(), run_answer(program, result["inputs"], loader).stdout)
+                    loader = (
+                        [f"{SYSROOT}/lib/ld-linux.so.2", "--library-path", f"{SYSROOT}/lib"]
+                        if sysroot
+                        else []
+                    )
+                    result = self.solve(
+                        "found",
+                        program,
+                        "--find-output",
+                        case["success"],
+                        "--jobs",
+                        "1",
+                        *sysroot,
+                        *case["options"],
+                    )
+                    self.assertIn(
+                        case["success"].encode(), run_answer(program, result["inputs"], loader).stdout
+                    )
 
 
 if __name__ == "__main__":

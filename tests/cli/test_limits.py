@@ -12,7 +12,11 @@ from harness import CLEW, SANITIZED, Case, build, clew
 
 class Unruly(Case):
     def reasons(self, how, *words, flags="-O1"):
-        return " ".join(self.solve("unknown", build("unruly.c", flags), "--find-output", "lucky", *words, "--", how)["reasons"])
+        return " ".join(
+            self.solve("unknown", build("unruly.c", flags), "--find-output", "lucky", *words, "--", how)[
+                "reasons"
+            ]
+        )
 
     def test_no_path_starves_the_others(self):
         for how in ["loop", "fork", "allocate", "recurse", "factor"]:
@@ -21,10 +25,18 @@ class Unruly(Case):
                     self.solve("found", build("unruly.c"), "--find-output", "calm", "--jobs", jobs, "--", how)
 
     def test_the_time_limit_holds_and_the_cause_is_named(self):
-        for how, cause in [("loop", "a long run without a fork"), ("factor", "the solver had not decided"), ("fork", "had not yet come to")]:
+        for how, cause in [
+            ("loop", "a long run without a fork"),
+            ("factor", "the solver had not decided"),
+            ("fork", "had not yet come to"),
+        ]:
             with self.subTest(how):
-                self.assertRegex(self.reasons(how, "--timeout", "4" if SANITIZED else "1"), f"time limit.*{cause}")
-        self.assertEqual(clew("run", build("unruly.c"), "--timeout", "0.3", "--", "loop", input=b"abc").returncode, 3)
+                self.assertRegex(
+                    self.reasons(how, "--timeout", "4" if SANITIZED else "1"), f"time limit.*{cause}"
+                )
+        self.assertEqual(
+            clew("run", build("unruly.c"), "--timeout", "0.3", "--", "loop", input=b"abc").returncode, 3
+        )
 
     @unittest.skipIf(SANITIZED, "the sanitizer holds on to freed memory")
     def test_endless_allocation_ends_only_its_path(self):
@@ -33,7 +45,13 @@ class Unruly(Case):
         self.assertNotIn("memory limit", reasons)
 
     def test_what_could_have_decided_a_branch_prevents_unreachable(self):
-        causes = {"clock": "the time", "random": "random bytes", "file": "--file secret.txt", "syscall": "system call acct", "drain": "default 4096 bytes"}
+        causes = {
+            "clock": "the time",
+            "random": "random bytes",
+            "file": "--file secret.txt",
+            "syscall": "system call acct",
+            "drain": "default 4096 bytes",
+        }
         for flags in ["-O1", "-O1 -static"]:
             for how, cause in causes.items():
                 with self.subTest(how=how, flags=flags):

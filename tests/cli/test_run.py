@@ -19,20 +19,35 @@ class Run(Case):
         Path("data/inner").mkdir(parents=True)
         text = "".join(f"{choose.randrange(9999)} {choose.choice(['ab', 'Cd', 'é'])}\n" for _ in range(9000))
         Path("data/text").write_text(text)
-        commands = [["gzip", "-nc", "data/text"], ["bzip2", "-c"], ["sha512sum", "data/text", "-"], ["perl", "-e", PERL], ["ls", "-RisF", "data"],
-                    ["sort", "-n", "data/text"], ["sort", "data/missing"], ["true"], ["cat", "data/text"]]
+        commands = [
+            ["gzip", "-nc", "data/text"],
+            ["bzip2", "-c"],
+            ["sha512sum", "data/text", "-"],
+            ["perl", "-e", PERL],
+            ["ls", "-RisF", "data"],
+            ["sort", "-n", "data/text"],
+            ["sort", "data/missing"],
+            ["true"],
+            ["cat", "data/text"],
+        ]
         for name, *arguments in commands:
             with self.subTest(name):
                 program = shutil.which(name)
-                native = subprocess.run([program, *arguments], input=text.encode(), capture_output=True, env={"LC_ALL": "C"})
+                native = subprocess.run(
+                    [program, *arguments], input=text.encode(), capture_output=True, env={"LC_ALL": "C"}
+                )
                 ours = clew("run", program, "--mount", "data", "--", *arguments, input=text.encode())
                 self.assertEqual((ours.returncode, ours.stderr), (native.returncode, native.stderr))
                 self.assertTrue(ours.stdout == native.stdout)
 
     def test_it_ends_as_the_program_does(self):
         for arch, words in [("x86_64", []), ("i686", ["--sysroot", SYSROOT])]:
-            self.assertEqual(clew("run", build("goals.c", arch=arch), *words, input=b"e\x05..").returncode, 16)
-            self.assertEqual(clew("run", build("goals.c", arch=arch), *words, input=b"cz..").returncode, -signal.SIGFPE)
+            self.assertEqual(
+                clew("run", build("goals.c", arch=arch), *words, input=b"e\x05..").returncode, 16
+            )
+            self.assertEqual(
+                clew("run", build("goals.c", arch=arch), *words, input=b"cz..").returncode, -signal.SIGFPE
+            )
 
 
 class Sandbox(Case):
@@ -45,13 +60,24 @@ class Sandbox(Case):
         Path("secret").write_text("private")
 
     def test_changes_stay_in_memory(self):
-        self.assertEqual(self.lines(SCRATCH / "shown/note", "--mount", "shown"), ["public", "public", "public+more", "nothing", "public+more"])
+        self.assertEqual(
+            self.lines(SCRATCH / "shown/note", "--mount", "shown"),
+            ["public", "public", "public+more", "nothing", "public+more"],
+        )
         self.assertEqual(Path("shown/note").read_text(), "public")
 
     def test_only_what_was_given_can_be_read(self):
         os.symlink("../secret", "shown/relative")
         os.symlink(SCRATCH / "secret", "shown/absolute")
-        for target in ["secret", SCRATCH / "secret", "shown/../secret", "shown/relative", "shown/absolute", f"/usr/lib/../..{SCRATCH}/secret", f"/proc/self/root{SCRATCH}/secret"]:
+        for target in [
+            "secret",
+            SCRATCH / "secret",
+            "shown/../secret",
+            "shown/relative",
+            "shown/absolute",
+            f"/usr/lib/../..{SCRATCH}/secret",
+            f"/proc/self/root{SCRATCH}/secret",
+        ]:
             with self.subTest(target):
                 self.assertEqual(self.lines(target, "--mount", "shown")[:2], ["nothing", "nothing"])
         self.assertEqual(self.lines("secret", "--", "secret")[0], "private")

@@ -10,7 +10,19 @@ from pathlib import Path
 
 from harness import HERE, SYSROOT, Case, build, clew, run_answer
 
-ALL_INPUTS = ["--stdin", "40", "--env", "MODE=@sym:4", "--file", "key file:8", "--find-output", "all in", "--", "fixed", "@sym:12"]
+ALL_INPUTS = [
+    "--stdin",
+    "40",
+    "--env",
+    "MODE=@sym:4",
+    "--file",
+    "key file:8",
+    "--find-output",
+    "all in",
+    "--",
+    "fixed",
+    "@sym:12",
+]
 
 
 class Goals(Case):
@@ -23,7 +35,14 @@ class Goals(Case):
         address = re.search(r"0*(\w+) T treasure", subprocess.check_output(["nm", program], text=True))[1]
         lines = (HERE / "guests/goals.c").read_text().splitlines()
         line = next(number for number, text in enumerate(lines, 1) if "void treasure" in text)
-        for place in ["treasure", "treasure+4", address, f"0x{address}", f"{program.name}+0x{address}", f"goals.c:{line}"]:
+        for place in [
+            "treasure",
+            "treasure+4",
+            address,
+            f"0x{address}",
+            f"{program.name}+0x{address}",
+            f"goals.c:{line}",
+        ]:
             with self.subTest(place):
                 self.assertIn(b"gold", self.reach("--find", place).stdout)
 
@@ -48,7 +67,14 @@ class Goals(Case):
         self.assertIn("echo", " ".join(result["assumptions"]))
 
     def test_the_verdict_does_not_depend_on_the_engine(self):
-        switches = [["--no-jit"], ["--no-summaries"], ["--no-cache"], ["--jobs", "3"], ["--cross-check"], ["--no-link", "bit-blaster"]]
+        switches = [
+            ["--no-jit"],
+            ["--no-summaries"],
+            ["--no-cache"],
+            ["--jobs", "3"],
+            ["--cross-check"],
+            ["--no-link", "bit-blaster"],
+        ]
         for words in switches + [["--strategy", name] for name in ["dfs", "bfs", "random-path"]]:
             with self.subTest(words):
                 self.assertIn(b"gold", self.reach("--find-output", "gold", *words).stdout)
@@ -57,6 +83,23 @@ class Goals(Case):
     def test_too_short_a_bound_is_named(self):
         result = self.solve("unreachable", build("goals.c"), "--find", "treasure", "--stdin", "3")
         self.assertIn("standard input has at most 3 bytes", result["assumptions"])
+
+    def test_many_waiting_paths_are_all_walked(self):
+        program = build("../../../bench/guests/subsets.c", "-O1 -DSIZE=15")
+        for jobs in "12":
+            result = self.solve(
+                "unreachable",
+                program,
+                "--find-output",
+                "even",
+                "--stdin",
+                "15",
+                "--strategy",
+                "bfs",
+                "--jobs",
+                jobs,
+            )
+            self.assertEqual(result["stats"]["paths"], 2**15 + 1)
 
     def test_32_bit(self):
         result = self.solve("found", build("goals.c", arch="i686"), "--find-exit", "77", "--sysroot", SYSROOT)
@@ -82,7 +125,9 @@ class Answers(Case):
         program = shutil.copy(build("inputs.c"), "copy")
         folder = self.solve("found", program, *ALL_INPUTS)["saved"]
         done = clew("replay", folder, "--json")
-        self.assertEqual((done.returncode, bytes.fromhex(json.loads(done.stdout)["output"])), (0, b"all in\n"))
+        self.assertEqual(
+            (done.returncode, bytes.fromhex(json.loads(done.stdout)["output"])), (0, b"all in\n")
+        )
         saved = json.loads(Path(folder, "result.json").read_text())
         Path("spoilt.json").write_text(json.dumps(saved | {"stdin": ""}))
         self.assertEqual(clew("replay", "spoilt.json").returncode, 1)
@@ -92,7 +137,16 @@ class Answers(Case):
 
     def test_one_worker_repeats_exactly(self):
         def once():
-            result = self.solve("found", build("../../crackmes/pin_flag.c"), "--find-output", "flag{", "--jobs", "1", "--seed", "5")
+            result = self.solve(
+                "found",
+                build("../../crackmes/pin_flag.c"),
+                "--find-output",
+                "flag{",
+                "--jobs",
+                "1",
+                "--seed",
+                "5",
+            )
             del result["stats"]["seconds"]
             return result
 

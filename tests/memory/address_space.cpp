@@ -33,6 +33,7 @@ TEST_CASE("copies of an address space behave as plain arrays") {
   RandomTerms terms(store, 1);
   Random& random = terms.random;
   const Model model = terms.model();
+  PageTemplates templates;
   std::vector<std::unique_ptr<Pair>> pairs;
   pairs.push_back(std::make_unique<Pair>());
   pairs[0]->memory.map({start, start + size, Read | Write});
@@ -56,7 +57,8 @@ TEST_CASE("copies of an address space behave as plain arrays") {
       REQUIRE(model.evaluate(read_among(pair.memory, places, address, bytes)) ==
               pair.expected_at(chosen, bytes));
       break;
-    case 3 ... 20:
+    case 3: pair.memory.pack(templates); break;
+    case 4 ... 20:
       pair.memory.write(start + offset, value);
       pair.expect(offset, model.evaluate(value), bytes);
       break;
