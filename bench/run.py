@@ -46,7 +46,8 @@ def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path,
         [python, "-c", "import angr; print(angr.__version__)"], text=True
     ).strip()
     print(
-        f"\n{'solving':20} {'cold ms':>8} {'warm ms':>8} {'MB':>4} {'angr ' + version:>12} {'MB':>5} {'cold':>6} {'warm':>6}"
+        f"\n{'solving':20} {'cold ms':>8} {'warm ms':>8} {'MB':>4}",
+        f"{'angr ' + version:>12} {'MB':>5} {'cold':>6} {'warm':>6}",
     )
     ratios: list[tuple[float, float]] = []
     for case in cases:
@@ -65,7 +66,8 @@ def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path,
         else:
             ratios.append((peer.seconds / cold.seconds, peer.seconds / warm.seconds))
             print(
-                f"{row} {peer.seconds:10.1f} s {peer.megabytes:5.0f} {ratios[-1][0]:5.0f}x {ratios[-1][1]:5.0f}x",
+                f"{row} {peer.seconds:10.1f} s {peer.megabytes:5.0f}",
+                f"{ratios[-1][0]:5.0f}x {ratios[-1][1]:5.0f}x",
                 flush=True,
             )
     cold_mean, warm_mean = (geometric_mean([pair[side] for pair in ratios]) for side in (0, 1))
@@ -96,7 +98,8 @@ def bench_running(clew: str, scratch: Path) -> None:
             sys.exit(f"{name} gives other output under Clew")
         ratios.append(ours.seconds / qemu.seconds)
         print(
-            f"{name:20} {ours.seconds:8.2f} {ours.megabytes:4.0f} {qemu.seconds:8.2f} {qemu.megabytes:4.0f} {native.seconds:9.2f} {ratios[-1]:8.2f}",
+            f"{name:20} {ours.seconds:8.2f} {ours.megabytes:4.0f}",
+            f"{qemu.seconds:8.2f} {qemu.megabytes:4.0f} {native.seconds:9.2f} {ratios[-1]:8.2f}",
             flush=True,
         )
     print(f"geometric mean: {geometric_mean(ratios):.2f} of qemu-user's time")
@@ -115,7 +118,8 @@ def bench_workers(clew: str, scratch: Path) -> None:
         result = json.loads(timing.output)
         seconds.append(timing.seconds)
         print(
-            f"{jobs:20} {timing.seconds:8.2f} {timing.megabytes:4.0f} {result['stats']['paths']:8} {result['status']}",
+            f"{jobs:20} {timing.seconds:8.2f} {timing.megabytes:4.0f}",
+            f"{result['stats']['paths']:8} {result['status']}",
             flush=True,
         )
     print(f"two workers are {seconds[0] / seconds[1]:.2f} times as fast as one")

@@ -3,8 +3,6 @@ target_link_libraries(clew PRIVATE clew_api)
 # Parsing options takes no time at any level, and this one compiles fastest.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT CLEW_SANITIZE)
-  # Loading the shared C++ library would be a large part of a small job.
-  target_link_options(clew PRIVATE -static-libstdc++ -static-libgcc)
   # Forking states allocates much, and with glibc's allocator a second worker gains far less.
   find_library(MIMALLOC mimalloc REQUIRED)
   target_link_libraries(clew PRIVATE -Wl,--no-as-needed ${MIMALLOC} -Wl,--as-needed)

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "search/strategy.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -78,8 +79,15 @@ public:
   }
 
   std::unique_ptr<State> spare() override {
-    if (!ready_.empty())
-      return remove(number_of(*std::next(ready_.begin(), random_.below(ready_.size()))), false);
+    if (!ready_.empty()) {
+      // A state near the root has the most work below it.
+      const auto depth = [&](size_t number) {
+        const Headway& headway = groups_[number].states.front()->headway;
+        return headway.forks + headway.inner_forks;
+      };
+      const auto any = [&] { return number_of(*std::next(ready_.begin(), random_.below(ready_.size()))); };
+      return remove(std::ranges::min({any(), any(), any()}, {}, depth), false);
+    }
     std::unique_ptr<State> state = take_from(leads_.back().states, true);
     drop_empty_leads();
     return state;

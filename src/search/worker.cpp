@@ -77,7 +77,7 @@ void Worker::share() {
     ++team_.wanted;
     return;
   }
-  constexpr size_t most_states = 64;
+  constexpr size_t most_states = 256;
   Parcel parcel;
   {
     Relocator relocator(*parcel.terms);
@@ -85,7 +85,7 @@ void Worker::share() {
       parcel.states.emplace_back(strategy_->spare())->relocate(relocator);
   }
   // Copying must stay a small part of the work, even if the other worker soon wants more.
-  next_sharing_ = work_done() + 30 * parcel.terms->size() + 10'000 * parcel.states.size();
+  next_sharing_ = work_done() + 10 * parcel.terms->size() + 500 * parcel.states.size();
   team_.hand_over(std::move(parcel));
 }
 
