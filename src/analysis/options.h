@@ -16,6 +16,9 @@ struct EngineOptions {
   SolverOptions solver;
   bool jit = true;
   bool summaries = true;
+  /// Whether to free the waiting states of a search, which can take seconds. A program that then exits need
+  /// not.
+  bool frees_states = true;
   /// Where translated code is kept between runs; nowhere if empty.
   std::string cache_folder;
   /// Called a few times a second during long work, from another thread.

@@ -141,7 +141,7 @@ void add_goal_options(CLI::App& app, Goals& goals) {
 } // namespace
 
 Invocation parse_command_line(std::span<const std::string> words) {
-  Invocation invocation{.options = {.cache_folder = default_cache_folder()}};
+  Invocation invocation{.options = {.frees_states = false, .cache_folder = default_cache_folder()}};
   CLI::App app("Clew finds the input that makes a program do what you ask.\n\n  clew solve ./crackme "
                "--find-output 'Access granted'\n",
                "clew");

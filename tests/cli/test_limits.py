@@ -18,6 +18,12 @@ class Unruly(Case):
             ]
         )
 
+    def test_the_time_limit_holds_while_a_run_waits_for_input(self):
+        silent, _ = os.pipe()
+        self.assertEqual(
+            subprocess.call([CLEW, "run", build("goals.c"), "--timeout", "0.3"], stdin=silent), 3
+        )
+
     def test_no_path_starves_the_others(self):
         for how in ["loop", "fork", "allocate", "recurse", "factor"]:
             for jobs in "12":

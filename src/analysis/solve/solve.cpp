@@ -147,6 +147,8 @@ Solution Solving::run() {
     });
   search->run();
   engine_.watchdog.on_tick(nullptr);
+  static auto* const kept = new std::vector<std::shared_ptr<Search>>;
+  if (!options.frees_states) kept->push_back(search);
 
   Solution solution{.assumptions = bounds_of(launch_), .stats = search->stats()};
   const auto append = [](std::vector<std::string>& list, const std::vector<std::string>& more) {

@@ -31,7 +31,7 @@ bool settle_read_ahead(Machine& machine, StreamCursor& cursor) {
 } // namespace
 
 std::optional<File> File::at(Machine& machine, uint64_t address) {
-  const unsigned size = (descriptor_word + 1) * machine.arch().word_bytes();
+  const unsigned size = word_count * machine.arch().word_bytes();
   if (machine.memory().accessible(address, size, Write) < size) return std::nullopt;
   const File file(machine, address);
   const Value flags = file.field(0, 4);
@@ -53,6 +53,15 @@ void File::set(Flag flag, bool value) const {
 
 void File::set(Pointer pointer, Value value) const {
   machine_->memory().write(address_ + pointer * machine_->arch().word_bytes(), value);
+}
+
+void File::forget_offset() const {
+  const bool is_wide = machine_->arch().word_bits == 64;
+  const unsigned vtable_shift = is_wide ? 130 : 70, offset = is_wide ? 144 : 76;
+  AddressSpace& memory = machine_->memory();
+  // The FILE of the oldest 32-bit programs ends before that field, and has its table shifted to say so.
+  if (memory.read(address_ + vtable_shift, 1).is(0) && !memory.read(address_ + offset, 8).is(~uint64_t{0}))
+    memory.write(address_ + offset, Value(~uint64_t{0}, 64));
 }
 
 std::optional<FileReader> FileReader::open(const Call& call, std::optional<File> file) {
@@ -79,6 +88,7 @@ void FileReader::commit(bool has_met_end, bool has_peeked) {
   cursor_.borrower =
       is_ahead ? StreamCursor::Borrower{file_.address(), settle_read_ahead} : StreamCursor::Borrower{};
   set_stream_cursor(machine_.state(), file_.descriptor(), cursor_);
+  file_.forget_offset();
   if (has_met_end) file_.set(File::at_end, true);
 }
 

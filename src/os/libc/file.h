@@ -30,7 +30,7 @@ public:
     buffer_end
   };
   static constexpr uint32_t magic = 0xfbad0000;
-  static constexpr unsigned descriptor_word = 14;
+  static constexpr unsigned descriptor_word = 14, word_count = 21;
 
   /// Nothing unless a byte stream on a descriptor lies there.
   static std::optional<File> at(Machine& machine, uint64_t address);
@@ -45,6 +45,8 @@ public:
     return machine_->simplify(field(pointer, machine_->arch().word_bytes()));
   }
   void set(Pointer pointer, Value value) const;
+  /// Makes the library ask the kernel for the position, where it would rely on its own count.
+  void forget_offset() const;
 
 private:
   File(Machine& machine, uint64_t address) : machine_(&machine), address_(address) {}

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 namespace clew {
@@ -50,6 +51,15 @@ uint64_t size_of(const Call& call, const FileNode& node) {
   return node.blob ? node.blob->bytes().size() : 0;
 }
 
+/// False if the work was stopped first, which ends the path.
+bool wait_for_host(const Call& call, int host_descriptor, short events) {
+  constexpr int milliseconds = 20;
+  for (pollfd wanted{host_descriptor, events, 0}; !call.machine.setup().stop.raised();)
+    if (poll(&wanted, 1, milliseconds) != 0) return true;
+  call.machine.end({Ending::Kind::Exhausted, {}, "the run was stopped while it waited for a stream"});
+  return false;
+}
+
 Result read_symbolic(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position) {
   Machine& machine = call.machine;
   StreamCursor cursor = *open_file(call.state(), descriptor)->cursor;
@@ -89,6 +99,7 @@ Result read_into(Call& call, int descriptor, const Buffers& buffers, std::option
     report_chance(call.machine, "random bytes");
     bytes = GuestBytes(random_bytes(call.state(), wanted));
   } else if (node.kind == Kind::HostStream) {
+    if (wanted != 0 && !wait_for_host(call, node.number, POLLIN)) return std::nullopt;
     std::string text(std::min<size_t>(wanted, 1 << 20), '\0');
     const ssize_t count = position ? pread(node.number, text.data(), text.size(), offset)
                                    : read(node.number, text.data(), text.size());
@@ -110,6 +121,7 @@ Result read_into(Call& call, int descriptor, const Buffers& buffers, std::option
 }
 
 Result write_to_host(Call& call, int host_descriptor, const GuestBytes& bytes) {
+  if (!wait_for_host(call, host_descriptor, POLLOUT)) return std::nullopt;
   const ssize_t count = write(host_descriptor, bytes.numbers().data(), bytes.size());
   const int error = errno;
   if (count < 0 && error == EPIPE) send_signal(call.state(), {SIGPIPE});

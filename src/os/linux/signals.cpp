@@ -118,7 +118,9 @@ Result send(Call& call) {
 }
 
 /// Returns the nanoseconds that the old alarm had left.
-uint64_t replace_alarm(State& state, uint64_t delay) {
+uint64_t replace_alarm(Machine& machine, uint64_t delay) {
+  if (delay != 0) report_chance(machine, "an alarm, and so for the time");
+  State& state = machine.state();
   const uint64_t now = nanoseconds(state);
   const auto old =
       std::exchange(edit_signals(state).alarm, delay == 0 ? std::nullopt : std::optional(now + delay));
@@ -132,7 +134,7 @@ Result set_timer(Call& call) {
     return call.unsupported("timers that repeat or count CPU time", EINVAL);
   const uint64_t seconds = call.load(fresh + 2 * word, word);
   const uint64_t left =
-      replace_alarm(call.state(), seconds * billion + call.load(fresh + 3 * word, word) * 1000);
+      replace_alarm(call.machine, seconds * billion + call.load(fresh + 3 * word, word) * 1000);
   return Record().fields(word, {0, 0, left / billion, left % billion / 1000}).store_unless_null(call, old);
 }
 
@@ -162,7 +164,7 @@ uint64_t pass_time(State& state, uint64_t length) {
 void deliver_pending_signals(Machine& machine) {
   State& state = machine.state();
   if (const auto alarm = signals_of(state).alarm; alarm && *alarm <= nanoseconds(state)) {
-    report_chance(machine, "an alarm at a time");
+
     edit_signals(state).alarm.reset();
     send_signal(state, {SIGALRM, SI_KERNEL});
   }
@@ -203,7 +205,7 @@ std::vector<SystemCall> signal_calls() {
       {"alarm",
        [](Call& call) -> Result {
          const uint32_t seconds = call.integer(0);
-         return (replace_alarm(call.state(), seconds * billion) + billion / 2) / billion;
+         return (replace_alarm(call.machine, seconds * billion) + billion / 2) / billion;
        }},
       {"setitimer", set_timer},
       {"pause", wait_for_signal},

@@ -38,11 +38,10 @@ static long long keep_line(long long length) {
 #define CALLS(X)                                                                                                                          \
   X(strlen, strlen(a))                                                                                                                    \
   X(strnlen, strnlen(a, LIMIT))                                                                                                           \
-  X(strcmp, sign(strcmp(a, b))) X(strncmp, sign(strncmp(a, "1a", LIMIT))) X(                                                              \
-      strcasecmp, sign(strcasecmp(a, b))) X(strncasecmp,                                                                                  \
-                                            sign(strncasecmp(a, b, 2))) X(memcmp,                                                         \
-                                                                          sign(memcmp(strncpy(TEXT, a, 8),                                \
-                                                                                      "1a\0 -", LIMIT & 3)))                              \
+  X(strcmp, sign(strcmp(a, b)))                                                                                                           \
+  X(strncmp, sign(strncmp(a, "1a", LIMIT))) X(strcasecmp, sign(strcasecmp(a, b))) X(                                                      \
+      strncasecmp, sign(strncasecmp(a, b, 2))) X(memcmp,                                                                                  \
+                                                 sign(memcmp(strncpy(TEXT, a, 8), "1a\0 -", LIMIT & 3)))                                  \
       X(memchr, within(memchr(strncpy(TEXT, a, 8), '1', LIMIT), TEXT)) X(                                                                 \
           rawmemchr,                                                                                                                      \
           within(rawmemchr(a, 0),                                                                                                         \
@@ -123,15 +122,14 @@ static long long keep_line(long long length) {
                                                                             2 * within(fgets(TEXT + 8, 9,                                 \
                                                                                              stdin),                                      \
                                                                                        TEXT))                                             \
-                                                                          X(fgets_chk,                                                    \
-                                                                            within(                                                       \
-                                                                                __fgets_chk(                                              \
-                                                                                    TEXT,                                                 \
-                                                                                    9,                                                    \
-                                                                                    5,                                                    \
-                                                                                    stdin),                                               \
-                                                                                TEXT)) X(gets,                                            \
-                                                                                         within(gets(TEXT), TEXT))                        \
+                                                                          X(fgets_chk, within(__fgets_chk(TEXT, 9, 5, stdin), TEXT)) X(   \
+                                                                              ftell,                                                      \
+                                                                              (                                                           \
+                                                                                  fseek(stdin, 0, SEEK_SET),                              \
+                                                                                  getc(stdin),                                            \
+                                                                                  ftell(                                                  \
+                                                                                      stdin))) X(gets,                                    \
+                                                                                                 within(gets(TEXT), TEXT))                \
                                                                               X(getline, keep_line(getline(&line, &line_size, stdin))) X( \
                                                                                   getdelim,                                               \
                                                                                   keep_line(getdelim(                                     \
