@@ -35,177 +35,123 @@ static long long keep_line(long long length) {
 #define N(i) (&seen.numbers[i])
 #define LIMIT ((size_t)(b[0] & 7))
 #define PARSED(call) (*N(0) = (call), end - a)
-#define CALLS(X)                                                                                                                          \
-  X(strlen, strlen(a))                                                                                                                    \
-  X(strnlen, strnlen(a, LIMIT))                                                                                                           \
-  X(strcmp, sign(strcmp(a, b)))                                                                                                           \
-  X(strncmp, sign(strncmp(a, "1a", LIMIT))) X(strcasecmp, sign(strcasecmp(a, b))) X(                                                      \
-      strncasecmp, sign(strncasecmp(a, b, 2))) X(memcmp,                                                                                  \
-                                                 sign(memcmp(strncpy(TEXT, a, 8), "1a\0 -", LIMIT & 3)))                                  \
-      X(memchr, within(memchr(strncpy(TEXT, a, 8), '1', LIMIT), TEXT)) X(                                                                 \
-          rawmemchr,                                                                                                                      \
-          within(rawmemchr(a, 0),                                                                                                         \
-                 a)) X(strchr,                                                                                                            \
-                       within(strchr(a, b[0]), a)) X(strchrnul, within(strchrnul(a, '1'), a))                                             \
-          X(strrchr, within(strrchr(a, '1'), a)) X(strspn, strspn(a, "01")) X(strcspn, strcspn(a, "a-")) X(                               \
-              strpbrk,                                                                                                                    \
-              within(strpbrk(a, "a-"),                                                                                                    \
-                     a)) X(strstr,                                                                                                        \
-                           within(strstr(a, b), a)) X(memcpy, within(memcpy(TEXT, "01234567", LIMIT), TEXT))                              \
-              X(memmove, within(memmove(TEXT + 1, TEXT, LIMIT), TEXT)) X(                                                                 \
-                  mempcpy,                                                                                                                \
-                  within(                                                                                                                 \
-                      mempcpy(TEXT, "01234567", LIMIT),                                                                                   \
-                      TEXT)) X(memset,                                                                                                    \
-                               within(memset(TEXT, a[0], LIMIT), TEXT)) X(strcpy, within(strcpy(TEXT, a), TEXT))                          \
-                  X(stpcpy, within(stpcpy(TEXT, a), TEXT)) X(strncpy, within(strncpy(TEXT, a, 4), TEXT)) X(                               \
-                      stpncpy,                                                                                                            \
-                      within(                                                                                                             \
-                          stpncpy(TEXT, a, 4),                                                                                            \
-                          TEXT)) X(strcat,                                                                                                \
-                                   within(strcat(strcat(TEXT, b), a), TEXT)) X(strncat, within(strncat(TEXT, a, 3), TEXT))                \
-                      X(malloc, (end = malloc(200 + (unsigned char)a[0]), within(malloc(900), end))) X(                                   \
-                          realloc, strlen(realloc(                                                                                        \
-                                       strdup(b),                                                                                         \
-                                       5 + LIMIT *                                                                                        \
-                                               9))) X(tolower, tolower(a[0])) X(toupper, toupper(a[0]))                                   \
-                          X(isupper, isupper(a[0])) X(                                                                                    \
-                              islower, islower(a[0])) X(isalpha, isalpha(a[0]))                                                           \
-                              X(isdigit, isdigit(a[0])) X(isxdigit, isxdigit(a[0])) X(isspace, isspace(a[0])) X(                          \
-                                  isprint, isprint(a[0])) X(isgraph, isgraph(a[0]))                                                       \
-                                  X(isblank, isblank(a[0])) X(                                                                            \
-                                      iscntrl, iscntrl(a[0])) X(ispunct, ispunct(a[0]))                                                   \
-                                      X(isalnum, isalnum(a[0])) X(strtol, PARSED(strtol(a, &end, 10))) X(                                 \
-                                          strtoul,                                                                                        \
-                                          PARSED(                                                                                         \
-                                              strtoul(a, &end, 16))) X(strtoll, PARSED(strtoll(a, &end, 0)))                              \
-                                          X(strtoull, PARSED(strtoull(a, &end, 36))) X(atoi, atoi(a)) X(atol, atol(a)) X(                 \
-                                              atoll,                                                                                      \
-                                              atoll(a)) X(sscanf, sscanf(a, "%d-%2hhx%s", N(0), N(1), TEXT))                              \
-                                              X(sscanf_sets, sscanf(a, "%i %c%2[^-a]", N(0), N(1), TEXT)) X(                              \
-                                                  printf,                                                                                 \
-                                                  printf("<%s|%5d|%-4x|%c|%.2s%%>\n", a, b[0],                                            \
-                                                         (                                                                                \
-                                                             unsigned char)a[0],                                                          \
-                                                         b[0],                                                                            \
-                                                         a))                                                                              \
-                                                  X(printf_padded,                                                                        \
-                                                    printf("%04d %02X %.3u %lld %o\n", a[0], a[0] & 255,                                  \
-                                                           b[0] & 31,                                                                     \
-                                                           a[0] * 99999999999LL,                                                          \
-                                                           b[0])) X(printf_chk, __printf_chk(1, "%6s\n", a))                              \
-                                                      X(fprintf, fprintf(stderr, "%hhd %s", a[0], b)) X(                                  \
-                                                          puts,                                                                           \
-                                                          puts(                                                                           \
-                                                              a)) X(fputs, (fputs("held ", stdout), fputs(a, stdout)))                    \
-                                                          X(putchar, putchar(a[0])) X(fputc, fputc(a[0], stderr)) X(                      \
-                                                              fwrite,                                                                     \
-                                                              fwrite(                                                                     \
-                                                                  "0123456789abcdef",                                                     \
-                                                                  2,                                                                      \
-                                                                  LIMIT,                                                                  \
-                                                                  stdout)) X(sprintf,                                                     \
-                                                                             sprintf(TEXT, "%d:%s", b[0], a))                             \
-                                                              X(snprintf, snprintf(TEXT, 5, "%x%s", b[0] & 63, a)) X(                     \
-                                                                  snprintf_chk,                                                           \
-                                                                  __snprintf_chk(                                                         \
-                                                                      TEXT,                                                               \
-                                                                      4, 1,                                                               \
-                                                                      9, "%s",                                                            \
-                                                                      a)) X(getchar, next_character() * 1000 + next_character())          \
-                                                                  X(getc, getc(stdin)) X(uflow, getc_unlocked(stdin)) X(                  \
-                                                                      ungetc,                                                             \
-                                                                      (ungetc(getchar(), stdin), getchar()))                              \
-                                                                      X(fgets,                                                            \
-                                                                        within(fgets(TEXT, 5, stdin),                                     \
-                                                                               TEXT) +                                                    \
-                                                                            2 * within(fgets(TEXT + 8, 9,                                 \
-                                                                                             stdin),                                      \
-                                                                                       TEXT))                                             \
-                                                                          X(fgets_chk, within(__fgets_chk(TEXT, 9, 5, stdin), TEXT)) X(   \
-                                                                              ftell,                                                      \
-                                                                              (                                                           \
-                                                                                  fseek(stdin, 0, SEEK_SET),                              \
-                                                                                  getc(stdin),                                            \
-                                                                                  ftell(                                                  \
-                                                                                      stdin))) X(gets,                                    \
-                                                                                                 within(gets(TEXT), TEXT))                \
-                                                                              X(getline, keep_line(getline(&line, &line_size, stdin))) X( \
-                                                                                  getdelim,                                               \
-                                                                                  keep_line(getdelim(                                     \
-                                                                                      &line, &line_size,                                  \
-                                                                                      '-', stdin)))                                       \
-                                                                                  X(fread,                                                \
-                                                                                    fread(TEXT, 2, 3,                                     \
-                                                                                          stdin) +                                        \
-                                                                                        8 * fread(TEXT + 8,                               \
-                                                                                                  1, 9,                                   \
-                                                                                                  stdin))                                 \
-                                                                                      X(scanf,                                            \
-                                                                                        scanf(                                            \
-                                                                                            "%d %x,%4s",                                  \
-                                                                                            N(0), N(1),                                   \
-                                                                                            TEXT)) X(scanf_text,                          \
-                                                                                                     scanf(                               \
-                                                                                                         "%"                              \
-                                                                                                         "s"                              \
-                                                                                                         " "                              \
-                                                                                                         "%"                              \
-                                                                                                         "c"                              \
-                                                                                                         "%"                              \
-                                                                                                         "["                              \
-                                                                                                         "^"                              \
-                                                                                                         "\n]",                           \
-                                                                                                         TEXT,                            \
-                                                                                                         N(0), TEXT + 20))                \
-                                                                                          X(scanf_widths,                                 \
-                                                                                            scanf("%2u%hhd%"                              \
-                                                                                                  "*c%i",                                 \
-                                                                                                  N(0),                                   \
-                                                                                                  N(1),                                   \
-                                                                                                  N(2)))                                  \
-                                                                                              X(scanf_then_line,                          \
-                                                                                                (scanf(                                   \
-                                                                                                     "%d",                                \
-                                                                                                     N(0)),                               \
-                                                                                                 within(                                  \
-                                                                                                     fgets(                               \
-                                                                                                         TEXT,                            \
-                                                                                                         6,                               \
-                                                                                                         stdin),                          \
-                                                                                                     TEXT)))                              \
-                                                                                                  X(fscanf,                               \
-                                                                                                    fscanf(                               \
-                                                                                                        stdin,                            \
-                                                                                                        "%l"                              \
-                                                                                                        "ld"                              \
-                                                                                                        "-%"                              \
-                                                                                                        "h"                               \
-                                                                                                        "o",                              \
-                                                                                                        N(0),                             \
-                                                                                                        N(1)))
+#define CALL(name, call)                                                                                     \
+  if (which < 0)                                                                                             \
+    puts(#name);                                                                                             \
+  else if (which-- == 0)                                                                                     \
+  return (call)
 
-#define DEFINE(name, call)                                                                                   \
-  static long long call_##name(void) { return (call); }
-CALLS(DEFINE)
-#define ROW(name, call) {#name, call_##name},
-static const struct {
-  const char* name;
-  long long (*run)(void);
-} calls[] = {CALLS(ROW)};
+/// Lists the names if `which` is negative.
+static long long run(int which) {
+  CALL(strlen, strlen(a));
+  CALL(strnlen, strnlen(a, LIMIT));
+  CALL(strcmp, sign(strcmp(a, b)));
+  CALL(strncmp, sign(strncmp(a, "1a", LIMIT)));
+  CALL(strcasecmp, sign(strcasecmp(a, b)));
+  CALL(strncasecmp, sign(strncasecmp(a, b, 2)));
+  CALL(memcmp, sign(memcmp(strncpy(TEXT, a, 8), "1a\0 -", LIMIT & 3)));
+  CALL(memchr, within(memchr(strncpy(TEXT, a, 8), '1', LIMIT), TEXT));
+  CALL(rawmemchr, within(rawmemchr(a, 0), a));
+  CALL(strchr, within(strchr(a, b[0]), a));
+  CALL(strchrnul, within(strchrnul(a, '1'), a));
+  CALL(strrchr, within(strrchr(a, '1'), a));
+  CALL(strspn, strspn(a, "01"));
+  CALL(strcspn, strcspn(a, "a-"));
+  CALL(strpbrk, within(strpbrk(a, "a-"), a));
+  CALL(strstr, within(strstr(a, b), a));
+  CALL(memcpy, within(memcpy(TEXT, "01234567", LIMIT), TEXT));
+  CALL(memmove, within(memmove(TEXT + 1, TEXT, LIMIT), TEXT));
+  CALL(mempcpy, within(mempcpy(TEXT, "01234567", LIMIT), TEXT));
+  CALL(memset, within(memset(TEXT, a[0], LIMIT), TEXT));
+  CALL(strcpy, within(strcpy(TEXT, a), TEXT));
+  CALL(stpcpy, within(stpcpy(TEXT, a), TEXT));
+  CALL(strncpy, within(strncpy(TEXT, a, 4), TEXT));
+  CALL(stpncpy, within(stpncpy(TEXT, a, 4), TEXT));
+  CALL(strcat, within(strcat(strcat(TEXT, b), a), TEXT));
+  CALL(strncat, within(strncat(TEXT, a, 3), TEXT));
+  CALL(malloc, (end = malloc(200 + (unsigned char)a[0]), within(malloc(900), end)));
+  CALL(realloc, strlen(realloc(strdup(b), 5 + LIMIT * 9)));
+  CALL(tolower, tolower(a[0]));
+  CALL(toupper, toupper(a[0]));
+  CALL(isupper, isupper(a[0]));
+  CALL(islower, islower(a[0]));
+  CALL(isalpha, isalpha(a[0]));
+  CALL(isdigit, isdigit(a[0]));
+  CALL(isxdigit, isxdigit(a[0]));
+  CALL(isspace, isspace(a[0]));
+  CALL(isprint, isprint(a[0]));
+  CALL(isgraph, isgraph(a[0]));
+  CALL(isblank, isblank(a[0]));
+  CALL(iscntrl, iscntrl(a[0]));
+  CALL(ispunct, ispunct(a[0]));
+  CALL(isalnum, isalnum(a[0]));
+  CALL(strtol, PARSED(strtol(a, &end, 10)));
+  CALL(strtoul, PARSED(strtoul(a, &end, 16)));
+  CALL(strtoll, PARSED(strtoll(a, &end, 0)));
+  CALL(strtoull, PARSED(strtoull(a, &end, 36)));
+  CALL(atoi, atoi(a));
+  CALL(atol, atol(a));
+  CALL(atoll, atoll(a));
+  CALL(sscanf, sscanf(a, "%d-%2hhx%s", N(0), N(1), TEXT));
+  CALL(sscanf_sets, sscanf(a, "%i %c%2[^-a]", N(0), N(1), TEXT));
+  CALL(printf, printf("<%s|%5d|%-4x|%c|%.2s%%>\n", a, b[0], (unsigned char)a[0], b[0], a));
+  CALL(printf_padded,
+       printf("%04d %02X %.3u %lld %o\n", a[0], a[0] & 255, b[0] & 31, a[0] * 99999999999LL, b[0]));
+  CALL(printf_chk, __printf_chk(1, "%6s\n", a));
+  CALL(fprintf, fprintf(stderr, "%hhd %s", a[0], b));
+  CALL(puts, puts(a));
+  CALL(fputs, (fputs("held ", stdout), fputs(a, stdout)));
+  CALL(putchar, putchar(a[0]));
+  CALL(fputc, fputc(a[0], stderr));
+  CALL(fwrite, fwrite("0123456789abcdef", 2, LIMIT, stdout));
+  CALL(sprintf, sprintf(TEXT, "%d:%s", b[0], a));
+  CALL(snprintf, snprintf(TEXT, 5, "%x%s", b[0] & 63, a));
+  CALL(snprintf_chk, __snprintf_chk(TEXT, 4, 1, 9, "%s", a));
+  CALL(getchar, next_character() * 1000 + next_character());
+  CALL(getc, getc(stdin));
+  CALL(uflow, getc_unlocked(stdin));
+  CALL(ungetc, (ungetc(getchar(), stdin), getchar()));
+  CALL(fgets, within(fgets(TEXT, 5, stdin), TEXT) + 2 * within(fgets(TEXT + 8, 9, stdin), TEXT));
+  CALL(fgets_chk, within(__fgets_chk(TEXT, 9, 5, stdin), TEXT));
+  CALL(ftell, (fseek(stdin, 0, SEEK_SET), getc(stdin), ftell(stdin)));
+  CALL(gets, within(gets(TEXT), TEXT));
+  CALL(getline, keep_line(getline(&line, &line_size, stdin)));
+  CALL(getdelim, keep_line(getdelim(&line, &line_size, '-', stdin)));
+  CALL(fread, fread(TEXT, 2, 3, stdin) + 8 * fread(TEXT + 8, 1, 9, stdin));
+  CALL(scanf, scanf("%d %x,%4s", N(0), N(1), TEXT));
+  CALL(scanf_text, scanf("%"
+                         "s"
+                         " "
+                         "%"
+                         "c"
+                         "%"
+                         "["
+                         "^"
+                         "\n]",
+                         TEXT, N(0), TEXT + 20));
+  CALL(scanf_widths, scanf("%2u%hhd%"
+                           "*c%i",
+                           N(0), N(1), N(2)));
+  CALL(scanf_then_line, (scanf("%d", N(0)), within(fgets(TEXT, 6, stdin), TEXT)));
+  CALL(fscanf, fscanf(stdin,
+                      "%l"
+                      "ld"
+                      "-%"
+                      "h"
+                      "o",
+                      N(0), N(1)));
+  return 0;
+}
 
 int main(int count, char** arguments) {
-  if (count < 4) {
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; ++i) puts(calls[i].name);
-    return 0;
-  }
-  size_t which = 0;
+  if (count < 4) return (int)run(-1);
+  int which = 0;
   for (const char* digit = arguments[1]; *digit; ++digit) which = 10 * which + (*digit - '0');
   a = arguments[2];
   b = arguments[3];
   setvbuf(stdout, NULL, _IOLBF, 0);
   errno = 0;
-  seen.result = calls[which].run();
+  seen.result = run(which);
   const char status[] = {errno == ERANGE, (stdin->_flags & _IO_EOF_SEEN) != 0};
   fflush(stdout);
   return write(1, &seen, sizeof seen) + write(1, status, sizeof status) < 0;
