@@ -43,7 +43,7 @@ public:
 
 private:
   void show(const std::string& text) {
-    print("\r\x1b[K" + text, stderr);
+    std::fprintf(stderr, "\r\x1b[K%s", text.c_str());
     is_shown_ = true;
   }
   bool is_shown_ = false;

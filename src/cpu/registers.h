@@ -40,7 +40,7 @@ public:
     if (is_packed()) return;
     std::vector<uint64_t> kept;
     kept.reserve(words_.size());
-    for (Slot slot = 0; slot < words_.size(); ++slot)
+    for (size_t slot = 0; slot < words_.size(); ++slot)
       if (words_[slot] != arch_->slots[slot].initial) changed_.insert(slot), kept.push_back(words_[slot]);
     words_ = {kept.begin(), kept.end()};
     words_.shrink_to_fit();

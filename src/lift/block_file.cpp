@@ -96,8 +96,9 @@ BlockFile::BlockFile(fs::path path) : path_(std::move(path)) {
 }
 
 std::optional<Lifted> BlockFile::find(const LiftRequest& request) const {
-  for (const Entry& entry : std::ranges::equal_range(index_, request.address, {}, &Entry::address))
-    if (Lifted lifted = read_record(entry.address, &records_[entry.offset]); lifted.answers(request))
+  auto entry = std::ranges::lower_bound(index_, request.address, {}, &Entry::address);
+  for (; entry != index_.end() && entry->address == request.address; ++entry)
+    if (Lifted lifted = read_record(entry->address, &records_[entry->offset]); lifted.answers(request))
       return lifted;
   return std::nullopt;
 }

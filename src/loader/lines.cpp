@@ -11,7 +11,7 @@ namespace {
 struct Libdw {
   void* library = dlopen("libdw.so.1", RTLD_LAZY);
 #define CLEW_LIBDW_FUNCTION(name)                                                                            \
-  decltype(&dwarf_##name) name =                                                                             \
+  decltype(&dwarf_##name) name /* NOLINT(bugprone-macro-parentheses): it is a declarator */ =                \
       library ? reinterpret_cast<decltype(&dwarf_##name)>(dlsym(library, "dwarf_" #name)) : nullptr;
   CLEW_LIBDW_FUNCTION(begin_elf)
   CLEW_LIBDW_FUNCTION(end)

@@ -86,7 +86,8 @@ public:
         return headway.forks + headway.inner_forks;
       };
       const auto any = [&] { return number_of(*std::next(ready_.begin(), random_.below(ready_.size()))); };
-      return remove(std::ranges::min({any(), any(), any()}, {}, depth), false);
+      return remove(std::min({any(), any(), any()}, [&](size_t a, size_t b) { return depth(a) < depth(b); }),
+                    false);
     }
     std::unique_ptr<State> state = take_from(leads_.back().states, true);
     drop_empty_leads();

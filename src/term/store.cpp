@@ -13,7 +13,7 @@ namespace {
 
 /// Rules build terms, which runs more rules. This many steps bound the time and stack of one request.
 constexpr unsigned rewrite_steps = 300;
-constexpr size_t nodes_per_chunk = (Node::chunk_size - sizeof(TermStore*)) / sizeof(Node);
+constexpr size_t nodes_per_chunk = (Node::chunk_size - sizeof(void*)) / sizeof(Node);
 
 struct Chunk {
   TermStore* store;

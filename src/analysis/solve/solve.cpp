@@ -121,6 +121,7 @@ std::vector<std::string> Solving::describe_backlog() const {
   for (const auto& [key, backlog] : backlog_)
     if (backlog.paths > largest[key.first].paths) largest[key.first] = backlog;
   std::vector<std::string> sentences;
+  sentences.reserve(largest.size());
   for (const auto& [delay, backlog] : largest)
     sentences.push_back(fmt::format("{} {} path{} at {}; {}", causes[static_cast<int>(delay)], backlog.paths,
                                     backlog.paths == 1 ? "" : "s", backlog.location.describe(),

@@ -4,8 +4,6 @@
 namespace clew::lift {
 namespace {
 
-using ir::Expr;
-
 template <Op Which>
 Wide unary(const Use& use) {
   return Wide::of(use.operands[0].part_count(),

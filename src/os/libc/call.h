@@ -28,6 +28,7 @@ struct Summary {
 
 /// A summary at the address of the function that it stands for.
 struct Function {
+  Function(const Summary& standing_in, uint64_t start) : summary(standing_in), address(start) {}
   const Summary& summary;
   uint64_t address;
   /// For a comparison: 1 if it returns the difference of the bytes, -1 if just a sign, 0 until that is known.
