@@ -1,19 +1,16 @@
 #pragma once
 
-#include "term/relocator.h"
+#include "cpu/archive.h"
 
-#include <memory>
 #include <typeinfo>
 #include <vector>
 
 namespace clew {
 
-/// What other layers keep in a state: files, input positions, a goal's progress. Copying it forks it,
-/// and `relocate` passes every term and every `Shared` that it holds through the relocator.
+/// What other layers keep in a state: files, input positions, a goal's progress. Copying it forks it.
+/// It may have a `relocate`, `merge` or `serialise` of its own, in place of what its fields give.
 template <class T>
-concept Component = std::copy_constructible<T> && requires(T component, Relocator& relocator) {
-  component.relocate(relocator);
-};
+concept Component = std::copy_constructible<T> && std::default_initializable<T> && HasFields<T>;
 
 /// At most one component of each type, shared between copies until one edits it.
 class Components {
@@ -30,26 +27,21 @@ public:
   T& edit() {
     for (Shared<Holder>& holder : holders_)
       if (holder->type == &typeid(T)) return static_cast<Held<T>&>(*holder.edit().held).component;
-    holders_.push_back(Shared<Holder>::make(&typeid(T), std::make_unique<Held<T>>()));
+    holders_.push_back(Shared<Holder>::make(Held<T>::maker()));
     return edit<T>();
   }
 
-  void relocate(Relocator& relocator) {
-    for (Shared<Holder>& shared : holders_)
-      relocator.move(shared, [&](Holder& holder) { holder.held->relocate(relocator); });
-  }
+  void relocate(Relocator& relocator);
+  bool merge(const Components& other, Value guard);
+  void serialise(Archive& archive);
 
 private:
   struct Any {
     virtual ~Any() = default;
     virtual std::unique_ptr<Any> clone() const = 0;
     virtual void relocate(Relocator& relocator) = 0;
-  };
-  template <class T>
-  struct Held final : Any {
-    T component{};
-    std::unique_ptr<Any> clone() const override { return std::make_unique<Held>(*this); }
-    void relocate(Relocator& relocator) override { component.relocate(relocator); }
+    virtual bool merge(Any& same_type, Value guard) = 0;
+    virtual void serialise(Archive& archive) = 0;
   };
   struct Holder {
     const std::type_info* type = nullptr;
@@ -57,6 +49,23 @@ private:
     Holder() = default;
     Holder(const std::type_info* type, std::unique_ptr<Any> held) : type(type), held(std::move(held)) {}
     Holder(const Holder& other) : type(other.type), held(other.held->clone()) {}
+    Holder(Holder&&) = default;
+  };
+  using Maker = Holder (*)();
+  /// By the name of the type, for loading.
+  static std::unordered_map<std::string_view, Maker>& makers();
+
+  template <class T>
+  struct Held final : Any {
+    static inline const Maker maker =
+        makers()[typeid(T).name()] = [] { return Holder(&typeid(T), std::make_unique<Held>()); };
+    T component{};
+    std::unique_ptr<Any> clone() const override { return std::make_unique<Held>(*this); }
+    void relocate(Relocator& relocator) override { relocate_fields(component, relocator); }
+    bool merge(Any& same_type, Value guard) override {
+      return merge_fields(component, static_cast<Held&>(same_type).component, guard);
+    }
+    void serialise(Archive& archive) override { archive.pass(component); }
   };
 
   std::vector<Shared<Holder>> holders_;

@@ -3,15 +3,7 @@
 namespace clew {
 
 void State::relocate(Relocator& relocator) {
-  for (Process& process : processes) {
-    process.memory.relocate(relocator);
-    process.components.relocate(relocator);
-    for (Thread& thread : process.threads) {
-      thread.registers.relocate(relocator);
-      thread.components.relocate(relocator);
-      if (thread.pending_jump) relocator.move(*thread.pending_jump);
-    }
-  }
+  relocate_fields(processes, relocator);
   components.relocate(relocator);
   path.relocate(relocator);
   relocator.move(unchecked);

@@ -4,7 +4,7 @@
 #include "cpu/components.h"
 #include "cpu/registers.h"
 #include "memory/address_space.h"
-#include "solver/path.h"
+#include "solver/solver.h"
 
 #include <optional>
 
@@ -16,12 +16,17 @@ struct Thread {
   Components components;
   /// Where the instruction at the pc, which has run, is still to jump.
   std::optional<Value> pending_jump;
+  auto fields() { return std::tie(registers, pc, components, pending_jump); }
 };
 
 struct Process {
   AddressSpace memory;
   std::vector<Thread> threads;
   Components components;
+
+  auto fields() { return std::tie(memory, threads, components); }
+  bool merge(Process& other, Value guard);
+  void serialise(Archive& archive);
 };
 
 /// Why a path is over.
@@ -38,6 +43,7 @@ struct Ending {
   Kind kind;
   Value code;
   std::string detail; ///< for people; guest text in it is already escaped
+  auto fields() { return std::tie(kind, code, detail); }
 };
 
 /// How far a path has come, as the number of its forks in the outermost function that has forked.
@@ -56,6 +62,8 @@ struct ForkPoint {
 };
 
 struct State {
+  /// Only to be loaded into.
+  State() = default;
   /// One process with one thread, and nothing mapped.
   explicit State(const Arch& arch) { processes.emplace_back().threads.push_back({Registers(arch)}); }
 
@@ -67,6 +75,7 @@ struct State {
   const AddressSpace& memory() const { return process().memory; }
 
   void relocate(Relocator& relocator);
+  void serialise(Archive& archive);
   /// A state that waits keeps differences instead of copies. A machine unpacks it when it enters it.
   void pack(PageTemplates& templates);
   void unpack();
@@ -87,5 +96,9 @@ struct State {
   uint64_t instructions = 0;
   std::optional<Ending> ending;
 };
+
+/// One state that stands for two paths of a search that have come to the same place. Null if they differ in
+/// more than values: in their mappings, say, or their open files.
+std::unique_ptr<State> merged(State& first, State& second, Solver& solver);
 
 } // namespace clew

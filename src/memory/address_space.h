@@ -35,6 +35,8 @@ public:
   /// How many of the `size` bytes at `address` come before the first symbolic one.
   uint64_t concrete_prefix(uint64_t address, uint64_t size) const;
 
+  std::vector<uint64_t> written_pages() const { return pages_.pages(0, ~uint64_t{0}); }
+  bool is_written(uint64_t page) const { return pages_.find(page) != nullptr; }
   /// How much the guest has written, in whole pages.
   uint64_t resident_bytes() const { return pages_.frame_count() * page_size; }
 

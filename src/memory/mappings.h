@@ -16,6 +16,7 @@ struct Mapping {
   std::shared_ptr<const Blob> file;
   uint64_t file_offset = 0;
   std::string name; ///< the guest's path of the file, or a label such as "[stack]"
+  bool operator==(const Mapping&) const = default;
 };
 
 /// Disjoint mappings in order of address.

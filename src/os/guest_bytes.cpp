@@ -68,16 +68,20 @@ void GuestBytes::overwrite(size_t offset, const GuestBytes& bytes) {
   for (const auto& [place, byte] : bytes.terms_) terms_.emplace(offset + place, byte);
 }
 
+bool GuestBytes::merge(const GuestBytes& other, Value guard) {
+  if (size() != other.size()) return false;
+  const std::vector<Value> own = values(), theirs = other.values();
+  *this = {};
+  for (size_t i = 0; i < own.size(); ++i) append(ite(guard, own[i], theirs[i]));
+  return true;
+}
+
 void GuestBytes::append(Value value) {
   for (unsigned at = 0; at < value.width(); at += 8) {
     const Value byte = extract(value, at, 8);
     if (byte.is_symbolic()) terms_.emplace(size(), byte);
     numbers_ += static_cast<char>(byte.is_concrete() ? byte.number() : 0);
   }
-}
-
-void GuestBytes::relocate(Relocator& relocator) {
-  for (auto& [offset, byte] : terms_) relocator.move(byte);
 }
 
 } // namespace clew

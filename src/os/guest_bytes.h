@@ -29,11 +29,15 @@ public:
   /// The bytes of `value`, lowest first.
   void append(Value value);
 
-  void relocate(Relocator& relocator);
+  /// Bytes that differ become symbolic.
+  bool merge(const GuestBytes& other, Value guard);
 
 private:
   std::string numbers_;
   std::map<size_t, Value> terms_;
+
+public:
+  auto fields() { return std::tie(numbers_, terms_); }
 };
 
 /// Throws `MemoryFault` unless all `size` bytes allow `access`.

@@ -5,16 +5,17 @@ namespace {
 
 /// The thread's component, while it is in a resolver.
 struct Resolving {
-  std::vector<const ResolverWatch::Listener*> listeners;
+  std::vector<size_t> listeners; ///< by number
   uint64_t return_address = 0;
-  void relocate(Relocator&) {}
+  auto fields() { return std::tie(listeners, return_address); }
 };
 
 } // namespace
 
 void ResolverWatch::watch(uint64_t resolver, Listener listener) {
   const std::lock_guard lock(mutex_);
-  const Listener* kept = &listeners_.emplace_back(std::move(listener));
+  const size_t kept = listeners_.size();
+  listeners_.push_back(std::move(listener));
   hooks_.add({resolver, [this, kept](Machine& machine) {
                 const uint64_t caller = machine.concretize(machine.load(
                     machine.registers().get(machine.arch().stack_pointer), machine.arch().word_bytes()));
@@ -31,9 +32,13 @@ void ResolverWatch::on_return(Machine& machine) {
   const Resolving* resolving = machine.state().thread().components.find<Resolving>();
   if (!resolving || resolving->return_address != machine.pc()) return;
   const uint64_t function = machine.concretize(machine.registers().get(machine.arch().calls.result));
-  for (const Listener* listener :
-       std::exchange(machine.state().thread().components.edit<Resolving>(), {}).listeners)
-    (*listener)(machine, function);
+  for (const size_t number :
+       std::exchange(machine.state().thread().components.edit<Resolving>(), {}).listeners) {
+    std::unique_lock lock(mutex_);
+    const Listener& listener = listeners_[number];
+    lock.unlock();
+    listener(machine, function);
+  }
 }
 
 } // namespace clew

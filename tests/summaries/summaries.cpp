@@ -28,7 +28,7 @@ std::string run_natively(const Launch& launch) {
 
 struct Written {
   std::vector<Chunk> chunks;
-  void relocate(Relocator&) {}
+  auto fields() { return std::tie(chunks); }
 };
 
 class Session final : Observer {

@@ -15,10 +15,7 @@ namespace {
 /// The state's component: for each of the two streams, a matcher for each text to find and then to avoid.
 struct OutputProgress {
   std::array<std::vector<Matcher>, 2> streams;
-  void relocate(Relocator& relocator) {
-    for (auto& matchers : streams)
-      for (Matcher& matcher : matchers) matcher.relocate(relocator);
-  }
+  auto fields() { return std::tie(streams); }
 };
 
 Ending output_ending(Ending::Kind kind, const std::string& text) {

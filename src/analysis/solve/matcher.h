@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string_view>
+#include <tuple>
 
 namespace clew {
 
@@ -16,16 +17,17 @@ public:
              const std::function<Value(Value)>& simplify);
 
   bool is_idle() const { return partial_.empty(); }
-  void relocate(Relocator& relocator) {
-    for (Partial& partial : partial_) relocator.move(partial.condition);
-  }
 
 private:
   struct Partial {
     size_t length;
     Value condition;
+    auto fields() { return std::tie(length, condition); }
   };
   std::vector<Partial> partial_; ///< shortest first
+
+public:
+  auto fields() { return std::tie(partial_); }
 };
 
 } // namespace clew

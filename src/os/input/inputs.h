@@ -25,19 +25,16 @@ void declare_stream(Machine& machine, InputId id, const Input& input);
 struct StreamCursor {
   InputId input;
   Value offset{0, 32};
-  /// Set once a summary has read for a buffered reader, which would really have read further ahead.
-  struct Borrower {
-    uint64_t address = 0;
-    /// Called before the kernel reads. Returns whether anything is left for it.
-    bool (*settle)(Machine& machine, StreamCursor& cursor) = nullptr;
-  } borrower{};
-  void relocate(Relocator& relocator) { relocator.move(offset); }
+  /// The FILE that a summary has read for, if it would really have read further ahead; or 0.
+  uint64_t borrower = 0;
+  auto fields() { return std::tie(input, offset, borrower); }
 };
 
 /// The first `count` of `bytes`; `count` has 32 bits.
 struct Chunk {
   std::vector<Value> bytes;
   Value count;
+  auto fields() { return std::tie(bytes, count); }
 };
 
 /// Reads up to `wanted` bytes. May fork, and changes `cursor` only after that: pass a copy, and store it.

@@ -3,6 +3,7 @@
 #include "term/relocator.h"
 
 #include <string>
+#include <tuple>
 
 namespace clew {
 
@@ -21,6 +22,7 @@ struct Numeral {
   size_t max_length() const { return max_digits() + is_signed; }
   /// The text if `value` is `number`.
   std::string text(uint64_t number) const;
+  auto fields() { return std::tie(value, base, is_signed); }
 };
 
 } // namespace clew

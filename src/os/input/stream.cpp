@@ -29,16 +29,6 @@ bool is_possible(Machine& machine, Value condition) {
   return machine.solver().assume(path, condition, effort) != Verdict::Unsat;
 }
 
-void Stream::relocate(Relocator& relocator) {
-  for (Piece& piece : pieces) {
-    relocator.move(piece.length);
-    if (piece.numeral) relocator.move(piece.numeral->value);
-  }
-  relocator.move(total);
-  if (next.byte) relocator.move(*next.byte);
-  if (size) relocator.move(*size);
-}
-
 const Stream& find_stream(Machine& machine, InputId id) {
   return *std::ranges::find(machine.state().components.find<DeclaredInputs>()->streams, id, &Stream::id);
 }

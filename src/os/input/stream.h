@@ -27,6 +27,7 @@ struct Piece {
   uint32_t capacity = 0;
   Value length;
   std::optional<Numeral> numeral;
+  auto fields() { return std::tie(first_byte, capacity, length, numeral); }
 };
 
 /// What is known of the byte after the last piece.
@@ -35,6 +36,7 @@ struct Lookahead {
   Presence presence = Presence::Unknown;
   ByteSet allowed = ByteSet::all();
   std::optional<Value> byte; ///< if it was read and put back
+  auto fields() { return std::tie(presence, allowed, byte); }
 };
 
 struct Stream {
@@ -59,21 +61,23 @@ struct Stream {
   bool has_nuls = false;
 
   bool ended() const { return next.presence == Lookahead::Presence::Absent; }
-  void relocate(Relocator& relocator);
+  auto fields() {
+    return std::tie(id, bound, default_bound, pieces, total, least, most, next, size, bytes_made, others_made,
+                    abbreviated, is_text, has_nuls);
+  }
 };
 
 struct SymbolicString {
   InputId id;
   uint32_t bound;
+  auto fields() { return std::tie(id, bound); }
 };
 
 /// The component that holds them.
 struct DeclaredInputs {
   std::vector<SymbolicString> strings;
   std::vector<Stream> streams;
-  void relocate(Relocator& relocator) {
-    for (Stream& stream : streams) stream.relocate(relocator);
-  }
+  auto fields() { return std::tie(strings, streams); }
 };
 
 const Stream& find_stream(Machine& machine, InputId id);

@@ -59,8 +59,7 @@ void declare_stream(Machine& machine, InputId id, const Input& input) {
 }
 
 Chunk read_stream(Machine& machine, StreamCursor& cursor, size_t wanted) {
-  if (wanted == 0 || (cursor.borrower.settle && !cursor.borrower.settle(machine, cursor)))
-    return {{}, {0, 32}};
+  if (wanted == 0) return {{}, {0, 32}};
   if (!Frontier::is_at(machine, cursor)) return read_again(machine, cursor, wanted);
   Frontier frontier(machine, cursor.input);
   Chunk chunk = frontier.take_block(wanted);

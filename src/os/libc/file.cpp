@@ -3,12 +3,9 @@
 #include "os/linux/streams.h"
 
 namespace clew::libc {
-namespace {
 
-/// The kernel is about to read for someone. If that is not the FILE itself, it comes after what the FILE
-/// would really have read ahead.
 bool settle_read_ahead(Machine& machine, StreamCursor& cursor) {
-  const std::optional<File> file = File::at(machine, cursor.borrower.address);
+  const std::optional<File> file = File::at(machine, cursor.borrower);
   const Value destination = machine.registers().get(machine.arch().system_calls.arguments[1]);
   if (file && file->get(File::buffer_base) == destination) return cursor.borrower = {}, true;
   if (file && file->has(File::unbuffered)) {
@@ -27,8 +24,6 @@ bool settle_read_ahead(Machine& machine, StreamCursor& cursor) {
                     "try --no-summaries with a bound above 4096"});
   return false;
 }
-
-} // namespace
 
 std::optional<File> File::at(Machine& machine, uint64_t address) {
   const unsigned size = word_count * machine.arch().word_bytes();
@@ -73,7 +68,7 @@ std::optional<FileReader> FileReader::open(const Call& call, std::optional<File>
   if (file->get(File::read_next) != file->get(File::read_end) || !Frontier::is_at(machine, *cursor))
     return std::nullopt;
   if (file->has(File::at_end) && !find_stream(machine, cursor->input).ended()) return std::nullopt;
-  if (cursor->borrower.settle && cursor->borrower.address != file->address()) return std::nullopt;
+  if (cursor->borrower != 0 && cursor->borrower != file->address()) return std::nullopt;
   if (file->has(File::unbuffered) || file->has(File::line_buffered)) {
     // Such a read would first flush standard output.
     const std::optional<File> output = File::named_by(machine, call.library.stdout_variable);
@@ -85,8 +80,7 @@ std::optional<FileReader> FileReader::open(const Call& call, std::optional<File>
 void FileReader::commit(bool has_met_end, bool has_peeked) {
   const bool is_ahead = !frontier.has_ended() && (has_peeked || !file_.has(File::unbuffered));
   cursor_.offset = frontier.commit();
-  cursor_.borrower =
-      is_ahead ? StreamCursor::Borrower{file_.address(), settle_read_ahead} : StreamCursor::Borrower{};
+  cursor_.borrower = is_ahead ? file_.address() : 0;
   set_stream_cursor(machine_.state(), file_.descriptor(), cursor_);
   file_.forget_offset();
   if (has_met_end) file_.set(File::at_end, true);

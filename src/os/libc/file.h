@@ -78,6 +78,10 @@ private:
   StreamCursor cursor_;
 };
 
+/// The kernel is about to read at a cursor with a borrower. Unless that is for the FILE itself, it comes
+/// after what the FILE would really have read ahead. Returns whether anything is left for it.
+bool settle_read_ahead(Machine& machine, StreamCursor& cursor);
+
 /// Runs of text that are longer than this are tried later.
 inline constexpr size_t likely_length = 64;
 

@@ -68,9 +68,7 @@ Result get_line(Call& call) {
 /// The thread's component while the real `getdelim` makes its buffer.
 struct Allocating {
   std::optional<Registers> caller;
-  void relocate(Relocator& relocator) {
-    if (caller) caller->relocate(relocator);
-  }
+  auto fields() { return std::tie(caller); }
 };
 
 /// Has the real function run on a file that seems to be at its end, and return to its own start. It

@@ -30,11 +30,6 @@ int attach(State& state, int file, int lowest, bool close_on_exec) {
 bool OpenFile::is_readable() const { return (flags & O_ACCMODE) != O_WRONLY && (flags & O_PATH) == 0; }
 bool OpenFile::is_writable() const { return (flags & O_ACCMODE) != O_RDONLY && (flags & O_PATH) == 0; }
 
-void OpenFiles::relocate(Relocator& relocator) {
-  for (OpenFile& file : files)
-    if (file.cursor) file.cursor->relocate(relocator);
-}
-
 const OpenFile* open_file(const State& state, int descriptor) {
   const auto& entries = table_of(state).entries;
   if (static_cast<size_t>(descriptor) >= entries.size() || entries[descriptor].file < 0) return nullptr;

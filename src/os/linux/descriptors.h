@@ -16,12 +16,13 @@ struct OpenFile {
 
   bool is_readable() const;
   bool is_writable() const;
+  auto fields() { return std::tie(node, flags, descriptors, offset, cursor, listing); }
 };
 
 /// The state's component.
 struct OpenFiles {
   std::vector<OpenFile> files;
-  void relocate(Relocator& relocator);
+  auto fields() { return std::tie(files); }
 };
 
 /// The process's component.
@@ -30,10 +31,11 @@ struct DescriptorTable {
   struct Entry {
     int file = -1;
     bool close_on_exec = false;
+    auto fields() { return std::tie(file, close_on_exec); }
   };
   std::vector<Entry> entries;
   std::string working_folder;
-  void relocate(Relocator&) {}
+  auto fields() { return std::tie(entries, working_folder); }
 };
 
 /// Null if the descriptor is not open. A fork or any change ends the life of these references.

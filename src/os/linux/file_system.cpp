@@ -29,10 +29,6 @@ FileNode host_node(const std::string& path, const std::string& host) {
 
 } // namespace
 
-void FileOverlay::relocate(Relocator& relocator) {
-  for (Inode& inode : inodes) relocator.move(inode.data, [&](GuestBytes& data) { data.relocate(relocator); });
-}
-
 const Inode* FileSystem::inode(const FileNode& node) const {
   return node.inode == FileNode::no_inode ? nullptr
                                           : &state_.components.find<FileOverlay>()->inodes[node.inode];

@@ -32,6 +32,7 @@ struct FileNode {
   /// Why it is missing. ENOENT with a `path` means that only the last component is.
   int error = 0;
   bool is_denied = false; ///< whether a real machine might have it
+  auto fields() { return std::tie(kind, path, host, blob, inode, number, error, is_denied); }
 };
 
 /// A file, folder or link in the overlay.
@@ -40,6 +41,7 @@ struct Inode {
   uint32_t permissions = 0644;
   Shared<GuestBytes> data = Shared<GuestBytes>::make();
   std::optional<InputId> input; ///< if set, the file is that symbolic stream
+  auto fields() { return std::tie(kind, permissions, data, input); }
 };
 
 /// The component that holds all that the guest has written.
@@ -49,7 +51,7 @@ struct FileOverlay {
   std::vector<Inode> inodes;
   std::map<std::string, uint32_t> names; ///< `no_inode` for what was deleted
   size_t size = 0;                       ///< of all data
-  void relocate(Relocator& relocator);
+  auto fields() { return std::tie(inodes, names, size); }
 };
 
 class FileSystem {

@@ -1,4 +1,5 @@
 // Reading, writing and seeking.
+#include "os/libc/file.h"
 #include "os/linux/descriptors.h"
 #include "os/linux/signals.h"
 #include "os/linux/streams.h"
@@ -72,7 +73,8 @@ Result read_symbolic(Call& call, int descriptor, const Buffers& buffers, std::op
     if (room < size) break;
   }
   if (wanted == 0 && total_size(buffers) != 0) return -EFAULT;
-  const Chunk chunk = read_stream(machine, cursor, wanted);
+  const bool has_more = cursor.borrower == 0 || wanted == 0 || libc::settle_read_ahead(machine, cursor);
+  const Chunk chunk = read_stream(machine, cursor, has_more ? wanted : 0);
   if (!position) set_stream_cursor(call.state(), descriptor, cursor);
   size_t done = 0;
   for (const auto& [address, size] : buffers) {

@@ -8,6 +8,7 @@ struct Signal {
   int number;
   int code = 0;         ///< as in `si_code`
   uint64_t address = 0; ///< of a fault
+  auto fields() { return std::tie(number, code, address); }
 };
 
 struct SignalAction {
@@ -15,6 +16,7 @@ struct SignalAction {
   uint64_t flags = 0;
   uint64_t restorer = 0;
   uint64_t mask = 0;
+  auto fields() { return std::tie(handler, flags, restorer, mask); }
 };
 
 /// The process's component.
@@ -31,9 +33,7 @@ struct Signals {
   bool is_on_alternate_stack(uint64_t stack_pointer) const {
     return stack_pointer - stack_start < stack_size;
   }
-  void relocate(Relocator& relocator) {
-    for (auto& [frame, registers] : interrupted) registers.relocate(relocator);
-  }
+  auto fields() { return std::tie(actions, pending, blocked, stack_start, stack_size, alarm, interrupted); }
 };
 
 /// It is delivered when a system call next returns.

@@ -72,20 +72,23 @@ struct ProcessInfo {
   /// How far glibc's start-up has come, which tells its heap key from the program's own random numbers.
   bool has_robust_list = false, has_protected = false, has_drawn_random = false;
   uint32_t umask = 022;
-  void relocate(Relocator&) {}
+  auto fields() {
+    return std::tie(heap_start, heap_end, read_implies_execute, is_traced, has_robust_list, has_protected,
+                    has_drawn_random, umask);
+  }
 };
 
 /// The component for the clock and random numbers.
 struct Chance {
   Random random{0};
   uint64_t slept = 0; ///< in nanoseconds
-  void relocate(Relocator&) {}
+  auto fields() { return std::tie(random, slept); }
 };
 
 /// The component for what the dynamic loader has said, in case it gives up.
 struct LoaderMessage {
   std::string text;
-  void relocate(Relocator&) {}
+  auto fields() { return std::tie(text); }
 };
 
 std::string random_bytes(State& state, size_t count);
