@@ -11,6 +11,7 @@ void CaveatLog::on_caveat(Machine& machine, const Caveat& caveat) {
   constexpr size_t most_gaps = 20;
   const bool is_gap = caveat.kind == Caveat::Kind::Gap;
   const std::lock_guard lock(mutex_);
+  has_shortcuts_ = has_shortcuts_ || caveat.is_shortcut;
   if (std::ranges::any_of(entries_, [&](const Entry& entry) { return entry.caveat.what == caveat.what; }))
     return;
   if (is_gap && gaps_ == most_gaps) {

@@ -14,7 +14,7 @@ public:
 
   void on_caveat(Machine& machine, const Caveat& caveat) override;
 
-  bool has_gaps() const { return gaps_ > 0; }
+  bool has_shortcuts() const { return has_shortcuts_; }
   /// Sentences for people; a gap's has its place and its advice. Not while machines are running.
   std::vector<std::string> describe(Caveat::Kind kind) const;
 
@@ -29,6 +29,7 @@ private:
   std::vector<Entry> entries_;
   size_t gaps_ = 0;
   bool is_cut_short_ = false;
+  bool has_shortcuts_ = false;
 };
 
 } // namespace clew

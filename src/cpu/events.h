@@ -39,8 +39,9 @@ struct Caveat {
     Gap,        ///< may have hidden a path, so it also turns `unreachable` into `unknown`
   };
   Kind kind;
-  std::string what;   ///< guest text in it is already escaped
-  std::string advice; ///< what the user can try, for a gap
+  std::string what;         ///< guest text in it is already escaped
+  std::string advice;       ///< what the user can try, for a gap
+  bool is_shortcut = false; ///< whether a search without summaries would not have the gap
 };
 
 /// How execution came to the pc.

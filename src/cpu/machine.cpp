@@ -70,6 +70,8 @@ Pause Machine::run(State& state, uint64_t budget) {
   do {
     try {
       step(budget - (state.instructions - start));
+    } catch (const Stopped&) {
+      end({Ending::Kind::Exhausted, {}, "the search was stopped while it copied symbolic input"});
     } catch (const MemoryFault& fault) {
       // A fault counts as work, or a handler that faults at once would never use up the budget.
       ++state.instructions;

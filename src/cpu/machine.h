@@ -99,6 +99,10 @@ public:
   void fork_ended(Value condition, Ending ending) { fork(condition, true).ending = std::move(ending); }
   Value simplify(Value value) { return value.is_concrete() ? value : solver_->simplify(state_->path, value); }
 
+  /// For a loop that may be long: once the stop flag is raised, this ends the step and its path.
+  void check_stop() const {
+    if (setup_.stop.raised()) throw Stopped{};
+  }
   void end(Ending ending) { state_->ending = std::move(ending); }
   void report(const Caveat& caveat);
   void report_output(int stream, std::span<const Value> bytes, Value count);
@@ -106,6 +110,7 @@ public:
 private:
   friend class Interpreter;
   struct Parts;
+  struct Stopped {};
 
   std::optional<Pause> check_condition();
   void attach_memory();

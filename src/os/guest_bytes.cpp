@@ -13,6 +13,7 @@ void store_prefix(Machine& machine, uint64_t address, std::span<const Value> byt
   const size_t room = machine.memory().accessible(address, most, Write);
   if (room < most && !machine.branch(ule(count, room))) throw MemoryFault{address + room, Write};
   for (size_t i = 0; i < room; ++i) {
+    machine.check_stop();
     Value byte = bytes[i];
     if (i >= reach.first)
       byte = ite(ult(Value(i, count.width()), count), byte, machine.memory().read(address + i, 1));

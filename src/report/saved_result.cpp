@@ -76,8 +76,19 @@ std::string path_word(const fs::path& path) {
   return shell_word((path.is_absolute() || path.native().starts_with('.') ? path : "." / path).native());
 }
 
+/// A path in the guest, as the host knows it.
+std::string on_host(const Launch& launch, const std::string& path) {
+  for (const auto& [host, guest] : launch.mounts)
+    if (!guest.empty() && (path == guest || path.starts_with(guest + '/')))
+      return host + path.substr(guest.size());
+  return path;
+}
+
 std::string command_for(const Launch& launch, const fs::path& folder) {
   std::string command;
+  for (const NamedInput& file : launch.files)
+    if (const fs::path parent = fs::path(file.name).parent_path(); !parent.empty())
+      command += fmt::format("mkdir -p {} && ", path_word(parent));
   for (size_t i = 0; i < launch.files.size(); ++i)
     command += fmt::format("cp -i {} {} && ", path_word(folder / fmt::format("file{}", i + 1)),
                            path_word(launch.files[i].name));
@@ -85,7 +96,8 @@ std::string command_for(const Launch& launch, const fs::path& folder) {
   for (const auto& [name, input] : launch.environment) command += shell_word(name + "=" + input.bytes) + ' ';
   command += launch.program.find('/') == std::string::npos ? shell_word("./" + launch.program)
                                                            : path_word(launch.program);
-  for (const Input& argument : launch.arguments) command += ' ' + shell_word(argument.bytes);
+  for (const Input& argument : launch.arguments)
+    command += ' ' + shell_word(argument.generated ? argument.bytes : on_host(launch, argument.bytes));
   return command + " < " + (launch.standard_input.bytes.empty() ? "/dev/null" : path_word(folder / "stdin"));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 
 namespace clew {
@@ -29,6 +30,15 @@ struct SearchStats {
   uint64_t solver_queries = 0;
   uint64_t sat_calls = 0;
   double seconds = 0;
+
+  /// Adds the counts.
+  SearchStats& operator+=(const SearchStats& other) {
+    for (const auto count :
+         {&SearchStats::paths, &SearchStats::waiting, &SearchStats::instructions,
+          &SearchStats::compiled_instructions, &SearchStats::solver_queries, &SearchStats::sat_calls})
+      this->*count += other.*count;
+    return *this;
+  }
 };
 
 } // namespace clew

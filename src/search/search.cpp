@@ -68,11 +68,7 @@ void Search::run() {
 SearchStats Search::stats() const {
   const std::lock_guard lock(team_->mutex);
   SearchStats total{.seconds = team_->watchdog.seconds()};
-  for (const SearchStats& part : team_->stats)
-    for (const auto count :
-         {&SearchStats::paths, &SearchStats::waiting, &SearchStats::instructions,
-          &SearchStats::compiled_instructions, &SearchStats::solver_queries, &SearchStats::sat_calls})
-      total.*count += part.*count;
+  for (const SearchStats& part : team_->stats) total += part;
   return total;
 }
 

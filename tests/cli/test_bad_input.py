@@ -33,6 +33,7 @@ class BadInput(Case):
         subprocess.run(
             "gcc -shared part.c -o libpart.so && gcc whole.c -L. -lpart -o whole", shell=True, check=True
         )
+        self.assert_refused("a library", "solve", "libpart.so", "--find", "part")
         self.assert_refused("libpart.so", "solve", "whole", "--find-crash")
         self.assertEqual(clew("run", "whole", "--mount", "libpart.so:/usr/lib/libpart.so").returncode, 0)
         self.assert_refused("dynamic loader", "run", "whole", "--sysroot", ".")

@@ -106,6 +106,35 @@ class Goals(Case):
         self.assertEqual(run_answer(build("goals.c", "-static", "i686"), result["inputs"]).returncode, 77)
 
 
+class Subtleties(Case):
+    def test_what_the_summaries_leave_out_is_still_found(self):
+        for how in ["reopen", "flush", "seek", "tell", "close", "buffer", "purge", "overflow"]:
+            with self.subTest(how):
+                result = self.solve(
+                    "found", build("subtle.c"), "--find-output", "WIN", "--stdin", "24", "--", how
+                )
+                self.assertEqual(run_answer(build("subtle.c"), result["inputs"]).stdout, b"WIN\n")
+        self.solve(
+            "found",
+            build("subtle.c", "-O1 -static -s"),
+            "--find-output",
+            "WIN",
+            "--stdin",
+            "24",
+            "--",
+            "overflow",
+        )
+        self.solve("found", build("subtle.c"), "--find-output=-WI!", "--stdin", "1", "--", "order")
+
+    def test_stdio_may_seek_for_itself(self):
+        self.solve("unreachable", build("subtle.c"), "--find-output", "WIN", "--stdin", "4", "--", "rewind")
+
+    def test_a_mapping_ends_with_its_file(self):
+        result = self.solve("found", build("subtle.c"), "--find-crash", "--stdin", "4", "--", "map")
+        self.assertIn("SIGBUS", result["reached"])
+        self.assertEqual(run_answer(build("subtle.c"), result["inputs"]).returncode, -signal.SIGBUS)
+
+
 class Answers(Case):
     def test_they_are_short_and_printable(self):
         inputs = self.solve("found", build("inputs.c"), *ALL_INPUTS)["inputs"]

@@ -26,6 +26,11 @@ std::vector<std::string> bounds_of(const Launch& launch) {
   add("standard input", launch.standard_input);
   if (!launch.standard_input.bound && launch.standard_input.bytes.empty())
     sentences.emplace_back("standard input is empty");
+  const auto is_symbolic = [](const Input& input) { return input.bound.has_value(); };
+  if (std::ranges::any_of(launch.arguments, is_symbolic) ||
+      std::ranges::any_of(launch.environment, is_symbolic, &NamedInput::input))
+    sentences.emplace_back(
+        "the program does not depend on what lies after the NUL of a symbolic argument or variable");
   for (size_t i = 0; i < launch.arguments.size(); ++i)
     add(fmt::format("argument {}", i + 1), launch.arguments[i]);
   for (const auto& [name, input] : launch.environment) add("the variable " + escaped(name), input);
@@ -40,7 +45,8 @@ public:
       : engine_(engine), launch_(launch), goals_(goals), watch_(goals, engine.kernel.system(), hooks_),
         caveats_(engine.kernel.system()) {}
 
-  Solution run();
+  Solution run(bool with_summaries);
+  bool has_shortcuts() const { return caveats_.has_shortcuts(); }
   std::unique_ptr<State> start(Machine& machine) override { return engine_.kernel.start(machine, launch_); }
   void on_end(Machine& machine) override;
   void on_unfinished(Machine& machine, size_t count) override;
@@ -129,11 +135,11 @@ std::vector<std::string> Solving::describe_backlog() const {
   return sentences;
 }
 
-Solution Solving::run() {
+Solution Solving::run(bool with_summaries) {
   const EngineOptions& options = engine_.options;
   std::vector<Observer*> observers = {&watch_, &caveats_};
   std::optional<Summaries> summaries;
-  if (options.summaries)
+  if (with_summaries)
     observers.push_back(&summaries.emplace(engine_.kernel.system(), hooks_, goals_.avoid_output.empty()));
   SearchOptions search_options = options.search;
   // With no time limit, a loop that never ends must still end its path.
@@ -177,7 +183,17 @@ Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, 
   if (!launch.has_symbolic_input())
     launch.standard_input = {.bound = default_input_bound, .default_bound = true};
   Engine engine(launch, options, stop);
-  return Solving(engine, launch, goals).run();
+  Solving quick(engine, launch, goals);
+  Solution first = quick.run(options.summaries);
+  if (first.status != Solution::Status::Unknown || stop.raised() || !quick.has_shortcuts()) return first;
+
+  // The summaries have left out inputs that this program can tell apart.
+  Solution second = Solving(engine, launch, goals).run(false);
+  second.stats += first.stats;
+  if (second.status == Solution::Status::Unknown)
+    for (const std::string& reason : first.reasons)
+      if (std::ranges::count(second.reasons, reason) == 0) second.reasons.push_back(reason);
+  return second;
 }
 
 } // namespace clew

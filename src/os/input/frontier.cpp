@@ -91,6 +91,7 @@ std::vector<Value> Frontier::make_bytes(size_t count, const ByteSet& set, Value 
   bytes.reserve(count);
   const bool restricted = set != ByteSet::all();
   for (size_t i = 0; i < count; ++i) {
+    machine_.check_stop();
     bytes.push_back(input_byte(machine_, stream_.id, stream_.bytes_made + i));
     if (restricted) machine_.assume(set.contains(bytes.back()));
   }

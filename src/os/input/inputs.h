@@ -45,6 +45,9 @@ Value stream_size(Machine& machine, InputId id);
 Value stream_position(Machine& machine, const StreamCursor& cursor);
 void seek_stream(Machine& machine, StreamCursor& cursor, Value position);
 
+/// Reports a gap that a summary's shortcut has left.
+void report_shortcut(Machine& machine, std::string what);
+
 /// The terms that make up a state's inputs, for making an answer short and readable.
 struct InputTerms {
   std::vector<std::vector<Value>> strings; ///< the bytes of each argument or variable

@@ -37,11 +37,14 @@ Stream& edit_stream(Machine& machine, InputId id) {
   return *std::ranges::find(machine.state().components.edit<DeclaredInputs>().streams, id, &Stream::id);
 }
 
+void report_shortcut(Machine& machine, std::string what) {
+  machine.report({Caveat::Kind::Gap, std::move(what), "", true});
+}
+
 void observe_position(Machine& machine, const Stream& stream) {
   if (stream.abbreviated)
-    machine.report({Caveat::Kind::Gap,
-                    "the length of text that scanf read matters, and only its usual spelling was tried",
-                    "try --no-summaries"});
+    report_shortcut(machine,
+                    "the length of text that scanf read matters, and only its usual spelling was tried");
 }
 
 void observe_end(Machine& machine, const Stream& stream, Value position) {

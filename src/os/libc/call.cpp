@@ -84,6 +84,7 @@ void Call::store_text(uint64_t address, std::span<const Value> text, Value count
   if (room < size && !machine.branch(ule(count + suffix.size(), room)))
     throw MemoryFault{address + room, Write};
   for (size_t i = 0; i < room; ++i) {
+    machine.check_stop();
     Value byte = i < reach.first ? text[i] : machine.memory().read(address + i, 1);
     for (size_t back = suffix.size(); i >= reach.first && back-- > 0;)
       if (i >= back + reach.first && i - back <= reach.last)

@@ -12,6 +12,8 @@ struct Library {
 
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;
+  /// On any path.
+  mutable std::atomic<bool> uses_errno{false}, has_spelt_number{false};
 };
 
 class Call;
@@ -108,6 +110,10 @@ ByteSet digits_of(unsigned base);
 /// The byte must be one of those digits.
 Value digit_value(Value byte, unsigned base);
 
+/// scanf leaves out numbers that overflow, which only errno can tell from the largest that fit.
+void report_unspelt_overflow(const Call& call);
+
+std::span<const Summary> watching_summaries();
 std::span<const Summary> string_summaries();
 std::span<const Summary> memory_summaries();
 std::span<const Summary> number_summaries();

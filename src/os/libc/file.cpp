@@ -7,22 +7,25 @@ namespace clew::libc {
 bool settle_read_ahead(Machine& machine, StreamCursor& cursor) {
   const std::optional<File> file = File::at(machine, cursor.borrower);
   const Value destination = machine.registers().get(machine.arch().system_calls.arguments[1]);
-  if (file && file->get(File::buffer_base) == destination) return cursor.borrower = {}, true;
-  if (file && file->has(File::unbuffered)) {
-    machine.report(
-        {Caveat::Kind::Gap, "the program reads past a byte that scanf has put back", "try --no-summaries"});
-    cursor.borrower = {};
-    read_stream(machine, cursor, 1);
-    return true;
-  }
-  const Stream& stream = find_stream(machine, cursor.input);
-  constexpr uint32_t buffer_size = 4096;
-  if (!stream.ended() && (stream.default_bound || stream.bound > buffer_size))
-    machine.report({Caveat::Kind::Gap,
-                    "the program reads a file both through stdio and directly, and only what fits stdio's "
-                    "buffer was tried",
-                    "try --no-summaries with a bound above 4096"});
-  return false;
+  if (file && (file->get(File::buffer_base) == destination || file->is_locked()))
+    return cursor.borrower = 0, true;
+  report_shortcut(machine, "the program reads a file both through stdio and directly");
+  if (!file || !file->has(File::unbuffered)) return false;
+  cursor.borrower = 0;
+  read_stream(machine, cursor, 1);
+  return true;
+}
+
+void check_read_ahead(Machine& machine, const StreamCursor& cursor) {
+  const std::optional<File> file = File::at(machine, cursor.borrower);
+  if (file && !file->is_locked())
+    report_shortcut(machine, "the program moves or closes a descriptor under stdio");
+}
+
+bool File::is_locked() const {
+  const unsigned word = machine_->arch().word_bytes(), lock_word = word == 8 ? 17 : 18, owner_offset = 8;
+  const Value lock = field(lock_word, word);
+  return lock.is_concrete() && !machine_->memory().read(lock.number() + owner_offset, word).is(0);
 }
 
 std::optional<File> File::at(Machine& machine, uint64_t address) {

@@ -40,6 +40,8 @@ public:
   uint64_t address() const { return address_; }
   bool has(Flag flag) const { return (field(0, 4).number() & flag) != 0; }
   void set(Flag flag, bool value) const;
+  /// Whether one of the library's functions is at work on it.
+  bool is_locked() const;
   int descriptor() const { return static_cast<int>(field(descriptor_word, 4).number()); }
   Value get(Pointer pointer) const {
     return machine_->simplify(field(pointer, machine_->arch().word_bytes()));
@@ -81,6 +83,9 @@ private:
 /// The kernel is about to read at a cursor with a borrower. Unless that is for the FILE itself, it comes
 /// after what the FILE would really have read ahead. Returns whether anything is left for it.
 bool settle_read_ahead(Machine& machine, StreamCursor& cursor);
+
+/// The same before the kernel seeks or closes, which matters unless the FILE itself asked for it.
+void check_read_ahead(Machine& machine, const StreamCursor& cursor);
 
 /// Runs of text that are longer than this are tried later.
 inline constexpr size_t likely_length = 64;

@@ -28,6 +28,7 @@ bool write_through(const Call& call, const File& file, Rope rope) {
   const size_t held = next.number() - base.number();
   rope.insert(rope.begin(), {GuestBytes::load(call.machine, base.number(), held).values(), {held, 32}});
   if (held != 0) file.set(File::write_next, base);
+  set_early_writer(call.machine.state(), file.descriptor(), would_flush ? 0 : file.address());
   const int stream = *terminal_stream(call.machine.state(), file.descriptor());
   for (const Chunk& chunk : rope)
     if (!call.machine.state().ending) call.machine.report_output(stream, chunk.bytes, chunk.count);

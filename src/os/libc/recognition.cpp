@@ -222,6 +222,19 @@ Name reading_function(const Call& call, const Arguments& given, Trial& trial) {
   return reads(3, null, null, uint64_t{'c'}) && trial.gives(4) ? "getdelim" : "";
 }
 
+bool is_tiny(const Call& call) {
+  constexpr uint8_t return_opcode = 0xc3;
+  const auto code = call.bytes(call.function.address, 32, return_opcode);
+  return code && code->back().is(return_opcode);
+}
+
+/// errno lies just below the thread pointer.
+bool locates_errno(const Call& call, Trial& trial) {
+  const Value thread = call.machine.registers().get(call.machine.arch().thread_pointer);
+  return thread.is_concrete() && trial.run({}) &&
+         static_cast<uint32_t>(thread.number() - *trial.integer() - 1) < page_size;
+}
+
 Name string_function(Trial& trial) {
   const Name name = function_of_string_and_byte(trial);
   return name.empty() ? function_of_two_strings(trial) : name;
@@ -238,6 +251,7 @@ Name recognise_direct(const Call& call) {
   const Arguments given(call);
   Trial trial(call);
   Name name = formatted_function(call, given, trial);
+  if (name.empty() && is_tiny(call) && locates_errno(call, trial)) name = "__errno_location";
   if (name.empty() && given.is_symbolic_text(0)) {
     name = number_parser(trial, call.word_bits());
     if (name.empty() && trial.run({"probe"sv}) && trial.integer() == 6 && trial.prints("probe\n"))

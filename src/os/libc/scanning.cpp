@@ -121,6 +121,10 @@ private:
     const std::optional<Value> number =
         shortcut.kind == Kind::None ? scan_digits(directive, is_signed) : std::optional(shortcut.number);
     if (!number || shortcut.kind == Kind::NoNumber) return false;
+    if (shortcut.kind == Kind::Number) {
+      call_.library.has_spelt_number = true;
+      report_unspelt_overflow(call_);
+    }
     Chunk bytes{{}, {directive.width / 8, 32}};
     for (unsigned at = 0; at < directive.width; at += 8) bytes.bytes.push_back(extract(*number, at, 8));
     assign(directive, std::move(bytes), "");

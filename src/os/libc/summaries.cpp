@@ -14,8 +14,8 @@ using namespace libc;
 
 std::vector<const Summary*> all_summaries() {
   std::vector<const Summary*> all;
-  for (const auto group : {string_summaries, memory_summaries, number_summaries, reading_summaries,
-                           scanning_summaries, printing_summaries})
+  for (const auto group : {watching_summaries, string_summaries, memory_summaries, number_summaries,
+                           reading_summaries, scanning_summaries, printing_summaries})
     for (const Summary& summary : group()) all.push_back(&summary);
   return all;
 }

@@ -1,4 +1,5 @@
 // Calls on descriptors, other than those that move data.
+#include "os/libc/file.h"
 #include "os/linux/descriptors.h"
 
 #include <algorithm>
@@ -12,10 +13,16 @@ namespace {
 
 using Kind = FileNode::Kind;
 
+void close_checked(const Call& call, int descriptor) {
+  if (const auto& cursor = open_file(call.state(), descriptor)->cursor)
+    libc::check_read_ahead(call.machine, *cursor);
+  close_descriptor(call.state(), descriptor);
+}
+
 Result close_call(Call& call) {
   const int descriptor = call.integer(0);
   if (!open_file(call.state(), descriptor)) return -EBADF;
-  close_descriptor(call.state(), descriptor);
+  close_checked(call, descriptor);
   return 0;
 }
 
@@ -28,7 +35,7 @@ Result duplicate_onto(Call& call) {
   const int from = call.integer(0), to = call.integer(1), flags = call.name == "dup3" ? call.integer(2) : 0;
   if (!open_file(call.state(), from) || to < 0 || to >= DescriptorTable::limit) return -EBADF;
   if (from == to) return call.name == "dup3" ? -EINVAL : to;
-  if (open_file(call.state(), to)) close_descriptor(call.state(), to);
+  if (open_file(call.state(), to)) close_checked(call, to);
   return duplicate(call, from, to, (flags & O_CLOEXEC) != 0);
 }
 

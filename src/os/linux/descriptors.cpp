@@ -92,6 +92,11 @@ void replace_contents(State& state, int descriptor, std::string contents) {
   file = {std::make_shared<const FileNode>(node), file.flags, file.descriptors};
 }
 
+void set_early_writer(State& state, int descriptor, uint64_t file) {
+  if (open_file(state, descriptor)->early_writer != file)
+    edit_open_file(state, descriptor).early_writer = file;
+}
+
 std::optional<int> terminal_stream(const State& state, int descriptor) {
   const OpenFile* file = open_file(state, descriptor);
   if (!file || file->node->kind != FileNode::Kind::Terminal) return std::nullopt;

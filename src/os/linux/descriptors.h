@@ -13,10 +13,11 @@ struct OpenFile {
   uint64_t offset = 0;
   std::optional<StreamCursor> cursor; ///< in place of the offset, in a symbolic file
   std::shared_ptr<const std::vector<FileNode>> listing;
+  uint64_t early_writer = 0; ///< see `set_early_writer`
 
   bool is_readable() const;
   bool is_writable() const;
-  auto fields() { return std::tie(node, flags, descriptors, offset, cursor, listing); }
+  auto fields() { return std::tie(node, flags, descriptors, offset, cursor, listing, early_writer); }
 };
 
 /// The state's component.

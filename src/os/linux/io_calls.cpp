@@ -130,6 +130,17 @@ Result write_to_host(Call& call, int host_descriptor, const GuestBytes& bytes) {
   return count < 0 ? -error : count;
 }
 
+void write_to_terminal(Call& call, int descriptor, const GuestBytes& bytes, Value count) {
+  if (const uint64_t early_writer = open_file(call.state(), descriptor)->early_writer) {
+    const std::optional<libc::File> file = libc::File::at(call.machine, early_writer);
+    if (!file || file->get(libc::File::write_base) != call.value(1))
+      report_shortcut(call.machine,
+                      "the program writes both through stdio and directly, which may change the order");
+    set_early_writer(call.state(), descriptor, 0);
+  }
+  call.machine.report_output(open_file(call.state(), descriptor)->node->number, bytes.values(), count);
+}
+
 Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position = {}) {
   const OpenFile* file = open_file(call.state(), descriptor);
   if (!file || !file->is_writable()) return -EBADF;
@@ -140,8 +151,7 @@ Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optio
   if (call.is_from_loader())
     call.state().components.edit<LoaderMessage>().text += bytes.numbers().substr(0, 1000);
   if (node.kind == Kind::HostStream) return position ? -ESPIPE : write_to_host(call, node.number, bytes);
-  if (node.kind == Kind::Terminal)
-    call.machine.report_output(node.number, bytes.values(), Value(bytes.size(), 32));
+  if (node.kind == Kind::Terminal) write_to_terminal(call, descriptor, bytes, Value(bytes.size(), 32));
   if (node.kind != Kind::File) return bytes.size();
 
   FileSystem files(call.system, call.state());
@@ -164,8 +174,7 @@ Result write_call(Call& call) {
   if (count.is_concrete() || !file || file->node->kind != Kind::Terminal || most > largest_symbolic_write ||
       call.machine.memory().accessible(address, most, Read) < most)
     return write_from(call, descriptor, single_buffer(call));
-  call.machine.report_output(file->node->number, GuestBytes::load(call.machine, address, most).values(),
-                             resize(count, 32));
+  write_to_terminal(call, descriptor, GuestBytes::load(call.machine, address, most), resize(count, 32));
   return count;
 }
 
@@ -181,6 +190,7 @@ Result seek(Call& call, int descriptor, Value distance, int whence) {
     return offset < 0 ? -errno : offset;
   }
   if (std::optional<StreamCursor> cursor = file->cursor) {
+    libc::check_read_ahead(machine, *cursor);
     const Value base = whence == SEEK_SET   ? Value(0, 32)
                        : whence == SEEK_CUR ? stream_position(machine, *cursor)
                                             : stream_size(machine, cursor->input);

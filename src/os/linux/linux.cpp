@@ -59,9 +59,10 @@ void Linux::trap(Machine& machine, ir::Jump jump) {
 }
 
 void Linux::fault(Machine& machine, MemoryFault fault) {
-  const bool is_mapped = machine.memory().mappings().find(fault.address) != nullptr;
+  const Mapping* mapping = machine.memory().mappings().find(fault.address);
+  const bool is_past_file = mapping && mapping->name == past_end_of_file;
   const char* access = fault.access == Read ? "read from" : fault.access == Write ? "write to" : "jump to";
-  force_signal(machine, {SIGSEGV, is_mapped ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
+  force_signal(machine, {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
                fmt::format("a {} {:#x}", access, fault.address));
 }
 

@@ -52,9 +52,11 @@ Result map_file(Call& call, Mapping mapping, OpenFile file) {
   Machine& machine = call.machine;
   const uint64_t start = mapping.start, size = mapping.end - start, offset = mapping.file_offset;
   Chunk contents{{}, {0, 32}};
+  uint64_t filled = 0;
   if (file.cursor) {
     seek_stream(machine, *file.cursor, Value(std::min(offset, low_mask(31)), 32));
     contents = read_stream(machine, *file.cursor, size);
+    filled = machine.concretize((contents.count + (page_size - 1)) & ~(page_size - 1));
   } else if (const Inode* inode = FileSystem(call.system, call.state()).inode(*file.node)) {
     if (!inode->data->is_concrete()) contents.bytes = inode->data->slice(offset, size).values();
     contents.count = Value(contents.bytes.size(), 32);
@@ -63,8 +65,13 @@ Result map_file(Call& call, Mapping mapping, OpenFile file) {
     mapping.file = file.node->blob;
   }
   mapping.name = file.node->path;
+  if (mapping.file)
+    filled =
+        align_up(mapping.file->bytes().size() - std::min(offset, mapping.file->bytes().size()), page_size);
   machine.memory().map(std::move(mapping));
-  for (size_t i = 0; i < contents.bytes.size(); ++i)
+  if (filled < size)
+    machine.memory().map({start + filled, start + size, 0, nullptr, 0, std::string(past_end_of_file)});
+  for (size_t i = 0; i < std::min(contents.bytes.size(), filled); ++i)
     machine.memory().write(start + i, ite(ult(Value(i, 32), contents.count), contents.bytes[i], Value(0, 8)));
   return start;
 }

@@ -14,9 +14,10 @@ bool can_be_made(const FileNode& node) { return node.error == ENOENT && !node.pa
 Result open_node(Call& call, FileNode node, int flags) {
   FileSystem files = files_of(call);
   OpenFile opened{.flags = flags};
-  if (node.kind == Kind::Descriptor)
-    return open_file(call.state(), node.number) ? duplicate_descriptor(call.state(), node.number, 0, false)
-                                                : -ENOENT;
+  if (node.kind == Kind::Descriptor) {
+    const OpenFile* file = open_file(call.state(), node.number);
+    return file ? open_node(call, *file->node, flags) : -ENOENT;
+  }
   if ((flags & O_DIRECTORY) != 0 && node.kind != Kind::Folder) return -ENOTDIR;
   if (node.kind == Kind::Folder && opened.is_writable()) return -EISDIR;
   if (node.kind == Kind::Link && (flags & O_PATH) == 0) return -ELOOP;

@@ -14,6 +14,9 @@ void set_stream_cursor(State& state, int descriptor, const StreamCursor& cursor)
 /// Makes `descriptor` read `contents` from now on.
 void replace_contents(State& state, int descriptor, std::string contents);
 
+/// Notes the FILE that would really still hold some of what has been written, or 0 for none.
+void set_early_writer(State& state, int descriptor, uint64_t file);
+
 /// The stream to give `Machine::report_output`, if `descriptor` is open for writing on the terminal.
 /// The host's own streams are not that terminal.
 std::optional<int> terminal_stream(const State& state, int descriptor);

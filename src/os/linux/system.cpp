@@ -56,6 +56,8 @@ System::System(const Launch& launch)
           : 0;
   if (image.end - image.start > layout.mapping_end || bias + image.end > layout.mapping_end)
     throw UserError("{} does not fit in a process's memory", escaped(launch.program));
+  if (image.entry == 0)
+    throw UserError("{} has no entry point: it is a library, not a program", escaped(launch.program));
   program_module = module_of(*program, bias);
   program_module.is_program = true;
   if (image.interpreter.empty()) return;

@@ -35,6 +35,9 @@ struct MemoryLayout {
   uint64_t stack_end;
 };
 
+/// The name of the pages of a file's mapping that the file does not reach. Touching them raises SIGBUS.
+inline constexpr std::string_view past_end_of_file = "[past the end of a file]";
+
 inline constexpr uint32_t guest_pid = 4242, guest_parent_pid = 4200, guest_user = 1000;
 
 /// What all paths have in common.
