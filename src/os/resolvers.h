@@ -6,7 +6,8 @@
 
 namespace clew {
 
-/// Learns which function an IFUNC stands for, by watching its resolver return.
+/// Learns which function an IFUNC stands for, by watching its resolver return. A table of hooks has one of
+/// these.
 class ResolverWatch {
 public:
   using Listener = std::function<void(Machine&, uint64_t function)>;

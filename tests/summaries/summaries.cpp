@@ -46,7 +46,8 @@ public:
   /// Returns how many inputs were compared.
   size_t compare(size_t number) {
     HookTable hooks;
-    Summaries summaries(kernel_.system(), hooks, true);
+    ResolverWatch resolvers(hooks);
+    Summaries summaries(kernel_.system(), hooks, resolvers, true);
     Machine machine({.translator = translator_,
                      .kernel = kernel_,
                      .stop = stop_,

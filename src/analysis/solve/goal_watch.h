@@ -16,6 +16,7 @@ public:
   void on_output(Machine& machine, int stream, std::span<const Value> bytes, Value count) override;
   /// Turns an exit or a crash into a goal if it is one. That may `require` a condition.
   void judge_ending(Machine& machine) const;
+  ResolverWatch& resolvers() { return resolvers_; }
   /// Lets paths run on from now on.
   void disarm() { is_armed_ = false; }
 

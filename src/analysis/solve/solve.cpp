@@ -140,7 +140,8 @@ Solution Solving::run(bool with_summaries) {
   std::vector<Observer*> observers = {&watch_, &caveats_};
   std::optional<Summaries> summaries;
   if (with_summaries)
-    observers.push_back(&summaries.emplace(engine_.kernel.system(), hooks_, goals_.avoid_output.empty()));
+    observers.push_back(
+        &summaries.emplace(engine_.kernel.system(), hooks_, watch_.resolvers(), goals_.avoid_output.empty()));
   SearchOptions search_options = options.search;
   // With no time limit, a loop that never ends must still end its path.
   constexpr uint64_t patience = 20'000'000'000;

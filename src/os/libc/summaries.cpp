@@ -38,8 +38,8 @@ struct Summaries::Parts {
 
   const System& system;
   HookTable& hooks;
+  ResolverWatch& resolvers;
   Library library;
-  ResolverWatch resolvers{hooks};
   std::vector<const Summary*> summaries = all_summaries();
   bool has_started = false; ///< set before any fork, so only one thread writes it
   bool is_stripped = false;
@@ -132,8 +132,8 @@ void Summaries::Parts::on_static_jump(Machine& machine, Arrival arrival) {
   recognise(machine, recognise_direct);
 }
 
-Summaries::Summaries(const System& system, HookTable& hooks, bool may_write_early)
-    : parts_(new Parts{system, hooks, {.may_write_early = may_write_early}}) {}
+Summaries::Summaries(const System& system, HookTable& hooks, ResolverWatch& resolvers, bool may_write_early)
+    : parts_(new Parts{system, hooks, resolvers, {.may_write_early = may_write_early}}) {}
 Summaries::~Summaries() = default;
 
 void Summaries::on_new_code(Machine& machine, Arrival arrival) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/machine.h"
+#include "os/resolvers.h"
 
 namespace clew {
 
@@ -11,7 +11,7 @@ struct System;
 class Summaries final : public Observer {
 public:
   /// With `may_write_early`, symbolic text counts as output even while a real buffer would hold it.
-  Summaries(const System& system, HookTable& hooks, bool may_write_early);
+  Summaries(const System& system, HookTable& hooks, ResolverWatch& resolvers, bool may_write_early);
   ~Summaries() override;
 
   void on_new_code(Machine& machine, Arrival arrival) override;
