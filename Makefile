@@ -19,8 +19,9 @@ test: configure
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 
+# GCC 12's leak checker can crash on the thread-local data of Z3, which is loaded at run time.
 test-sanitized:
-	$(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_OPTIONS=-DCLEW_SANITIZE=ON
+	ASAN_OPTIONS=intercept_tls_get_addr=0 $(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_OPTIONS=-DCLEW_SANITIZE=ON
 
 lint: configure
 	scripts/install-packages test lint
