@@ -119,6 +119,19 @@ Term guard_of(Part unknown) {
   return unknown.is(Op::Ite) && !unknown.term()->sole_variable ? unknown[0].term()->sole_variable : nullptr;
 }
 
+/// What is left of the unknowns' sets if all bytes are printable.
+std::vector<NumberSet> sets_for_text(const Problem& problem, std::span<const Term> unknowns,
+                                     std::vector<NumberSet> sets, Simplifier& simplifier) {
+  PathCondition text;
+  for (const auto& [variable, allowed] : problem.domains)
+    if (variable->width() == 8) text.narrow({variable, allowed & NumberSet(' ', '~')});
+  for (size_t i = 0; i < unknowns.size(); ++i) {
+    const Facts facts = simplifier.simplify(text, unknowns[i]).facts;
+    if (NumberSet left = sets[i] & NumberSet(facts.min, facts.max); !left.empty()) sets[i] = std::move(left);
+  }
+  return sets;
+}
+
 struct Pivot {
   size_t column;
   unsigned zeros; ///< its coefficient is 2 to this power
@@ -206,9 +219,12 @@ Deduction solve_linear(const Problem& problem, const PathCondition& path, Simpli
     return true;
   };
   if (!fits()) {
-    auto small = std::ranges::count(known_bits, 64) == std::ssize(unknowns) || !deduction.simple_case.empty()
-                     ? std::nullopt
-                     : find_small_solution(system.equations, sets, stop);
+    if (std::ranges::count(known_bits, 64) == std::ssize(unknowns) || !deduction.simple_case.empty())
+      return deduction;
+    // Text has far fewer candidates than bytes do, and lies well off their centre.
+    const std::vector<NumberSet> text_sets = sets_for_text(problem, unknowns, sets, simplifier);
+    auto small = find_small_solution(system.equations, text_sets, stop);
+    if (!small && text_sets != sets) small = find_small_solution(system.equations, sets, stop);
     if (!small) return deduction;
     numbers = std::move(*small);
   }

@@ -50,6 +50,16 @@ TEST_CASE_FIXTURE(Fixture, "a dense linear system is solved one equation at a ti
   for (const Value byte : bytes) CHECK(solver.assume(path, ~matches_secret(byte), 2000) == Verdict::Unsat);
 }
 
+TEST_CASE_FIXTURE(Fixture, "large coefficients on bytes that are not known to be text") {
+  const std::vector<Value> bytes = printable_bytes(20);
+  path = {};
+  for (unsigned row = 0; row < 20; ++row) {
+    Value sum(0, 32);
+    for (const Value byte : bytes) sum = sum + resize_signed(byte, 32) * random.below(60'000);
+    REQUIRE(solver.assume(path, matches_secret(sum), 2000) == Verdict::Sat);
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "a bitwise CRC is inverted without a search") {
   Value crc(~0U, 32);
   for (const Value byte : printable_bytes(12)) {

@@ -100,7 +100,8 @@ void Solving::on_end(Machine& machine) {
   if (ending.kind == Ending::Kind::Unsupported) machine.report({Caveat::Kind::Gap, ending.detail, ""});
   if (ending.kind == Ending::Kind::Exhausted)
     machine.report(
-        {Caveat::Kind::Gap, ending.detail, "if it would finish, raise --max-memory or give a --timeout"});
+        {Caveat::Kind::Gap, ending.detail,
+         engine_.stop.raised() ? "" : "if it would finish, raise --max-memory or give a --timeout"});
 }
 
 void Solving::on_unfinished(Machine& machine, size_t count) {
@@ -171,9 +172,11 @@ Solution Solving::run(bool with_summaries) {
     return solution;
   }
   append(solution.assumptions, caveats_.describe(Caveat::Kind::Assumption));
-  if (solution.stats.waiting > 0) solution.reasons.push_back(engine_.stop_reason());
+
   append(solution.reasons, describe_backlog());
   append(solution.reasons, caveats_.describe(Caveat::Kind::Gap));
+  if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))
+    solution.reasons.insert(solution.reasons.begin(), engine_.stop_reason());
   solution.status = solution.reasons.empty() ? Solution::Status::Unreachable : Solution::Status::Unknown;
   return solution;
 }

@@ -15,7 +15,11 @@ namespace {
 
 Result exit_call(Call& call) {
   const LoaderMessage* message = call.state().components.find<LoaderMessage>();
-  if (message && call.is_from_loader())
+  // Input that takes over the program can make the loader exit too, but that is only the end of a path.
+  const auto says = [&](std::string_view words) { return message->text.find(words) != std::string::npos; };
+  const bool cannot_link = message && (says("error while loading shared libraries") || says("(required by") ||
+                                       says("symbol lookup error"));
+  if (cannot_link && call.is_from_loader() && call.state().path.variable_bits() == 0)
     throw UserError("the dynamic loader gave up: {}; give the program's libraries with --sysroot or --mount",
                     escaped(message->text.substr(0, message->text.find('\n'))));
   call.machine.end({Ending::Kind::Exited, resize(call.value(0), 8), ""});
