@@ -1,5 +1,6 @@
 // Calls the function that its first argument names on its other two, or on standard input, and writes all
 // that the call has changed. With no arguments it lists the names.
+// NOLINTBEGIN(bugprone-reserved-identifier): these are the C library's own names
 #define _GNU_SOURCE
 #define __NO_CTYPE
 #include <ctype.h>
@@ -13,6 +14,7 @@ char* gets(char*);
 int __printf_chk(int, const char*, ...);
 char* __fgets_chk(char*, size_t, int, FILE*);
 int __snprintf_chk(char*, size_t, int, size_t, const char*, ...);
+// NOLINTEND(bugprone-reserved-identifier)
 
 static struct {
   long long result;
