@@ -31,9 +31,9 @@ struct Written {
   auto fields() { return std::tie(chunks); }
 };
 
-class Session final : Observer {
+class Comparison final : Observer {
 public:
-  explicit Session(const std::string& program)
+  explicit Comparison(const std::string& program)
       : launch_{.program = CLEW_GUESTS "/" + program}, kernel_(launch_), translator_(kernel_.arch()) {}
 
   std::vector<std::string> names() const {
@@ -131,14 +131,14 @@ private:
 };
 
 std::set<std::string> compare_all(const std::string& program) {
-  Session session(program);
-  const std::vector<std::string> names = session.names();
+  Comparison comparison(program);
+  const std::vector<std::string> names = comparison.names();
   REQUIRE(names.size() > 70);
   for (size_t number = 0; number < names.size(); ++number) {
     INFO(program, " ", names[number]);
-    CHECK(session.compare(number) >= 2);
+    CHECK(comparison.compare(number) >= 2);
   }
-  return session.recognised;
+  return comparison.recognised;
 }
 
 } // namespace
