@@ -49,7 +49,6 @@ struct Arch {
   uint64_t hardware_capabilities; ///< AT_HWCAP: only what is executed exactly
 
   unsigned word_bytes() const { return word_bits / 8; }
-  std::optional<Slot> slot_named(std::string_view slot_name) const;
 };
 
 const Arch& amd64();

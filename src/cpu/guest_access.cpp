@@ -19,7 +19,7 @@ std::vector<uint64_t> numbers_of(Stride stride) {
 
 } // namespace
 
-void Machine::check_access(uint64_t address, unsigned size, Access access) {
+void Machine::check_access(uint64_t address, uint64_t size, Access access) {
   const uint64_t allowed = memory().accessible(address, size, access);
   if (allowed < size) throw MemoryFault{address + allowed, access};
 }

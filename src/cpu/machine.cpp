@@ -104,7 +104,6 @@ void Machine::step(uint64_t budget) {
   Site& site = parts_->code.site(pc());
   const bool is_new = !std::exchange(site.announced, true);
   if (std::exchange(parts_->was_new, is_new) || is_new) {
-
     for (Observer* observer : setup_.observers) observer->on_new_code(*this, parts_->arrival);
     update_code();
   }
@@ -184,8 +183,6 @@ void Machine::run_compiled(Site& site, Translation& translation, uint64_t budget
 }
 
 void Machine::interpret(const ir::Block& block, bool settle) {
-  if (block.approximate)
-    report({Caveat::Kind::Gap, "a floating-point result may differ from a real CPU's in its last bits", ""});
   Departure departure = parts_->interpreter.run(block, settle);
   if (departure.rewrites_block) {
     const ir::Block& alone = *parts_->code.lift(memory(), pc(), slots_in_model(), 1);

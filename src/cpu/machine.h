@@ -80,6 +80,8 @@ public:
   /// One to eight bytes as the guest would access them. A symbolic address may fork. Throws `MemoryFault`.
   Value load(Value address, unsigned size);
   void store(Value address, Value value);
+  /// Throws `MemoryFault` unless all `size` bytes allow `access`.
+  void check_access(uint64_t address, uint64_t size, Access access);
 
   /// Goes on with the outcome that the model gives, and forks for the other unless it is plainly impossible.
   bool branch(Value condition);
@@ -129,7 +131,6 @@ private:
   bool try_first(Value condition, bool defers_rest);
   void finish_jump();
 
-  void check_access(uint64_t address, unsigned size, Access access);
   Value is_accessible(Value address, unsigned size, Access access);
   std::vector<uint64_t> choose_window(Value address);
   std::vector<uint64_t> narrow_address(Value address, unsigned size, Access access);

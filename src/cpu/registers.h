@@ -33,7 +33,6 @@ public:
   const SlotSet& symbolic() const { return symbolic_; }
   /// For executors, which keep clear of the symbolic slots themselves.
   std::span<uint64_t> words() { return words_; }
-  void make_concrete(const SlotSet& overwritten) { symbolic_ = symbolic_ - overwritten; }
 
   /// Keeps only the words that differ from their initial values. Until `unpack`, there are only copying and
   /// relocating.

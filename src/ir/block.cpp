@@ -34,7 +34,7 @@ std::string head_of(const Instruction& instruction) {
 } // namespace
 
 std::string to_string(const Block& block) {
-  std::string text = fmt::format("block {:#x}{}\n", block.address, block.approximate ? " (approximate)" : "");
+  std::string text = fmt::format("block {:#x}\n", block.address);
   for (const auto& [slot, value] : block.assumptions)
     text += fmt::format("assume s{} = {:#x}\n", slot, value);
   for (size_t place = 0; place < block.code.size(); ++place) {

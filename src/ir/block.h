@@ -96,7 +96,6 @@ struct Block {
   std::string
       bytes; ///< the machine code, of at least one byte; the block is valid wherever it lies at `address`
   uint16_t guest_instructions = 0;
-  bool approximate = false; ///< whether a result may differ from the real CPU's, as in x87 arithmetic
   std::vector<Assumption> assumptions;
   std::vector<Instruction> code;
   SlotSet reads;  ///< slots whose value on entry matters, assumed ones included

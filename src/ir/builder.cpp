@@ -40,7 +40,6 @@ void Builder::start_block(std::span<const uint64_t> slots) {
   entry_ = slots;
   code_.clear();
   valued_ = written_ = pending_ = assumed_ = assumed_flags_ = {};
-  approximate_ = false;
 }
 
 void Builder::start_instruction(unsigned offset) {
@@ -61,7 +60,6 @@ void Builder::finish(Block& block) {
   const bool reads_flags = prune(code_, flags_, scratch_, block);
   if (reads_flags) assumed_ = assumed_ | assumed_flags_;
   assumed_.for_each([&](Slot slot) { block.assumptions.push_back({slot, entry_[slot]}); });
-  block.approximate = approximate_;
   summarise(block);
 }
 

@@ -45,7 +45,6 @@ public:
   void finish(Block& block);
 
   size_t size() const { return code_.size(); }
-  bool in_first_instruction() const { return instruction_start_ == 0; }
   bool has_exited() const { return !code_.empty() && code_.back().code == Code::Exit; }
   /// False if the current guest instruction can stop after an exit has forced out its Puts.
   bool is_atomic() const { return atomic_; }
@@ -75,7 +74,6 @@ public:
   Expr ticks();
   void exit_if(Expr condition, Expr target, Jump jump);
   void exit(Expr target, Jump jump);
-  void note_approximation() { approximate_ = true; }
 
 private:
   Expr append(const Instruction& instruction);
@@ -92,7 +90,7 @@ private:
   std::array<Ref, max_slots> values_{};
   SlotSet valued_, written_, pending_, assumed_, assumed_flags_;
   size_t instruction_start_ = 0;
-  bool committed_ = false, atomic_ = true, approximate_ = false;
+  bool committed_ = false, atomic_ = true;
 
   /// Places by hash. An entry is checked against `code_` when it is used, so none needs clearing.
   std::array<Ref, 4096> recent_{};

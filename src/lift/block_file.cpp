@@ -27,7 +27,6 @@ struct RecordHeader {
   uint16_t bytes, assumptions, code, resume_puts;
   uint16_t guest_instructions, last_start;
   Lifted::End end;
-  bool approximate;
 };
 
 uint64_t checksum_of(std::string_view file) {
@@ -49,10 +48,10 @@ void take(const char*& next, Items& items, size_t count) {
 void write_record(std::string& records, const Lifted& lifted) {
   const ir::Block& block = lifted.block;
   const auto count = [](const auto& items) { return static_cast<uint16_t>(items.size()); };
-  append(records, std::array{RecordHeader{block.reads, block.writes, block.kills, count(block.bytes),
-                                          count(block.assumptions), count(block.code),
-                                          count(block.resume_puts), block.guest_instructions,
-                                          lifted.last_start, lifted.end, block.approximate}});
+  append(records,
+         std::array{RecordHeader{block.reads, block.writes, block.kills, count(block.bytes),
+                                 count(block.assumptions), count(block.code), count(block.resume_puts),
+                                 block.guest_instructions, lifted.last_start, lifted.end}});
   append(records, block.bytes);
   append(records, block.assumptions);
   append(records, block.code);
@@ -65,7 +64,6 @@ Lifted read_record(uint64_t address, const char* next) {
   next += sizeof header;
   Lifted lifted{.block = {.address = address,
                           .guest_instructions = header.guest_instructions,
-                          .approximate = header.approximate,
                           .reads = header.reads,
                           .writes = header.writes,
                           .kills = header.kills},

@@ -2,27 +2,27 @@
 
 namespace clew {
 
-void check_range(Machine& machine, uint64_t address, uint64_t size, Access access) {
-  const uint64_t allowed = machine.memory().accessible(address, size, access);
-  if (allowed < size) throw MemoryFault{address + allowed, access};
-}
-
-void store_prefix(Machine& machine, uint64_t address, std::span<const Value> bytes, Value count) {
+void store_prefix(Machine& machine, uint64_t address, std::span<const Value> text, Value count,
+                  std::string_view suffix) {
+  count = resize(count, 32);
   const Stride reach = machine.solver().bounds(machine.state().path, count);
-  const size_t most = std::min<uint64_t>(bytes.size(), reach.last);
-  const size_t room = machine.memory().accessible(address, most, Write);
-  if (room < most && !machine.branch(ule(count, room))) throw MemoryFault{address + room, Write};
+  const size_t size = std::min(reach.last, text.size()) + suffix.size(),
+               room = machine.memory().accessible(address, size, Write);
+  if (room < size && !machine.branch(ule(count + suffix.size(), room)))
+    throw MemoryFault{address + room, Write};
   for (size_t i = 0; i < room; ++i) {
     machine.check_stop();
-    Value byte = bytes[i];
-    if (i >= reach.first)
-      byte = ite(ult(Value(i, count.width()), count), byte, machine.memory().read(address + i, 1));
+    Value byte = i < reach.first ? text[i] : machine.memory().read(address + i, 1);
+    for (size_t back = suffix.size(); i >= reach.first && back-- > 0;)
+      if (i >= back + reach.first && i - back <= reach.last)
+        byte = ite(eq(count, i - back), Value(suffix[back], 8), byte);
+    if (i >= reach.first && i + suffix.size() < size) byte = ite(ult(Value(i, 32), count), text[i], byte);
     machine.memory().write(address + i, byte);
   }
 }
 
 GuestBytes GuestBytes::load(Machine& machine, uint64_t address, size_t size) {
-  check_range(machine, address, size, Read);
+  machine.check_access(address, size, Read);
   GuestBytes loaded(std::string(size, '\0'));
   auto* const numbers = reinterpret_cast<uint8_t*>(loaded.numbers_.data());
   for (size_t done = 0;
@@ -37,7 +37,7 @@ GuestBytes GuestBytes::load(Machine& machine, uint64_t address, size_t size) {
 }
 
 void GuestBytes::store(Machine& machine, uint64_t address) const {
-  check_range(machine, address, size(), Write);
+  machine.check_access(address, size(), Write);
   machine.memory().write_bytes(address, {reinterpret_cast<const uint8_t*>(numbers_.data()), size()});
   for (const auto& [offset, byte] : terms_) machine.memory().write(address + offset, byte);
 }

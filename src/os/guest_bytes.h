@@ -40,10 +40,9 @@ public:
   auto fields() { return std::tie(numbers_, terms_); }
 };
 
-/// Throws `MemoryFault` unless all `size` bytes allow `access`.
-void check_range(Machine& machine, uint64_t address, uint64_t size, Access access);
-
-/// Stores the first `count` of `bytes`. Where that is not known to include a byte, the old one may stay.
-void store_prefix(Machine& machine, uint64_t address, std::span<const Value> bytes, Value count);
+/// Stores the first `count` of `text`, then `suffix`. Where that is not known to reach a byte, the old one
+/// may stay.
+void store_prefix(Machine& machine, uint64_t address, std::span<const Value> text, Value count,
+                  std::string_view suffix = {});
 
 } // namespace clew

@@ -18,6 +18,8 @@ struct Input {
   bool default_bound = false;
   /// Whether `bytes` came out of a search. Such an argument never grants access to a host file.
   bool generated = false;
+
+  bool is_symbolic() const { return bound.has_value(); }
 };
 
 struct NamedInput {
@@ -44,11 +46,13 @@ struct Launch {
   std::vector<Mount> mounts;
   uint64_t seed = 0;
 
+  bool has_symbolic_string() const {
+    return std::ranges::any_of(arguments, &Input::is_symbolic) ||
+           std::ranges::any_of(environment, &Input::is_symbolic, &NamedInput::input);
+  }
   bool has_symbolic_input() const {
-    const auto is_symbolic = [](const Input& input) { return input.bound.has_value(); };
-    return is_symbolic(standard_input) || std::ranges::any_of(arguments, is_symbolic) ||
-           std::ranges::any_of(environment, is_symbolic, &NamedInput::input) ||
-           std::ranges::any_of(files, is_symbolic, &NamedInput::input);
+    return standard_input.is_symbolic() || has_symbolic_string() ||
+           std::ranges::any_of(files, &Input::is_symbolic, &NamedInput::input);
   }
 };
 

@@ -16,7 +16,6 @@ std::string describe(const ir::Block& block) {
   const auto add = [&](uint64_t number) { text += ' ' + std::to_string(number); };
   add(block.address);
   add(block.guest_instructions);
-  add(block.approximate);
   for (const auto& [slot, value] : block.assumptions) add(slot), add(value);
   for (const SlotSet& slots : {block.reads, block.writes, block.kills})
     for (const uint64_t word : slots.words) add(word);

@@ -26,9 +26,7 @@ std::vector<std::string> bounds_of(const Launch& launch) {
   add("standard input", launch.standard_input);
   if (!launch.standard_input.bound && launch.standard_input.bytes.empty())
     sentences.emplace_back("standard input is empty");
-  const auto is_symbolic = [](const Input& input) { return input.bound.has_value(); };
-  if (std::ranges::any_of(launch.arguments, is_symbolic) ||
-      std::ranges::any_of(launch.environment, is_symbolic, &NamedInput::input))
+  if (launch.has_symbolic_string())
     sentences.emplace_back(
         "the program does not depend on what lies after the NUL of a symbolic argument or variable");
   for (size_t i = 0; i < launch.arguments.size(); ++i)

@@ -117,8 +117,7 @@ CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
 
 void HostJit::compile(Site& site, Translation& translation, AddressSpace& memory, Registers& registers) {
   const ir::Block& block = *translation.block;
-  if (block.approximate || std::ranges::count(block.code, ir::Code::Ticks, &ir::Instruction::code) != 0)
-    return;
+  if (std::ranges::count(block.code, ir::Code::Ticks, &ir::Instruction::code) != 0) return;
   if (code_.getSize() > code_size - code_reserve) flush();
   memory_ = &memory;
   const CompiledBlock compiled = emit(translation, registers);

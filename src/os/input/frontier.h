@@ -33,8 +33,6 @@ public:
   bool admits(const ByteSet& set) const;
   /// Whether it is still open which of `set`, if any, comes next.
   bool may_be(const ByteSet& set) const { return !has_ended() && !(stream_.next.allowed & set).empty(); }
-  /// Whether `size` more bytes fit, however long the pieces so far are.
-  bool has_room(size_t size) const { return !stream_.size && stream_.most + size < stream_.bound; }
 
   /// The next byte, which is known to be there.
   Value take();

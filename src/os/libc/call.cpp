@@ -75,25 +75,6 @@ std::optional<std::string> Call::concrete_string(uint64_t address) const {
   return text;
 }
 
-void Call::store_text(uint64_t address, std::span<const Value> text, Value count,
-                      std::string_view suffix) const {
-  count = resize(count, 32);
-  const Stride reach = machine.solver().bounds(machine.state().path, count);
-  const size_t size = std::min(reach.last, text.size()) + suffix.size(),
-               room = machine.memory().accessible(address, size, Write);
-  if (room < size && !machine.branch(ule(count + suffix.size(), room)))
-    throw MemoryFault{address + room, Write};
-  for (size_t i = 0; i < room; ++i) {
-    machine.check_stop();
-    Value byte = i < reach.first ? text[i] : machine.memory().read(address + i, 1);
-    for (size_t back = suffix.size(); i >= reach.first && back-- > 0;)
-      if (i >= back + reach.first && i - back <= reach.last)
-        byte = ite(eq(count, i - back), Value(suffix[back], 8), byte);
-    if (i >= reach.first && i + suffix.size() < size) byte = ite(ult(Value(i, 32), count), text[i], byte);
-    machine.memory().write(address + i, byte);
-  }
-}
-
 ByteSet digits_of(unsigned base) {
   const ByteSet decimal = ByteSet::range('0', '0' + std::min(base, 10U) - 1);
   return base <= 10 ? decimal

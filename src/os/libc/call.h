@@ -90,8 +90,6 @@ public:
   Value length_of(std::span<const Value> string) const {
     return first_index(string.size(), [&](size_t i) { return is_nul(string[i]); });
   }
-  /// Stores the first `count` of `text`, then `suffix`.
-  void store_text(uint64_t address, std::span<const Value> text, Value count, std::string_view suffix) const;
 
   Machine& machine;
   const Library& library;

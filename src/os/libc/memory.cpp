@@ -19,7 +19,7 @@ Result copy_memory(Call& call) {
   const std::optional<size_t> most = short_enough(call, count);
   const auto bytes = most ? call.bytes(from, *most, std::nullopt) : std::nullopt;
   if (!bytes) return declined;
-  call.store_text(to, *bytes, count, "");
+  store_prefix(call.machine, to, *bytes, count);
   return ReturnsEnd ? count + to : call.word(to);
 }
 
@@ -29,7 +29,7 @@ Result fill_memory(Call& call) {
   const uint64_t to = call.pointer(0);
   const std::optional<size_t> most = short_enough(call, count);
   if (!most) return declined;
-  call.store_text(to, std::vector(*most, resize(call.argument(1), 8)), count, "");
+  store_prefix(call.machine, to, std::vector(*most, resize(call.argument(1), 8)), count);
   return call.word(to);
 }
 
@@ -49,9 +49,9 @@ Result copy_string(Call& call) {
   if (pads) {
     text->resize(limit, Value(0, 8));
     for (size_t i = 0; i < limit; ++i) (*text)[i] = ite(ult(call.word(i), length), (*text)[i], Value(0, 8));
-    call.store_text(start, *text, call.word(limit), "");
+    store_prefix(call.machine, start, *text, call.word(limit));
   } else {
-    call.store_text(start, *text, length, nul);
+    store_prefix(call.machine, start, *text, length, nul);
   }
   return How & returns_end ? length + start : call.word(to);
 }

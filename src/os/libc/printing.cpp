@@ -93,7 +93,8 @@ Result print_to_memory(Call& call) {
     text.count = text.count + chunk.count;
   }
   if (LimitArgument == 0 && !call.machine.prefer(ult(text.count, room))) return declined;
-  call.store_text(address, text.bytes, ite(ult(text.count, limit), text.count, Value(limit - 1, 32)), nul);
+  store_prefix(call.machine, address, text.bytes,
+               ite(ult(text.count, limit), text.count, Value(limit - 1, 32)), nul);
   return text.count;
 }
 

@@ -60,7 +60,8 @@ Result get_line(Call& call) {
   const std::optional<Line> line = read_line(call, reader->frontier, '\n', size - 1);
   const bool keeps_newline = line && line->has_delimiter && SizeArgument != 0;
   if (line)
-    call.store_text(buffer, line->bytes, line->count, keeps_newline ? std::string_view("\n\0", 2) : nul);
+    store_prefix(call.machine, buffer, line->bytes, line->count,
+                 keeps_newline ? std::string_view("\n\0", 2) : nul);
   reader->commit(!line || line->meets_end());
   return call.word(line ? buffer : 0);
 }
@@ -111,8 +112,8 @@ Result get_delimited(Call& call) {
   // The real function knows how to grow the buffer.
   if (line && line->filled) return reader->frontier.abandon(), declined;
   if (line)
-    call.store_text(buffer, line->bytes, line->count,
-                    line->has_delimiter ? std::string{delimiter, '\0'} : std::string(nul));
+    store_prefix(call.machine, buffer, line->bytes, line->count,
+                 line->has_delimiter ? std::string{delimiter, '\0'} : std::string(nul));
   reader->commit(!line || line->meets_end());
   return line ? resize(line->count, call.word_bits()) + line->has_delimiter : call.word(~uint64_t{0});
 }
@@ -128,7 +129,7 @@ Result read_items(Call& call) {
     return declined;
   const Chunk chunk = reader->frontier.take_block(wanted);
   const bool is_short = call.machine.branch(ult(chunk.count, wanted));
-  call.store_text(buffer, chunk.bytes, chunk.count, "");
+  store_prefix(call.machine, buffer, chunk.bytes, chunk.count);
   reader->commit(is_short);
   return resize(udiv(chunk.count, size), call.word_bits());
 }

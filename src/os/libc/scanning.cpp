@@ -84,7 +84,7 @@ public:
 
   void store() const {
     for (const auto& [address, text, suffix] : stores_)
-      call_.store_text(address, text.bytes, text.count, suffix);
+      store_prefix(call_.machine, address, text.bytes, text.count, suffix);
   }
 
   /// Whether the last directive looked at a byte that it did not take.

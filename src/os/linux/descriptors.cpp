@@ -58,6 +58,11 @@ void close_descriptor(State& state, int descriptor) {
   state.process().components.edit<DescriptorTable>().entries[descriptor] = {};
 }
 
+FileNode node_of(const Call& call, int descriptor) {
+  const OpenFile* file = open_file(call.state(), descriptor);
+  return file ? *file->node : FileNode{.error = EBADF};
+}
+
 FileNode find_file(const Call& call, unsigned argument, bool follow, bool creating) {
   const int folder = call.integer(argument);
   const std::string path = call.path(argument + 1);

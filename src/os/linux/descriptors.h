@@ -48,6 +48,9 @@ int add_descriptor(State& state, OpenFile file);
 int duplicate_descriptor(State& state, int descriptor, int lowest, bool close_on_exec);
 void close_descriptor(State& state, int descriptor);
 
+/// Missing, with EBADF, if the descriptor is not open.
+FileNode node_of(const Call& call, int descriptor);
+
 /// The file that a folder's descriptor in `argument` and the path after it name. Reports it if the
 /// sandbox hides it, unless the call is `creating` it.
 FileNode find_file(const Call& call, unsigned argument, bool follow, bool creating = false);

@@ -157,11 +157,6 @@ Result change_mode_by_path(Call& call) {
   return change_mode(call, find_file(call, 0, true), mode);
 }
 
-FileNode node_of_descriptor(const Call& call) {
-  const OpenFile* file = open_file(call.state(), call.integer(0));
-  return file ? *file->node : FileNode{.error = EBADF};
-}
-
 Result open_call(Call& call) { return open_with(call, call.integer(2), 3); }
 
 } // namespace
@@ -192,14 +187,14 @@ std::vector<SystemCall> path_calls() {
       {"ftruncate", truncate_open_file},
       {"ftruncate64", truncate_open_file},
       {"chdir", [](Call& call) { return change_folder(call, find_file(call, 0, true)); }, true},
-      {"fchdir", [](Call& call) { return change_folder(call, node_of_descriptor(call)); }},
+      {"fchdir", [](Call& call) { return change_folder(call, node_of(call, call.integer(0))); }},
       {"getcwd", working_folder},
       {"chmod", change_mode_by_path, true},
       {"fchmodat", change_mode_by_path},
       {"fchmod",
        [](Call& call) {
          const uint32_t mode = call.integer(1);
-         return change_mode(call, node_of_descriptor(call), mode);
+         return change_mode(call, node_of(call, call.integer(0)), mode);
        }},
       {"umask",
        [](Call& call) -> Result {

@@ -79,11 +79,6 @@ Record plain_record(const Call& call, const HostStatus& status, Value size) {
   return call.word() == 8 ? record.pad_to(144) : record.field(8, call.is_wide() ? status.st_ino : 0);
 }
 
-FileNode node_of(const Call& call, int descriptor) {
-  const OpenFile* file = open_file(call.state(), descriptor);
-  return file ? *file->node : FileNode{.error = EBADF};
-}
-
 Result store_status(Call& call, FileNode node, uint64_t address) {
   if (node.kind == Kind::Descriptor) node = node_of(call, node.number);
   if (node.kind == Kind::Missing) return -node.error;

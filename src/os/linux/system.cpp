@@ -47,8 +47,7 @@ const Image& find_interpreter(const System& system) {
 
 System::System(const Launch& launch)
     : program(std::make_unique<Image>(Blob::of_file(launch.program), launch.program)), arch(program->arch()),
-      sandbox(launch), layout(layout_of(arch)), pass_through(launch.pass_through), seed(launch.seed),
-      calls(calls_of(arch)) {
+      sandbox(launch), layout(layout_of(arch)), seed(launch.seed), calls(calls_of(arch)) {
   const ImageLayout& image = program->layout();
   const uint64_t bias =
       image.position_independent

@@ -53,7 +53,6 @@ struct System {
   MemoryLayout layout;
   Module program_module;
   Module interpreter; ///< without an image in a static program
-  bool pass_through;
   uint64_t seed;
   std::vector<SystemCall> calls; ///< by number
 
