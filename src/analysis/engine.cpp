@@ -8,11 +8,12 @@ Engine::Engine(const Launch& launch, const EngineOptions& given, StopFlag& flag)
     : options(given), stop(flag), watchdog(given.limits, flag), kernel(launch),
       translator(kernel.arch(), given.cache_folder) {}
 
-MachineSetup Engine::machine_setup(const HookTable* hooks, std::vector<Observer*> observers) {
+MachineSetup Engine::machine_setup(HookTable& hooks, std::vector<Observer*> observers) {
+  kernel.add_hooks(hooks);
   return {.translator = translator,
           .kernel = kernel,
           .stop = stop,
-          .hooks = hooks,
+          .hooks = &hooks,
           .observers = std::move(observers),
           .solver = options.solver,
           .jit = options.jit,

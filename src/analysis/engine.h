@@ -15,7 +15,7 @@ struct Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine() { translator.save(); }
 
-  MachineSetup machine_setup(const HookTable* hooks, std::vector<Observer*> observers);
+  MachineSetup machine_setup(HookTable& hooks, std::vector<Observer*> observers);
   /// Says what raised the stop flag.
   std::string stop_reason() const;
   /// Of the machine's state, which has ended or been stopped.

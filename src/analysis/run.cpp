@@ -12,7 +12,8 @@ RunResult run_program(const Launch& launch, const EngineOptions& options, StopFl
   Engine engine(launch, options, stop);
   CaveatLog caveats(engine.kernel.system());
   OutputLog output;
-  MachineSetup setup = engine.machine_setup(nullptr, {&caveats, &output});
+  HookTable hooks;
+  MachineSetup setup = engine.machine_setup(hooks, {&caveats, &output});
   setup.path_memory = engine.watchdog.memory_limit() / 4 * 3;
   Machine machine(std::move(setup));
   const std::unique_ptr<State> state = engine.kernel.start(machine, launch);

@@ -1,6 +1,6 @@
 #include "arch/x86.h"
 
-#include "arch/arch.h"
+#include "arch/describe.h"
 
 #include <elf.h>
 
@@ -47,35 +47,26 @@ std::vector<SlotInfo> slots_of(uint8_t word) {
   return slots;
 }
 
-SlotSet flag_slots() {
-  SlotSet flags;
-  for (const Slot slot : {cc_op, cc_dep1, cc_dep2, cc_ndep}) flags.insert(slot);
-  return flags;
-}
-
-std::vector<Slot> first_vectors(unsigned count) {
-  std::vector<Slot> slots(count);
-  for (unsigned number = 0; number < count; ++number) slots[number] = vector(64, number, 0);
-  return slots;
-}
-
 } // namespace
 
 const Arch& amd64() {
   static const Arch arch{.id = ArchId::Amd64,
                          .name = "x86_64",
+                         .triplet = "x86_64-linux-gnu",
                          .elf_machine = EM_X86_64,
                          .word_bits = 64,
                          .slots = slots_of(64),
-                         .flags = flag_slots(),
+                         .flags = lazy_flags(),
                          .busiest = {ax, dx, sp, cx, si, di},
                          .stack_pointer = sp,
                          .thread_pointer = fs_base,
                          .calls = {.arguments = {di, si, dx, cx, r8, r9},
-                                   .float_arguments = first_vectors(8),
+                                   .float_arguments = slot_run(vector(64, 0, 0), 8, vector_parts(64)),
                                    .result = ax,
-                                   .result_high = dx,
-                                   .scratch = {ax, cx, dx, si, di, r8, r9, r10, r11}},
+                                   .second_result = dx,
+                                   .scratch = {ax, cx, dx, si, di, r8, r9, r10, r11},
+                                   .first_stack_argument = 8,
+                                   .red_zone = 128},
                          .system_calls = {.number = ax,
                                           .arguments = {di, si, dx, r10, r8, r9},
                                           .result = ax,
@@ -85,21 +76,23 @@ const Arch& amd64() {
 }
 
 const Arch& x86() {
-  static const Arch arch{.id = ArchId::X86,
-                         .name = "i686",
-                         .elf_machine = EM_386,
-                         .word_bits = 32,
-                         .slots = slots_of(32),
-                         .flags = flag_slots(),
-                         .busiest = {ax, dx, sp, cx, si, di},
-                         .stack_pointer = sp,
-                         .thread_pointer = gs_base,
-                         .calls = {.result = ax, .result_high = dx, .scratch = {ax, cx, dx}},
-                         .system_calls = {.number = ax,
-                                          .arguments = {bx, cx, dx, si, di, bp},
-                                          .result = ax,
-                                          .instruction_size = 2},
-                         .hardware_capabilities = x86_features};
+  static const Arch arch{
+      .id = ArchId::X86,
+      .name = "i686",
+      .triplet = "i686-linux-gnu",
+      .elf_machine = EM_386,
+      .word_bits = 32,
+      .slots = slots_of(32),
+      .flags = lazy_flags(),
+      .busiest = {ax, dx, sp, cx, si, di},
+      .stack_pointer = sp,
+      .thread_pointer = gs_base,
+      .calls = {.result = ax, .second_result = dx, .scratch = {ax, cx, dx}, .first_stack_argument = 4},
+      .system_calls = {.number = ax,
+                       .arguments = {bx, cx, dx, si, di, bp},
+                       .result = ax,
+                       .instruction_size = 2},
+      .hardware_capabilities = x86_features};
   return arch;
 }
 

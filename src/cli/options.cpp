@@ -75,6 +75,7 @@ void add_launch_options(CLI::App& app, Invocation& into) {
       ->type_name("")
       ->group("Positionals");
   app.option_defaults()->group("Sandbox");
+  app.add_flag("--no-libs", into.launch.no_libs, "Load no libraries: stand-ins serve the imports");
   add_repeatable(app, "--env", "NAME=VALUE", "A variable for the program, which inherits none",
                  [&](const std::string& text) { into.launch.environment.push_back(parse_variable(text)); });
   add_repeatable(app, "--seed", "N", "Fixes the clock, random bytes and the search's choices (default: 0)",
@@ -91,6 +92,12 @@ void add_search_options(CLI::App& app, Invocation& into) {
                  [&](const std::string& text) { into.launch.standard_input.bound = parse_bound(text); });
   add_repeatable(app, "--file", "PATH:N", "A file of up to N bytes",
                  [&](const std::string& text) { into.launch.files.push_back(parse_symbolic_file(text)); });
+  add_repeatable(app, "--connection", "N", "What a TCP or Unix socket's first peer sends, up to N bytes",
+                 [&](const std::string& text) { into.launch.connection = {.bound = parse_bound(text)}; });
+  add_repeatable(
+      app, "--datagram", "N", "A datagram of up to N bytes; repeat it for more",
+      [&](const std::string& text) { into.launch.datagrams.push_back({.bound = parse_bound(text)}); });
+
   app.option_defaults()->group("Engine");
   add_repeatable(
       app, "--strategy", "NAME", "fair (default), dfs, bfs or random-path", [&](const std::string& name) {
@@ -113,6 +120,9 @@ void add_search_options(CLI::App& app, Invocation& into) {
                      throw UserError("the solver has no link \"{}\"; see --help", escaped(name));
                    *links.at(name) = false;
                  });
+  app.add_option("--solver", solver.command,
+                 "An SMT-LIB solver to ask in place of Z3, such as 'cvc5 --lang smt2'")
+      ->type_name("COMMAND");
   app.add_flag("--cross-check", solver.cross_check, "Ask Z3 every query too, and fail if it disagrees");
   app.option_defaults()->group("Output");
   app.add_option("--dump-queries", solver.slow_query_folder, "Write slow queries there, as SMT-LIB")

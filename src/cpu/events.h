@@ -56,8 +56,8 @@ public:
   /// This machine is about to run the code at the pc for the first time, or comes to it from such code.
   /// A hook that is added now takes effect at once. Must not fork.
   virtual void on_new_code(Machine& /*machine*/, Arrival /*arrival*/) {}
-  /// The guest has written the first `count` of `bytes` to standard output (1) or error (2). It is told
-  /// last of all that the write does, and may end the path.
+  /// The guest has written the first `count` of `bytes` to standard output (1), error (2) or its network peer
+  /// (3). It is told last of all that the write does, and may end the path.
   virtual void on_output(Machine& /*machine*/, int /*stream*/, std::span<const Value> /*bytes*/,
                          Value /*count*/) {}
   virtual void on_caveat(Machine& /*machine*/, const Caveat& /*caveat*/) {}

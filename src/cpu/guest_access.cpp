@@ -72,7 +72,7 @@ std::vector<uint64_t> Machine::narrow_address(Value address, unsigned size, Acce
   return std::move(*places);
 }
 
-Value Machine::load(Value address, unsigned size) {
+Value Machine::load_bytes(Value address, unsigned size) {
   address = resolve(address);
   if (address.is_symbolic()) return read_among(memory(), narrow_address(address, size, Read), address, size);
   check_access(address.number(), size, Read);
@@ -80,7 +80,7 @@ Value Machine::load(Value address, unsigned size) {
   return memory().read(address.number(), size);
 }
 
-void Machine::store(Value address, Value value) {
+void Machine::store_bytes(Value address, Value value) {
   const unsigned size = value.width() / 8;
   address = resolve(address);
   if (address.is_symbolic())

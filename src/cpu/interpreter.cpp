@@ -98,7 +98,8 @@ void Interpreter::apply_to_terms(Progress progress) {
 
 Value Interpreter::load(Progress progress, Value address) {
   publish(progress);
-  const Value held = machine_.load(address, block_->code[progress.place].width / 8), fresh = refreshed(held);
+  const Value held = machine_.load_bytes(address, block_->code[progress.place].width / 8),
+              fresh = refreshed(held);
   if (settle_ && address.is_concrete() && fresh != held) machine_.memory().write(address.number(), fresh);
   return fresh;
 }
@@ -110,7 +111,7 @@ bool Interpreter::store(Progress progress, Value address, Value stored) {
   if (address.is_concrete() && block_->guest_instructions > 1 &&
       address.number() + reach - block_->address < block_->bytes.size() + reach)
     return false;
-  machine_.store(address, stored);
+  machine_.store_bytes(address, stored);
   return true;
 }
 

@@ -77,9 +77,18 @@ public:
   /// `number` at the width of a pointer.
   Value word(uint64_t number) const { return {number, arch_.word_bits}; }
 
-  /// One to eight bytes as the guest would access them. A symbolic address may fork. Throws `MemoryFault`.
-  Value load(Value address, unsigned size);
-  void store(Value address, Value value);
+  /// Memory is little-endian to `AddressSpace`. This turns a number into those bytes, and back.
+  Value in_byte_order(Value value) const {
+    return arch_.big_endian && value.width() > 8 ? apply(operation(Op::ByteSwap, value.width()), value)
+                                                 : value;
+  }
+  /// A number of one to eight bytes as the guest would access it. A symbolic address may fork. Throws
+  /// `MemoryFault`.
+  Value load(Value address, unsigned size) { return in_byte_order(load_bytes(address, size)); }
+  void store(Value address, Value value) { store_bytes(address, in_byte_order(value)); }
+  /// The same with the first byte lowest, whatever the guest's byte order.
+  Value load_bytes(Value address, unsigned size);
+  void store_bytes(Value address, Value value);
   /// Throws `MemoryFault` unless all `size` bytes allow `access`.
   void check_access(uint64_t address, uint64_t size, Access access);
 

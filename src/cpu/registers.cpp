@@ -37,9 +37,8 @@ bool Registers::merge(const Registers& other, Value guard) {
 }
 
 void Registers::serialise(Archive& archive) {
-  const uint16_t machine = archive.passed(arch_ ? arch_->elf_machine : uint16_t{0});
-  const uint8_t word_bits = archive.passed(arch_ ? arch_->word_bits : uint8_t{0});
-  if (archive.is_loading()) *this = Registers(*arch_of_elf(machine, word_bits));
+  const std::string name = archive.passed(std::string(arch_ ? arch_->name : ""));
+  if (archive.is_loading()) *this = Registers(*arch_named(name));
   for (size_t slot = 0; slot < words_.size(); ++slot) set(slot, archive.passed(get(slot)));
 }
 

@@ -27,8 +27,12 @@ private:
 };
 
 std::optional<uint32_t> indirect_relocation(uint16_t machine) {
-  if (machine == EM_X86_64) return R_X86_64_IRELATIVE;
-  if (machine == EM_386) return R_386_IRELATIVE;
+  constexpr std::pair<uint16_t, uint32_t> types[] = {
+      {EM_X86_64, R_X86_64_IRELATIVE}, {EM_386, R_386_IRELATIVE}, {EM_AARCH64, R_AARCH64_IRELATIVE},
+      {EM_ARM, R_ARM_IRELATIVE},       {EM_PPC, R_PPC_IRELATIVE}, {EM_PPC64, R_PPC64_IRELATIVE},
+      {EM_RISCV, R_RISCV_IRELATIVE},   {EM_S390, R_390_IRELATIVE}};
+  for (const auto& [known, type] : types)
+    if (known == machine) return type;
   return std::nullopt;
 }
 
@@ -79,7 +83,7 @@ Image::Image(std::shared_ptr<const Blob> file, std::string name)
 Image::~Image() = default;
 
 const Arch& Image::arch() const {
-  if (const Arch* arch = arch_of_elf(layout_.machine, layout_.word_bits)) return *arch;
+  if (const Arch* arch = arch_of_elf(layout_.machine, layout_.word_bits, layout_.big_endian)) return *arch;
   throw UserError("{} is for {}, an unsupported architecture", escaped(name_), describe_machine(layout_));
 }
 

@@ -26,6 +26,8 @@ struct Symbol {
   uint64_t address = 0;
   uint64_t size = 0;
   Kind kind = Kind::Label;
+  uint64_t pointer = 0; ///< what a pointer to it holds, which for Thumb code is odd
+  uint64_t entry = 0;   ///< the first pc that every call passes: on PowerPC a local one skips some code
 };
 
 /// An IRELATIVE relocation: at start-up, the word at `slot` gets what `resolver` returns.

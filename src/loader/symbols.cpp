@@ -26,7 +26,8 @@ auto order(const Symbol* symbol) {
 
 } // namespace
 
-SymbolTable::SymbolTable(const ElfFile& elf, const DynamicSection& dynamic) {
+SymbolTable::SymbolTable(const ElfFile& elf, const DynamicSection& dynamic)
+    : machine_(elf.header().e_machine) {
   add(dynamic.symbols(), dynamic.strings(), true);
   const std::vector<GElf_Shdr> sections = elf.sections();
   const auto table = std::ranges::find(sections, SHT_SYMTAB, &GElf_Shdr::sh_type);
@@ -46,11 +47,16 @@ void SymbolTable::add(std::span<const GElf_Sym> symbols, std::string_view names,
   for (const GElf_Sym& symbol : symbols) {
     std::string_view name = string_at(names, symbol.st_name);
     if (!is_dynamic) name = name.substr(0, name.find('@'));
-    if (name.empty() || symbol.st_shndx == SHN_ABS) continue;
+    // A name with $ only marks where code or data of some kind starts.
+    if (name.empty() || name[0] == '$' || symbol.st_shndx == SHN_ABS) continue;
     if (symbol.st_shndx == SHN_UNDEF) {
       if (is_dynamic) imports_.push_back(name);
     } else if (const auto kind = kind_of(symbol)) {
-      symbols_.push_back({name, symbol.st_value, symbol.st_size, *kind});
+      const bool is_code = kind == Symbol::Kind::Function || kind == Symbol::Kind::Indirect;
+      const uint64_t thumb_bit = machine_ == EM_ARM && is_code ? symbol.st_value & 1 : 0;
+      const uint64_t skipped = machine_ == EM_PPC64 ? PPC64_LOCAL_ENTRY_OFFSET(symbol.st_other) : 0;
+      symbols_.push_back({name, symbol.st_value - thumb_bit, symbol.st_size, *kind, symbol.st_value,
+                          symbol.st_value + skipped});
     }
   }
 }

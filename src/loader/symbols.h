@@ -19,6 +19,7 @@ private:
   void add(std::span<const GElf_Sym> symbols, std::string_view names, bool is_dynamic);
   size_t bucket(std::string_view name) const;
 
+  uint16_t machine_;
   std::vector<Symbol> symbols_;
   std::vector<std::string_view> imports_;
   /// Hash chains of indices plus one, which cost no allocation for each symbol.

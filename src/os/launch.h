@@ -39,11 +39,16 @@ struct Launch {
   std::vector<NamedInput> environment;
   std::vector<NamedInput> files;
   Input standard_input;
+  /// What the first peer of a stream socket sends, if there is such a peer.
+  std::optional<Input> connection;
+  /// What arrives at the program's datagram sockets, in order.
+  std::vector<Input> datagrams;
   /// Whether the three standard streams are the host's own. Otherwise standard input is a regular
   /// file, and the outputs are a terminal that reports to `Observer::on_output`.
   bool pass_through = false;
   std::string sysroot; ///< empty for the host's root
   std::vector<Mount> mounts;
+  bool no_libs = false; ///< whether stand-ins serve the imports, in place of libraries
   uint64_t seed = 0;
 
   bool has_symbolic_string() const {
@@ -51,7 +56,8 @@ struct Launch {
            std::ranges::any_of(environment, &Input::is_symbolic, &NamedInput::input);
   }
   bool has_symbolic_input() const {
-    return standard_input.is_symbolic() || has_symbolic_string() ||
+    return standard_input.is_symbolic() || (connection && connection->is_symbolic()) ||
+           std::ranges::any_of(datagrams, &Input::is_symbolic) || has_symbolic_string() ||
            std::ranges::any_of(files, &Input::is_symbolic, &NamedInput::input);
   }
 };

@@ -1,5 +1,7 @@
 #include "os/resolvers.h"
 
+#include "cpu/calling.h"
+
 namespace clew {
 namespace {
 
@@ -17,8 +19,7 @@ void ResolverWatch::watch(uint64_t resolver, Listener listener) {
   const size_t kept = listeners_.size();
   listeners_.push_back(std::move(listener));
   hooks_.add({resolver, [this, kept](Machine& machine) {
-                const uint64_t caller = machine.concretize(machine.load(
-                    machine.registers().get(machine.arch().stack_pointer), machine.arch().word_bytes()));
+                const uint64_t caller = machine.concretize(CallFrame(machine).return_address());
                 Resolving& resolving = machine.state().thread().components.edit<Resolving>();
                 resolving.listeners.push_back(kept);
                 resolving.return_address = caller;

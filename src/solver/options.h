@@ -16,6 +16,8 @@ struct SolverOptions {
   bool cross_check = false;
   /// Where to write each slow query as SMT-LIB; nowhere if empty.
   std::string slow_query_folder;
+  /// A program and its arguments. It reads SMT-LIB on standard input, and is asked in place of Z3.
+  std::string command;
   /// A query is slow once it has cost this many conflicts.
   uint64_t slow_query_conflicts = 10'000;
 };

@@ -12,9 +12,9 @@
 namespace clew {
 namespace {
 
-/// The state's component: for each of the two streams, a matcher for each text to find and then to avoid.
+/// The state's component: for each stream, a matcher for each text to find and then to avoid.
 struct OutputProgress {
-  std::array<std::vector<Matcher>, 2> streams;
+  std::array<std::vector<Matcher>, 3> streams;
   auto fields() { return std::tie(streams); }
 };
 

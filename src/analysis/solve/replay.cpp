@@ -13,7 +13,7 @@ Replay replay_on(Engine& engine, const Launch& launch, const Goals& goals, uint6
   GoalWatch watch(goals, engine.kernel.system(), hooks);
   CaveatLog caveats(engine.kernel.system());
   OutputLog output;
-  Machine machine(engine.machine_setup(&hooks, {&output, &watch, &caveats}));
+  Machine machine(engine.machine_setup(hooks, {&output, &watch, &caveats}));
   const std::unique_ptr<State> state = engine.kernel.start(machine, launch);
   run_concretely(machine, *state, instructions);
 

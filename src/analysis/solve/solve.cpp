@@ -146,7 +146,7 @@ Solution Solving::run(bool with_summaries) {
   constexpr uint64_t patience = 20'000'000'000;
   if (!options.limits.seconds)
     search_options.path_instructions = std::min(search_options.path_instructions, patience);
-  const auto search = std::make_shared<Search>(engine_.machine_setup(&hooks_, observers), search_options,
+  const auto search = std::make_shared<Search>(engine_.machine_setup(hooks_, observers), search_options,
                                                *this, engine_.stop, engine_.watchdog);
   if (options.on_progress)
     engine_.watchdog.on_tick([&options, watched = std::weak_ptr(search)] {
@@ -182,8 +182,12 @@ Solution Solving::run(bool with_summaries) {
 } // namespace
 
 Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
-  if (!launch.has_symbolic_input())
-    launch.standard_input = {.bound = default_input_bound, .default_bound = true};
+  if (!launch.has_symbolic_input()) {
+    const Input by_default{.bound = default_input_bound, .default_bound = true};
+    launch.standard_input = by_default;
+    if (!launch.connection) launch.connection = by_default;
+    if (launch.datagrams.empty()) launch.datagrams = {by_default};
+  }
   Engine engine(launch, options, stop);
   Solving quick(engine, launch, goals);
   Solution first = quick.run(options.summaries);

@@ -71,6 +71,8 @@ Input& input_of(Launch& launch, InputId id) {
   case InputId::Kind::Argument: return launch.arguments[id.index];
   case InputId::Kind::Environment: return launch.environment[id.index].input;
   case InputId::Kind::File: return launch.files[id.index].input;
+  case InputId::Kind::Connection: return launch.connection.emplace();
+  case InputId::Kind::Datagram: return launch.datagrams[id.index];
   case InputId::Kind::StandardInput: break;
   }
   return launch.standard_input;
@@ -113,6 +115,9 @@ Launch concrete_launch(Machine& machine, Launch launch) {
     add_unread(machine, stream, text);
     fill(stream.id, std::move(text));
   }
+  // The guest never asked for what is still symbolic.
+  if (launch.connection && launch.connection->is_symbolic()) launch.connection.reset();
+  std::erase_if(launch.datagrams, [](const Input& datagram) { return datagram.is_symbolic(); });
   return launch;
 }
 

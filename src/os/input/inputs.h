@@ -8,7 +8,7 @@ namespace clew {
 
 /// Which input of a `Launch`.
 struct InputId {
-  enum class Kind : uint8_t { StandardInput, Argument, Environment, File };
+  enum class Kind : uint8_t { StandardInput, Argument, Environment, File, Connection, Datagram };
   Kind kind = Kind::StandardInput;
   uint32_t index = 0; ///< in the launch's list of that kind
   bool operator==(const InputId&) const = default;

@@ -12,7 +12,7 @@ constexpr uint64_t tag_of(VariableRole role) { return 0xb0 + static_cast<uint64_
 } // namespace
 
 Value input_variable(Machine& machine, InputId input, VariableRole role, uint32_t serial, unsigned width) {
-  const uint64_t source = uint64_t{input.index} << 2 | static_cast<uint64_t>(input.kind);
+  const uint64_t source = uint64_t{input.index} << 4 | static_cast<uint64_t>(input.kind);
   // Sibling paths may use one serial for different things, so the width is part of the name.
   return machine.terms().variable(
       tag_of(role) << tag_shift | source << 38 | uint64_t{width - 1} << 32 | serial, width);

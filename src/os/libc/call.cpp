@@ -4,39 +4,10 @@
 
 namespace clew::libc {
 
-Value Call::stack_place(unsigned index) const {
-  const Arch& arch = machine.arch();
-  return machine.registers().get(arch.stack_pointer) +
-         (index - arch.calls.arguments.size() + 1) * word_bytes();
-}
-
-Value Call::argument(unsigned index) const {
-  const std::vector<Slot>& slots = machine.arch().calls.arguments;
-  return machine.simplify(index < slots.size() ? machine.registers().get(slots[index])
-                                               : machine.load(stack_place(index), word_bytes()));
-}
-
 Value Call::size_argument(unsigned index) const {
   const Value given = argument(index), size = machine.resolve(given);
   if (size != given) set_argument(index, size);
   return size;
-}
-
-void Call::set_argument(unsigned index, Value value) const {
-  const std::vector<Slot>& slots = machine.arch().calls.arguments;
-  index < slots.size() ? machine.registers().set(slots[index], value)
-                       : machine.store(stack_place(index), value);
-}
-
-void Call::finish(Value result) const {
-  const Arch& arch = machine.arch();
-  Registers& registers = machine.registers();
-  const Value stack_pointer = registers.get(arch.stack_pointer);
-  machine.jump(machine.simplify(machine.load(stack_pointer, word_bytes())));
-  registers.set(arch.stack_pointer, stack_pointer + word_bytes());
-  if (result.width() > word_bits())
-    registers.set(arch.calls.result_high, extract(result, word_bits(), word_bits()));
-  registers.set(arch.calls.result, result);
 }
 
 std::optional<std::vector<Value>> Call::bytes(uint64_t address, uint64_t limit,

@@ -1,6 +1,7 @@
 // What summaries of C functions are written with.
 #pragma once
 
+#include "cpu/calling.h"
 #include "os/guest_bytes.h"
 #include "os/input/byte_set.h"
 
@@ -38,13 +39,11 @@ struct Function {
 };
 
 /// One call, at the function's first instruction.
-class Call {
+class Call : public CallFrame {
 public:
   Call(Machine& running, const Library& found, const Function& called)
-      : machine(running), library(found), function(called) {}
+      : CallFrame(running), machine(running), library(found), function(called) {}
 
-  /// Counts from 0, in words.
-  Value argument(unsigned index) const;
   Value int_argument(unsigned index) const { return resize(argument(index), 32); }
   /// Resolved, for the real function too.
   Value size_argument(unsigned index) const;
@@ -53,8 +52,6 @@ public:
   uint64_t load_word(uint64_t address) const {
     return machine.concretize(machine.load(machine.word(address), word_bytes()));
   }
-  void set_argument(unsigned index, Value value) const;
-  void finish(Value result) const;
 
   unsigned word_bits() const { return machine.arch().word_bits; }
   unsigned word_bytes() const { return machine.arch().word_bytes(); }
@@ -94,9 +91,6 @@ public:
   Machine& machine;
   const Library& library;
   const Function& function;
-
-private:
-  Value stack_place(unsigned index) const;
 };
 
 inline constexpr std::string_view nul{"\0", 1};

@@ -53,7 +53,7 @@ public:
     return probe_.holds(at(argument), address, call_.word_bytes());
   }
   bool has_high_word(uint64_t number) {
-    return probe_.state().thread().registers.get(call_.machine.arch().calls.result_high).is(number);
+    return probe_.state().thread().registers.get(call_.machine.arch().calls.second_result).is(number);
   }
   bool prints(std::string_view text) const { return result_ && probe_.output().ends_with(text); }
 

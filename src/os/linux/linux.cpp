@@ -2,6 +2,7 @@
 
 #include "os/linux/signals.h"
 #include "os/linux/start.h"
+#include "os/stand_ins/stand_ins.h"
 
 #include <csignal>
 #include <fmt/core.h>
@@ -24,7 +25,9 @@ Result dispatch(Machine& machine, const System& system) {
 
 } // namespace
 
-Linux::Linux(const Launch& launch) : system_(std::make_unique<System>(launch)) {}
+Linux::Linux(const Launch& launch)
+    : system_(std::make_unique<System>(launch)),
+      stand_ins_(launch.no_libs ? std::make_unique<StandIns>(*system_) : nullptr) {}
 Linux::~Linux() = default;
 
 const Arch& Linux::arch() const { return system_->arch; }
@@ -33,7 +36,12 @@ std::unique_ptr<State> Linux::start(Machine& machine, const Launch& launch) {
   auto state = std::make_unique<State>(arch());
   machine.enter(*state);
   start_process(machine, *system_, launch);
+  if (stand_ins_) stand_ins_->link(machine);
   return state;
+}
+
+void Linux::add_hooks(HookTable& hooks) const {
+  if (stand_ins_) stand_ins_->add_hooks(hooks);
 }
 
 void Linux::system_call(Machine& machine, ir::Jump jump) {

@@ -5,6 +5,7 @@
 
 namespace clew {
 
+class StandIns;
 struct System;
 
 /// Linux as a guest sees it, inside the sandbox. It holds what all paths have in common.
@@ -22,6 +23,9 @@ public:
   /// constructor's in its inputs at most.
   std::unique_ptr<State> start(Machine& machine, const Launch& launch);
 
+  /// Adds the hooks that every machine of this guest needs.
+  void add_hooks(HookTable& hooks) const;
+
   void system_call(Machine& machine, ir::Jump jump) override;
   void trap(Machine& machine, ir::Jump jump) override;
   void fault(Machine& machine, MemoryFault fault) override;
@@ -29,6 +33,7 @@ public:
 
 private:
   std::unique_ptr<System> system_;
+  std::unique_ptr<StandIns> stand_ins_; ///< null if the libraries are loaded
 };
 
 } // namespace clew

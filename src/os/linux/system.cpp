@@ -59,7 +59,7 @@ System::System(const Launch& launch)
     throw UserError("{} has no entry point: it is a library, not a program", escaped(launch.program));
   program_module = module_of(*program, bias);
   program_module.is_program = true;
-  if (image.interpreter.empty()) return;
+  if (image.interpreter.empty() || launch.no_libs) return;
   const Image& loader = find_interpreter(*this);
   interpreter = module_of(loader, page_of(layout.mapping_end - loader.layout().end));
 }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cpu/machine.h"
+
+namespace clew {
+
+struct System;
+
+/// Serves a dynamic program's imports when its libraries are not loaded.
+class StandIns {
+public:
+  /// Throws `UserError` if the program cannot be linked.
+  explicit StandIns(const System& system);
+  ~StandIns();
+
+  /// Does the dynamic loader's work on a process that has just been started.
+  void link(Machine& machine) const;
+  void add_hooks(HookTable& hooks) const;
+
+private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+} // namespace clew
