@@ -28,6 +28,9 @@ public:
   /// `jump` is Breakpoint, Illegal, Protection or Divide. Must end the path or move the pc, as must `fault`.
   virtual void trap(Machine& machine, ir::Jump jump) = 0;
   virtual void fault(Machine& machine, MemoryFault fault) = 0;
+  /// Between two instructions, once `State::next_interrupt` is due. It may make another thread the current
+  /// one, and must then enter the state again.
+  virtual void interrupt(Machine& /*machine*/) {}
   /// The time stamp counter.
   virtual uint64_t ticks(Machine& machine) = 0;
 };

@@ -100,16 +100,19 @@ void Machine::step(uint64_t budget) {
   restart_pc_ = pc();
   update_code();
   if (state_->thread().pending_jump) return finish_jump();
+  if (state_->instructions >= state_->next_interrupt) return setup_.kernel.interrupt(*this);
+  budget = std::min(budget, state_->next_interrupt - state_->instructions);
 
   Site& site = parts_->code.site(pc());
-  const bool is_new = !std::exchange(site.announced, true);
-  if (std::exchange(parts_->was_new, is_new) || is_new) {
+  const bool is_watched = !state_->process().is_foreign;
+  const bool is_new = is_watched && !std::exchange(site.announced, true);
+  if ((std::exchange(parts_->was_new, is_new) || is_new) && is_watched) {
     for (Observer* observer : setup_.observers) observer->on_new_code(*this, parts_->arrival);
     update_code();
   }
   // After a retreat to the first instruction of a block, its hooks have had their turn.
   const bool resumes = parts_->retreated && parts_->retreated->block->address == site.address;
-  if (!site.hooks.empty() && !resumes && !run_hooks(site)) return;
+  if (!site.hooks.empty() && is_watched && !resumes && !run_hooks(site)) return;
 
   Translation* translation = find_translation(site);
   if (!translation) return;

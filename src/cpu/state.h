@@ -23,8 +23,10 @@ struct Process {
   AddressSpace memory;
   std::vector<Thread> threads;
   Components components;
+  /// Whether it has come to run another program, for which hooks and observers of code are not meant.
+  bool is_foreign = false;
 
-  auto fields() { return std::tie(memory, threads, components); }
+  auto fields() { return std::tie(memory, threads, components, is_foreign); }
   bool merge(Process& other, Value guard);
   void serialise(Archive& archive);
 };
@@ -94,6 +96,7 @@ struct State {
   ForkPoint last_fork;
   Headway headway;
   uint64_t instructions = 0;
+  uint64_t next_interrupt = ~uint64_t{0}; ///< in `instructions`
   std::optional<Ending> ending;
 };
 

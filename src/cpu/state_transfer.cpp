@@ -84,14 +84,15 @@ void pass_path(Archive& archive, PathCondition& path) {
 } // namespace
 
 bool Process::merge(Process& other, Value guard) {
-  return merge_fields(threads, other.threads, guard) && components.merge(other.components, guard) &&
-         merge_memory(memory, other.memory, guard);
+  return is_foreign == other.is_foreign && merge_fields(threads, other.threads, guard) &&
+         components.merge(other.components, guard) && merge_memory(memory, other.memory, guard);
 }
 
 void Process::serialise(Archive& archive) {
   pass_memory(archive, memory);
   archive.pass(threads);
   archive.pass(components);
+  archive.pass(is_foreign);
 }
 
 std::unique_ptr<State> merged(State& first, State& second, Solver& solver) {
@@ -116,6 +117,7 @@ std::unique_ptr<State> merged(State& first, State& second, Solver& solver) {
       both->path.narrow({constraint->term, *allowed | constraint->allowed});
   solver.assume(both->path, guard | own_condition(second.path, first.path));
   both->instructions = std::max(first.instructions, second.instructions);
+  both->next_interrupt = std::min(first.next_interrupt, second.next_interrupt);
   return both;
 }
 
@@ -123,7 +125,7 @@ void State::serialise(Archive& archive) {
   unpack();
   std::apply([&](auto&... field) { (archive.pass(field), ...); },
              std::tie(processes, current_process, current_thread, components, unchecked, postponements,
-                      last_fork, headway, instructions, ending));
+                      last_fork, headway, instructions, next_interrupt, ending));
   pass_path(archive, path);
 }
 

@@ -76,6 +76,12 @@ void AddressSpace::copy_pages(uint64_t from, uint64_t to, uint64_t size) {
   }
 }
 
+void AddressSpace::take_pages(const AddressSpace& other, uint64_t start, uint64_t end) {
+  other.link_.forget_writes();
+  before_change(start, end);
+  for (const uint64_t page : other.pages_.pages(start, end)) pages_.edit(page) = *other.pages_.find(page);
+}
+
 AddressSpace::PageView AddressSpace::view(uint64_t page) const {
   const Frame* frame = pages_.find(page);
   const Overlay* overlay = frame ? frame->overlay.get() : nullptr;

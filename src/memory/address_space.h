@@ -25,6 +25,8 @@ public:
   void discard(uint64_t start, uint64_t end);
   /// Gives the `size` mapped bytes at `to` what was written at `from`. All three are whole pages.
   void copy_pages(uint64_t from, uint64_t to, uint64_t size);
+  /// Gives the pages from `start` up to `end` what was written to them in `other`.
+  void take_pages(const AddressSpace& other, uint64_t start, uint64_t end);
 
   /// One to eight bytes, little-endian.
   Value read(uint64_t address, unsigned size) const;
@@ -36,6 +38,7 @@ public:
   uint64_t concrete_prefix(uint64_t address, uint64_t size) const;
 
   std::vector<uint64_t> written_pages() const { return pages_.pages(0, ~uint64_t{0}); }
+  std::vector<uint64_t> written_pages(uint64_t start, uint64_t end) const { return pages_.pages(start, end); }
   bool is_written(uint64_t page) const { return pages_.find(page) != nullptr; }
   /// How much the guest has written, in whole pages.
   uint64_t resident_bytes() const { return pages_.frame_count() * page_size; }
@@ -68,7 +71,11 @@ private:
     Tlb* tlb = nullptr;
     TlbLink() = default;
     TlbLink(const TlbLink& original) { original.forget_writes(); }
-    TlbLink& operator=(const TlbLink&) = delete;
+    TlbLink& operator=(const TlbLink& original) {
+      if (this != &original) original.forget_writes();
+      tlb = nullptr;
+      return *this;
+    }
     void forget_writes() const {
       if (tlb) tlb->forget_writes();
     }

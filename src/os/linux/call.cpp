@@ -1,5 +1,7 @@
 #include "os/linux/call.h"
 
+#include "cpu/calling.h"
+
 #include <climits>
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,12 +10,18 @@ namespace clew {
 
 Value Call::value(unsigned argument) const {
   if (argument < shift_) return machine.word(AT_FDCWD);
-  return machine.registers().get(system.arch.system_calls.arguments[argument - shift_]);
+  argument -= shift_;
+  if (!arguments_.empty()) return argument < arguments_.size() ? arguments_[argument] : machine.word(0);
+  const std::vector<Slot>& slots = system.arch.system_calls.arguments;
+  return argument < slots.size() ? machine.registers().get(slots[argument])
+                                 : CallFrame(machine).argument(argument);
 }
 
 uint64_t Call::wide_number(unsigned argument) const {
-  const uint64_t low = number(argument);
-  return word() == 8 ? low : low | number(argument + 1) << 32;
+  if (word() == 8) return number(argument);
+  if (system.arch.calls.aligns_pairs) argument += (argument - shift_) % 2;
+  const uint64_t first = number(argument), second = number(argument + 1);
+  return system.arch.big_endian ? first << 32 | second : second << 32 | first;
 }
 
 std::string Call::path(unsigned argument) const {
@@ -28,10 +36,11 @@ std::string Call::path(unsigned argument) const {
 
 bool Call::is_from_loader() const {
   if (!system.is_in_interpreter(machine.pc())) return false;
-  // 32-bit glibc makes all its calls through a stub in the loader, which returns at once.
+  // On i686, glibc makes all its calls through a stub in the loader, which returns at once.
   constexpr uint8_t return_opcode = 0xc3;
   const Value stack_pointer = machine.registers().get(system.arch.stack_pointer);
-  if (word() == 8 || stack_pointer.is_symbolic() || !machine.memory().read(machine.pc(), 1).is(return_opcode))
+  if (system.arch.id != ArchId::X86 || stack_pointer.is_symbolic() ||
+      !machine.memory().read(machine.pc(), 1).is(return_opcode))
     return true;
   return system.is_in_interpreter(machine.memory().read(stack_pointer.number(), word()).number());
 }
@@ -45,6 +54,27 @@ Result Call::unsupported(std::string_view what, int error) const {
 Result Call::give_up(std::string_view what) const {
   machine.end({Ending::Kind::Unsupported, {}, fmt::format("the sandbox does not provide {}", what)});
   return std::nullopt;
+}
+
+void set_result(Registers& registers, const System& system, Value result) {
+  constexpr uint64_t most_errors = 4095;
+  const SystemCallConvention& convention = system.arch.system_calls;
+  const bool has_failed = result.is_concrete() && result.number() >= -most_errors;
+  if (has_failed) {
+    const int error = system.abi->errors.to_guest(static_cast<int>(-result.number()));
+    result = Value(convention.failure ? error : -error, 64);
+  }
+  registers.set(convention.result, result);
+  if (convention.failure) registers.set(*convention.failure, has_failed);
+}
+
+Result Record::store(Machine& machine, uint64_t address) const {
+  bytes_.store(machine, address);
+  if (!machine.arch().big_endian) return 0;
+  for (const auto& [offset, size] : numbers_)
+    machine.memory().write(address + offset,
+                           machine.in_byte_order(machine.memory().read(address + offset, size)));
+  return 0;
 }
 
 } // namespace clew

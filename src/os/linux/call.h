@@ -1,7 +1,7 @@
 #pragma once
 
 #include "os/guest_bytes.h"
-#include "os/linux/system.h"
+#include "os/linux/abi/abi.h"
 
 #include <cerrno>
 
@@ -12,7 +12,11 @@ namespace clew {
 class Call {
 public:
   Call(Machine& running, const System& shared, const SystemCall& entry)
-      : machine(running), system(shared), name(entry.name), shift_(entry.from_working_folder) {}
+      : machine(running), system(shared), abi(*shared.abi), name(entry.name),
+        shift_(entry.from_working_folder) {}
+
+  /// The same call, with the arguments of one that is made through another, such as `socketcall`.
+  Call& with(std::vector<Value> arguments) { return arguments_ = std::move(arguments), *this; }
 
   Value value(unsigned argument) const;
   uint64_t number(unsigned argument) const { return machine.concretize(value(argument)); }
@@ -24,6 +28,10 @@ public:
   }
   /// A 64-bit argument, which takes two registers on a 32-bit machine.
   uint64_t wide_number(unsigned argument) const;
+  /// An argument that holds the flags of `open`, as the host has them.
+  int open_flags(unsigned argument) const {
+    return static_cast<int>(abi.open_flags.flags_to_host(integer(argument) & ~abi.large_file));
+  }
   /// The string that the argument points to, cut off after PATH_MAX bytes.
   std::string path(unsigned argument) const;
 
@@ -47,16 +55,22 @@ public:
 
   Machine& machine;
   const System& system;
+  const Abi& abi;
   std::string_view name;
 
 private:
   unsigned shift_;
+  std::vector<Value> arguments_;
 };
+
+/// Gives a thread what its system call returns, as the architecture has it.
+void set_result(Registers& registers, const System& system, Value result);
 
 /// A C structure, built field by field.
 class Record {
 public:
   Record& field(unsigned size, Value value) {
+    numbers_.emplace_back(bytes_.size(), size);
     bytes_.append(resize(value, 8 * size));
     return *this;
   }
@@ -77,16 +91,15 @@ public:
   }
   size_t size() const { return bytes_.size(); }
   /// Returns 0, as most calls then do.
-  Result store(const Call& call, uint64_t address) const {
-    bytes_.store(call.machine, address);
-    return 0;
-  }
+  Result store(const Call& call, uint64_t address) const { return store(call.machine, address); }
+  Result store(Machine& machine, uint64_t address) const;
   Result store_unless_null(const Call& call, uint64_t address) const {
     return address == 0 ? 0 : store(call, address);
   }
 
 private:
   GuestBytes bytes_;
+  std::vector<std::pair<size_t, unsigned>> numbers_; ///< the offset and size of each, for its byte order
 };
 
 /// A handler that does nothing but return a number.

@@ -32,7 +32,8 @@ Result duplicate(Call& call, int from, int lowest, bool close_on_exec) {
 }
 
 Result duplicate_onto(Call& call) {
-  const int from = call.integer(0), to = call.integer(1), flags = call.name == "dup3" ? call.integer(2) : 0;
+  const int from = call.integer(0), to = call.integer(1),
+            flags = call.name == "dup3" ? call.open_flags(2) : 0;
   if (!open_file(call.state(), from) || to < 0 || to >= DescriptorTable::limit) return -EBADF;
   if (from == to) return call.name == "dup3" ? -EINVAL : to;
   if (open_file(call.state(), to)) close_checked(call, to);
@@ -44,9 +45,8 @@ bool& close_on_exec(const Call& call, int descriptor) {
 }
 
 Result control_descriptor(Call& call) {
-  constexpr int changeable = O_APPEND | O_NONBLOCK, large_file = 0100000, get_lock64 = 12, set_lock64 = 13,
-                wait_lock64 = 14;
-  const int descriptor = call.integer(0), command = call.integer(1);
+  constexpr int changeable = O_APPEND | O_NONBLOCK, get_lock64 = 12, set_lock64 = 13, wait_lock64 = 14;
+  const int descriptor = call.integer(0), command = call.abi.file_commands.to_host(call.integer(1));
   if (!open_file(call.state(), descriptor)) return -EBADF;
   const int flags = open_file(call.state(), descriptor)->flags;
   switch (command) {
@@ -54,9 +54,12 @@ Result control_descriptor(Call& call) {
   case F_DUPFD_CLOEXEC: return duplicate(call, descriptor, call.integer(2), command == F_DUPFD_CLOEXEC);
   case F_GETFD: return close_on_exec(call, descriptor) ? FD_CLOEXEC : 0;
   case F_SETFD: close_on_exec(call, descriptor) = (call.integer(2) & FD_CLOEXEC) != 0; return 0;
-  case F_GETFL: return (flags & (O_ACCMODE | O_DIRECTORY | changeable)) | large_file;
+  case F_GETFL:
+    return call.abi.open_flags.flags_to_guest(flags & (O_ACCMODE | O_DIRECTORY | changeable)) |
+           call.abi.large_file;
   case F_SETFL:
-    edit_open_file(call.state(), descriptor).flags = (flags & ~changeable) | (call.integer(2) & changeable);
+    edit_open_file(call.state(), descriptor).flags =
+        (flags & ~changeable) | (call.open_flags(2) & changeable);
     return 0;
   case F_GETLK:
   case get_lock64: return Record().field(2, F_UNLCK).store(call, call.number(2));
@@ -64,37 +67,36 @@ Result control_descriptor(Call& call) {
   case F_SETLKW:
   case set_lock64:
   case wait_lock64: return 0;
-  default: return call.unsupported(fmt::format("fcntl command {}", command), EINVAL);
+  default: return call.unsupported(fmt::format("fcntl command {}", call.integer(1)), EINVAL);
   }
 }
 
-/// The host's terminal can be asked about, but never changed.
+/// Of the host's terminal, the guest learns only the size.
 Result control_terminal(Call& call, const FileNode& node, uint32_t request) {
-  constexpr size_t settings_size = 36, window_size = 8;
-  const bool is_host = node.kind == Kind::HostStream;
-  std::string answer(2 * settings_size, '\0');
-  if (is_host && ioctl(node.number, request == TIOCGWINSZ ? TIOCGWINSZ : TCGETS, answer.data()) != 0)
-    return -errno;
+  winsize window{24, 80, 0, 0};
+  if (node.kind == Kind::HostStream && ioctl(node.number, TIOCGWINSZ, &window) != 0) return -errno;
   Record record;
   switch (request) {
   case TCGETS:
-    if (is_host) return record.text(settings_size, answer).store(call, call.number(2));
-    return record.fields(4, {0x500, 0x5, 0xbf, 0x8a3b}).pad_to(settings_size).store(call, call.number(2));
+    for (const uint32_t modes : call.abi.terminal_modes) record.field(4, modes);
+    return record.pad_to(call.abi.terminal_size).store(call, call.number(2));
   case TIOCGWINSZ:
-    return (is_host ? record.text(window_size, answer) : record.fields(2, {24, 80, 0, 0}))
+    return record.fields(2, {window.ws_row, window.ws_col, window.ws_xpixel, window.ws_ypixel})
         .store(call, call.number(2));
   case TIOCGPGRP: return record.field(4, guest_pid).store(call, call.number(2));
   case TCSETS:
   case TCSETSW:
   case TCSETSF:
   case TCFLSH: return 0;
-  default: return call.unsupported(fmt::format("the terminal request {:#x}", request), ENOTTY);
+  default:
+    return call.unsupported(fmt::format("the terminal request {:#x}", static_cast<uint32_t>(call.integer(1))),
+                            ENOTTY);
   }
 }
 
 Result control_device(Call& call) {
   const int descriptor = call.integer(0);
-  const uint32_t request = call.integer(1);
+  const uint32_t request = call.abi.requests.to_host(call.integer(1));
   if (!open_file(call.state(), descriptor)) return -EBADF;
   const std::shared_ptr<const FileNode> node = open_file(call.state(), descriptor)->node;
   if (request == FIOCLEX || request == FIONCLEX) close_on_exec(call, descriptor) = request == FIOCLEX;

@@ -212,16 +212,23 @@ Result seek_with_two_words(Call& call) {
   const uint64_t result = call.number(3);
   const int descriptor = call.integer(0), whence = call.integer(4);
   const std::optional<Value> position =
-      seek(call, descriptor, concat(call.value(1), call.value(2)), whence).value;
+      seek(call, descriptor, resize(call.value(1), 64) << 32 | resize(call.value(2), 64), whence).value;
   if (!position) return std::nullopt;
   if (position->is_concrete() && to_signed(position->number(), 64) < 0) return *position;
   return Record().field(8, *position).store(call, result);
 }
 
+/// The calls with several buffers take the low word first, on every architecture.
+uint64_t position_of(const Call& call) {
+  if (call.is_wide()) return call.wide_number(3);
+  const uint64_t low = call.number(3);
+  return low | call.number(4) << 32;
+}
+
 template <auto Transfer, auto GetBuffers, bool Positioned = false>
 Result transfer(Call& call) {
   const int descriptor = call.integer(0);
-  const std::optional<uint64_t> position = Positioned ? std::optional(call.wide_number(3)) : std::nullopt;
+  const std::optional<uint64_t> position = Positioned ? std::optional(position_of(call)) : std::nullopt;
   if (position && to_signed(*position, 64) < 0) return -EINVAL;
   return Transfer(call, descriptor, GetBuffers(call), position);
 }
@@ -251,6 +258,7 @@ std::vector<SystemCall> io_calls() {
       {"splice", always<-EINVAL>},
       {"fadvise64", always<0>},
       {"fadvise64_64", always<0>},
+      {"arm_fadvise64_64", always<0>},
       {"fsync", always<0>},
       {"fdatasync", always<0>},
       {"flock", always<0>},

@@ -10,14 +10,26 @@
 namespace clew {
 namespace {
 
+/// MIPS's `syscall` takes the number of the call that is meant, and then its arguments.
+Result call_indirectly(Call& call) {
+  const auto found = call.system.calls.find(call.integer(0));
+  if (found == call.system.calls.end() || !found->second.run)
+    return call.unsupported("that call through syscall");
+  std::vector<Value> arguments;
+  for (unsigned i = 1; i < 8; ++i) arguments.push_back(call.value(i));
+  return found->second.run(Call(call.machine, call.system, found->second).with(std::move(arguments)));
+}
+
 Result dispatch(Machine& machine, const System& system) {
-  const uint64_t number =
-      machine.concretize(resize(machine.registers().get(system.arch.system_calls.number), 32));
-  if (number >= system.calls.size() || system.calls[number].name.empty()) return -ENOSYS;
-  const SystemCall& entry = system.calls[number];
+  const auto found = system.calls.find(
+      machine.concretize(resize(machine.registers().get(system.arch.system_calls.number), 32)));
+  if (found == system.calls.end()) return -ENOSYS;
+  const SystemCall& entry = found->second;
   Call call(machine, system, entry);
   try {
-    return entry.run ? entry.run(call) : call.unsupported(fmt::format("the system call {}", entry.name));
+    if (entry.run) return entry.run(call);
+    return entry.name == "syscall" ? call_indirectly(call)
+                                   : call.unsupported(fmt::format("the system call {}", entry.name));
   } catch (const MemoryFault&) {
     return -EFAULT;
   }
@@ -49,20 +61,21 @@ void Linux::system_call(Machine& machine, ir::Jump jump) {
     return machine.end(
         {Ending::Kind::Unsupported, {}, "the sandbox does not provide 32-bit system calls to 64-bit code"});
   const Result result = dispatch(machine, *system_);
-  if (result.value) machine.registers().set(arch().system_calls.result, *result.value);
-  if (!machine.state().ending) deliver_pending_signals(machine);
+  if (result.value) set_result(machine.registers(), *system_, *result.value);
+  if (!machine.state().ending) deliver_pending_signals(machine, *system_);
 }
 
 void Linux::trap(Machine& machine, ir::Jump jump) {
   switch (jump) {
-  case ir::Jump::Breakpoint: return force_signal(machine, {SIGTRAP, SI_KERNEL}, "a breakpoint");
+  case ir::Jump::Breakpoint: return force_signal(machine, *system_, {SIGTRAP, SI_KERNEL}, "a breakpoint");
   case ir::Jump::Illegal:
-    return force_signal(machine, {SIGILL, ILL_ILLOPN, machine.pc()}, "an illegal instruction");
+    return force_signal(machine, *system_, {SIGILL, ILL_ILLOPN, machine.pc()}, "an illegal instruction");
   case ir::Jump::Divide:
-    return force_signal(machine, {SIGFPE, FPE_INTDIV, machine.pc()},
+    return force_signal(machine, *system_, {SIGFPE, FPE_INTDIV, machine.pc()},
                         "a division by zero, or one that overflows");
   default:
-    return force_signal(machine, {SIGSEGV, SI_KERNEL}, "a privileged instruction or a misaligned access");
+    return force_signal(machine, *system_, {SIGSEGV, SI_KERNEL},
+                        "a privileged instruction or a misaligned access");
   }
 }
 
@@ -70,7 +83,8 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
   const Mapping* mapping = machine.memory().mappings().find(fault.address);
   const bool is_past_file = mapping && mapping->name == past_end_of_file;
   const char* access = fault.access == Read ? "read from" : fault.access == Write ? "write to" : "jump to";
-  force_signal(machine, {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
+  force_signal(machine, *system_,
+               {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
                fmt::format("a {} {:#x}", access, fault.address));
 }
 

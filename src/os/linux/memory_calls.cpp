@@ -92,7 +92,7 @@ Result map(Call& call, const std::array<uint64_t, 6>& arguments) {
   const std::optional<uint64_t> start =
       is_fixed || is_free(call, page_of(hint), size)
           ? page_of(hint)
-          : free_place(call, size, call.word() == 8 && (flags & MAP_32BIT) != 0);
+          : free_place(call, size, call.system.arch.id == ArchId::Amd64 && (flags & MAP_32BIT) != 0);
   if (!start) return -ENOMEM;
 
   Mapping mapping{*start, *start + size, protection};
@@ -111,11 +111,11 @@ Result map(Call& call, const std::array<uint64_t, 6>& arguments) {
 }
 
 Result map_call(Call& call) {
-  // The old 32-bit call takes its arguments from memory.
-  const bool is_in_memory = call.word() == 4 && call.name == "mmap";
+  const bool is_in_memory = call.abi.maps_from_memory && call.name == "mmap";
   std::array<uint64_t, 6> arguments{};
   for (unsigned i = 0; i < arguments.size(); ++i)
-    arguments[i] = is_in_memory ? call.load(call.number(0) + 4 * i, 4) : call.number(i);
+    arguments[i] = is_in_memory ? call.load(call.number(0) + call.word() * i, call.word()) : call.number(i);
+  arguments[3] = call.abi.map_flags.flags_to_host(arguments[3]);
   if (call.name == "mmap2") arguments[5] *= page_size;
   return map(call, arguments);
 }
@@ -181,9 +181,21 @@ Result advise(Call& call) {
 
 std::vector<SystemCall> memory_calls() {
   return {
-      {"brk", set_break},    {"mmap", map_call},     {"mmap2", map_call},     {"munmap", unmap},
-      {"mprotect", protect}, {"mremap", remap},      {"madvise", advise},     {"msync", always<0>},
-      {"mlock", always<0>},  {"munlock", always<0>}, {"mlockall", always<0>}, {"munlockall", always<0>},
+      {"brk", set_break},
+      {"mmap", map_call},
+      {"mmap2", map_call},
+      {"munmap", unmap},
+      {"mprotect", protect},
+      {"mremap", remap},
+      {"madvise", advise},
+      {"msync", always<0>},
+      {"mlock", always<0>},
+      {"munlock", always<0>},
+      {"mlockall", always<0>},
+      {"munlockall", always<0>},
+      // Changed code is noticed without being told.
+      {"cacheflush", always<0>},
+      {"riscv_flush_icache", always<0>},
   };
 }
 

@@ -1,7 +1,7 @@
 #include "os/linux/modules.h"
 
 #include "base/text.h"
-#include "os/linux/system.h"
+#include "os/linux/abi/abi.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -10,6 +10,23 @@ namespace clew {
 namespace {
 
 std::string_view last_component(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+Value number_at(const System& system, const AddressSpace& memory, uint64_t address, unsigned size) {
+  const Value bytes = memory.read(address, size);
+  return system.arch.big_endian ? apply(operation(Op::ByteSwap, bytes.width()), bytes) : bytes;
+}
+
+/// The program's call instruction that returns to `held`, if there is one.
+std::optional<uint64_t> call_before(const System& system, const AddressSpace& memory, Value held) {
+  if (held.is_symbolic() || !system.program_module.holds(held.number())) return std::nullopt;
+  for (const auto [distance, size, mask, bits] : system.abi->call_patterns) {
+    const uint64_t call = system.arch.code_address(held.number()) - distance;
+    if (memory.accessible(call, size, Execute) == size &&
+        (number_at(system, memory, call, size) & mask).is(bits))
+      return call;
+  }
+  return std::nullopt;
+}
 
 } // namespace
 
@@ -44,21 +61,23 @@ std::optional<Module> module_at(const System& system, const State& state, uint64
 }
 
 Location program_location(const System& system, const State& state) {
-  const uint64_t pc = state.thread().pc;
+  const uint64_t pc = system.arch.code_address(state.thread().pc);
   const Module& program = system.program_module;
-  const Value stack_pointer = state.thread().registers.get(system.arch.stack_pointer);
-  const unsigned word = system.arch.word_bytes();
-  constexpr unsigned deepest = 1 << 14, call_size = 5, call_opcode = 0xe8;
+  if (program.holds(pc)) return {pc, program};
+  const Registers& registers = state.thread().registers;
   const AddressSpace& memory = state.memory();
-  const uint64_t depth = program.holds(pc) || stack_pointer.is_symbolic()
-                             ? 0
-                             : memory.accessible(stack_pointer.number(), deepest, Read);
+  if (const std::optional<Slot> link = system.arch.calls.link)
+    if (const auto call = call_before(system, memory, registers.get(*link))) return {*call, program};
+  constexpr unsigned deepest = 1 << 14;
+  const Value stack_pointer = registers.get(system.arch.stack_pointer);
+  const unsigned word = system.arch.word_bytes();
+  const uint64_t depth =
+      stack_pointer.is_symbolic() ? 0 : memory.accessible(stack_pointer.number(), deepest, Read);
   for (uint64_t offset = 0; offset + word <= depth; offset += word) {
-    const Value held = memory.read(stack_pointer.number() + offset, word);
-    const uint64_t call = held.number() - call_size;
-    if (held.is_concrete() && program.holds(call) && memory.accessible(call, 1, Execute) != 0 &&
-        memory.read(call, 1).is(call_opcode))
-      return {call, program};
+    const uint64_t address = stack_pointer.number() + offset;
+    if (memory.concrete_prefix(address, word) < word) continue;
+    if (const auto call = call_before(system, memory, number_at(system, memory, address, word)))
+      return {*call, program};
   }
   return {pc, module_at(system, state, pc)};
 }

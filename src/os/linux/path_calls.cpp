@@ -157,7 +157,7 @@ Result change_mode_by_path(Call& call) {
   return change_mode(call, find_file(call, 0, true), mode);
 }
 
-Result open_call(Call& call) { return open_with(call, call.integer(2), 3); }
+Result open_call(Call& call) { return open_with(call, call.open_flags(2), 3); }
 
 } // namespace
 

@@ -5,6 +5,7 @@
 #include "os/linux/descriptors.h"
 
 #include <asm/prctl.h>
+#include <elf.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -36,7 +37,13 @@ Result set_segment_base(Call& call) {
   return 0;
 }
 
+Result set_thread_pointer(Call& call) {
+  call.machine.registers().set(call.system.arch.thread_pointer, call.number(0));
+  return 0;
+}
+
 Result set_thread_area(Call& call) {
+  if (call.system.arch.id != ArchId::X86) return set_thread_pointer(call);
   constexpr uint32_t first_free_entry = 12;
   const uint64_t descriptor = call.number(0), base = call.load(descriptor + 4, 4);
   if (call.load(descriptor, 4) == low_mask(32)) Record().field(4, first_free_entry).store(call, descriptor);
@@ -58,6 +65,7 @@ Result control_process(Call& call) {
   case PR_GET_DUMPABLE: return 1;
   case PR_GET_NAME:
     return Record().text(16, call.system.program_module.name.substr(0, 15)).store(call, call.number(1));
+  case PR_GET_FP_MODE: return call.system.arch.elf_machine == EM_MIPS ? 0 : -EINVAL;
   case PR_SET_DUMPABLE:
   case PR_SET_NAME:
   case PR_SET_PDEATHSIG:
@@ -68,7 +76,8 @@ Result control_process(Call& call) {
 }
 
 Result store_limit(const Call& call, int resource, unsigned size, uint64_t address) {
-  const uint64_t none = ~uint64_t{0};
+  const uint64_t none = size == 8 ? ~uint64_t{0} : call.abi.no_limit;
+  resource = call.abi.limits.to_host(resource);
   const uint64_t limit = resource == RLIMIT_STACK    ? MemoryLayout::stack_size
                          : resource == RLIMIT_NOFILE ? DescriptorTable::limit
                                                      : none;
@@ -85,7 +94,7 @@ Result get_limit(Call& call) {
 Result name_system(Call& call) {
   Record record;
   for (const std::string_view text : std::initializer_list<std::string_view>{
-           "Linux", "sandbox", "6.1.0", "#1 SMP", call.system.arch.name, "(none)"})
+           "Linux", "sandbox", "6.1.0", "#1 SMP", call.abi.machine, "(none)"})
     record.text(65, text);
   call.machine.report({Caveat::Kind::Assumption, "the machine is Linux 6.1 and is called sandbox", ""});
   return record.store(call, call.number(0));
@@ -94,7 +103,8 @@ Result name_system(Call& call) {
 Result describe_system(Call& call) {
   constexpr uint64_t pages = (uint64_t{8} << 30) / page_size;
   Record record;
-  record.fields(call.word(), {1000, 0, 0, 0, pages, pages / 2, 0, 0, 0, 0, 1, 0, 0}).field(4, page_size);
+  record.fields(call.word(), {1000, 0, 0, 0, pages, pages / 2, 0, 0, 0, 0}).field(2, 1);
+  record.pad_to(13 * call.word()).field(4, page_size);
   return record.pad_to(call.word() == 8 ? 112 : 64).store(call, call.number(0));
 }
 
@@ -132,6 +142,9 @@ std::vector<SystemCall> process_calls() {
       {"exit_group", exit_call},
       {"arch_prctl", set_segment_base},
       {"set_thread_area", set_thread_area},
+      {"set_tls", set_thread_pointer},
+      {"get_tls",
+       [](Call& call) -> Result { return call.machine.registers().get(call.system.arch.thread_pointer); }},
       {"set_tid_address", always<guest_pid>},
       {"set_robust_list", [](Call& call) -> Result { return call.edit_process().has_robust_list = true, 0; }},
       {"rseq", always<-ENOSYS>},

@@ -118,6 +118,12 @@ std::string Sandbox::of_system(const std::string& path) const {
       std::ranges::any_of(system_paths, [&](std::string_view folder) { return is_within(path, folder); });
   // The guest sees a made-up folder where the sysroot has a link, which must not lead the host out of it.
   if (!is_shared || (is_within(path, "/etc") && !system_link("/etc").empty())) return {};
+  // A cross compiler's sysroot has all its libraries in /lib, wherever their loader looks for them.
+  const std::string folder = parent_of(path);
+  std::error_code error;
+  if (!sysroot_.empty() && (folder == "/lib64" || folder == "/usr/lib64" || folder == "/usr/lib") &&
+      !fs::exists(fs::symlink_status(sysroot_ + folder, error)) && system_link("/lib").empty())
+    return sysroot_ + "/lib" + path.substr(folder.size());
   return sysroot_ + path;
 }
 

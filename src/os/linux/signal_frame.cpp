@@ -1,91 +1,126 @@
-// The frames of signal handlers on x86, whose handlers may read and change the saved registers.
-#include "arch/x86.h"
+// The frames of signal handlers, which may read and change the saved registers.
+#include "cpu/calling.h"
 #include "os/linux/signals.h"
+#include "os/linux/start.h"
 
 #include <csignal>
 
 namespace clew {
 namespace {
 
-using namespace x86_slot;
+constexpr uint64_t thumb_status = 0x20, user_status = 0x10;
 
-/// Offsets from the frame's start, which holds the return address.
-struct FrameLayout {
-  std::vector<Slot> registers; ///< in the order in which they are saved, from `first_register` on
-  unsigned info, user_context, first_register, pc, mask, size;
-};
+const SignalFrame& layout_of(const Abi& abi, bool with_info) {
+  return with_info || !abi.plain_frame ? abi.frame : *abi.plain_frame;
+}
 
-FrameLayout layout_of(const Arch& arch, bool with_info) {
-  if (arch.word_bits == 64)
-    return {{r8, r9, r10, r11, r11 + 1, r11 + 2, r11 + 3, r11 + 4, di, si, bp, bx, dx, ax, cx, sp},
-            312,
-            8,
-            48,
-            176,
-            304,
-            440};
-  const std::vector<Slot> registers = {di, si, bp, sp, bx, dx, cx, ax};
-  return with_info ? FrameLayout{registers, 16, 144, 180, 220, 252, 268}
-                   : FrameLayout{registers, 0, 0, 24, 64, 96, 112};
+/// The kernel's trampolines lie in the first page above the mappings.
+uint64_t trampoline_of(const System& system, const SignalFrame& layout) {
+  constexpr uint64_t spacing = 32;
+  return system.layout.mapping_end + (&layout == &system.abi->frame ? spacing : 2 * spacing);
 }
 
 } // namespace
 
-void enter_handler(Machine& machine, Signal signal, const SignalAction& action, uint64_t stack_pointer) {
+std::vector<FixedCode> trampolines(const System& system) {
+  std::vector<FixedCode> code;
+  for (const bool with_info : {true, false})
+    if (const SignalFrame& layout = layout_of(*system.abi, with_info); !layout.trampoline.empty())
+      code.push_back({trampoline_of(system, layout), layout.trampoline});
+  return code;
+}
+
+Record mask_record(const System& system, uint64_t mask) {
+  uint64_t renumbered = 0;
+  for (int signal = 1; signal <= 64; ++signal)
+    if ((mask & bit_of(signal)) != 0) renumbered |= bit_of(system.abi->signals.to_guest(signal));
+  Record record;
+  for (unsigned bit = 0; bit < 64; bit += system.arch.word_bits)
+    record.field(system.arch.word_bytes(), renumbered >> bit);
+  return record.pad_to(system.abi->signal_count / 8);
+}
+
+uint64_t load_mask(const Call& call, uint64_t address) {
+  const uint64_t given =
+      call.word() == 8 ? call.load(address, 8) : call.load(address, 4) | call.load(address + 4, 4) << 32;
+  uint64_t mask = 0;
+  for (int signal = 1; signal <= 64; ++signal)
+    if ((given & bit_of(signal)) != 0) mask |= bit_of(call.abi.signals.to_host(signal));
+  return mask & ~(bit_of(SIGKILL) | bit_of(SIGSTOP));
+}
+
+Record info_record(const System& system, const Signal& signal) {
+  const Abi& abi = *system.abi;
+  const unsigned word = system.arch.word_bytes();
+  const uint64_t code = abi.signal_codes.to_guest(signal.code);
+  Record record;
+  record.field(4, abi.signals.to_guest(signal.number));
+  record.fields(4, {abi.swaps_signal_fields ? code : 0, abi.swaps_signal_fields ? 0 : code}).pad_to(8 + word);
+  if (signal.code > 0)
+    record.field(word, signal.address);
+  else
+    record.fields(4, {guest_pid, guest_user});
+  return record.pad_to(128);
+}
+
+void enter_handler(Machine& machine, const System& system, Signal signal, const SignalAction& action,
+                   uint64_t stack_pointer) {
+  constexpr uint64_t has_restorer = 0x04000000;
   const Arch& arch = machine.arch();
-  const unsigned word = arch.word_bytes();
-  const bool with_info = word == 8 || (action.flags & SA_SIGINFO) != 0;
-  const FrameLayout layout = layout_of(arch, with_info);
-  constexpr unsigned red_zone = 128;
-  const uint64_t frame = align_down(stack_pointer - red_zone - layout.size, 16) - word;
-  const auto put = [&](unsigned offset, Value value) { machine.memory().write(frame + offset, value); };
+  const SignalFrame& layout = layout_of(*system.abi, (action.flags & SA_SIGINFO) != 0);
+  const uint64_t frame = align_down(stack_pointer - arch.calls.red_zone - layout.size, 16) -
+                         (arch.calls.link ? 0 : arch.word_bytes());
+  const auto put = [&](std::optional<unsigned> offset, Value value) {
+    if (offset) machine.store(machine.word(frame + *offset), value);
+  };
   Registers& registers = machine.registers();
   Signals& signals = machine.state().process().components.edit<Signals>();
 
-  GuestBytes(std::string(layout.size, '\0')).store(machine, frame);
-  put(0, machine.word(action.restorer));
-  for (size_t i = 0; i < layout.registers.size(); ++i)
-    put(layout.first_register + i * word, registers.get(layout.registers[i]));
-  put(layout.pc, machine.word(machine.pc()));
-  put(layout.mask, Value(signals.blocked, 64));
-  if (with_info) {
-    put(layout.info, Value(signal.number, 32));
-    put(layout.info + 8, Value(signal.code, 32));
-    put(layout.info + 8 + word,
-        signal.code > 0 ? machine.word(signal.address) : Value(uint64_t{guest_user} << 32 | guest_pid, 64));
-  }
+  Record().pad_to(layout.size).store(machine, frame);
+  if (layout.has_back_chain) put(0, registers.get(arch.stack_pointer));
+  for (const auto [slot, offset] : layout.registers) put(offset, registers.get(slot));
+  put(layout.register_pointer, machine.word(frame + layout.registers.front().offset));
+  put(layout.pc, machine.word(arch.code_address(machine.pc())));
+  put(layout.status, machine.word(user_status | ((machine.pc() & arch.mode_bit()) != 0 ? thumb_status : 0)));
+  put(layout.fault_address, machine.word(signal.address));
+  mask_record(system, signals.blocked).store(machine, frame + layout.mask);
+  if (layout.info) info_record(system, signal).store(machine, frame + *layout.info);
+  if (arch.reservation) registers.set(*arch.reservation, 0);
   signals.interrupted.insert_or_assign(frame, registers);
 
-  const uint64_t arguments[] = {static_cast<uint64_t>(signal.number), frame + layout.info,
-                                frame + layout.user_context};
-  for (unsigned i = 0; i < (with_info ? 3 : 1); ++i) {
-    if (word == 8)
-      registers.set(arch.calls.arguments[i], arguments[i]);
-    else
-      put(word + i * word, machine.word(arguments[i]));
+  const bool uses_restorer =
+      layout.trampoline.empty() || (system.abi->action.restorer && (action.flags & has_restorer) != 0);
+  const Value return_address = machine.word(uses_restorer ? action.restorer : trampoline_of(system, layout));
+  if (arch.calls.link)
+    registers.set(*arch.calls.link, return_address);
+  else
+    put(0, return_address);
+  registers.set(arch.stack_pointer, frame);
+  const CallFrame call(machine);
+  call.set_argument(0, machine.word(system.abi->signals.to_guest(signal.number)));
+  if (layout.info) {
+    call.set_argument(1, machine.word(frame + *layout.info));
+    call.set_argument(2, machine.word(frame + *layout.context));
   }
-  registers.set(sp, frame);
-  registers.set(direction, 1);
-  machine.jump(action.handler);
+  for (const auto& [slot, value] : system.abi->handler_values) registers.set(slot, value);
+  enter_function(machine, *system.program, action.handler, 0);
 }
 
 Result leave_handler(Call& call) {
   Machine& machine = call.machine;
-  const unsigned word = call.word();
-  const bool with_info = call.name == "rt_sigreturn";
-  const FrameLayout layout = layout_of(machine.arch(), with_info);
-  // The return address has been popped, and in the old frame the signal's number too.
-  const uint64_t frame = machine.concretize(machine.registers().get(sp)) - (with_info ? word : 2 * word);
-  const uint64_t mask = call.load(frame + layout.mask, 8);
-  const auto saved = [&](unsigned offset) { return machine.load(machine.word(frame + offset), word); };
+  const SignalFrame& layout = layout_of(call.abi, call.name == "rt_sigreturn");
+  const uint64_t frame =
+      machine.concretize(machine.registers().get(machine.arch().stack_pointer)) - layout.popped;
+  const uint64_t mask = load_mask(call, frame + layout.mask);
+  const bool is_thumb = layout.status && (call.load(frame + *layout.status, 4) & thumb_status) != 0;
+  const auto saved = [&](unsigned offset) { return machine.load(machine.word(frame + offset), call.word()); };
 
   Signals& signals = call.state().process().components.edit<Signals>();
   if (auto interrupted = signals.interrupted.extract(frame))
     machine.registers() = std::move(interrupted.mapped());
   signals.blocked = mask;
-  for (size_t i = 0; i < layout.registers.size(); ++i)
-    machine.registers().set(layout.registers[i], saved(layout.first_register + i * word));
-  machine.jump(saved(layout.pc));
+  for (const auto [slot, offset] : layout.registers) machine.registers().set(slot, saved(offset));
+  machine.jump(saved(layout.pc) | is_thumb);
   return std::nullopt;
 }
 

@@ -10,7 +10,6 @@ namespace {
 
 constexpr uint64_t default_handler = 0, ignoring_handler = 1, billion = 1'000'000'000;
 
-constexpr uint64_t bit_of(int signal) { return uint64_t{1} << (signal - 1); }
 constexpr uint64_t unblockable = bit_of(SIGKILL) | bit_of(SIGSTOP);
 
 const Signals& signals_of(const State& state) { return *state.process().components.find<Signals>(); }
@@ -36,7 +35,7 @@ void die(Machine& machine, int signal, std::string_view cause) {
                    (cause.empty() ? "" : ": ") + std::string(cause)});
 }
 
-void run_handler(Machine& machine, Signal signal) {
+void run_handler(Machine& machine, const System& system, Signal signal) {
   const SignalAction action = action_of(machine.state(), signal.number);
   uint64_t stack_pointer = machine.concretize(machine.registers().get(machine.arch().stack_pointer));
   const Signals& before = signals_of(machine.state());
@@ -44,7 +43,7 @@ void run_handler(Machine& machine, Signal signal) {
       !before.is_on_alternate_stack(stack_pointer))
     stack_pointer = before.stack_start + before.stack_size;
   try {
-    enter_handler(machine, signal, action, stack_pointer);
+    enter_handler(machine, system, signal, action, stack_pointer);
   } catch (const MemoryFault&) {
     return die(machine, SIGSEGV, "the stack has no room for a signal's frame");
   }
@@ -55,63 +54,72 @@ void run_handler(Machine& machine, Signal signal) {
 }
 
 Result set_action(Call& call) {
-  const int signal = call.integer(0);
+  const int signal = call.abi.signals.to_host(call.integer(0));
   const uint64_t fresh = call.number(1), old = call.number(2);
   const unsigned word = call.word();
-  if (signal < 1 || signal > Signals::count || (fresh != 0 && (bit_of(signal) & unblockable) != 0))
+  const ActionLayout& layout = call.abi.action;
+  if (signal < 1 || signal > call.abi.signal_count || (fresh != 0 && (bit_of(signal) & unblockable) != 0))
     return -EINVAL;
   const SignalAction before = action_of(call.state(), signal);
   if (fresh != 0) {
-    const SignalAction action{call.load(fresh, word), call.load(fresh + word, word),
-                              call.load(fresh + 2 * word, word), call.load(fresh + 3 * word, 8)};
+    const SignalAction action{
+        call.load(fresh + layout.handler, word),
+        call.abi.action_flags.flags_to_host(call.load(fresh + layout.flags, layout.flags_size)),
+        layout.restorer ? call.load(fresh + *layout.restorer, word) : 0,
+        load_mask(call, fresh + layout.mask)};
     edit_signals(call.state()).actions[signal] = action;
   }
-  return Record()
-      .fields(word, {before.handler, before.flags, before.restorer})
-      .field(8, before.mask)
-      .store_unless_null(call, old);
+  if (old == 0) return 0;
+  Record().field(word, before.handler).store(call, old + layout.handler);
+  Record()
+      .field(layout.flags_size, call.abi.action_flags.flags_to_guest(before.flags))
+      .store(call, old + layout.flags);
+  if (layout.restorer) Record().field(word, before.restorer).store(call, old + *layout.restorer);
+  return mask_record(call.system, before.mask).store(call, old + layout.mask);
 }
 
 Result set_handler(Call& call) {
-  const int signal = call.integer(0);
+  const int signal = call.abi.signals.to_host(call.integer(0));
   const uint64_t handler = call.number(1);
-  if (signal < 1 || signal > Signals::count || (bit_of(signal) & unblockable) != 0) return -EINVAL;
+  if (signal < 1 || signal > call.abi.signal_count || (bit_of(signal) & unblockable) != 0) return -EINVAL;
   return std::exchange(edit_signals(call.state()).actions[signal],
                        {handler, uint64_t{SA_RESETHAND} | SA_NODEFER})
       .handler;
 }
 
 Result set_mask(Call& call) {
-  const int how = call.integer(0);
+  const int how = call.abi.mask_changes.to_host(call.integer(0));
   const uint64_t fresh = call.number(1), old = call.number(2), before = signals_of(call.state()).blocked;
   if (fresh != 0) {
-    const uint64_t mask = call.load(fresh, 8) & ~unblockable;
+    const uint64_t mask = load_mask(call, fresh);
     if (how < SIG_BLOCK || how > SIG_SETMASK) return -EINVAL;
     edit_signals(call.state()).blocked = how == SIG_BLOCK     ? before | mask
                                          : how == SIG_UNBLOCK ? before & ~mask
                                                               : mask;
   }
-  return Record().field(8, before).store_unless_null(call, old);
+  return mask_record(call.system, before).store_unless_null(call, old);
 }
 
 Result set_stack(Call& call) {
   const uint64_t fresh = call.number(0), old = call.number(1);
-  const unsigned word = call.word();
+  const unsigned word = call.word(), size_offset = call.abi.swaps_signal_fields ? word : 2 * word,
+                 flags_offset = 3 * word - size_offset;
   const uint64_t start = signals_of(call.state()).stack_start, size = signals_of(call.state()).stack_size;
   if (fresh != 0) {
-    const bool disables = (call.load(fresh + word, 4) & SS_DISABLE) != 0;
-    const uint64_t new_start = call.load(fresh, word), new_size = call.load(fresh + 2 * word, word);
+    const bool disables = (call.load(fresh + flags_offset, 4) & SS_DISABLE) != 0;
+    const uint64_t new_start = call.load(fresh, word), new_size = call.load(fresh + size_offset, word);
     edit_signals(call.state()).stack_start = disables ? 0 : new_start;
     edit_signals(call.state()).stack_size = disables ? 0 : new_size;
   }
-  return Record()
-      .fields(word, {start, size == 0 ? uint64_t{SS_DISABLE} : 0, size})
-      .store_unless_null(call, old);
+  if (old == 0) return 0;
+  Record().fields(word, {start, size, size}).store(call, old);
+  return Record().field(4, size == 0 ? SS_DISABLE : 0).pad_to(word).store(call, old + flags_offset);
 }
 
 Result send(Call& call) {
-  const int target = call.integer(0), signal = call.integer(call.name == "tgkill" ? 2 : 1);
-  if (signal < 0 || signal > Signals::count) return -EINVAL;
+  const int target = call.integer(0),
+            signal = call.abi.signals.to_host(call.integer(call.name == "tgkill" ? 2 : 1));
+  if (signal < 0 || signal > call.abi.signal_count) return -EINVAL;
   if (target != 0 && std::abs(int64_t{target}) != guest_pid) return target == guest_parent_pid ? 0 : -ESRCH;
   if (signal != 0) send_signal(call.state(), {signal, call.name == "kill" ? SI_USER : SI_TKILL});
   return 0;
@@ -161,7 +169,7 @@ uint64_t pass_time(State& state, uint64_t length) {
   return length;
 }
 
-void deliver_pending_signals(Machine& machine) {
+void deliver_pending_signals(Machine& machine, const System& system) {
   State& state = machine.state();
   if (const auto alarm = signals_of(state).alarm; alarm && *alarm <= nanoseconds(state)) {
 
@@ -180,15 +188,15 @@ void deliver_pending_signals(Machine& machine) {
     if (action_of(state, signal.number).handler == default_handler)
       die(machine, signal.number, "");
     else
-      run_handler(machine, signal);
+      run_handler(machine, system, signal);
   }
 }
 
-void force_signal(Machine& machine, Signal signal, std::string_view cause) {
+void force_signal(Machine& machine, const System& system, Signal signal, std::string_view cause) {
   const bool is_blocked = (signals_of(machine.state()).blocked & bit_of(signal.number)) != 0;
   if (is_blocked || action_of(machine.state(), signal.number).handler <= ignoring_handler)
     return die(machine, signal.number, cause);
-  run_handler(machine, signal);
+  run_handler(machine, system, signal);
 }
 
 std::vector<SystemCall> signal_calls() {

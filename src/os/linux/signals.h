@@ -19,9 +19,10 @@ struct SignalAction {
   auto fields() { return std::tie(handler, flags, restorer, mask); }
 };
 
+constexpr uint64_t bit_of(int signal) { return signal > 64 ? 0 : uint64_t{1} << (signal - 1); }
+
 /// The process's component.
 struct Signals {
-  static constexpr int count = 64;
   std::map<int, SignalAction> actions;
   std::vector<Signal> pending;
   uint64_t blocked = 0;
@@ -38,15 +39,23 @@ struct Signals {
 
 /// It is delivered when a system call next returns.
 void send_signal(State& state, Signal signal);
-void deliver_pending_signals(Machine& machine);
+void deliver_pending_signals(Machine& machine, const System& system);
 /// For a fault or trap: runs the handler, or else ends the path with `cause`.
-void force_signal(Machine& machine, Signal signal, std::string_view cause);
+void force_signal(Machine& machine, const System& system, Signal signal, std::string_view cause);
 
 /// Moves the clock on by `length` nanoseconds, or until a signal wakes the guest. Returns how far.
 uint64_t pass_time(State& state, uint64_t length);
 
 /// Builds the frame that the architecture's kernel would below `stack_pointer`, and enters the handler.
-void enter_handler(Machine& machine, Signal signal, const SignalAction& action, uint64_t stack_pointer);
+void enter_handler(Machine& machine, const System& system, Signal signal, const SignalAction& action,
+                   uint64_t stack_pointer);
 Result leave_handler(Call& call);
+/// What the handlers that name no restorer return to.
+std::vector<FixedCode> trampolines(const System& system);
+
+/// A `sigset_t` and a `siginfo_t`, as the guest has them.
+Record mask_record(const System& system, uint64_t mask);
+uint64_t load_mask(const Call& call, uint64_t address);
+Record info_record(const System& system, const Signal& signal);
 
 } // namespace clew

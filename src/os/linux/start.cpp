@@ -1,5 +1,6 @@
 #include "os/linux/start.h"
 
+#include "arch/powerpc.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "os/linux/descriptors.h"
@@ -30,6 +31,16 @@ void map_module(AddressSpace& memory, const Module& module, const std::string& p
   }
 }
 
+void map_code(Machine& machine, std::span<const FixedCode> pieces, const std::string& name) {
+  for (const auto& [address, words] : pieces) {
+    if (!machine.memory().mappings().find(address))
+      machine.memory().map(
+          {page_of(address), page_of(address) + page_size, Read | Execute, nullptr, 0, name});
+    for (size_t i = 0; i < words.size(); ++i)
+      machine.memory().write(address + 4 * i, machine.in_byte_order(Value(words[i], 32)));
+  }
+}
+
 /// The strings and tables at the top of a new stack.
 class InitialStack {
 public:
@@ -50,7 +61,7 @@ public:
   /// Returns the stack pointer.
   uint64_t push_table(const std::vector<uint64_t>& words) {
     GuestBytes bytes;
-    for (const uint64_t word : words) bytes.append(machine_.word(word));
+    for (const uint64_t word : words) bytes.append(machine_.in_byte_order(machine_.word(word)));
     top_ = align_down(top_ - bytes.size(), 16) + bytes.size();
     return push(bytes);
   }
@@ -77,6 +88,9 @@ uint64_t build_stack(Machine& machine, const System& system, const Launch& launc
 
   const ImageLayout& program = system.program->layout();
   const uint64_t bias = system.program_module.bias;
+  for (const auto& [key, value] : system.abi->auxiliary) table.insert(table.end(), {key, value});
+  if (!system.abi->platform.empty())
+    table.insert(table.end(), {AT_PLATFORM, stack.push_string(std::string(system.abi->platform))});
   const std::pair<uint64_t, uint64_t> auxiliary[] = {
       {AT_HWCAP, system.arch.hardware_capabilities},
       {AT_PAGESZ, page_size},
@@ -93,7 +107,6 @@ uint64_t build_stack(Machine& machine, const System& system, const Launch& launc
       {AT_EGID, guest_user},
       {AT_SECURE, 0},
       {AT_EXECFN, program_name},
-      {AT_PLATFORM, stack.push_string(std::string(system.arch.name))},
       {AT_RANDOM, stack.push(GuestBytes(random_bytes(machine.state(), 16)))},
       {AT_NULL, 0}};
   for (const auto& [key, value] : auxiliary) table.insert(table.end(), {key, value});
@@ -131,6 +144,18 @@ void open_files(Machine& machine, const System& system, const Launch& launch) {
 
 } // namespace
 
+void enter_function(Machine& machine, const Image& program, uint64_t pointer, uint64_t bias) {
+  constexpr size_t last_flags_byte = offsetof(Elf64_Ehdr, e_flags) + 3;
+  const Arch& arch = machine.arch();
+  if (arch.id == ArchId::PowerPc64 && arch.big_endian &&
+      (program.file()->bytes()[last_flags_byte] & EF_PPC64_ABI) != 2) {
+    machine.registers().set(powerpc_slot::r(2), machine.load(machine.word(pointer + 8), 8) + bias);
+    return machine.jump(machine.load(machine.word(pointer), 8) + bias);
+  }
+  if (arch.calls.own_address) machine.registers().set(*arch.calls.own_address, pointer);
+  machine.jump(pointer);
+}
+
 void start_process(Machine& machine, const System& system, const Launch& launch) {
   State& state = machine.state();
   const ImageLayout& program = system.program->layout();
@@ -144,6 +169,8 @@ void start_process(Machine& machine, const System& system, const Launch& launch)
   map_module(state.memory(), system.program_module, system.sandbox.program_path(), added);
   if (system.interpreter.image)
     map_module(state.memory(), system.interpreter, system.interpreter.image->name(), added);
+  map_code(machine, trampolines(system), "[sigpage]");
+  map_code(machine, system.abi->helpers, "[vectors]");
   const uint64_t stack_end = system.layout.stack_end;
   const uint8_t stack_protection =
       Read | Write | (program.executable_stack.value_or(false) ? uint8_t{Execute} : added);
@@ -157,7 +184,11 @@ void start_process(Machine& machine, const System& system, const Launch& launch)
   }
   open_files(machine, system, launch);
   const Module& first = system.interpreter.image ? system.interpreter : system.program_module;
-  machine.jump(first.bias + first.image->layout().entry);
+  try {
+    enter_function(machine, *first.image, first.bias + first.image->layout().entry, first.bias);
+  } catch (const MemoryFault&) {
+    throw UserError("the entry point of {} lies outside it", escaped(first.image->name()));
+  }
 }
 
 } // namespace clew

@@ -41,42 +41,38 @@ HostStatus status_of(const Call& call, const FileNode& node) {
   return status;
 }
 
-void add_times(Record& record, unsigned size, std::initializer_list<timespec> times) {
-  for (const timespec& time : times) record.field(size, time.tv_sec).field(size, time.tv_nsec);
-}
-
 Record extended_record(const HostStatus& status, Value size) {
   Record record;
   record.field(4, STATX_BASIC_STATS).field(4, status.st_blksize).field(8, 0);
-  record.fields(4, {status.st_nlink, status.st_uid, status.st_gid, status.st_mode});
+  record.fields(4, {status.st_nlink, status.st_uid, status.st_gid}).fields(2, {status.st_mode, 0});
   record.field(8, status.st_ino).field(8, size).field(8, status.st_blocks).field(8, 0);
-  add_times(record, 8, {status.st_atim, {}, status.st_ctim, status.st_mtim});
+  for (const timespec& time : {status.st_atim, {}, status.st_ctim, status.st_mtim})
+    record.field(8, time.tv_sec).field(4, time.tv_nsec).field(4, 0);
   record.fields(4,
                 {major(status.st_rdev), minor(status.st_rdev), major(status.st_dev), minor(status.st_dev)});
   return record.pad_to(256);
 }
 
-Record plain_record(const Call& call, const HostStatus& status, Value size) {
+Record plain_record(const Call& call, const HostStatus& status, Value file_size) {
   Record record;
-  if (call.word() == 8) {
-    record.fields(8, {status.st_dev, status.st_ino, status.st_nlink})
-        .fields(4, {status.st_mode, status.st_uid, status.st_gid, 0});
-    record.field(8, status.st_rdev).field(8, size).field(8, status.st_blksize).field(8, status.st_blocks);
-  } else if (call.is_wide()) {
-    record.field(8, status.st_dev)
-        .fields(4, {0, status.st_ino, status.st_mode, status.st_nlink, status.st_uid, status.st_gid});
-    record.field(8, status.st_rdev)
-        .field(4, 0)
-        .field(8, size)
-        .field(4, status.st_blksize)
-        .field(8, status.st_blocks);
-  } else {
-    record.fields(4, {status.st_dev, status.st_ino})
-        .fields(2, {status.st_mode, status.st_nlink, status.st_uid, status.st_gid});
-    record.field(4, status.st_rdev).field(4, size).field(4, status.st_blksize).field(4, status.st_blocks);
-  }
-  add_times(record, call.word(), {status.st_atim, status.st_mtim, status.st_ctim});
-  return call.word() == 8 ? record.pad_to(144) : record.field(8, call.is_wide() ? status.st_ino : 0);
+  for (const auto [name, size] : call.name.ends_with("64") ? call.abi.status64 : call.abi.status)
+    switch (name) {
+    case StatusField::Pad: record.pad_to(record.size() + size); break;
+    case StatusField::Device: record.field(size, status.st_dev); break;
+    case StatusField::Serial: record.field(size, status.st_ino); break;
+    case StatusField::Mode: record.field(size, status.st_mode); break;
+    case StatusField::Links: record.field(size, status.st_nlink); break;
+    case StatusField::User: record.field(size, status.st_uid); break;
+    case StatusField::Group: record.field(size, status.st_gid); break;
+    case StatusField::Special: record.field(size, status.st_rdev); break;
+    case StatusField::Size: record.field(size, file_size); break;
+    case StatusField::BlockSize: record.field(size, status.st_blksize); break;
+    case StatusField::Blocks: record.field(size, status.st_blocks); break;
+    case StatusField::Times:
+      for (const timespec& time : {status.st_atim, status.st_mtim, status.st_ctim})
+        record.field(size, time.tv_sec).field(size, time.tv_nsec);
+    }
+  return record;
 }
 
 Result store_status(Call& call, FileNode node, uint64_t address) {

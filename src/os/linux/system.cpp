@@ -2,28 +2,21 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "os/linux/abi/abi.h"
 #include "os/linux/file_system.h"
-#include "os/linux/numbers.h"
-
-#include <unordered_map>
 
 namespace clew {
 namespace {
 
-MemoryLayout layout_of(const Arch& arch) {
-  if (arch.word_bits == 64) return {0x555555554000, 0x7ffff7fff000, 0x7ffffffff000};
-  return {0x56555000, 0xf7ffe000, 0xffffe000};
-}
-
-std::vector<SystemCall> calls_of(const Arch& arch) {
+std::unordered_map<uint32_t, SystemCall> calls_of(const Abi& abi) {
   std::unordered_map<std::string_view, SystemCall> handled;
   for (const auto group : {io_calls, descriptor_calls, path_calls, status_calls, memory_calls, process_calls,
                            time_calls, signal_calls})
     for (const SystemCall& call : group()) handled.emplace(call.name, call);
-  std::vector<SystemCall> calls;
-  for (const std::string_view name : system_call_names(arch)) {
+  std::unordered_map<uint32_t, SystemCall> calls;
+  for (const auto& [number, name] : numbered_calls(abi)) {
     const auto found = handled.find(name);
-    calls.push_back(found == handled.end() ? SystemCall{name} : found->second);
+    calls.emplace(number, found == handled.end() ? SystemCall{name} : found->second);
   }
   return calls;
 }
@@ -38,16 +31,17 @@ const Image& find_interpreter(const System& system) {
   if (image && image->layout().machine == system.arch.elf_machine && image->layout().position_independent)
     return *image;
   throw UserError("{} needs the dynamic loader {}, which is {}; give its libraries with --sysroot, such as "
-                  "/usr/{}-linux-gnu",
+                  "/usr/{}",
                   escaped(system.program->name()), escaped(path), file ? "not one for it" : "missing",
-                  system.arch.name);
+                  system.arch.triplet);
 }
 
 } // namespace
 
 System::System(const Launch& launch)
     : program(std::make_unique<Image>(Blob::of_file(launch.program), launch.program)), arch(program->arch()),
-      sandbox(launch), layout(layout_of(arch)), seed(launch.seed), calls(calls_of(arch)) {
+      abi(describe_abi(arch)), sandbox(launch), layout(abi->layout), seed(launch.seed),
+      calls(calls_of(*abi)) {
   const ImageLayout& image = program->layout();
   const uint64_t bias =
       image.position_independent
@@ -63,6 +57,8 @@ System::System(const Launch& launch)
   const Image& loader = find_interpreter(*this);
   interpreter = module_of(loader, page_of(layout.mapping_end - loader.layout().end));
 }
+
+System::~System() = default;
 
 const Image* System::image_of(const std::shared_ptr<const Blob>& file, const std::string& name) const {
   const std::lock_guard lock(mutex_);

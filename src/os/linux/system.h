@@ -6,9 +6,11 @@
 #include "os/linux/sandbox.h"
 
 #include <atomic>
+#include <unordered_map>
 
 namespace clew {
 
+struct Abi;
 class Call;
 class Machine;
 
@@ -43,18 +45,20 @@ inline constexpr uint32_t guest_pid = 4242, guest_parent_pid = 4200, guest_user 
 /// What all paths have in common.
 struct System {
   explicit System(const Launch& launch);
+  ~System();
 
   /// Null unless the blob is an ELF image. Thread-safe.
   const Image* image_of(const std::shared_ptr<const Blob>& file, const std::string& name) const;
 
   std::unique_ptr<const Image> program;
   const Arch& arch;
+  std::unique_ptr<const Abi> abi;
   Sandbox sandbox;
   MemoryLayout layout;
   Module program_module;
   Module interpreter; ///< without an image in a static program
   uint64_t seed;
-  std::vector<SystemCall> calls; ///< by number
+  std::unordered_map<uint32_t, SystemCall> calls; ///< by number
 
   bool is_in_interpreter(uint64_t address) const {
     return interpreter.image && address - interpreter.bias < interpreter.image->layout().end;

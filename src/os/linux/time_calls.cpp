@@ -62,7 +62,8 @@ Result sleep_call(Call& call) {
   const uint64_t asked = call.number(has_clock ? 2 : 0),
                  rest = is_absolute ? 0 : call.number(has_clock ? 3 : 1);
   const uint64_t seconds = call.load(asked, time_size(call)),
-                 fraction = call.load(asked + time_size(call), call.word());
+                 fraction = call.load(asked + time_size(call), time_size(call)) &
+                            low_mask(call.system.arch.word_bits);
   if (to_signed(seconds, 8 * time_size(call)) < 0 || fraction >= billion) return -EINVAL;
   uint64_t length = std::min(seconds, low_mask(32)) * billion + fraction;
   if (is_absolute) length -= std::min(length, read_clock(call, call.integer(0)));
