@@ -1,4 +1,5 @@
 // The ways in which a path splits.
+#include "cpu/follower.h"
 #include "cpu/machine_parts.h"
 #include "term/rule.h"
 
@@ -24,6 +25,11 @@ std::optional<Part> find_search(Part value, unsigned depth) {
   return std::nullopt;
 }
 
+uint64_t follow(Machine& machine, Value value, Follower::Use use) {
+  machine.setup().follower->on_use(machine, value, use);
+  return machine.state().path.model().evaluate(value);
+}
+
 } // namespace
 
 State& Machine::fork(Value condition, bool outcome) {
@@ -42,6 +48,7 @@ State& Machine::fork(Value condition, bool outcome) {
 
 bool Machine::branch(Value condition) {
   if (condition.is_concrete()) return condition.is(1);
+  if (setup_.follower) return follow(*this, condition, Follower::Use::Tested) != 0;
   if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
   const bool outcome = state_->path.model().evaluate(condition) != 0;
   fork(condition, !outcome);
@@ -50,7 +57,7 @@ bool Machine::branch(Value condition) {
 }
 
 bool Machine::try_first(Value condition, bool defers_rest) {
-  if (condition.is_concrete()) return condition.is(1);
+  if (condition.is_concrete() || setup_.follower) return branch(condition);
   if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
   PathCondition preferred = state_->path;
   switch (solver_->assume(preferred, condition, preference_conflicts)) {
@@ -67,6 +74,7 @@ bool Machine::try_first(Value condition, bool defers_rest) {
 uint64_t Machine::concretize(Value value) {
   if (value.is_symbolic()) value = resolve(value);
   if (value.is_concrete()) return value.number();
+  if (setup_.follower) return follow(*this, value, Follower::Use::Number);
   const uint64_t number = state_->path.model().evaluate(value);
   if (solver_->candidates(state_->path, value, few_values))
     branch(eq(value, number));
@@ -77,6 +85,7 @@ uint64_t Machine::concretize(Value value) {
 
 Value Machine::resolve(Value value) {
   constexpr unsigned deepest = 8;
+  if (setup_.follower) return value;
   for (Value before; (value = simplify(value)) != before;) {
     before = value;
     for (std::optional<Part> search = find_search(Part(value), deepest);
@@ -98,6 +107,8 @@ void Machine::jump(Value target) {
 }
 
 void Machine::finish_jump() {
+  if (setup_.follower)
+    return jump(follow(*this, *std::exchange(state_->thread().pending_jump, {}), Follower::Use::Target));
   const Value target = simplify(*state_->thread().pending_jump);
   if (target.is_symbolic() && !solver_->candidates(state_->path, target, few_values)) {
     const auto is_next = [&](uint64_t goal) { return prefer(eq(target, goal)); };

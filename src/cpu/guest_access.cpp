@@ -1,4 +1,5 @@
 // Loads and stores on the guest's behalf, through addresses that may be symbolic.
+#include "cpu/bus.h"
 #include "cpu/machine_parts.h"
 #include "memory/symbolic_access.h"
 
@@ -17,7 +18,14 @@ std::vector<uint64_t> numbers_of(Stride stride) {
   return numbers;
 }
 
+/// What a follower moves through `address`, which is `place` in its model: `value`, as a term of the address.
+Value through(Value address, Value place, Value value) { return ite(eq(address, place), value, ~value); }
+
 } // namespace
+
+const ir::Block* Machine::block_at_pc() {
+  return parts_->code.lift(memory(), pc(), slots_in_model(), Translator::window);
+}
 
 void Machine::check_access(uint64_t address, uint64_t size, Access access) {
   const uint64_t allowed = memory().accessible(address, size, access);
@@ -72,19 +80,37 @@ std::vector<uint64_t> Machine::narrow_address(Value address, unsigned size, Acce
   return std::move(*places);
 }
 
-Value Machine::load_bytes(Value address, unsigned size) {
+/// A number, unless the address can only be of plain memory or of none.
+Value Machine::settle_address(Value address, unsigned size, Access access) {
+  if (address.is_concrete()) return address;
+  if (setup_.follower) {
+    const Value place(state_->path.model().evaluate(address), address.width());
+    if (memory().accessible(place.number(), size, access) < size) concretize(address);
+    return place;
+  }
   address = resolve(address);
+  return setup_.bus && branch(setup_.bus->claims(address)) ? Value(concretize(address), address.width())
+                                                           : address;
+}
+
+Value Machine::load_bytes(Value given, unsigned size) {
+  const Value address = settle_address(given, size, Read);
+  if (setup_.follower && address != given) return through(given, address, load_bytes(address, size));
   if (address.is_symbolic()) return read_among(memory(), narrow_address(address, size, Read), address, size);
+  if (setup_.bus && setup_.bus->claims(address).is(1)) return setup_.bus->load(*this, address.number(), size);
   check_access(address.number(), size, Read);
   if (memory().attached()) memory().enter_in_tlb(page_of(address.number()), Read, false);
   return memory().read(address.number(), size);
 }
 
-void Machine::store_bytes(Value address, Value value) {
+void Machine::store_bytes(Value given, Value value) {
   const unsigned size = value.width() / 8;
-  address = resolve(address);
+  const Value address = settle_address(given, size, Write);
+  if (setup_.follower && address != given) value = through(given, address, value);
   if (address.is_symbolic())
     return write_among(memory(), narrow_address(address, size, Write), address, value);
+  if (setup_.bus && setup_.bus->claims(address).is(1))
+    return setup_.bus->store(*this, address.number(), value);
   check_access(address.number(), size, Write);
   memory().write(address.number(), value);
   // While code may have changed, every store must come here to be checked against the running block.

@@ -1,5 +1,6 @@
 #include "cpu/interpreter.h"
 
+#include "cpu/follower.h"
 #include "op/evaluate.h"
 
 namespace clew {
@@ -118,6 +119,15 @@ bool Interpreter::store(Progress progress, Value address, Value stored) {
 bool Interpreter::takes_exit(Progress progress) {
   publish(progress);
   const Instruction& exit = block_->code[progress.place];
+  if (Follower* follower = machine_.setup().follower) {
+    const bool leaves = machine_.state().path.model().evaluate(value(exit.a)) != 0;
+    // An exit may be the way to the next instruction, with the condition inverted.
+    const bool falls_through = results_[exit.b] - block_->address == block_->bytes.size();
+    if (leaves || exit.jump() <= ir::Jump::Return)
+      follower->on_use(machine_, value(exit.a),
+                       leaves != falls_through ? Follower::Use::Taken : Follower::Use::NotTaken);
+    return leaves;
+  }
   const size_t forks_before = machine_.forks().size();
   const bool taken = machine_.branch(value(exit.a));
   if (machine_.forks().size() == forks_before || exit.jump() != ir::Jump::Plain) return taken;

@@ -8,6 +8,8 @@
 
 namespace clew {
 
+class Bus;
+class Follower;
 struct Departure;
 struct Site;
 struct Translation;
@@ -25,6 +27,10 @@ struct MachineSetup {
   uint32_t jit_threshold = 150;
   /// A path ends once it has written to more memory than this.
   uint64_t path_memory = ~uint64_t{0};
+  Bus* bus = nullptr;
+  Follower* follower = nullptr;
+  /// The text of the instruction at the pc, for messages; empty if it is not known.
+  std::string (*disassemble)(Machine&) = nullptr;
 };
 
 enum class Pause : uint8_t {
@@ -87,8 +93,8 @@ public:
   Value load(Value address, unsigned size) { return in_byte_order(load_bytes(address, size)); }
   void store(Value address, Value value) { store_bytes(address, in_byte_order(value)); }
   /// The same with the first byte lowest, whatever the guest's byte order.
-  Value load_bytes(Value address, unsigned size);
-  void store_bytes(Value address, Value value);
+  Value load_bytes(Value given, unsigned size);
+  void store_bytes(Value given, Value value);
   /// Throws `MemoryFault` unless all `size` bytes allow `access`.
   void check_access(uint64_t address, uint64_t size, Access access);
 
@@ -114,6 +120,9 @@ public:
   void check_stop() const {
     if (setup_.stop.raised()) throw Stopped{};
   }
+  /// The code from the pc to the next jump, whatever hooks lie in it. Null if there is none.
+  const ir::Block* block_at_pc();
+
   void end(Ending ending) { state_->ending = std::move(ending); }
   void report(const Caveat& caveat);
   void report_output(int stream, std::span<const Value> bytes, Value count);
@@ -141,6 +150,7 @@ private:
   void finish_jump();
 
   Value is_accessible(Value address, unsigned size, Access access);
+  Value settle_address(Value address, unsigned size, Access access);
   std::vector<uint64_t> choose_window(Value address);
   std::vector<uint64_t> narrow_address(Value address, unsigned size, Access access);
 

@@ -1,13 +1,26 @@
 // What a guest is started with.
 #pragma once
 
+#include "base/blob.h"
+
 #include <algorithm>
-#include <cstdint>
+#include <bitset>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace clew {
+
+/// What a symbolic input must look like: the prefix, bytes of the alphabet, and the suffix.
+struct InputShape {
+  std::string prefix;
+  std::string suffix;
+  std::optional<std::bitset<256>> alphabet;
+
+  /// Whether it says more than how the input starts.
+  bool is_framed() const { return alphabet || !suffix.empty(); }
+  bool is_free() const { return prefix.empty() && !is_framed(); }
+};
 
 /// Standard input, an argument, the value of a variable, or a file's contents.
 struct Input {
@@ -18,6 +31,9 @@ struct Input {
   bool default_bound = false;
   /// Whether `bytes` came out of a search. Such an argument never grants access to a host file.
   bool generated = false;
+  InputShape shape;
+  /// For a `Follower`: the input has exactly `bound` variables, and the model gives them these values.
+  std::optional<std::string> traced;
 
   bool is_symbolic() const { return bound.has_value(); }
 };
@@ -30,6 +46,83 @@ struct NamedInput {
 struct Mount {
   std::string host;
   std::string guest;
+};
+
+/// Numbers that the guest gets one after the other.
+struct NumberInput {
+  enum class Kind : uint8_t {
+    Fixed,     ///< always `fixed`
+    Symbolic,  ///< a new variable each time
+    Generated, ///< `values`, which came out of a search, and then zeros
+    Traced,    ///< for a `Follower`: variables to which the model gives `values`
+  };
+  struct Entry {
+    uint64_t value = 0;
+    uint8_t width = 0;
+    uint64_t address = 0; ///< of the device that gave it
+    bool operator==(const Entry&) const = default;
+  };
+  Kind kind = Kind::Fixed;
+  uint64_t fixed = 0;
+  uint8_t width = 0; ///< 0 for that of a pointer
+  bool is_signed = false;
+  std::vector<Entry> values;
+
+  bool is_symbolic() const { return kind == Kind::Symbolic || kind == Kind::Traced; }
+};
+
+/// What the function that is called directly gets.
+struct Parameter {
+  enum class Kind : uint8_t {
+    Number,
+    String,  ///< a pointer to `input` and a NUL
+    Buffer,  ///< a pointer to `input`, which has all of its bound unless a Length tells of it
+    Length,  ///< of the last string, buffer or output before it, or else of the first after it
+    Output,  ///< a pointer to `room` zeros
+    Address, ///< of `place`
+  };
+  Kind kind = Kind::Number;
+  NumberInput number;
+  Input input;
+  size_t room = 0; ///< the least that a pointer has behind it
+  std::string place;
+};
+
+/// Memory that is overwritten with all of an input's bound.
+struct MemoryInput {
+  std::string place;
+  Input input;
+  uint64_t address = 0; ///< in an answer, where that was, as the user reads addresses
+};
+
+/// A function that does not run, and only returns.
+struct SkippedFunction {
+  std::string place;
+  NumberInput result;
+};
+
+struct AddressRange {
+  uint64_t start = 0;
+  uint64_t size = 0;
+  uint64_t end() const { return start + size; }
+  bool holds(uint64_t address) const { return address - start < size; }
+};
+
+/// The hardware under a program that has no operating system.
+struct Board {
+  std::string arch; ///< one of `arch_names()`, or "cortex-m"; empty if the file says
+  std::optional<uint64_t> base;
+  std::optional<uint64_t> entry;
+  std::vector<AddressRange> ram; ///< besides the default
+  std::vector<AddressRange> devices;
+  std::optional<uint64_t> console; ///< a byte that is written there is output
+  NumberInput reads;               ///< of devices
+};
+
+/// A name from the user's disassembler, with the address as that shows it.
+struct UserSymbol {
+  std::string name;
+  uint64_t address = 0;
 };
 
 struct Launch {
@@ -50,6 +143,18 @@ struct Launch {
   std::vector<Mount> mounts;
   bool no_libs = false; ///< whether stand-ins serve the imports, in place of libraries
   uint64_t seed = 0;
+  /// What is run in place of the file `program`, if anything.
+  std::shared_ptr<const Blob> contents;
+  std::optional<Board> board; ///< if the program is firmware
+  /// Where the user's disassembler has the program's first byte.
+  std::optional<uint64_t> image_base;
+  std::vector<UserSymbol> symbols;
+  /// The place at which `memory` is written, `call` is made and goals begin to count; empty for the default.
+  std::string start;
+  std::string call;
+  std::vector<Parameter> parameters;
+  std::vector<MemoryInput> memory;
+  std::vector<SkippedFunction> skipped;
 
   bool has_symbolic_string() const {
     return std::ranges::any_of(arguments, &Input::is_symbolic) ||
@@ -58,7 +163,12 @@ struct Launch {
   bool has_symbolic_input() const {
     return standard_input.is_symbolic() || (connection && connection->is_symbolic()) ||
            std::ranges::any_of(datagrams, &Input::is_symbolic) || has_symbolic_string() ||
-           std::ranges::any_of(files, &Input::is_symbolic, &NamedInput::input);
+           std::ranges::any_of(files, &Input::is_symbolic, &NamedInput::input) ||
+           std::ranges::any_of(parameters, &Input::is_symbolic, &Parameter::input) ||
+           std::ranges::any_of(parameters, &NumberInput::is_symbolic, &Parameter::number) ||
+           std::ranges::any_of(memory, &Input::is_symbolic, &MemoryInput::input) ||
+           std::ranges::any_of(skipped, &NumberInput::is_symbolic, &SkippedFunction::result) ||
+           (board && board->reads.is_symbolic());
   }
 };
 

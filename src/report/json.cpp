@@ -18,14 +18,21 @@ Json named_inputs(const std::vector<NamedInput>& inputs) {
   return object;
 }
 
+Json listed_inputs(const std::vector<Input>& inputs) {
+  Json list = Json::array();
+  for (const Input& input : inputs) list.push_back(to_hex(input.bytes));
+  return list;
+}
+
 Json inputs_of(const Launch& launch) {
-  Json arguments = Json::array();
-  for (const Input& argument : launch.arguments) arguments.push_back(to_hex(argument.bytes));
-  return {{"stdin", to_hex(launch.standard_input.bytes)},
-          {"args", arguments},
-          {"env", named_inputs(launch.environment)},
-          {"files", named_inputs(launch.files)},
-          {"memory", Json::object()}};
+  Json json = {{"stdin", to_hex(launch.standard_input.bytes)},
+               {"args", listed_inputs(launch.arguments)},
+               {"env", named_inputs(launch.environment)},
+               {"files", named_inputs(launch.files)},
+               {"memory", Json::object()}};
+  if (launch.connection) json["connection"] = to_hex(launch.connection->bytes);
+  if (!launch.datagrams.empty()) json["datagrams"] = listed_inputs(launch.datagrams);
+  return json;
 }
 
 Json stats_of(const SearchStats& stats) {

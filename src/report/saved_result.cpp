@@ -39,6 +39,9 @@ Json describe(const Launch& launch, const Goals& goals) {
                {"stdin", to_hex(launch.standard_input.bytes)},
                {"args", Json::array()}};
   for (const Input& argument : launch.arguments) json["args"].push_back(to_hex(argument.bytes));
+  if (launch.connection) json["connection"] = to_hex(launch.connection->bytes);
+  for (const Input& datagram : launch.datagrams) json["datagrams"].push_back(to_hex(datagram.bytes));
+  if (launch.no_libs) json["no_libs"] = true;
   for (const auto& [key, list] : named_lists) {
     json[key] = Json::array();
     for (const auto& [name, input] : launch.*list)
@@ -61,6 +64,10 @@ SavedResult restore(const Json& json) {
                      .standard_input = input(json.at("stdin")),
                      .seed = json.at("seed").get<uint64_t>()}};
   for (const Json& argument : json.at("args")) saved.launch.arguments.push_back(input(argument));
+  if (json.contains("connection")) saved.launch.connection = input(json.at("connection"));
+  for (const Json& datagram : json.value("datagrams", Json::array()))
+    saved.launch.datagrams.push_back(input(datagram));
+  saved.launch.no_libs = json.value("no_libs", false);
   for (const auto& [key, list] : named_lists)
     for (const Json& entry : json.at(key))
       (saved.launch.*list).push_back({bytes(entry.at("name")), input(entry.at("bytes"))});

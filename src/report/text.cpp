@@ -23,6 +23,9 @@ std::string inputs_text(const Launch& launch) {
     add(fmt::format("argument {}", i + 1), launch.arguments[i]);
   for (const auto& [name, input] : launch.environment) add("variable " + escaped(name), input);
   for (const auto& [name, input] : launch.files) add("file " + escaped(name), input);
+  if (launch.connection) add("connection", *launch.connection);
+  for (size_t i = 0; i < launch.datagrams.size(); ++i)
+    add(fmt::format("datagram {}", i + 1), launch.datagrams[i]);
   return text;
 }
 

@@ -73,7 +73,7 @@ Input& input_of(Launch& launch, InputId id) {
   case InputId::Kind::File: return launch.files[id.index].input;
   case InputId::Kind::Connection: return launch.connection.emplace();
   case InputId::Kind::Datagram: return launch.datagrams[id.index];
-  case InputId::Kind::StandardInput: break;
+  default: break;
   }
   return launch.standard_input;
 }

@@ -8,7 +8,18 @@ namespace clew {
 
 /// Which input of a `Launch`.
 struct InputId {
-  enum class Kind : uint8_t { StandardInput, Argument, Environment, File, Connection, Datagram };
+  enum class Kind : uint8_t {
+    StandardInput,
+    Argument,
+    Environment,
+    File,
+    Connection,
+    Datagram,
+    Parameter,
+    Memory,
+    Result,
+    Device
+  };
   Kind kind = Kind::StandardInput;
   uint32_t index = 0; ///< in the launch's list of that kind
   bool operator==(const InputId&) const = default;
