@@ -90,10 +90,6 @@ void Interpreter::apply_to_terms(Progress progress) {
   if (instruction.code == Code::Lanes)
     return define(progress.place, apply_lanes(static_cast<Op>(instruction.detail), instruction.operand_width,
                                               operands[0], operands[1], operands[2]));
-  if (info(instruction.operation().op).shape == Shape::Float) {
-    publish(progress);
-    for (Value& operand : operands) operand = {machine_.concretize(operand), operand.width()};
-  }
   define(progress.place, apply(instruction.operation(), operands[0], operands[1], operands[2]));
 }
 

@@ -1,5 +1,7 @@
 #include "solver/blaster.h"
 
+#include "solver/float/gates.h"
+#include "term/floats.h"
 #include "term/walk.h"
 
 namespace clew {
@@ -11,9 +13,10 @@ Bits Blaster::translate(Term term) {
   };
   if (term->is_constant()) return Words::number(term->number, term->width());
   if (term->is_variable()) return words_.inputs(term->width());
-  Bits bits = term->kind == NodeKind::Lookup
-                  ? words_.lookup(*term->table, term->width(), operand(0))
-                  : words_.apply(term->operation, operand(0), operand(1), operand(2));
+  has_opaque_terms_ = has_opaque_terms_ || (is_float(term) && is_opaque(term->operation.op));
+  Bits bits = term->kind == NodeKind::Lookup ? words_.lookup(*term->table, term->width(), operand(0))
+              : is_float(term)               ? float_gates(words_, term, operand(0), operand(1), operand(2))
+                               : words_.apply(term->operation, operand(0), operand(1), operand(2));
   // Ranges know bits that gates do not show, and constant bits fold the gates above them.
   for (unsigned i = 0; i < term->width(); ++i) {
     if (((term->facts.zeros | term->facts.ones) >> i & 1) == 0) continue;

@@ -19,6 +19,8 @@ public:
   std::optional<uint64_t> number_of(Term variable);
 
   bool knows(Term term) const { return bits_.contains(term); }
+  /// If so, their bits are free, and a solution may be false.
+  bool has_opaque_terms() const { return has_opaque_terms_; }
   size_t term_count() const { return bits_.size(); }
   const Circuit& circuit() const { return circuit_; }
 
@@ -31,6 +33,7 @@ private:
   Circuit circuit_;
   Words words_;
   boost::unordered_flat_map<Term, Bits> bits_;
+  bool has_opaque_terms_ = false;
 };
 
 } // namespace clew

@@ -1,15 +1,8 @@
 #include "solver/chain.h"
 
-#include "base/files.h"
-#include "solver/smtlib.h"
-
-#include <fmt/core.h>
-
 namespace clew {
 namespace {
 
-/// About as many operations of `enumerate` as fit in the time of one conflict.
-constexpr uint64_t operations_a_conflict = 10'000;
 constexpr uint64_t small_enumeration = 1 << 20;
 
 void copy_numbers(const Problem& problem, const Model& from, Model& to) {
@@ -25,8 +18,6 @@ std::vector<Constraint> copies(const std::vector<const Constraint*>& constraints
 }
 
 } // namespace
-
-Z3& Chain::z3() { return z3_ ? *z3_ : z3_.emplace(stop_); }
 
 Verdict Chain::mend(PathCondition& path, std::span<const Constraint> added, Effort effort) {
   uint64_t moved_bits = 0;
@@ -74,7 +65,7 @@ Verdict Chain::solve(const Problem& problem, PathCondition& path, Effort effort)
     if (!found.implied.empty())
       return solve_with(problem, found.implied, true, path, {effort.conflicts, Stage::Deduced});
   }
-  return search(problem, model, effort.conflicts);
+  return searcher_.solve(problem, model, effort.conflicts);
 }
 
 Verdict Chain::solve_whole(const Problem& problem, PathCondition& path, uint64_t conflicts) {
@@ -168,31 +159,6 @@ Verdict Chain::solve_with(const Problem& problem, std::span<const Value> extra, 
   if (are_implied)
     for (const Constraint* domain : local->domains()) path.narrow(*domain);
   return verdict;
-}
-
-Verdict Chain::search(const Problem& problem, Model& model, uint64_t conflicts) {
-  if (conflicts == 0) return Verdict::Unknown;
-  if (!options_.bit_blaster) {
-    const Verdict verdict = z3().check(problem.conditions());
-    if (verdict == Verdict::Sat)
-      for (const Constraint& domain : problem.domains)
-        model.set(domain.term->variable, domain.allowed.near(z3().number_of(domain.term)));
-    return verdict;
-  }
-  const uint64_t before = stats_.conflicts;
-  Verdict verdict = sat_.solve(problem, model, conflicts);
-  if (stats_.conflicts - before >= options_.slow_query_conflicts) dump(problem);
-  // What is hard for SAT, such as a hash, may still have few inputs or many solutions.
-  if (verdict == Verdict::Unknown && options_.value_sets)
-    verdict = enumerate(problem, model, std::min(conflicts, low_mask(40)) * operations_a_conflict, stop_);
-  return verdict;
-}
-
-void Chain::dump(const Problem& problem) const {
-  if (options_.slow_query_folder.empty()) return;
-  make_folder(options_.slow_query_folder);
-  write_file(fmt::format("{}/{:016x}.smt2", options_.slow_query_folder, problem.hash()),
-             to_smtlib(problem.conditions()));
 }
 
 } // namespace clew

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "solver/sat.h"
+#include "solver/searcher.h"
 #include "solver/simplifier.h"
 #include "solver/slicer.h"
-#include "solver/z3.h"
 
 namespace clew {
 
@@ -11,14 +10,14 @@ namespace clew {
 class Chain {
 public:
   Chain(const SolverOptions& options, const StopFlag& stop, Simplifier& simplifier, SolverStats& stats)
-      : options_(options), stop_(stop), simplifier_(simplifier), stats_(stats), slicer_(options.slicing),
-        sat_(stop, stats) {}
+      : options_(options), stop_(stop), simplifier_(simplifier), slicer_(options.slicing),
+        searcher_(options, stop, stats) {}
 
   /// The model satisfies all of `path` but for `added`. Unless the verdict is Sat, `path` is spoilt.
   Verdict mend(PathCondition& path, std::span<const Constraint> added, uint64_t conflicts) {
     return mend(path, added, {conflicts, Stage::Whole});
   }
-  Z3& z3();
+  SmtSolver& last_link() { return searcher_.last_link(); }
 
 private:
   /// How far a problem has been worked on; the links of earlier stages are not tried again.
@@ -40,16 +39,12 @@ private:
   std::optional<PathCondition> propagate(Problem problem, std::span<const Value> extra);
   Verdict solve_with(const Problem& problem, std::span<const Value> extra, bool are_implied,
                      PathCondition& path, Effort effort);
-  Verdict search(const Problem& problem, Model& model, uint64_t conflicts);
-  void dump(const Problem& problem) const;
 
   const SolverOptions& options_;
   const StopFlag& stop_;
   Simplifier& simplifier_;
-  SolverStats& stats_;
   Slicer slicer_;
-  SatLink sat_;
-  std::optional<Z3> z3_;
+  Searcher searcher_;
   std::unordered_map<uint64_t, Answer> answers_;
   size_t cached_constraints_ = 0;
   Model last_model_;

@@ -1,5 +1,6 @@
 #include "solver/constraint.h"
 
+#include "solver/float/comparisons.h"
 #include "term/rule.h"
 
 #include <optional>
@@ -92,6 +93,7 @@ Constraint peeled(Constraint constraint) {
         constraint.allowed & NumberSet(constraint.term->facts.min, constraint.term->facts.max);
     if (constraint.allowed.empty() || constraint.is_trivial()) return constraint;
     std::optional<Constraint> inner = undo_step(Part(constraint.term), constraint.allowed);
+    if (!inner) inner = undo_float_comparison(constraint);
     if (!inner) return constraint;
     constraint = std::move(*inner);
   }

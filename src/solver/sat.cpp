@@ -25,8 +25,11 @@ Verdict SatLink::search(Blaster& blaster, const Problem& problem, Model& model,
   ++stats_.sat_calls;
   stats_.conflicts += blaster.circuit().conflicts() - before;
   if (verdict != Verdict::Sat) return verdict;
+  Model found = model;
   for (const Constraint& domain : problem.domains)
-    model.set(domain.term->variable, domain.allowed.near(blaster.number_of(domain.term).value_or(0)));
+    found.set(domain.term->variable, domain.allowed.near(blaster.number_of(domain.term).value_or(0)));
+  if (blaster.has_opaque_terms() && !problem.is_solved_by(found)) return Verdict::Unknown;
+  model = std::move(found);
   return verdict;
 }
 

@@ -1,9 +1,13 @@
 // Every term is a bit vector, conditions too.
 #include "solver/smtlib.h"
 
+#include "solver/float/encoding.h"
+#include "solver/float/theory.h"
+#include "term/floats.h"
 #include "term/walk.h"
 
 #include <fmt/format.h>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace clew {
@@ -48,12 +52,9 @@ Text table_entry(Term lookup, const Text& index, uint64_t first, unsigned open_b
                 table_entry(lookup, index, first, open_bits - 1));
 }
 
-Text definition(Term term) {
-  Text operands[3];
-  for (unsigned i = 0; i < term->arity; ++i) operands[i] = name_of(term->operands[i]);
+Text definition(Operation operation, std::span<const Text, 3> operands) {
   const Text &a = operands[0], &b = operands[1], &c = operands[2];
-  const unsigned width = term->width(), from = term->operands[0]->width();
-  if (term->kind == NodeKind::Lookup) return table_entry(term, a, 0, from);
+  const unsigned width = operation.width, from = operation.operand_width;
   const auto plain = [&](std::string_view op) { return format("({} {} {})", op, a, b); };
   const auto compare = [&](std::string_view op) { return format("(ite {} #b1 #b0)", plain(op)); };
   const auto high_product = [&](bool is_signed) {
@@ -63,7 +64,7 @@ Text definition(Term term) {
   const auto wide = [&](std::string_view op, bool is_signed) {
     return field(format("({} {} {})", op, plain("concat"), extended(is_signed, c, width)), 0, width);
   };
-  switch (term->operation.op) {
+  switch (operation.op) {
   case Op::Add: return plain("bvadd");
   case Op::Sub: return plain("bvsub");
   case Op::Mul: return plain("bvmul");
@@ -98,7 +99,7 @@ Text definition(Term term) {
   case Op::Ule: return compare("bvule");
   case Op::Slt: return compare("bvslt");
   case Op::Sle: return compare("bvsle");
-  case Op::Extract: return field(a, term->operation.low_bit, width);
+  case Op::Extract: return field(a, operation.low_bit, width);
   case Op::ZeroExtend: return extended(false, a, width - from);
   case Op::SignExtend: return extended(true, a, width - from);
   case Op::Concat: return plain("concat");
@@ -107,31 +108,104 @@ Text definition(Term term) {
                     joined("concat", from / 8, [&](unsigned i) { return field(a, from - 1 - 8 * i, 1); }),
                     width - from / 8);
   case Op::Ite: return format("(ite (= {} #b1) {} {})", a, b, c);
-  default: throw std::logic_error("a floating-point term cannot be written as SMT-LIB");
+  default: throw std::logic_error("a floating-point operation is not one on bit vectors");
   }
 }
+
+class Writer final : public Netlist {
+public:
+  explicit Writer(bool float_theory) : float_theory_(float_theory) {}
+
+  void require(Value condition) {
+    if (condition.is_symbolic())
+      walk(
+          condition.term(), [&](Term term) { return term->is_constant() || written_.contains(term); },
+          [&](Term term) { write(term); });
+    query_.script += format("(assert (= {} #b1))\n", name_of(condition));
+  }
+
+  SmtQuery finish() {
+    query_.script = format("(set-option :produce-models true)\n(set-logic {})\n{}(check-sat)\n",
+                           query_.uses_float_theory ? "QF_BVFP" : "QF_BV", query_.script);
+    return std::move(query_);
+  }
+
+  Wire number(uint64_t bits, unsigned width) override {
+    return wire(clew::number(bits & low_mask(width), width), width);
+  }
+
+  /// Equal wires get one name, since both parts of an 80-bit result need the same ones.
+  Wire apply(Operation operation, Wire a, Wire b, Wire c) override {
+    const Text operands[] = {wires_[a.id], wires_[b.id], wires_[c.id]};
+    const auto [known, is_new] =
+        wire_names_.try_emplace(definition(operation, operands), format("w{}", wire_names_.size()));
+    if (is_new) equate(known->second, operation.width, known->first);
+    return wire(known->second, operation.width);
+  }
+
+private:
+  Wire wire(Text name, unsigned width) {
+    wires_.push_back(std::move(name));
+    return {this, wires_.size() - 1, width};
+  }
+
+  void declare(const Text& name, unsigned width) {
+    query_.script += format("(declare-fun {} () (_ BitVec {}))\n", name, width);
+  }
+
+  /// Solvers take time to expand a definition at each use, which adds up in a circuit.
+  void equate(const Text& name, unsigned width, const Text& meaning) {
+    declare(name, width);
+    query_.script += format("(assert (= {} {}))\n", name, meaning);
+  }
+
+  void write(Term term) {
+    written_.insert(term);
+    Text operands[3];
+    for (unsigned i = 0; i < term->arity; ++i) operands[i] = name_of(term->operands[i]);
+    if (is_float(term)) return write_float(term, operands);
+    if (term->is_variable()) {
+      query_.variables.push_back(term);
+      return declare(name_of(term), term->width());
+    }
+    query_.script +=
+        format("(define-fun {} () (_ BitVec {}) {})\n", name_of(term), term->width(),
+               term->kind == NodeKind::Lookup ? table_entry(term, operands[0], 0, term->operands[0]->width())
+                                              : definition(term->operation, operands));
+  }
+
+  void write_float(Term term, std::span<const Text, 3> operands) {
+    if (is_opaque(term->operation.op)) {
+      query_.has_opaque_terms = true;
+      return declare(name_of(term), term->width());
+    }
+    if (const auto commands =
+            float_theory_ ? define_in_theory(term, name_of(term), operands) : std::nullopt) {
+      query_.uses_float_theory = true;
+      query_.script += *commands;
+      return;
+    }
+    Wire inputs[3];
+    for (unsigned i = 0; i < term->arity; ++i) inputs[i] = wire(operands[i], term->operands[i]->width());
+    const Wire result = encode_float(term, {inputs, term->arity});
+    equate(name_of(term), term->width(), wires_[result.id]);
+  }
+
+  bool float_theory_;
+  SmtQuery query_;
+  std::unordered_set<Term> written_;
+  std::vector<Text> wires_;
+  std::unordered_map<Text, Text> wire_names_; ///< by their definitions
+};
 
 } // namespace
 
 std::string smtlib_name(Term variable) { return format("v{:x}_{}", variable->variable, variable->width()); }
 
-std::string to_smtlib(std::span<const Value> conditions) {
-  Text script = "(set-logic QF_BV)\n";
-  std::unordered_set<Term> written;
-  for (const Value condition : conditions) {
-    if (condition.is_symbolic())
-      walk(
-          condition.term(), [&](Term term) { return term->is_constant() || written.contains(term); },
-          [&](Term term) {
-            written.insert(term);
-            script += term->is_variable()
-                          ? format("(declare-fun {} () (_ BitVec {}))\n", name_of(term), term->width())
-                          : format("(define-fun {} () (_ BitVec {}) {})\n", name_of(term), term->width(),
-                                   definition(term));
-          });
-    script += format("(assert (= {} #b1))\n", name_of(condition));
-  }
-  return script + "(check-sat)\n";
+SmtQuery to_smtlib(std::span<const Value> conditions, bool float_theory) {
+  Writer writer(float_theory);
+  for (const Value condition : conditions) writer.require(condition);
+  return writer.finish();
 }
 
 } // namespace clew

@@ -34,8 +34,8 @@ void Solver::Parts::cross_check(const PathCondition& path, Value condition, Verd
   std::vector<Value> conditions = {condition};
   for (const auto& group : {path.domains(), path.compounds()})
     for (const Constraint* constraint : group) conditions.push_back(constraint->condition());
-  const Verdict second = chain.z3().check(conditions);
-  if (second != Verdict::Unknown && second != verdict) throw std::logic_error("Z3 disagrees with the solver");
+  const Verdict second = chain.last_link().check(conditions);
+  if (second != Verdict::Unknown && second != verdict) chain.last_link().blame("disagrees with Clew");
 }
 
 /// Unless the verdict is Sat, `path` is spoilt if its model did not satisfy the condition.

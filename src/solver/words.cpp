@@ -273,7 +273,7 @@ Bits Words::apply(Operation operation, const Bits& a, const Bits& b, const Bits&
   case Op::SignBits:
     return generate(width, [&](size_t i) { return 8 * i + 7 < a.size() ? a[8 * i + 7] : zero; });
   case Op::Ite: return choose(a[0], b, c);
-  default: throw std::logic_error("the bit-blaster was given a floating-point term");
+  default: throw std::logic_error("a floating-point operation is not one on words");
   }
 }
 

@@ -1,23 +1,25 @@
 #pragma once
 
-#include "solver/solver.h"
+#include "solver/smt_solver.h"
 
 namespace clew {
 
 /// Z3, which is loaded when the first of these is made. Throws `UserError` if it is not installed.
-class Z3 {
+class Z3 final : public SmtSolver {
 public:
+  static bool is_installed();
+
   explicit Z3(const StopFlag& stop);
   Z3(const Z3&) = delete;
   Z3& operator=(const Z3&) = delete;
-  ~Z3();
+  ~Z3() override;
 
-  Verdict check(std::span<const Value> conditions);
-  /// After Sat, for a variable of the conditions.
-  uint64_t number_of(Term variable);
+  [[noreturn]] void blame(const std::string& what) const override;
 
 private:
-  std::string run(const std::string& script);
+  std::optional<std::string> run(const std::string& script, const std::string& sequel,
+                                 uint64_t conflicts) override;
+  std::string evaluate(const std::string& commands);
 
   const StopFlag& stop_;
   void* context_;

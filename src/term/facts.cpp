@@ -92,6 +92,19 @@ Facts equal(const Facts& a, const Facts& b) {
   return truth(!apart && a.is_number() && b.is_number(), !apart);
 }
 
+/// Logic with a number that changes only known bits adds the same to every value, which keeps the range.
+Facts logic(Operation operation, Facts facts, const Facts& a, const Facts& b) {
+  if (!a.is_number() && !b.is_number()) return facts;
+  const Facts& varying = b.is_number() ? a : b;
+  const uint64_t number = b.is_number() ? b.min : a.min;
+  const uint64_t open = ~(varying.zeros | varying.ones) & low_mask(operation.width);
+  if (((operation.op == Op::And ? ~number : number) & open) != 0) return facts;
+  const uint64_t offset = evaluate(operation, varying.ones, number) - varying.ones;
+  facts.min = varying.min + offset;
+  facts.max = varying.max + offset;
+  return facts;
+}
+
 Facts loose_facts(Operation operation, const Facts& a, const Facts& b, const Facts& c) {
   const unsigned width = operation.width;
   const unsigned from = operation.operand_width;
@@ -110,9 +123,14 @@ Facts loose_facts(Operation operation, const Facts& a, const Facts& b, const Fac
   case Op::SDiv: return non_negative() ? quotient(a, b) : bits(0, 0);
   case Op::SRem: return non_negative() ? remainder(a, b) : bits(0, 0);
   case Op::URemWide: return c.min == 0 ? bits(0, 0) : range(0, c.max - 1);
-  case Op::And: return {a.zeros | b.zeros, a.ones & b.ones, 0, std::min(a.max, b.max)};
-  case Op::Or: return {a.zeros & b.zeros, a.ones | b.ones, std::max(a.min, b.min), ~uint64_t{0}};
-  case Op::Xor: return bits((a.zeros & b.zeros) | (a.ones & b.ones), (a.zeros & b.ones) | (a.ones & b.zeros));
+  case Op::And:
+    return logic(operation, {a.zeros | b.zeros, a.ones & b.ones, 0, std::min(a.max, b.max)}, a, b);
+  case Op::Or:
+    return logic(operation, {a.zeros & b.zeros, a.ones | b.ones, std::max(a.min, b.min), ~uint64_t{0}}, a, b);
+  case Op::Xor:
+    return logic(operation,
+                 bits((a.zeros & b.zeros) | (a.ones & b.ones), (a.zeros & b.ones) | (a.ones & b.zeros)), a,
+                 b);
   case Op::Not: return complement(a, width);
   case Op::Shl: return shifted_left(a, b, width);
   case Op::LShr: return shifted_right(operation, a, b);
@@ -139,6 +157,8 @@ Facts loose_facts(Operation operation, const Facts& a, const Facts& b, const Fac
     return {evaluate(operation, a.zeros, b.zeros), evaluate(operation, a.ones, b.ones),
             evaluate(operation, a.min, b.min), evaluate(operation, a.max, b.max)};
   case Op::Ite: return a.is_number() ? (a.min != 0 ? b : c) : unite(b, c);
+  case Op::FloatCompare:
+  case Op::ExtendedCompare: return bits(~uint64_t{float_order::unordered}, 0);
   default: break;
   }
   return bits(0, 0);

@@ -55,6 +55,8 @@ std::vector<Rule> arithmetic_rules();
 std::vector<Rule> bitwise_rules();
 std::vector<Rule> comparison_rules();
 std::vector<Rule> equation_rules();
+std::vector<Rule> float_rules();
+std::vector<Rule> swap_rules();
 std::vector<Rule> width_rules();
 
 const std::vector<Rule>& all_rules();

@@ -62,7 +62,7 @@ void EmulatedCpu::load(State& state, const Context& input) {
   registers.set(x87_used, floats.x87_used);
   for (unsigned i = 0; i < 8; ++i) {
     registers.set(x87_significands + (top + i) % 8, operand(state, floats.stack[i][0], 64));
-    registers.set(x87_exponents + (top + i) % 8, floats.stack[i][1]);
+    registers.set(x87_exponents + (top + i) % 8, operand(state, floats.stack[i][1], 16));
   }
 
   state.memory().write_bytes(data_start, {reinterpret_cast<const uint8_t*>(input.data), sizeof input.data});

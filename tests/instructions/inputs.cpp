@@ -1,15 +1,12 @@
 #include "inputs.h"
 
+#include "support/random_floats.h"
+
 #include <bit>
 #include <iterator>
 
 namespace clew::test {
 namespace {
-
-template <class Item, size_t Count>
-Item pick(Random& random, const Item (&items)[Count]) {
-  return items[random.below(Count)];
-}
 
 uint64_t edge_integer(Random& random, unsigned width) {
   const uint64_t edges[] = {0, 0, sign_bit(width), uint64_t{1} << random.below(width), random.below(70)};
@@ -30,31 +27,11 @@ uint64_t random_integer(Random& random) {
   return lanes;
 }
 
-/// Those of zeros and denormals, of infinities and NaNs, and of numbers near 1 and near the integers' limits.
-uint64_t random_exponent(Random& random, unsigned bits) {
-  const uint64_t most = low_mask(bits), bias = most / 2, near_one = bias - 3 + random.below(12);
-  const uint64_t limit = bias + (16 << random.below(3)) - random.below(3);
-  const uint64_t choices[] = {0,        1,        most,     most,  most - 1,
-                              near_one, near_one, near_one, limit, random.below(most)};
-  return pick(random, choices);
-}
-
-uint64_t random_fraction(Random& random, unsigned bits) {
-  const uint64_t choices[] = {
-      0, 0, 1, ~uint64_t{0}, random.next() << (bits - 3), random.next(), random.next()};
-  return pick(random, choices) & low_mask(bits);
-}
-
-uint64_t random_float(Random& random, unsigned exponent_bits, unsigned fraction_bits) {
-  const uint64_t sign = random.below(2), exponent = random_exponent(random, exponent_bits);
-  return (sign << exponent_bits | exponent) << fraction_bits | random_fraction(random, fraction_bits);
-}
-
 uint64_t random_floats(Random& random) {
   if (random.one_in(8)) return random_integer(random);
-  if (random.one_in(2)) return random_float(random, 11, 52);
-  const uint64_t low = random_float(random, 8, 23);
-  return random_float(random, 8, 23) << 32 | low;
+  if (random.one_in(2)) return random_float(random, 64);
+  const uint64_t low = random_float(random, 32);
+  return random_float(random, 32) << 32 | low;
 }
 
 void fill_x87(Random& random, FloatState& state) {
@@ -66,10 +43,9 @@ void fill_x87(Random& random, FloatState& state) {
   const uint8_t depth = random.one_in(6) ? random.below(9) : 4;
   state.x87_used = std::rotl(static_cast<uint8_t>(low_mask(depth)), static_cast<int>(top));
   for (auto& [significand, exponent] : state.stack) {
-    exponent = random_exponent(random, 15);
-    const bool has_leading_one = (exponent != 0) != random.one_in(24);
-    significand = uint64_t{has_leading_one} << 63 | random_fraction(random, 63);
-    exponent |= random.below(2) << 15;
+    const ExtendedBits number = random_extended(random);
+    significand = number.significand;
+    exponent = number.exponent;
   }
 }
 

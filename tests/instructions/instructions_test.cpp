@@ -25,11 +25,10 @@ public:
 
   void check(const Snippet& snippet, std::span<const Context> inputs, std::span<const Context> real) {
     if ((snippet.traits & is_extension) != 0 && real[0].signal == SIGILL) return;
-    const size_t symbolic_count = (snippet.traits & uses_floats) != 0 ? 0 : inputs.size() / 4;
     std::string mismatch = first_mismatch(interpreter_, "interpreted", snippet, inputs, real);
     if (mismatch.empty()) mismatch = first_mismatch(jit_, "compiled", snippet, inputs, real);
     if (mismatch.empty())
-      mismatch = first_mismatch(symbolic_, "symbolic", snippet, inputs.first(symbolic_count), real);
+      mismatch = first_mismatch(symbolic_, "symbolic", snippet, inputs.first(inputs.size() / 4), real);
     CHECK_MESSAGE(mismatch.empty(),
                   fmt::format("{} `{}` {}", translator_.arch().name, snippet.text, mismatch));
   }

@@ -1,5 +1,6 @@
 #include "solver/smtlib.h"
 #include "solver/z3.h"
+#include "support/random_float_terms.h"
 #include "support/random_terms.h"
 #include "term/rule.h"
 
@@ -61,6 +62,50 @@ void build_rare_shapes(RandomTerms& terms) {
   }
 }
 
+void build_swaps(RandomTerms& terms) {
+  const auto swapped = [](Value x) { return apply(operation(Op::ByteSwap, x.width()), x); };
+  const Value x = terms.variable(0, 32), y = terms.variable(1, 32), byte = terms.variable(0, 8);
+  const Value half = terms.variable(0, 16), condition = terms.variable(0, 1);
+  const uint64_t table[] = {0x1234, 0xabcd, 0x00ff}, swapped_table[] = {0x3412, 0xcdab, 0xff00};
+  CHECK(swapped(concat(half, concat(byte, byte))) == concat(concat(byte, byte), swapped(half)));
+  CHECK(swapped(swapped(resize(byte, 32))) == resize(byte, 32));
+  CHECK(swapped(lookup(table, 16, byte)) == lookup(swapped_table, 16, byte));
+  CHECK(swapped(ite(condition, swapped(x), Value(1, 32))) == ite(condition, x, Value(1 << 24, 32)));
+  CHECK(extract(swapped(x), 24, 8) == extract(x, 0, 8));
+  CHECK(extract(swapped(x), 3, 2) == extract(x, 27, 2));
+  CHECK(swapped(extract(swapped(x), 0, 16)) == extract(x, 16, 16));
+  CHECK(eq(swapped(x), swapped(y)) == eq(x, y));
+  CHECK(eq(swapped(x), 0x01020304) == eq(x, 0x04030201));
+  CHECK(swapped(swapped(x) ^ swapped(y)) == (x ^ y));
+}
+
+void build_conversions(TermStore& store) {
+  const auto convert = [](Op op, Value x, unsigned width) {
+    return apply(operation(op, x.width(), width), x, Value(float_mode::nearest, 8));
+  };
+  const auto compare = [](Value a, Value b) {
+    return apply(operation(Op::FloatCompare, a.width(), 8), a, b, Value(float_mode::nearest, 8));
+  };
+  const Value x = store.variable(1, 32), y = store.variable(2, 32), half = store.variable(3, 16);
+  const Value wide = convert(Op::FloatResize, x, 64),
+              exact = convert(Op::FloatOfSigned, resize_signed(half, 32), 32);
+  const Value inexact = convert(Op::FloatOfSigned, y, 32);
+  CHECK(convert(Op::FloatToSigned, exact, 32) == resize_signed(half, 32));
+  CHECK(convert(Op::FloatToSigned, inexact, 32) != y);
+  CHECK(convert(Op::FloatResize, convert(Op::FloatResize, inexact, 64), 32) == inexact);
+  CHECK(convert(Op::FloatResize, wide, 32) != x);
+  CHECK(compare(wide, convert(Op::FloatResize, y, 64)) == compare(x, y));
+  CHECK(!is_float(compare(inexact, Value(0x4c000001, 32)).term()));
+  CHECK(!is_float(compare(exact, convert(Op::FloatOfSigned, store.variable(4, 8), 32)).term()));
+  CHECK(convert(Op::ExtendedOfFloat, wide, 64) == convert(Op::ExtendedOfFloat, x, 64));
+
+  const Value loaded = convert(Op::ExtendedOfFloat, x, 64);
+  const Value last = concat(Value(0x37f3fff, 48), resize(convert(Op::ExtendedOfFloat, x, 32), 16));
+  CHECK(apply(operation(Op::ExtendedToFloat, 64), loaded, last) == wide);
+  CHECK(apply(operation(Op::ExtendedCompare, 64, 8), loaded, Value(sign_bit(64), 64), last) ==
+        compare(x, Value(0x3f800000, 32)));
+}
+
 } // namespace
 
 TEST_CASE("Z3 proves every rewrite") {
@@ -75,6 +120,8 @@ TEST_CASE("Z3 proves every rewrite") {
   });
   RandomTerms terms(store, 1);
   build_rare_shapes(terms);
+  build_swaps(terms);
+  build_conversions(store);
   terms.widest = 8;
   for (unsigned round = 0; round < 40'000; ++round, terms.forget())
     terms.value(round % 3 == 0 ? 1 : round % 3 == 1 ? 4 : 8, 3);
@@ -92,7 +139,7 @@ TEST_CASE("Z3 proves every rewrite") {
       differs.operands[0] = before;
       differs.operands[1] = after;
       const Value conditions[] = {&differs};
-      INFO(to_smtlib(conditions));
+      INFO(to_smtlib(conditions).script);
       CHECK(z3.check(conditions) == Verdict::Unsat);
     }
   }
@@ -116,6 +163,21 @@ TEST_CASE("rewrites and facts agree with evaluation at every width") {
     CHECK(std::ranges::all_of(values,
                               [&](Value value) { return value.facts().allows(model.evaluate(value)); }));
   }
+}
+
+TEST_CASE("floating-point rewrites agree with evaluation") {
+  TermStore store;
+  test::RandomFloatTerms terms(store, 4);
+  std::vector<std::tuple<std::string_view, Term, Term>> rewrites;
+  store.observe(
+      [&](std::string_view rule, Term before, Term after) { rewrites.emplace_back(rule, before, after); });
+  for (unsigned round = 0; round < 10'000; ++round) terms.condition(round % 4);
+  for (unsigned round = 0; round < 40; ++round) {
+    const Model model = terms.model();
+    for (const auto& [rule, before, after] : rewrites)
+      if (model.evaluate(before) != model.evaluate(after)) FAIL(std::string(rule));
+  }
+  CHECK(rewrites.size() > 1000);
 }
 
 TEST_CASE("each operation means on numbers what Z3 says") {

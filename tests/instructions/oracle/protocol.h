@@ -12,7 +12,7 @@ enum {
 
 /// The bits of `Snippet::traits`, which snippets.S sets.
 enum {
-  uses_floats = 1,    ///< its operands are floating-point numbers, which are never symbolic
+  uses_floats = 1,    ///< its operands are floating-point numbers
   uses_x87 = 2,       ///< it needs a random register stack
   is_extension = 4,   ///< CPUID does not advertise it, so the engine may decline it and the host lack it
   sets_x87_codes = 8, ///< C0, C2 and C3 are defined afterwards

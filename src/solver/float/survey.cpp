@@ -1,0 +1,69 @@
+#include "solver/float/survey.h"
+
+#include "solver/float/gates.h"
+#include "term/floats.h"
+#include "term/walk.h"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+namespace clew {
+namespace {
+
+using Unclaimed = boost::unordered_flat_map<Term, const Constraint*>;
+
+/// False unless `term` only joins numbers and unclaimed variables.
+bool list_fields(Term term, unsigned low_bit, const Unclaimed& unclaimed,
+                 std::vector<InputWord::Field>& fields) {
+  if (term->is(Op::Concat))
+    return list_fields(term->operands[0], low_bit + term->operands[1]->width(), unclaimed, fields) &&
+           list_fields(term->operands[1], low_bit, unclaimed, fields);
+  if (term->is(Op::ZeroExtend)) return list_fields(term->operands[0], low_bit, unclaimed, fields);
+  const auto found = unclaimed.find(term);
+  if (found == unclaimed.end()) return term->is_constant();
+  const bool is_new = std::ranges::count(fields, found->second, &InputWord::Field::domain) == 0;
+  fields.push_back({found->second, low_bit});
+  return is_new;
+}
+
+double as_double(Term constant) {
+  return constant->width() == 32 ? std::bit_cast<float>(static_cast<uint32_t>(constant->number))
+                                 : std::bit_cast<double>(constant->number);
+}
+
+} // namespace
+
+FloatSurvey::FloatSurvey(const Problem& problem) {
+  std::vector<Term> floats, joined;
+  boost::unordered_flat_set<Term> seen;
+  const auto visit = [&](Term term) {
+    seen.insert(term);
+    if (term->is(Op::Concat)) joined.push_back(term);
+    if (!is_float(term)) return;
+    has_floats = true;
+    has_opaque_terms = has_opaque_terms || is_opaque(term->operation.op);
+    gates += float_gate_count(term->operation);
+    if (operand_format(term->operation) == extended) return;
+    for (const Term operand : term->children().first(float_operand_count(term->operation.op)))
+      operand->is_constant() ? numbers.push_back(as_double(operand)) : floats.push_back(operand);
+  };
+  for (const Constraint& constraint : problem.constraints)
+    walk(
+        constraint.term, [&](Term term) { return seen.contains(term); }, visit);
+  if (!has_floats) return;
+
+  Unclaimed unclaimed;
+  for (const Constraint& domain : problem.domains) unclaimed.emplace(domain.term, &domain);
+  const auto claim = [&](Term term, bool as_float) {
+    InputWord word{term, {}, as_float};
+    if (!list_fields(term, 0, unclaimed, word.fields) || word.fields.empty()) return;
+    for (const InputWord::Field& field : word.fields) unclaimed.erase(field.domain->term);
+    words.push_back(std::move(word));
+  };
+  for (const Term term : floats) claim(term, true);
+  std::ranges::stable_sort(joined, std::greater(), &Node::width);
+  for (const Term term : joined) claim(term, false);
+  for (const Constraint& domain : problem.domains) claim(domain.term, false);
+}
+
+} // namespace clew

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "solver/problem.h"
+
+namespace clew {
+
+/// Variables that the program has joined into one number, such as the four bytes of a float.
+struct InputWord {
+  struct Field {
+    const Constraint* domain;
+    unsigned low_bit;
+  };
+  Term term;
+  std::vector<Field> fields; ///< the most significant first
+  bool is_float = false;
+};
+
+/// What the searches need to know about the floating-point terms of a problem.
+struct FloatSurvey {
+  explicit FloatSurvey(const Problem& problem);
+
+  bool has_floats = false;
+  bool has_opaque_terms = false;
+  uint64_t gates = 0;
+  std::vector<InputWord> words; ///< each variable is in one; none if there are no floats
+  std::vector<double> numbers;  ///< that the operations mention
+};
+
+} // namespace clew

@@ -1,0 +1,116 @@
+#include "solver/searcher.h"
+
+#include "base/files.h"
+#include "solver/float/searches.h"
+#include "solver/named_solver.h"
+#include "solver/z3.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+/// About as many operations of `enumerate`, and as many new gates, as fit in the time of one conflict.
+constexpr uint64_t operations_a_conflict = 10'000, gates_a_conflict = 50;
+constexpr uint64_t first_conflicts = 2000, most_conflicts = uint64_t{1} << 40;
+/// Z3 is seldom the faster at floats, so it gets only those that have resisted this many conflicts.
+constexpr uint64_t conflicts_before_z3 = 100'000;
+
+} // namespace
+
+Searcher::Searcher(const SolverOptions& options, const StopFlag& stop, SolverStats& stats)
+    : options_(options), stop_(stop), stats_(stats), sat_(stop, stats) {
+  if (!options.command.empty()) last_link_ = std::make_unique<NamedSolver>(options.command, stop);
+}
+
+SmtSolver& Searcher::last_link() {
+  if (!last_link_) last_link_ = std::make_unique<Z3>(stop_);
+  return *last_link_;
+}
+
+Verdict Searcher::solve(const Problem& problem, Model& model, uint64_t conflicts) {
+  if (conflicts == 0) return Verdict::Unknown;
+  return options_.command.empty() ? solve_alone(problem, model, conflicts)
+                                  : ask_named_solver(problem, model, conflicts);
+}
+
+Verdict Searcher::ask_last_link(const Problem& problem, Model& model, uint64_t conflicts) {
+  const Verdict verdict = last_link().solve(problem.conditions(), model, conflicts);
+  ++stats_.sat_calls;
+  if (verdict == Verdict::Unknown) stats_.conflicts += std::min(conflicts, most_conflicts);
+  if (verdict == Verdict::Sat)
+    for (const auto& [variable, allowed] : problem.domains)
+      model.set(variable->variable, allowed.near(model.get(variable->variable)));
+  return verdict;
+}
+
+/// Clew's own search gets what the solver leaves open, and briefly tests each Unsat.
+Verdict Searcher::ask_named_solver(const Problem& problem, Model& model, uint64_t conflicts) {
+  const Verdict verdict = ask_last_link(problem, model, conflicts);
+  if (verdict == Verdict::Sat) return verdict;
+  if (verdict == Verdict::Unknown) return solve_alone(problem, model, conflicts);
+  if (solve_alone(problem, model, std::min(conflicts, first_conflicts)) == Verdict::Sat)
+    last_link().blame("answered unsat to a query that has a solution");
+  return verdict;
+}
+
+Verdict Searcher::solve_alone(const Problem& problem, Model& model, uint64_t conflicts) {
+  const FloatSurvey survey(problem);
+  if (!survey.has_floats) {
+    const Verdict verdict = blast(problem, model, conflicts);
+    return verdict == Verdict::Unknown ? try_assignments(problem, model, conflicts) : verdict;
+  }
+  // No one search settles all floats, so without a limit they take ever longer turns.
+  const bool is_unlimited = conflicts > most_conflicts;
+  for (uint64_t turn = is_unlimited ? first_conflicts : conflicts;;
+       turn = std::min(4 * turn, most_conflicts)) {
+    const Verdict verdict = solve_floats(problem, survey, model, turn);
+    if (verdict != Verdict::Unknown || !is_unlimited || stop_.raised()) return verdict;
+  }
+}
+
+Verdict Searcher::solve_floats(const Problem& problem, const FloatSurvey& survey, Model& model,
+                               uint64_t conflicts) {
+  const uint64_t work = conflicts * operations_a_conflict;
+  FloatSearch search{problem, survey, model, stop_};
+  Verdict verdict = Verdict::Unknown;
+  const auto attempt = [&](bool applies, auto&& link) {
+    if (applies && verdict == Verdict::Unknown && !stop_.raised()) verdict = link();
+  };
+  const bool searches = options_.float_search;
+  attempt(searches, [&] { return search.bisect(conflicts / 2, work); });
+  attempt(searches, [&] { return search.descend(conflicts / 32, work); });
+  attempt(enumeration_cost(problem, model) <= work,
+          [&] { return try_assignments(problem, model, conflicts); });
+  attempt(survey.gates <= conflicts * gates_a_conflict || !searches,
+          [&] { return blast(problem, model, conflicts); });
+  attempt(searches, [&] { return search.descend(conflicts, work); });
+  attempt(searches, [&] { return search.bisect(work, work); });
+  attempt(true, [&] { return try_assignments(problem, model, conflicts); });
+  attempt(conflicts >= conflicts_before_z3 && options_.bit_blaster && options_.command.empty() &&
+              survey.gates <= conflicts && Z3::is_installed(),
+          [&] { return ask_last_link(problem, model, conflicts); });
+  stats_.conflicts += search.spent / operations_a_conflict;
+  return verdict;
+}
+
+Verdict Searcher::blast(const Problem& problem, Model& model, uint64_t conflicts) {
+  if (!options_.bit_blaster)
+    return options_.command.empty() ? ask_last_link(problem, model, conflicts) : Verdict::Unknown;
+  const uint64_t before = stats_.conflicts;
+  const Verdict verdict = sat_.solve(problem, model, conflicts);
+  if (stats_.conflicts - before >= options_.slow_query_conflicts && !options_.slow_query_folder.empty()) {
+    make_folder(options_.slow_query_folder);
+    write_file(fmt::format("{}/{:016x}.smt2", options_.slow_query_folder, problem.hash()),
+               to_smtlib(problem.conditions()).script);
+  }
+  return verdict;
+}
+
+/// What is hard for SAT, such as a hash, may still have few inputs or many solutions.
+Verdict Searcher::try_assignments(const Problem& problem, Model& model, uint64_t conflicts) {
+  if (!options_.value_sets) return Verdict::Unknown;
+  return enumerate(problem, model, std::min(conflicts, most_conflicts) * operations_a_conflict, stop_);
+}
+
+} // namespace clew
