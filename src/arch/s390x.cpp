@@ -11,7 +11,7 @@ Arch describe_s390x() {
   std::vector<SlotInfo> slots = lazy_flag_slots(64);
   add_numbered(slots, "r", 16, 64);
   add_numbered(slots, "access", 8, 64);
-  slots.insert(slots.end(), {{"fpc", 32}, {"progress", 64}, {"call_number", 64}});
+  slots.insert(slots.end(), {{"fpc", 32}, {"progress", 64}, {"step", 64}, {"call_number", 64}});
   add_vectors(slots, "v", 32);
   constexpr uint64_t esa = 1, z_architecture = 2, long_displacement = 16, extended_immediate = 32;
   return {.id = ArchId::S390x,

@@ -15,6 +15,7 @@ enum : Slot {
   access = r0 + 16, ///< the access registers in pairs, the even one above; the first is the thread pointer
   fpc = access + 8,
   progress,    ///< how far an instruction has come that works in steps; 0 between instructions
+  step,        ///< which step of that comes next, and what an `execute` has fetched; 0 between instructions
   call_number, ///< of the last `svc`
   vectors
 };

@@ -6,11 +6,11 @@
 namespace clew {
 namespace {
 
-bool lies_in(const AddressSpace& memory, const ir::Block& block) {
+bool lies_in(const AddressSpace& memory, uint64_t address, const ir::Block& block) {
   std::array<uint8_t, Translator::window> bytes;
   const size_t size = block.bytes.size();
-  return memory.accessible(block.address, size, Execute) == size &&
-         memory.read_bytes(block.address, {bytes.data(), size}) == size &&
+  return memory.accessible(address, size, Execute) == size &&
+         memory.read_bytes(address, {bytes.data(), size}) == size &&
          std::memcmp(bytes.data(), block.bytes.data(), size) == 0;
 }
 
@@ -49,13 +49,17 @@ bool CodeCache::drop(CodePage& page, Outdated&& outdated) {
 }
 
 bool CodeCache::add_hook(const Hook& hook) {
-  std::vector<const Hook*>& hooks = site(hook.address).hooks;
-  hooks.insert(hook.is_goal ? hooks.begin() : hooks.end(), &hook);
-  hooked_.insert(hook.address);
-  if (hook.is_goal) goals_.push_back(hook.address);
+  // The code there may run in either mode.
+  const uint64_t last = hook.address | translator_.arch().mode_bit();
+  for (uint64_t pc = translator_.arch().code_address(last); last - pc < 2; ++pc) {
+    std::vector<const Hook*>& hooks = site(pc).hooks;
+    hooks.insert(hook.is_goal ? hooks.begin() : hooks.end(), &hook);
+    hooked_.insert(pc);
+    if (hook.is_goal) goals_.push_back(pc);
+  }
   const auto page = pages_.find(page_of(hook.address));
   return page != pages_.end() && drop(page->second, [&](const ir::Block& block) {
-           return hook.address - block.address < block.bytes.size();
+           return last - block.address < block.bytes.size();
          });
 }
 
@@ -69,7 +73,9 @@ bool CodeCache::update(AddressSpace& memory) {
     auto& [address, page] = *next;
     if (auto identity = memory.code_page(address); identity != page.identity) {
       page.identity = std::move(identity);
-      relied_on |= drop(page, [&](const ir::Block& block) { return !lies_in(memory, block); });
+      relied_on |= drop(page, [&](const ir::Block& block) {
+        return !lies_in(memory, translator_.arch().code_address(block.address), block);
+      });
     }
     next = page.sites.empty() ? pages_.erase(next) : std::next(next);
   }
@@ -83,8 +89,9 @@ size_t CodeCache::fetchable(const AddressSpace& memory, uint64_t address) {
 const ir::Block* CodeCache::lift(const AddressSpace& memory, uint64_t address,
                                  std::span<const uint64_t> slots, size_t limit) {
   std::array<uint8_t, Translator::window> bytes;
+  const uint64_t start = translator_.arch().code_address(address);
   const size_t size =
-      memory.read_bytes(address, {bytes.data(), memory.accessible(address, bytes.size(), Execute)});
+      memory.read_bytes(start, {bytes.data(), memory.accessible(start, bytes.size(), Execute)});
   if (size == 0) return nullptr;
   const ir::Block& block = translator_.translate(
       {address, {bytes.data(), size}, limit, slots, origin_of(*memory.mappings().find(address))});
@@ -97,8 +104,8 @@ Translation* CodeCache::translate(Site& site, AddressSpace& memory, std::span<co
     limit = std::min<uint64_t>(limit, *hook - site.address);
   const ir::Block* block = lift(memory, site.address, slots, limit);
   if (!block) return nullptr;
-  for (uint64_t address = page_of(site.address); address < site.address + block->bytes.size();
-       address += page_size) {
+  for (uint64_t address = page_of(site.address);
+       address < translator_.arch().code_address(site.address) + block->bytes.size(); address += page_size) {
     CodePage& page = pages_[address];
     if (!page.identity) page.identity = memory.code_page(address);
     if (site.translations.empty() || std::ranges::find(page.sites, &site) == page.sites.end())

@@ -106,7 +106,7 @@ bool Interpreter::store(Progress progress, Value address, Value stored) {
   publish(progress);
   const unsigned reach = stored.width() / 8 - 1;
   if (address.is_concrete() && block_->guest_instructions > 1 &&
-      address.number() + reach - block_->address < block_->bytes.size() + reach)
+      address.number() + reach - machine_.arch().code_address(block_->address) < block_->bytes.size() + reach)
     return false;
   machine_.store_bytes(address, stored);
   return true;
@@ -202,6 +202,10 @@ Departure Interpreter::run_from(Progress progress) {
         return {.instruction = machine_.pc(), .rewrites_block = true};
       break;
     case Code::Ticks: results[place] = machine_.setup().kernel.ticks(machine_); break;
+    case Code::Decide:
+      if (Symbolic && is_term_[at.a]) publish(progress);
+      results[place] = machine_.branch(operand(at.a));
+      break;
     case Code::Mark:
       progress.mark = place;
       ++progress.started;

@@ -150,7 +150,7 @@ Translation* Machine::find_translation(Site& site) {
 
   Translation* made = parts_->code.translate(site, memory(), slots_in_model());
   if (made) return std::ranges::all_of(made->block->assumptions, holds) ? made : nullptr;
-  const uint64_t missing = pc() + CodeCache::fetchable(memory(), pc());
+  const uint64_t start = arch_.code_address(pc()), missing = start + CodeCache::fetchable(memory(), start);
   if (memory().accessible(missing, 1, Execute) == 0) throw MemoryFault{missing, Execute};
   memory().write(missing, Value(concretize(memory().read(missing, 1)), 8));
   return nullptr;

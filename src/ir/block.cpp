@@ -22,6 +22,7 @@ std::string head_of(const Instruction& instruction) {
   case Code::Put: return fmt::format("Put:{} s{}", width, detail);
   case Code::Load: return fmt::format("Load:{}", width);
   case Code::Store: return fmt::format("Store:{}", width);
+  case Code::Decide: return "Decide";
   case Code::Ticks: return "Ticks";
   case Code::Mark: return fmt::format("Mark +{}", detail);
   case Code::ExitIf: return fmt::format("ExitIf {}", name_of(instruction.jump()));

@@ -6,7 +6,8 @@
 // resume at the Mark, in a block lifted from there: at that point every register holds its value from
 // before the instruction. Only a flag that the block overwrites unread may be out of date.
 // An ExitIf that does not trap either precedes every effect of its instruction, or is followed by
-// nothing but a Plain Exit to a Constant.
+// nothing but a Plain Exit to a Constant, or has a Decide as its condition. Puts before that last kind
+// change their slots only if it is taken.
 #pragma once
 
 #include "ir/slots.h"
@@ -34,6 +35,7 @@ enum class Code : uint8_t {
   Load,   ///< 8, 16, 32 or 64 bits from address a, little-endian
   Store,  ///< b, of `width` bits, to address a, little-endian
   Ticks,  ///< the CPU's time stamp counter
+  Decide, ///< the condition a as a number; the path forks if it is symbolic
   Mark,   ///< a guest instruction starts `detail` bytes into the block
   ExitIf, ///< if a, leave for the Constant b by the Jump in `detail`
   Exit,   ///< leave for a by the Jump in `detail`; the last instruction of every block

@@ -125,6 +125,8 @@ Expr Builder::get(Slot slot) {
 void Builder::put(Slot slot, Expr value) {
   // The flags are written together, so that the earlier ones die together.
   if (valued_.contains(slot) && values_[slot] == value.ref && !flags_.contains(slot)) return;
+  if (!pending_.contains(slot))
+    earlier_values_[slot] = valued_.contains(slot) ? std::optional(values_[slot]) : std::nullopt;
   values_[slot] = value.ref;
   valued_.insert(slot);
   written_.insert(slot);
@@ -157,6 +159,17 @@ Expr Builder::from_flags(Expr value) {
   return append(flag_use(value.ref, value.width));
 }
 
+bool Builder::is_unchanged_flag(Slot slot, Expr value) const {
+  const Instruction& origin = code_[value.ref];
+  return is_flag_use(origin) && flags_.contains(slot) && valued_.contains(slot) && origin.a == values_[slot];
+}
+
+Expr Builder::decided(Expr condition) {
+  if (condition.known()) return condition;
+  note_stop();
+  return append(with_operands({.code = Code::Decide, .width = 1}, condition));
+}
+
 Expr Builder::load(Expr address, unsigned width) {
   note_stop();
   return append(with_operands({.code = Code::Load, .width = static_cast<uint8_t>(width)}, address));
@@ -175,6 +188,19 @@ void Builder::exit_if(Expr condition, Expr target, Jump jump) {
     note_stop();
   else
     commit();
+  append(with_operands({.code = Code::ExitIf, .detail = static_cast<uint16_t>(jump)}, condition, target));
+}
+
+void Builder::exit_early(Expr condition, Expr target, Jump jump) {
+  if (condition.known() == 0) return;
+  condition = decided(condition);
+  pending_.for_each([&](Slot slot) {
+    const Instruction access{.code = Code::Get, .width = slot_widths_[slot], .detail = slot};
+    if (!earlier_values_[slot]) earlier_values_[slot] = append(access).ref;
+    const Expr value =
+        apply(operation(Op::Ite, 1, access.width), condition, at(values_[slot]), at(*earlier_values_[slot]));
+    append(with_operands({.code = Code::Put, .width = access.width, .detail = slot}, value));
+  });
   append(with_operands({.code = Code::ExitIf, .detail = static_cast<uint16_t>(jump)}, condition, target));
 }
 

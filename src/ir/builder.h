@@ -68,11 +68,17 @@ public:
   /// Whatever is computed from the flags must pass through here. If it turns out to be dead, so are the
   /// assumption and the Puts that it stands on.
   Expr from_flags(Expr value);
+  /// Whether `value` is what `from_flags` made of that slot as it stands.
+  bool is_unchanged_flag(Slot slot, Expr value) const;
 
   Expr load(Expr address, unsigned width);
   void store(Expr address, Expr value);
   Expr ticks();
+  /// The condition, which at run time is never symbolic.
+  Expr decided(Expr condition);
   void exit_if(Expr condition, Expr target, Jump jump);
+  /// Leaves with the Puts so far, in an instruction that otherwise goes on to do more.
+  void exit_early(Expr condition, Expr target, Jump jump);
   void exit(Expr target, Jump jump);
 
 private:
@@ -88,6 +94,8 @@ private:
   std::vector<Ref> scratch_;
 
   std::array<Ref, max_slots> values_{};
+  /// For each pending slot, what it held before the instruction, if that has a value in the block.
+  std::array<std::optional<Ref>, max_slots> earlier_values_{};
   SlotSet valued_, written_, pending_, assumed_, assumed_flags_;
   size_t instruction_start_ = 0;
   bool committed_ = false, atomic_ = true;

@@ -5,12 +5,8 @@ namespace {
 
 enum Fate : Ref { Dead, Live, LiveForResuming };
 
-bool is_flag_use(const Instruction& instruction) {
-  return instruction.code == Code::Get && instruction.arity == 1;
-}
-
 bool has_effect(const Instruction& instruction) {
-  return instruction.code >= Code::Put && instruction.code != Code::Ticks;
+  return instruction.code >= Code::Put && instruction.code != Code::Ticks && instruction.code != Code::Decide;
 }
 
 /// What the code from some place on needs of the slots. It is fed a block from its end to its start.

@@ -14,12 +14,17 @@ constexpr bool has_no_effect(Jump jump) { return jump > Jump::Breakpoint; }
 inline bool can_stop(const Instruction& instruction) {
   if (instruction.is_operation()) return info(instruction.operation().op).shape == Shape::Float;
   return instruction.code == Code::Load || instruction.code == Code::Store ||
+         instruction.code == Code::Decide ||
          (instruction.code == Code::ExitIf && has_no_effect(instruction.jump()));
 }
 
 /// Stands for `value` until `prune` removes it, and says that the guest read the flags to get it.
 constexpr Instruction flag_use(Ref value, uint8_t width) {
   return {.code = Code::Get, .width = width, .arity = 1, .a = value};
+}
+
+constexpr bool is_flag_use(const Instruction& instruction) {
+  return instruction.code == Code::Get && instruction.arity == 1;
 }
 
 /// Sets `block.code` to what is live in `draft`, and `block.resume_puts`. Returns whether that code uses

@@ -97,8 +97,15 @@ Expr equality_with_constant(Op op, Expr a, uint64_t number) {
 Expr and_with_constant(Expr a, uint64_t mask) {
   if (mask == 0) return a.like(0);
   const Origin of(a);
-  const uint64_t possible = low_mask(of.is(Code::ZeroExtend) ? of.a().width : a.width);
+  uint64_t possible = low_mask(of.is(Code::ZeroExtend) ? of.a().width : a.width);
+  if (const auto amount = of.constant_of(Code::LShr)) possible >>= *amount;
+  if (const auto amount = of.constant_of(Code::Shl)) possible &= possible << *amount;
   if ((mask & possible) == possible) return a;
+  // Some architectures shift and take fields by rotating and masking.
+  if (const auto amount = of.constant_of(Code::RotateLeft); amount && *amount < a.width) {
+    if ((mask & low_mask(*amount)) == 0) return of.a() << *amount & mask;
+    if (mask >> *amount == 0) return of.a() >> (a.width - *amount) & mask;
+  }
   if (const auto inner = of.constant_of(Code::And)) return of.a() & (*inner & mask);
   return {};
 }
@@ -113,7 +120,10 @@ Expr with_constant(Op op, Expr a, uint64_t number) {
   case Op::Mul: return number == 0 ? a.like(0) : number == 1 ? a : Expr{};
   case Op::And: return and_with_constant(a, number);
   case Op::Or: return number == 0 ? a : all_ones ? a.like(number) : Expr{};
-  case Op::Xor: return number == 0 ? a : all_ones ? ~a : Expr{};
+  case Op::Xor:
+    if (const Origin of(a); number == 1 && of.is(Code::ZeroExtend) && of.a().width == 1)
+      return (~of.a()).zero_extend(a.width);
+    return number == 0 ? a : all_ones ? ~a : Expr{};
   case Op::Shl:
   case Op::LShr: return number == 0 ? a : number >= a.width ? a.like(0) : Expr{};
   case Op::AShr:
@@ -140,9 +150,20 @@ Expr with_itself(Op op, Expr a) {
   }
 }
 
+/// For `left | right`.
+Expr rotation_of(Expr left, Expr right) {
+  const Origin up(left), down(right);
+  const auto by = up.constant_of(Code::Shl), back = down.constant_of(Code::LShr);
+  return by && back && *by + *back == left.width && up.made.a == down.made.a
+             ? apply(Op::RotateLeft, up.a(), up.b())
+             : Expr{};
+}
+
 Expr simplify_binary(Op op, Expr a, Expr b) {
   if (const auto number = b.known()) return with_constant(op, a, *number);
   if (a.ref == b.ref) return with_itself(op, a);
+  if (op == Op::Or) return Origin(a).is(Code::Shl) ? rotation_of(a, b) : rotation_of(b, a);
+  if ((op == Op::Shl || op == Op::LShr) && a.known() == 0) return a;
   if (const Origin of(a); op == Op::Xor && of.is(Code::Xor) && of.made.b == b.ref) return of.a();
   return {};
 }
@@ -156,6 +177,7 @@ Expr simplify(Operation operation, Expr a, Expr b, Expr c) {
   case Op::SignExtend: return simplify_extension(operation.op, a, operation.width);
   case Op::Concat: return simplify_concat(a, b);
   case Op::Not: return simplify_not(a);
+  case Op::ByteSwap: return Origin(a).is(Code::ByteSwap) ? Origin(a).a() : Expr{};
   case Op::Ite: return simplify_ite(a, b, c);
   default: return info(operation.op).arity == 2 ? simplify_binary(operation.op, a, b) : Expr{};
   }

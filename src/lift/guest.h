@@ -1,11 +1,15 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "ir/expr.h"
+#include "lift/floats.h"
+#include "lift/vex/wide.h"
 
 #include <memory>
+#include <span>
 
 namespace clew::lift {
+
+class Converter;
 
 /// What lifting needs to know of one architecture: how VEX's registers and helpers map to our IR, and
 /// the instructions that VEX lacks or gets wrong.
@@ -18,25 +22,29 @@ public:
     Unsupported,
   };
 
-  Guest(const Arch& architecture, ir::Builder& output) : arch(architecture), builder(output) {}
-  virtual ~Guest() = default;
+  Guest(const Arch& architecture, ir::Builder& output, unsigned longest);
+  virtual ~Guest();
 
-  /// A `VexArch`.
-  virtual int vex_arch() const = 0;
-  /// Lifts the instruction at the start of `code` and returns its size, or returns 0 to leave it to VEX.
-  /// `code` is padded, so that no instruction runs past it.
-  virtual size_t decode(uint64_t address, const uint8_t* code) = 0;
+  void start_block();
+  /// Lifts the instruction at the start of the `size` bytes of `code`, which are followed by padding. Returns
+  /// its size, or 0 if it cannot be decoded.
+  size_t lift(uint64_t address, const uint8_t* code, size_t size);
 
-  /// Up to 64 bits at `offset` in VEX's guest state.
-  virtual ir::Expr get(unsigned offset, unsigned width) = 0;
-  virtual void put(unsigned offset, ir::Expr value) = 0;
+  /// By its offset in VEX's guest state.
+  virtual Wide get(unsigned offset, unsigned width);
+  virtual void put(unsigned offset, const Wide& value);
   /// Into some element of the array at `offset`.
-  virtual void put_element(unsigned offset, ir::Expr value) = 0;
-  /// What VEX's pure helper function would return.
-  virtual ir::Expr call(std::string_view helper, std::span<const ir::Expr> arguments, unsigned width) = 0;
-  /// The `float_mode` in force.
-  virtual ir::Expr float_mode() = 0;
-  virtual void end_instruction() = 0;
+  virtual void put_element(unsigned /*offset*/, ir::Expr /*value*/) { give_up(Trouble::Unsupported); }
+  /// What VEX's pure helper function would return. Its name lacks the architecture's prefix.
+  virtual ir::Expr call(std::string_view /*helper*/, std::span<const ir::Expr> /*arguments*/) {
+    return give_up(Trouble::Unsupported);
+  }
+  /// `op` is UDiv or SDiv.
+  virtual ir::Expr quotient(Op op, ir::Expr a, ir::Expr b) { return apply(op, a, b); }
+  /// Floating-point arithmetic in the mode that is in force.
+  virtual Floats floats() = 0;
+  virtual Floats vector_floats() { return floats(); }
+  ir::Expr float_mode() { return builder.constant(floats().mode, 8); }
 
   /// Records `what`, and returns a value to go on with until the instruction is abandoned.
   ir::Expr give_up(Trouble what, unsigned width = 64) {
@@ -49,11 +57,62 @@ public:
   }
   ir::Expr word(uint64_t number) { return builder.constant(number, arch.word_bits); }
 
+  /// These are in the guest's byte order.
+  ir::Expr load(ir::Expr address, unsigned width) { return in_byte_order(builder.load(address, width)); }
+  void store(ir::Expr address, ir::Expr value) { builder.store(address, in_byte_order(value)); }
+  /// Ends the block at the current instruction, which traps or cannot be run.
+  void trap(ir::Jump jump) { builder.exit(word(address_), jump); }
+  void trap_if(ir::Expr condition, ir::Jump jump) { builder.exit_if(condition, word(address_), jump); }
+  /// The pc of the current instruction.
+  uint64_t here() const { return address_; }
+
   const Arch& arch;
   ir::Builder& builder;
+  const unsigned longest_instruction;
   Trouble trouble = Trouble::None;
+
+protected:
+  static constexpr Slot ignored = max_slots + 1;
+
+  /// Lifts the instruction and returns its size, or returns 0 to leave it to VEX.
+  virtual size_t decode(uint64_t address, const uint8_t* code) = 0;
+  /// Has VEX lift one instruction. It works ahead, but no further than `size` bytes.
+  size_t lift_by_vex(uint64_t address, const uint8_t* code, size_t size);
+  /// `size` bytes of VEX's guest state are `slot`, or are `ignored`.
+  void map(unsigned offset, unsigned size, Slot slot);
+  /// The same for `count` registers, one after another.
+  void map_run(unsigned offset, unsigned size, Slot first, unsigned count);
+  std::optional<Slot> slot_at(unsigned offset) const;
+
+  /// Whether VEX keeps the most significant byte of a register first.
+  bool has_big_endian_state_ = false;
+  size_t bytes_left_ = 0; ///< from the current instruction on
+
+private:
+  static constexpr Slot unknown = max_slots;
+  struct Place {
+    Slot slot = unknown;
+    uint8_t bytes_before = 0, bytes_from = 0; ///< of the register
+  };
+
+  ir::Expr in_byte_order(ir::Expr value) const {
+    return arch.big_endian && value.width > 8 ? apply(Op::ByteSwap, value) : value;
+  }
+  Place place_of(unsigned offset, unsigned width, unsigned part) const;
+  unsigned low_bit(Place place, unsigned width) const;
+
+  std::unique_ptr<Converter> converter_;
+  std::vector<Place> places_;
+  SlotSet flags_put_;
+  uint64_t address_ = 0;
 };
 
 std::unique_ptr<Guest> make_x86_guest(const Arch& arch, ir::Builder& builder);
+std::unique_ptr<Guest> make_aarch64_guest(const Arch& arch, ir::Builder& builder);
+std::unique_ptr<Guest> make_arm_guest(const Arch& arch, ir::Builder& builder);
+std::unique_ptr<Guest> make_mips_guest(const Arch& arch, ir::Builder& builder);
+std::unique_ptr<Guest> make_powerpc_guest(const Arch& arch, ir::Builder& builder);
+std::unique_ptr<Guest> make_riscv_guest(const Arch& arch, ir::Builder& builder);
+std::unique_ptr<Guest> make_s390x_guest(const Arch& arch, ir::Builder& builder);
 
 } // namespace clew::lift

@@ -1,13 +1,14 @@
 #include "lift/lifter.h"
 
-#include "lift/vex/converter.h"
+#include "lift/guest.h"
+#include "lift/vex/library.h"
 
 #include <algorithm>
 
 namespace clew::lift {
 namespace {
 
-constexpr size_t longest_instruction = 15;
+constexpr size_t padding = 64;
 /// Leaves room for the instruction with the most IR.
 constexpr size_t enough_ir = ir::max_instructions / 4;
 
@@ -15,6 +16,20 @@ std::vector<uint8_t> slot_widths(const Arch& arch) {
   std::vector<uint8_t> widths(arch.slots.size());
   std::ranges::transform(arch.slots, widths.begin(), &SlotInfo::width);
   return widths;
+}
+
+std::unique_ptr<Guest> make_guest(const Arch& arch, ir::Builder& builder) {
+  switch (arch.id) {
+  case ArchId::AArch64: return make_aarch64_guest(arch, builder);
+  case ArchId::Arm: return make_arm_guest(arch, builder);
+  case ArchId::Mips32:
+  case ArchId::Mips64: return make_mips_guest(arch, builder);
+  case ArchId::PowerPc32:
+  case ArchId::PowerPc64: return make_powerpc_guest(arch, builder);
+  case ArchId::RiscV64: return make_riscv_guest(arch, builder);
+  case ArchId::S390x: return make_s390x_guest(arch, builder);
+  default: return make_x86_guest(arch, builder);
+  }
 }
 
 } // namespace
@@ -33,24 +48,24 @@ bool Lifted::answers(const LiftRequest& request) const {
 
 struct Lifter::Parts {
   explicit Parts(const Arch& arch)
-      : builder(slot_widths(arch), arch.flags), guest(make_x86_guest(arch, builder)), converter(*guest) {}
+      : builder(slot_widths(arch), arch.flags), guest(make_guest(arch, builder)) {}
 
   ir::Builder builder;
   std::unique_ptr<Guest> guest;
-  Converter converter;
-  std::array<uint8_t, Translator::window + 4 * longest_instruction> padded;
+
+  std::array<uint8_t, Translator::window + padding> padded;
 };
 
 Lifter::Lifter(const Arch& arch) : parts_(std::make_unique<Parts>(arch)) {}
 Lifter::~Lifter() = default;
 
 Lifted Lifter::lift(const LiftRequest& request) {
-  auto& [builder, guest, converter, padded] = *parts_;
-  const size_t given = request.code.size();
+  auto& [builder, guest, padded] = *parts_;
+  const size_t given = request.code.size(), longest_instruction = guest->longest_instruction;
   std::fill(std::ranges::copy(request.code, padded.begin()).out, padded.end(), 0);
   const std::lock_guard lock(vex_mutex());
   builder.start_block(request.slots);
-  converter.start_block();
+  guest->start_block();
 
   Lifted lifted;
   size_t offset = 0;
@@ -62,9 +77,7 @@ Lifted Lifter::lift(const LiftRequest& request) {
       break;
     }
     builder.start_instruction(offset);
-    guest->trouble = Guest::Trouble::None;
-    size_t size = guest->decode(address, &padded[offset]);
-    if (size == 0) size = converter.convert(address, &padded[offset], given - offset + longest_instruction);
+    const size_t size = guest->lift(address, &padded[offset], given - offset);
     const bool is_cut = offset + (size == 0 ? longest_instruction : size) > given;
     if (size != 0 && !is_cut && guest->trouble == Guest::Trouble::None && builder.is_atomic()) {
       builder.end_instruction();

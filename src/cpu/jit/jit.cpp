@@ -85,7 +85,7 @@ void HostJit::flush() {
 bool HostJit::flags_die_after(const ir::Block& block, Registers& registers, unsigned depth) {
   const SlotSet& flags = code_.arch.flags;
   return std::ranges::all_of(block.code, [&](const ir::Instruction& exit) {
-    if ((exit.code != ir::Code::Exit && exit.code != ir::Code::ExitIf) || exit.jump() > ir::Jump::Breakpoint)
+    if (exit.code != ir::Code::Exit && (exit.code != ir::Code::ExitIf || exit.jump() > ir::Jump::Breakpoint))
       return true;
     const ir::Instruction& target = block.code[exit.code == ir::Code::Exit ? exit.a : exit.b];
     if (depth == 0 || exit.jump() > ir::Jump::Return || target.code != ir::Code::Constant) return false;

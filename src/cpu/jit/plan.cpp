@@ -23,8 +23,8 @@ Plan::Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool 
     : block(planned), steps(planned.code.size()) {
   for (unsigned place = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
-    const bool is_alias =
-        (at.code == Code::Extract && at.detail == 0) || (at.code == Code::ZeroExtend && !is_dirty(at.a));
+    const bool is_alias = at.code == Code::Decide || (at.code == Code::Extract && at.detail == 0) ||
+                          (at.code == Code::ZeroExtend && !is_dirty(at.a));
     steps[place].root = is_alias ? steps[at.a].root : place;
     if (is_access(at)) join_group(place, groups_accesses);
   }
@@ -97,7 +97,7 @@ void Plan::find_live_code(const SlotSet& flags, bool flags_die) {
       step.is_live = !overwritten.contains(at.detail) ||
                      (may_resume && std::ranges::count(block.resume_puts, place) != 0);
       overwritten.insert(at.detail);
-    } else if (at.code > Code::Put) {
+    } else if (at.code > Code::Put && at.code != Code::Decide) {
       step.is_live = true;
     }
     if (!step.is_live) continue;

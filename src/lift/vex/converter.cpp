@@ -18,16 +18,27 @@ uint64_t spread_to_bytes(uint8_t mask) {
   return bytes;
 }
 
-Jump jump_of(IRJumpKind kind) {
+unsigned offset_of_part(const Arch& arch, unsigned width, unsigned part) {
+  return 8 * (arch.big_endian ? (width - 1) / 64 - part : part);
+}
+
+Jump jump_of(const Arch& arch, IRJumpKind kind) {
   switch (kind) {
   case Ijk_Boring:
   case Ijk_Yield:
   case Ijk_ClientReq:
   case Ijk_InvalICache:
+  case Ijk_FlushDCache:
   case Ijk_EmWarn: return Jump::Plain;
+  case Ijk_Sys_syscall: return Jump::SystemCall;
+  case Ijk_SigTRAP: return Jump::Breakpoint;
+  case Ijk_SigFPE: return Jump::Divide;
+  // Elsewhere VEX says this of whatever the CPU that it imagines lacks.
+  case Ijk_SigILL: return arch.id <= ArchId::X86 ? Jump::Illegal : Jump::Unsupported;
   case Ijk_Call: return Jump::Call;
   case Ijk_Ret: return Jump::Return;
-  case Ijk_SigILL: return Jump::Illegal;
+
+  case Ijk_SigBUS:
   case Ijk_SigSEGV:
   case Ijk_MapFail:
   case Ijk_Privileged: return Jump::Protection;
@@ -41,45 +52,84 @@ Jump jump_of(IRJumpKind kind) {
 bool Converter::seek(uint64_t address) {
   for (; block_ && next_ < block_->stmts_used; ++next_) {
     const IRStmt& found = *block_->stmts[next_];
-    if (found.tag == Ist_IMark && found.Ist.IMark.addr == address) return true;
+    if (found.tag == Ist_IMark && found.Ist.IMark.addr + found.Ist.IMark.delta == address) return true;
   }
   return false;
 }
 
 size_t Converter::convert(uint64_t address, const uint8_t* code, size_t size) {
-  if (!seek(address)) {
-    block_ = vex_block(static_cast<VexArch>(guest_.vex_arch()), address, code, size);
+  // An instruction that makes VEX fail an assertion spoils the whole block.
+  for (const unsigned most_instructions : {99, 1}) {
+    if (seek(address)) break;
+    block_ = vex_block(guest_.arch, address, code, size, most_instructions);
     next_ = 0;
-    if (!seek(address)) return 0;
-    temporaries_.resize(std::max<size_t>(temporaries_.size(), block_->tyenv->types_used));
   }
-  const size_t length = block_->stmts[next_++]->Ist.IMark.len;
+  if (!seek(address)) return 0;
+  temporaries_.resize(std::max<size_t>(temporaries_.size(), block_->tyenv->types_used));
+
+  length_ = block_->stmts[next_++]->Ist.IMark.len;
   address_ = address;
+  program_counter_ = guest_.word(address);
   loaded_from_ = {};
   branches_ = false;
   for (; next_ < block_->stmts_used && block_->stmts[next_]->tag != Ist_IMark; ++next_)
     if (guest_.trouble == Trouble::None) statement(*block_->stmts[next_]);
-  guest_.end_instruction();
-
-  const bool is_last = next_ == block_->stmts_used;
-  if (length == 0 || (is_last && block_->jumpkind == Ijk_NoDecode)) return 0;
-  if (guest_.trouble != Trouble::None) return length;
-  const Expr following = guest_.word(address + length);
-  const Expr target = is_last ? atom(block_->next).scalar() : following;
-  const IRJumpKind kind = is_last ? block_->jumpkind : Ijk_Boring;
-  if (branches_ || kind != Ijk_Boring || target.known() != following.known())
-    leave(std::nullopt, target, kind);
-  return length;
+  return next_ == block_->stmts_used && block_->jumpkind == Ijk_NoDecode ? 0 : length_;
 }
 
-void Converter::leave(std::optional<Expr> condition, Expr target, IRJumpKind kind) {
-  const Jump jump = jump_of(kind);
-  if (jump > Jump::Breakpoint) target = guest_.word(address_);
-  if (!condition) return builder_.exit(target, jump);
+void Converter::finish_instruction() {
+  if (guest_.trouble != Trouble::None) return;
+  const bool is_last = next_ == block_->stmts_used;
+  const Expr following = guest_.word(address_ + length_);
+  const Expr target = is_last ? atom(block_->next).scalar() : following;
+  const Jump jump = is_last ? jump_of(guest_.arch, block_->jumpkind) : Jump::Plain;
+  if (jump >= Jump::Breakpoint)
+    guest_.trap(jump);
+  else if (branches_ || jump != Jump::Plain || target.known() != following.known())
+    builder_.exit(target, jump);
+}
+
+/// Whether all that is left of the instruction is a plain jump to a constant.
+bool Converter::only_falls_through() const {
+  // VEX sets the pc, and reads it back as the block's target.
+  for (int place = next_ + 1; place < block_->stmts_used; ++place) {
+    const IRStmt& later = *block_->stmts[place];
+    if (later.tag == Ist_IMark) return true;
+    const bool sets_constant_pc = later.tag == Ist_Put && later.Ist.Put.offset == block_->offsIP &&
+                                  later.Ist.Put.data->tag == Iex_Const;
+    if (!sets_constant_pc && (later.tag != Ist_WrTmp || later.Ist.WrTmp.data->tag != Iex_Get)) return false;
+  }
+  return block_->jumpkind == Ijk_Boring;
+}
+
+void Converter::side_exit(const IRStmt& statement) {
+  const auto& exit = statement.Ist.Exit;
+  const Expr condition = atom(exit.guard).scalar(), target = constant(*exit.dst).scalar();
   // VEX warns of modes that it does not model, and guesses at division traps.
-  if (kind == Ijk_EmWarn || kind == Ijk_SigFPE_IntDiv || condition->known() == 0) return;
-  builder_.exit_if(*condition, target, jump);
-  branches_ = branches_ || jump == Jump::Plain;
+  if (exit.jk == Ijk_EmWarn || exit.jk == Ijk_SigFPE_IntDiv || condition.known() == 0) return;
+  const Jump jump = jump_of(guest_.arch, exit.jk);
+  if (jump >= Jump::Breakpoint)
+    guest_.trap_if(condition, jump);
+  else if (jump == Jump::Plain && only_falls_through())
+    builder_.exit_if(condition, target, jump);
+  else
+    builder_.exit_early(condition, target, jump);
+  branches_ = branches_ || jump <= Jump::Breakpoint;
+}
+
+/// No other thread runs without taking the reservation away.
+void Converter::load_or_store_linked(const IRStmt& statement) {
+  const auto& linked = statement.Ist.LLSC;
+  const Slot reservation = *guest_.arch.reservation;
+  const Expr address = atom(linked.addr).scalar();
+  if (!linked.storedata) {
+    temporaries_[linked.result] = load(address, vex_width(block_->tyenv->types[linked.result]));
+    return builder_.put(reservation, 1);
+  }
+  const uint64_t succeeds = guest_.assumed(builder_.assume(reservation));
+  if (succeeds != 0) store(address, atom(linked.storedata));
+  temporaries_[linked.result] = builder_.constant(succeeds, 1);
+  builder_.put(reservation, 0);
 }
 
 void Converter::statement(const IRStmt& statement) {
@@ -99,7 +149,7 @@ void Converter::statement(const IRStmt& statement) {
     if (as.Put.offset == block_->offsIP)
       program_counter_ = value.scalar();
     else
-      for (unsigned i = 0; i < value.part_count(); ++i) guest_.put(as.Put.offset + 8 * i, value.part(i));
+      guest_.put(as.Put.offset, value);
     return;
   }
   case Ist_PutI:
@@ -108,7 +158,8 @@ void Converter::statement(const IRStmt& statement) {
   case Ist_LoadG: return guarded_load(*as.LoadG.details);
   case Ist_StoreG: return guarded_store(*as.StoreG.details);
   case Ist_CAS: return compare_and_swap(*as.CAS.details);
-  case Ist_Exit: return leave(atom(as.Exit.guard).scalar(), constant(*as.Exit.dst).scalar(), as.Exit.jk);
+  case Ist_LLSC: return load_or_store_linked(statement);
+  case Ist_Exit: return side_exit(statement);
   default: break;
   }
   guest_.give_up(Trouble::Unsupported);
@@ -142,7 +193,7 @@ Expr Converter::address_if(Expr guard, Expr address) {
 void Converter::guarded_load(const IRLoadG& guarded) {
   IRType result_type = Ity_INVALID, loaded_type = Ity_INVALID;
   typeOfIRLoadGOp(guarded.cvt, &result_type, &loaded_type);
-  const Expr guard = atom(guarded.guard).scalar();
+  const Expr guard = builder_.decided(atom(guarded.guard).scalar());
   const Wide loaded = load(address_if(guard, atom(guarded.addr).scalar()), vex_width(loaded_type));
   const Wide otherwise = atom(guarded.alt);
   const bool is_signed = guarded.cvt == ILGop_8Sto32 || guarded.cvt == ILGop_16Sto32;
@@ -153,20 +204,25 @@ void Converter::guarded_load(const IRLoadG& guarded) {
 }
 
 void Converter::guarded_store(const IRStoreG& guarded) {
-  const Expr guard = atom(guarded.guard).scalar(), address = address_if(guard, atom(guarded.addr).scalar());
+  const Expr guard = builder_.decided(atom(guarded.guard).scalar()),
+             address = address_if(guard, atom(guarded.addr).scalar());
   const Wide fresh = atom(guarded.data), old = load(address, fresh.width());
   store(address,
         Wide::of(old.part_count(), [&](unsigned i) { return ite(guard, fresh.part(i), old.part(i)); }));
 }
 
 Wide Converter::load(Expr address, unsigned width) {
-  if (width > 64) return Wide::of(width / 64, [&](unsigned i) { return builder_.load(address + 8 * i, 64); });
+  if (width > 64)
+    return Wide::of(width / 64, [&](unsigned i) {
+      return guest_.load(address + offset_of_part(guest_.arch, width, i), 64);
+    });
   loaded_from_ = address;
-  return loaded_ = builder_.load(address, width);
+  return loaded_ = guest_.load(address, width);
 }
 
 void Converter::store(Expr address, const Wide& value) {
-  for (unsigned i = 0; i < value.part_count(); ++i) builder_.store(address + 8 * i, value.part(i));
+  for (unsigned i = 0; i < value.part_count(); ++i)
+    guest_.store(address + offset_of_part(guest_.arch, value.width(), i), value.part(i));
 }
 
 Wide Converter::atom(const IRExpr* atom) {
@@ -208,8 +264,7 @@ Wide Converter::expression(const IRExpr& expression, unsigned width) {
   case Iex_Const: return atom(&expression);
   case Iex_Get:
     if (as.Get.offset == block_->offsIP) return program_counter_;
-    return Wide::of((width + 63) / 64,
-                    [&](unsigned i) { return guest_.get(as.Get.offset + 8 * i, std::min(width, 64U)); });
+    return guest_.get(as.Get.offset, width);
   case Iex_Load: return load(atom(as.Load.addr).scalar(), width);
   case Iex_Unop: return operate(as.Unop.op, {as.Unop.arg}, width);
   case Iex_Binop: return operate(as.Binop.op, {as.Binop.arg1, as.Binop.arg2}, width);
@@ -231,7 +286,9 @@ Wide Converter::expression(const IRExpr& expression, unsigned width) {
     boost::container::static_vector<Expr, 8> arguments;
     for (IRExpr** argument = as.CCall.args; *argument; ++argument)
       arguments.push_back(atom(*argument).scalar());
-    return guest_.call(as.CCall.cee->name, {arguments.data(), arguments.size()}, width);
+    const std::string_view name = as.CCall.cee->name;
+    return guest_.call(name.substr(name.find('_') + 1), {arguments.data(), arguments.size()})
+        .zero_extend(width);
   }
   default: guest_.give_up(Trouble::Unsupported); return zeros(builder_, width);
   }

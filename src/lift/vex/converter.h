@@ -18,6 +18,8 @@ public:
   /// Lifts the instruction at the start of the `size` bytes of `code`. Returns its size, or 0 if VEX
   /// cannot decode it.
   size_t convert(uint64_t address, const uint8_t* code, size_t size);
+  /// Ends the block if that instruction can jump.
+  void finish_instruction();
 
 private:
   bool seek(uint64_t address);
@@ -25,7 +27,9 @@ private:
   void compare_and_swap(const IRCAS& swap);
   void guarded_load(const IRLoadG& load);
   void guarded_store(const IRStoreG& store);
-  void leave(std::optional<ir::Expr> condition, ir::Expr target, IRJumpKind kind);
+  void load_or_store_linked(const IRStmt& statement);
+  void side_exit(const IRStmt& statement);
+  bool only_falls_through() const;
 
   Wide expression(const IRExpr& expression, unsigned width);
   Wide atom(const IRExpr* atom);
@@ -43,6 +47,7 @@ private:
 
   // Of the current instruction:
   uint64_t address_ = 0;
+  size_t length_ = 0;
   ir::Expr program_counter_;
   ir::Expr loaded_from_, loaded_;
   bool branches_ = false;

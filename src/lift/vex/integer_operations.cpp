@@ -31,6 +31,28 @@ Wide long_product(const Use& use) {
   return joined(use[0] * use[1], apply(High, use[0], use[1]));
 }
 
+template <Op Which>
+Wide quotient(const Use& use) {
+  if (use.width > 64) return use.guest.give_up(Guest::Trouble::Unsupported), use.operands[0];
+  return use.guest.quotient(Which, use[0], use[1]);
+}
+
+/// The remainder lies above the quotient.
+template <Op Quotient, Op Remainder>
+Wide divide(const Use& use) {
+  if (use.numbers[0] != use.numbers[1])
+    return use.guest.give_up(Guest::Trouble::Unsupported), zeros(use.guest.builder, use.width);
+  return joined(apply(Quotient, use[0], use[1]), apply(Remainder, use[0], use[1]));
+}
+
+/// As PowerPC has it: 8 for less, 4 for greater and 2 for equal.
+template <Op Less>
+Wide order(const Use& use) {
+  const ir::Expr equal = eq(use[0], use[1]);
+  return concat(apply(Less, use[0], use[1]), apply(Less, use[1], use[0]), equal, equal.like(0))
+      .zero_extend(use.width);
+}
+
 Wide same(const Use& use) { return use.operands[0]; }
 Wide low_part(const Use& use) { return use.operands[0].field(0, use.width); }
 Wide high_part(const Use& use) { return use.operands[0].field(use.width, use.width); }
@@ -47,6 +69,12 @@ std::vector<Family> integer_families() {
       {"Mul#", binary<Mul>},
       {"MullU#", long_product<UMulHigh>},
       {"MullS#", long_product<SMulHigh>},
+      {"DivU#", quotient<UDiv>},
+      {"DivS#", quotient<SDiv>},
+      {"DivModU#to#", divide<UDiv, URem>},
+      {"DivModS#to#", divide<SDiv, SRem>},
+      {"CmpORD#U", order<Ult>},
+      {"CmpORD#S", order<Slt>},
       {"And#", binary<And>},
       {"Or#", binary<Or>},
       {"Xor#", binary<Xor>},
@@ -88,6 +116,8 @@ std::vector<Family> integer_families() {
       {"SetV#lo#", [](const Use& use) { return use.operands[0].with_low(use[1]); }},
       {"ReinterpF#asI#", same},
       {"ReinterpI#asF#", same},
+      {"ReinterpV#asI#", same},
+      {"ReinterpI#asV#", same},
   };
 }
 

@@ -1,5 +1,7 @@
 #include "lift/vex/library.h"
 
+#include "arch/powerpc.h"
+
 #include <stdexcept>
 
 namespace clew::lift {
@@ -9,17 +11,24 @@ std::mutex& vex_mutex() {
   return mutex;
 }
 
-const IRSB* vex_block(VexArch arch, uint64_t address, const uint8_t* code, size_t size) {
+const IRSB* vex_block(const Arch& arch, uint64_t address, const uint8_t* code, size_t size,
+                      unsigned most_instructions) {
   static const bool ready = vex_init() != 0;
   if (!ready) throw std::runtime_error("VEX could not be initialised");
   VexArchInfo host;
   LibVEX_default_VexArchInfo(&host);
-  host.endness = VexEndnessLE;
+  host.endness = arch.big_endian ? VexEndnessBE : VexEndnessLE;
+  host.ppc_dcbz_szB = host.ppc_dcbzl_szB = powerpc_slot::cache_line(arch.word_bits);
   host.x86_cr0 = 0xffffffff;
-  constexpr unsigned most_instructions = 99;
+  // In the order of `ArchId`.
+  constexpr VexArch names[] = {VexArchAMD64,  VexArchX86,   VexArchARM64, VexArchARM,     VexArchMIPS32,
+                               VexArchMIPS64, VexArchPPC32, VexArchPPC64, VexArchRISCV64, VexArchS390X};
+  // For Thumb code, the pointer is odd too.
+  code += address & arch.mode_bit();
   // Unless all registers are updated at each instruction, VEX drops writes and whole loads.
   const VEXLiftResult* result = vex_lift(
-      arch, host, const_cast<uint8_t*>(code), address, most_instructions, size, /*opt_level=*/0, 0,
+      names[static_cast<size_t>(arch.id)], host, const_cast<uint8_t*>(code), address, most_instructions, size,
+      /*opt_level=*/0, 0,
       /*allow_arch_optimizations=*/0, /*strict_block_end=*/1, 0, 0, 0, VexRegUpdAllregsAtEachInsn, 0);
   return result ? result->irsb : nullptr;
 }

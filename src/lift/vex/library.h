@@ -1,6 +1,8 @@
 // libpyvex, which is not thread-safe: hold `vex_mutex` from a call until its result is no longer used.
 #pragma once
 
+#include "arch/arch.h"
+
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -15,7 +17,8 @@ std::mutex& vex_mutex();
 
 /// Unoptimised, flat IR for the code up to the first jump. It lasts until the next call, and is null if
 /// nothing could be decoded.
-const IRSB* vex_block(VexArch arch, uint64_t address, const uint8_t* code, size_t size);
+const IRSB* vex_block(const Arch& arch, uint64_t address, const uint8_t* code, size_t size,
+                      unsigned most_instructions);
 
 /// Such as "CmpGT8Sx16".
 std::string vex_name(IROp op);

@@ -17,7 +17,7 @@ struct Meaning {
 Meaning meaning_of(IROp op) {
   static const auto families = [] {
     std::unordered_map<std::string_view, Wide (*)(const Use&)> all;
-    for (const auto& group : {integer_families(), vector_families(), float_families()})
+    for (const auto& group : {integer_families(), vector_families(), lane_families(), float_families()})
       for (const Family& family : group) all.emplace(family.name, family.lower);
     return all;
   }();

@@ -31,6 +31,7 @@ struct Family {
 
 std::vector<Family> integer_families();
 std::vector<Family> vector_families();
+std::vector<Family> lane_families();
 std::vector<Family> float_families();
 
 /// `op` is an `IROp`. Gives up on one that no family covers.

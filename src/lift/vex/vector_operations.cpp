@@ -21,8 +21,9 @@ struct Lanes {
 template <auto Compute>
 Wide by_part(const Use& use) {
   const Lanes lanes{use.guest.builder, use.lane_width()};
-  return Wide::of(use.width / 64, [&](unsigned i) {
-    return Compute(lanes, use.operands[0].part(i), use.operands[1].part(i));
+  return Wide::of(use.operands[0].part_count(), [&](unsigned i) {
+    const Expr a = use.operands[0].part(i);
+    return Compute(lanes, a.zero_extend(64), use.operands[1].part(i).zero_extend(64)).low(a.width);
   });
 }
 
@@ -86,14 +87,57 @@ Wide every_other(const Use& use) {
                   [&](unsigned i) { return use.lane(1 - i / half, i % half * 2 + Parity); });
 }
 
-template <bool ToSigned>
-Wide narrow_saturating(const Use& use) {
-  const unsigned width = use.numbers[1], half = use.lane_count();
-  const uint64_t most = low_mask(ToSigned ? width - 1 : width), least = ToSigned ? ~most : 0;
-  return Wide::of(2 * half, [&](unsigned i) {
-    const Expr lane = use.lane(1 - i / half, i % half), low = lane.low(width);
-    return ite(slt(lane, least), low.like(least), ite(sle(lane, most), low, low.like(most)));
+/// The first operand gives the odd lanes again.
+template <unsigned Parity>
+Wide interleave_alternate(const Use& use) {
+  return Wide::of(use.lane_count(), [&](unsigned i) { return use.lane(1 - i % 2, i - i % 2 + Parity); });
+}
+
+Wide duplicate(const Use& use) {
+  return Wide::of(use.lane_count(), [&](unsigned) { return use[0]; });
+}
+Wide get_lane(const Use& use) { return use.lane(0, use.guest.assumed(use[1].known())); }
+
+Wide set_lane(const Use& use) {
+  const uint64_t index = use.guest.assumed(use[1].known());
+  return Wide::of(use.lane_count(), [&](unsigned i) { return i == index ? use[2] : use.lane(0, i); });
+}
+
+/// Reverses the lanes in each group of the second number's size.
+Wide reverse(const Use& use) {
+  const unsigned group = use.numbers[1];
+  if (use.lane_width() == 8)
+    return Wide::of(use.width / group,
+                    [&](unsigned i) { return apply(Op::ByteSwap, use.operands[0].lane(i, group)); });
+  return Wide::of(use.lane_count(),
+                  [&](unsigned i) { return use.lane(0, i ^ (group / use.lane_width() - 1)); });
+}
+
+/// From the second operand with the first above it, starting at the byte that the third names.
+Wide slice(const Use& use) {
+  Wide both = use.operands[1];
+  both.append(use.operands[0]);
+  const unsigned start = 8 * use.guest.assumed(use[2].known()), within = start % 64;
+  if (start >= use.width) return use.guest.give_up(Guest::Trouble::Unsupported), use.operands[0];
+  return Wide::of(use.width / 64, [&](unsigned i) {
+    const Expr low = both.part(start / 64 + i);
+    return within == 0 ? low
+                       : concat(both.part(start / 64 + i + 1).low(within), low.bits(within, 64 - within));
   });
+}
+
+/// Of all 128 bits. An amount that wraps below zero shifts everything out.
+template <bool Left>
+Wide shift_whole(const Use& use) {
+  const Expr low = use.operands[0].part(0), high = use.operands[0].part(1), by = use[1].zero_extend(64);
+  const Expr rest = by.like(64) - by, excess = by - 64;
+  Wide result = Left ? low << by : low >> by | high << rest | high >> excess;
+  result.append(Left ? high << by | low >> rest | low << excess : high >> by);
+  return result;
+}
+
+Wide clear_high_bits(const Use& use) {
+  return zeros(use.guest.builder, use.width).with_low(use[0].low(use.width - use.numbers[0]));
 }
 
 /// The lane of the first operand that the low bits of `index` name.
@@ -162,8 +206,19 @@ std::vector<Family> vector_families() {
       {"InterleaveHI#x#", interleave<1>},
       {"CatEvenLanes#x#", every_other<0>},
       {"CatOddLanes#x#", every_other<1>},
-      {"QNarrowBin#Sto#Sx#", narrow_saturating<true>},
-      {"QNarrowBin#Sto#Ux#", narrow_saturating<false>},
+      {"InterleaveEvenLanes#x#", interleave_alternate<0>},
+      {"InterleaveOddLanes#x#", interleave_alternate<1>},
+      {"Dup#x#", duplicate},
+      {"GetElem#x#", get_lane},
+      {"SetElem#x#", set_lane},
+      {"Reverse#sIn#_x#", reverse},
+      {"Slice#", slice},
+      {"SliceV#", slice},
+      {"ShlV#", shift_whole<true>},
+      {"ShrV#", shift_whole<false>},
+      {"ZeroHI#ofV#", clear_high_bits},
+      {"QAdd#S", by_part<signed_saturating<Add>>},
+      {"QSub#S", by_part<signed_saturating<Sub>>},
       {"Perm#x#", permute},
       {"PermOrZero#x#", permute_or_zero},
       {"GetMSBs#x#", sign_bits},

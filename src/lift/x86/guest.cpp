@@ -36,36 +36,29 @@ class X86Guest final : public Guest {
 public:
   X86Guest(const Arch& architecture, ir::Builder& output);
 
-  int vex_arch() const override { return arch.word_bits == 64 ? VexArchAMD64 : VexArchX86; }
+  Wide get(unsigned offset, unsigned width) override {
+    return offset == layout_.sse_rounding ? builder.constant(floats().mode & float_mode::rounding, width)
+                                          : Guest::get(offset, width);
+  }
+  void put(unsigned offset, const Wide& value) override;
+  void put_element(unsigned offset, Expr value) override;
+  Expr call(std::string_view helper, std::span<const Expr> arguments) override {
+    return x86::call_helper(*this, helper, arguments);
+  }
+  Floats floats() override {
+    return {*this, static_cast<uint8_t>(assumed(builder.assume(sse_mode))), NanRule::Sse, MisfitRule::Least};
+  }
+
+private:
   size_t decode(uint64_t address, const uint8_t* code) override {
     return x86::supplement(*this, address, code);
   }
-  Expr get(unsigned offset, unsigned width) override;
-  void put(unsigned offset, Expr value) override;
-  void put_element(unsigned offset, Expr value) override;
-  Expr call(std::string_view helper, std::span<const Expr> arguments, unsigned width) override {
-    return x86::call_helper(*this, helper.substr(helper.find('_') + 1), arguments).zero_extend(width);
-  }
-  Expr float_mode() override { return builder.constant(assumed(builder.assume(sse_mode)), 8); }
-  void end_instruction() override;
-
-private:
-  static constexpr Slot unknown = max_slots, ignored = max_slots + 1;
-  struct Place {
-    Slot slot = unknown;
-    uint8_t low_bit = 0;
-  };
-
-  void map(unsigned offset, unsigned size, Slot slot);
-  Place place_of(unsigned offset) const { return offset < places_.size() ? places_[offset] : Place{}; }
 
   Layout layout_;
-  std::vector<Place> places_;
-  SlotSet flags_put_;
 };
 
 X86Guest::X86Guest(const Arch& architecture, ir::Builder& output)
-    : Guest(architecture, output),
+    : Guest(architecture, output, 15),
       layout_(arch.word_bits == 64 ? CLEW_LAYOUT(amd64, RAX, ZMM0, 64)
                                    : CLEW_LAYOUT(x86, EAX, XMM0, 16, OFFSET_x86_LDT, OFFSET_x86_GDT)) {
   const unsigned word = arch.word_bytes();
@@ -88,42 +81,16 @@ X86Guest::X86Guest(const Arch& architecture, ir::Builder& output)
   }
 }
 
-void X86Guest::map(unsigned offset, unsigned size, Slot slot) {
-  places_.resize(std::max<size_t>(places_.size(), offset + size));
-  for (unsigned i = 0; i < size; ++i) places_[offset + i] = {slot, static_cast<uint8_t>(8 * i)};
-}
-
-Expr X86Guest::get(unsigned offset, unsigned width) {
-  if (offset == layout_.sse_rounding) return (float_mode() & float_mode::rounding).zero_extend(width);
-  const auto [slot, low_bit] = place_of(offset);
-  if (slot == unknown) return give_up(Trouble::Unsupported, width);
-  if (slot == ignored) return builder.constant(0, width);
-  const Expr whole = builder.get(slot);
-  // A shift by a count that may be 0 passes the old flags on.
-  if (arch.flags.contains(slot)) return builder.from_flags(whole);
-  return width > whole.width ? whole.zero_extend(width) : whole.bits(low_bit, width);
-}
-
-void X86Guest::put(unsigned offset, Expr value) {
-  const auto [slot, low_bit] = place_of(offset);
-  if (slot == unknown) give_up(Trouble::Unsupported);
-  if (slot >= max_slots) return;
-  const unsigned width = builder.width_of(slot);
-  builder.put(slot, value.width >= width ? value.low(width) : insert(builder.get(slot), low_bit, value));
-  if (arch.flags.contains(slot)) flags_put_.insert(slot);
-  if (slot >= x87_significands && slot < x87_exponents)
-    builder.put(slot - x87_significands + x87_exponents, 0xffff);
+void X86Guest::put(unsigned offset, const Wide& value) {
+  Guest::put(offset, value);
+  if (const auto slot = slot_at(offset); slot >= x87_significands && slot < x87_exponents)
+    builder.put(*slot - x87_significands + x87_exponents, 0xffff);
 }
 
 /// MMX instructions mark all x87 registers alike. Other x87 code never comes from VEX.
 void X86Guest::put_element(unsigned offset, Expr value) {
   if (offset != layout_.x87_tags || !value.known()) give_up(Trouble::Unsupported);
   builder.put(x87_used, value.known() == 0 ? 0 : 0xff);
-}
-
-void X86Guest::end_instruction() {
-  if (!flags_put_.empty()) (arch.flags - flags_put_).for_each([&](Slot unused) { builder.put(unused, 0); });
-  flags_put_ = {};
 }
 
 } // namespace

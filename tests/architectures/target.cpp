@@ -1,0 +1,171 @@
+#include "target.h"
+
+#include <bit>
+
+namespace clew::test {
+namespace {
+
+using lift::Encoding;
+using Slots = const std::function<uint64_t(const std::string&)>&;
+
+Target aarch64() {
+  return {.name = "aarch64",
+          .arch = *arch_named("aarch64"),
+          .emulator = "qemu-aarch64 -cpu neoverse-n1",
+          .composites = {{"pstate", {{"flags", 28, 4, 28}}},
+                         {"fpcr", {{"fpcr", 22, 4, 22}}},
+                         {"fpsr", {{"fpsr", 27, 1, 27}}}},
+          .flags_reader = {"\x00\x42\x3b\xd5", 4},
+          .flags_reader_result = "x0",
+          .excluded = {"1101 0101 00xx xxxx xxxxxxxx xxxxxxxx"},
+          .groups = {"0xxx 1110 xx1x xxxx xxxx x1xx xxxx xxxx", "0xxx 1110 xx1x 000x xxxx 10xx xxxx xxxx",
+                     "0xxx 1111 0xxx xxxx xxxx x1xx xxxx xxxx", "0xxx 111x xxxx xxxx xxxx xxxx xxxx xxxx",
+                     "x001 1110 0x1x xxxx 0000 00xx xxxx xxxx", "0001 1110 0x1x xxxx xxxx xxxx xxxx xxxx",
+                     "xx00 1000 xxxx xxxx x111 11xx xxxx xxxx", "xx11 1000 xx1x xxxx xxxx 00xx xxxx xxxx",
+                     "0x00 110x xxx0 0000 xxxx xxxx xxxx xxxx", "xxx1 1010 110x xxxx 0xxx xxxx xxxx xxxx"}};
+}
+
+Target arm(bool is_thumb) {
+  Target target{
+      .name = is_thumb ? "thumb" : "arm",
+      .arch = *arch_named("arm"),
+      .emulator = "qemu-arm -cpu max",
+      .is_thumb = is_thumb,
+      .filler = is_thumb ? 0xdededede : 0xe7f000f0,
+      .composites = {{"cpsr",
+                      {{"flags", 28, 4, 28},
+                       {"q", 27, 1},
+                       {"ge0", 16, 1},
+                       {"ge1", 17, 1},
+                       {"ge2", 18, 1},
+                       {"ge3", 19, 1}},
+                      is_thumb ? 0x30U : 0x10U},
+                     {"fpscr", {{"fpscr_mode", 22, 4, 22}, {"fpscr_status", 27, 5, 27}}}},
+      .flags_reader = {"\x00\x00\x0f\xe1", 4},
+      .flags_reader_result = "r0",
+      .excluded = {"xxxx 1110 xxxx xxxx xxxx 1111 xxx1 xxxx", "xxxx 1110 111x xxxx xxxx 1010 xxx1 xxxx"},
+      .groups = {"1110 1110 xxxx xxxx xxxx 101x xxxx xxxx", "1111 1110 xxxx xxxx xxxx 101x xxx0 xxxx"}};
+  if (is_thumb)
+    target.groups.insert(target.groups.end(), {"111x 1111 xxxx xxxx xxxx xxxx xxxx xxxx",
+                                               "111x 1111 1x11 xxxx xxxx 0xxx xxx0 xxxx",
+                                               "1111 1010 xxxx xxxx 1111 xxxx xxxx xxxx",
+                                               "1111 1011 xxxx xxxx xxxx xxxx 0xxx xxxx",
+                                               "1111 1001 xxx0 xxxx xxxx xxxx xxxx xxxx"});
+  else
+    target.groups.insert(target.groups.end(), {"1111 001x xxxx xxxx xxxx xxxx xxxx xxxx",
+                                               "xxxx 011x xxxx xxxx xxxx xxxx xxx1 xxxx",
+                                               "xxxx 000x xxxx xxxx xxxx xxxx 1xxx xxxx"});
+  return target;
+}
+
+Target mips(const std::string& name) {
+  const Arch& arch = *arch_named(name);
+  Composite status{"fcsr", {{"fcsr", 0, 2}, {"fcc0", 23, 1}}};
+  for (unsigned i = 1; i < 8; ++i) status.pieces.push_back({"fcc" + std::to_string(i), 24 + i, 1});
+  Target target{
+      .name = name,
+      .arch = arch,
+      .emulator = "qemu-" + name + (arch.word_bits == 64 ? " -cpu MIPS64R2-generic" : " -cpu 24Kf"),
+      .filler = arch.big_endian ? 0xecU : 0xec000000U,
+      .composites = {status},
+      .excluded = {"011111 xxxxx xxxxx xxxxx xxxxx 111011", "010001 00x10 xxxxx xxxxx xxxxx xxxxxx"},
+      .groups = {"000000 xxxxx xxxxx xxxxx 00000 xxxxxx", "000000 xxxxx xxxxx 00000 00000 01xxxx",
+                 "0111xx xxxxx xxxxx xxxxx xxxxx 000xxx", "010001 10x0x xxxx0 xxxx0 xxxx0 xxxxxx",
+                 "010001 10x0x 00000 xxxx0 xxxx0 x0xxxx", "010011 xxxx0 xxxx0 xxxx0 xxxx0 xxx00x",
+                 "1xxxxx xxxxx xxxxx 0000 0000 xxxx xxxx"}};
+  for (unsigned i = 0; i < 32 && arch.word_bits == 32; ++i)
+    target.composites.push_back(
+        {"f" + std::to_string(i), {{"f" + std::to_string(i & ~1U), 0, 32, i % 2 * 32}}});
+  target.is_defined = [](Encoding in, Slots slot) {
+    const auto is_narrow = [&](unsigned number) {
+      const uint64_t value = slot("r" + std::to_string(number));
+      return value == static_cast<uint64_t>(to_signed(value, 32)) || value >> 32 == 0;
+    };
+    if (in.is("000000 xxxxx xxxxx xxxxx xxxxx x000xx") && !(is_narrow(in(25, 21)) && is_narrow(in(20, 16))))
+      return false;
+    return !in.is("000000 xxxxx xxxxx xxxxx xxxxx 011x1x") ||
+           static_cast<uint32_t>(slot("r" + std::to_string(in(20, 16)))) != 0;
+  };
+  return target;
+}
+
+Target powerpc(const std::string& name) {
+  const Arch& arch = *arch_named(name);
+  Composite conditions{"cr"};
+  for (unsigned i = 0; i < 32; ++i) conditions.pieces.push_back({"cr" + std::to_string(i), 31 - i, 1});
+  Target target{.name = name,
+                .arch = arch,
+                .emulator = arch.word_bits == 64 ? "qemu-ppc64le -cpu power8" : "qemu-ppc -cpu 750",
+                .composites = {conditions,
+                               {"xer", {{"xer_so", 31, 1}, {"xer_ov", 30, 1}, {"xer_ca", 29, 1}}},
+                               {"fpscr", {{"fpscr_mode", 0, 2}}}},
+                .excluded = {"111111 xxxxx xxxxx xxxxx 1001000111 x", "011111 xxxxx 0110x 01000 0101x10011 x",
+                             "011111 xxxxx 1xxxx xxxxx 0000010011 x"},
+                .groups = {"011111 xxxxx xxxxx xxxxx xxxxxxxxxx x", "011111 xxxxx xxxxx 00000 xxxxxxxxxx x",
+                           "111x11 xxxxx xxxxx xxxxx xxxxxxxxxx 0", "111x11 xxxxx 00000 xxxxx xxxxx0xxxx 0",
+                           "010011 xxxxx xxxxx xxxxx 0xxxx00001 0"}};
+  if (arch.word_bits == 64)
+    target.groups.insert(target.groups.end(),
+                         {"000100 xxxxx xxxxx xxxxx xxxxxxxxxx x", "111100 xxxxx xxxxx xxxxx xxxxxxxxxx x",
+                          "111100 xxxxx 00000 xxxxx xxxxxxxxxx x"});
+  target.is_defined = [](Encoding in, Slots slot) {
+    const auto divisor = static_cast<uint32_t>(slot("r" + std::to_string(in(15, 11))));
+    return !in.is("011111 xxxxx xxxxx xxxxx x11xx010x1 x") || (divisor != 0 && divisor != ~0U);
+  };
+  return target;
+}
+
+Target riscv64() {
+  return {.name = "riscv64",
+          .arch = *arch_named("riscv64"),
+          .emulator = "qemu-riscv64",
+          .composites = {{"fcsr", {{"frm", 5, 3, 0, 3}}}},
+          .excluded = {"xxxxxxxxxxxx xxxxx xxx xxxxx 1110011"},
+          .groups = {"xxxxx0x xxxxx xxxxx xxx xxxxx 1010011", "xxxxx0x 000xx xxxxx xxx xxxxx 1010011",
+                     "0x0000x xxxxx xxxxx xxx xxxxx 0x1x011", "xxxxxxx xxxxx xxxxx 01x xxxxx 0101111"}};
+}
+
+Target s390x() {
+  return {.name = "s390x",
+          .arch = *arch_named("s390x"),
+          .emulator = "qemu-s390x",
+          .composites = {{"psw", {{"flags", 44, 2, 28}}, 0x0705000180000000}, {"fpc", {{"fpc", 0, 2}}}},
+          .flags_reader = {"\xb2\x22\x00\x00", 4},
+          .flags_reader_result = "r0",
+          .excluded = {"1011 0011 1000 1100 xxxx xxxx xxxx xxxx", "1011 0010 1001 1100 xxxx xxxx xxxx xxxx",
+                       "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx"},
+          .groups = {"1011 1001 xxxx xxxx 0000 0000 xxxx xxxx", "1011 1001 1xxx xxxx xxxx 0000 xxxx xxxx",
+                     "1011 0011 xxxx xxxx 0000 0000 xxxx xxxx", "1011 0011 1xxx xxxx 0xxx 0000 xxxx xxxx",
+                     "1110 x011 xxxx xxxx xxxx xxxx xxxx xxxx", "1110 110x xxxx xxxx xxxx xxxx xxxx xxxx",
+                     "1101 0xxx 000x xxxx xxxx 0000 000x xxxx"}};
+}
+
+} // namespace
+
+lift::Encoding Target::encoding_of(const uint8_t* code) const {
+  const Encoding read = Encoding::read(code, arch.big_endian);
+  return is_thumb ? Encoding{std::rotl(read.bits, 16)} : read;
+}
+
+void Target::encode(Encoding encoding, uint8_t* code) const {
+  const uint32_t bits = is_thumb          ? std::rotl(encoding.bits, 16)
+                        : arch.big_endian ? __builtin_bswap32(encoding.bits)
+                                          : encoding.bits;
+  std::memcpy(code, &bits, sizeof bits);
+}
+
+size_t Target::size_of(const uint8_t* code) const {
+  if (is_thumb) return code[1] >= 0xe8 ? 4 : 2;
+  if (arch.id == ArchId::RiscV64) return code[0] % 4 == 3 ? 4 : 2;
+  if (arch.id == ArchId::S390x) return code[0] < 0x40 ? 2 : code[0] < 0xc0 ? 4 : 6;
+  return 4;
+}
+
+const std::vector<Target>& targets() {
+  static const std::vector<Target> all = {
+      aarch64(),        arm(false),         arm(true),          mips("mips"), mips("mipsel"),
+      mips("mips64el"), powerpc("powerpc"), powerpc("ppc64le"), riscv64(),    s390x()};
+  return all;
+}
+
+} // namespace clew::test
