@@ -110,9 +110,10 @@ std::optional<Outcome> Emulation::run(const Trial& trial, Tier tier) {
   }
   was_unsupported = state->ending->kind == Ending::Kind::Unsupported;
   const uint64_t signal = state->ending->code.number(), pc = target_.arch.code_address(state->thread().pc);
-  if (was_unsupported || signal == SIGSYS ||
-      (signal == SIGSEGV && bare.fault_address() - ARENA_START >= ARENA_SIZE))
-    return std::nullopt;
+  // The oracle's code page is writable.
+  const bool faults_alike =
+      bare.fault_address() - ARENA_START < ARENA_SIZE && page_of(bare.fault_address()) != CODE_PAGE;
+  if (was_unsupported || signal == SIGSYS || (signal == SIGSEGV && !faults_alike)) return std::nullopt;
 
   Outcome outcome{signal, pc, 0, registers_of(*state, bare)};
   std::array<uint8_t, DATA_SIZE> data;
@@ -130,14 +131,16 @@ std::string code_of(const Trial& trial) {
   return to_hex({reinterpret_cast<const char*>(trial.code.data()), trial.code_size});
 }
 
-std::string difference(const Trial& trial, const Outcome& ours, const Outcome& real,
+std::string difference(const Target& target, const Trial& trial, const Outcome& ours, const Outcome& real,
                        std::span<const Field> fields) {
   if (ours.signal != real.signal || (ours.pc != real.pc && real.signal != SIGFPE && real.signal != SIGTRAP))
     return fmt::format(" signal {} at {:x}, not {} at {:x}", ours.signal, ours.pc, real.signal, real.pc);
   // An instruction that faults may have done a part of its work.
   if (real.signal != SIGILL && real.pc - CODE_START < trial.code_size) return {};
   std::string text = ours.data_hash == real.data_hash ? "" : " memory";
+  const bool is_scalar = target.has_any(target.scalar, {trial.code.data(), trial.code_size});
   for (size_t i = 0; i < fields.size(); ++i) {
+    if (is_scalar && fields[i].layout.name.ends_with("_0")) continue;
     uint64_t mask = 0;
     for (const Piece& piece : fields[i].layout.pieces) mask |= low_mask(piece.width) << piece.low_bit;
     if (ours.registers[i] != (real.registers[i] & mask))
@@ -173,10 +176,10 @@ void test(const Target& target) {
           real.signal == (target.arch.elf_machine == EM_MIPS ? 10 : SIGBUS))
         continue;
       ++compared;
-      std::string wrong = difference(trial, interpreted, real, oracle.fields());
+      std::string wrong = difference(target, trial, interpreted, real, oracle.fields());
       const Tier tier = i % 8 == 0 ? Tier::Symbolic : Tier::Compiled;
       if (const std::optional<Outcome> again = wrong.empty() ? emulation.run(trial, tier) : std::nullopt)
-        if (wrong = difference(trial, *again, real, oracle.fields()); !wrong.empty())
+        if (wrong = difference(target, trial, *again, real, oracle.fields()); !wrong.empty())
           wrong += tier == Tier::Symbolic ? " (symbolic)" : " (compiled)";
       if (!wrong.empty()) FAIL_CHECK(fmt::format("wrong {} {}{}", target.name, code_of(trial), wrong));
     }

@@ -76,12 +76,14 @@ Target mips(const std::string& name) {
   for (unsigned i = 0; i < 32 && arch.word_bits == 32; ++i)
     target.composites.push_back(
         {"f" + std::to_string(i), {{"f" + std::to_string(i & ~1U), 0, 32, i % 2 * 32}}});
-  target.is_defined = [](Encoding in, Slots slot) {
+  target.is_defined = [word_bits = arch.word_bits](Encoding in, Slots slot) {
     const auto is_narrow = [&](unsigned number) {
       const uint64_t value = slot("r" + std::to_string(number));
-      return value == static_cast<uint64_t>(to_signed(value, 32)) || value >> 32 == 0;
+      return value == static_cast<uint64_t>(to_signed(value, 32)) || (word_bits == 32);
     };
-    if (in.is("000000 xxxxx xxxxx xxxxx xxxxx x000xx") && !(is_narrow(in(25, 21)) && is_narrow(in(20, 16))))
+    if (in(31, 26) == 8 && !is_narrow(in(25, 21))) return false;
+    if (in.is("0xxx00 xxxxx xxxxx xxxxx xxxxx x00xxx") && (in(31, 26) == 0 || in(31, 26) == 0x1c) &&
+        !(is_narrow(in(25, 21)) && is_narrow(in(20, 16))))
       return false;
     return !in.is("000000 xxxxx xxxxx xxxxx xxxxx 011x1x") ||
            static_cast<uint32_t>(slot("r" + std::to_string(in(20, 16)))) != 0;
@@ -100,7 +102,11 @@ Target powerpc(const std::string& name) {
                                {"xer", {{"xer_so", 31, 1}, {"xer_ov", 30, 1}, {"xer_ca", 29, 1}}},
                                {"fpscr", {{"fpscr_mode", 0, 2}}}},
                 .excluded = {"111111 xxxxx xxxxx xxxxx 1001000111 x", "011111 xxxxx 0110x 01000 0101x10011 x",
-                             "011111 xxxxx 1xxxx xxxxx 0000010011 x"},
+                             "011111 xxxxx 1xxxx xxxxx 0000010011 x", "011111 xxxxx xxxxx xxxxx 1xxxx01110 x",
+                             "011111 xxxxx xxxxx xxxxx 0001010110 x", "011111 xxxxx xxxxx xxxxx 0000110110 x",
+                             "011111 xxxxx xxxxx xxxxx 1111010110 x"},
+                .scalar = {"011111 xxxxx xxxxx xxxxx 1101x10111 0", "011111 xxxxx xxxxx xxxxx x00x001100 x",
+                           "111100 xxxxx xxxxx xxxxx 101xx1001 xx", "111100 xxxxx xxxxx xxxxx 101x0000 xxx"},
                 .groups = {"011111 xxxxx xxxxx xxxxx xxxxxxxxxx x", "011111 xxxxx xxxxx 00000 xxxxxxxxxx x",
                            "111x11 xxxxx xxxxx xxxxx xxxxxxxxxx 0", "111x11 xxxxx 00000 xxxxx xxxxx0xxxx 0",
                            "010011 xxxxx xxxxx xxxxx 0xxxx00001 0"}};
@@ -108,7 +114,15 @@ Target powerpc(const std::string& name) {
     target.groups.insert(target.groups.end(),
                          {"000100 xxxxx xxxxx xxxxx xxxxxxxxxx x", "111100 xxxxx xxxxx xxxxx xxxxxxxxxx x",
                           "111100 xxxxx 00000 xxxxx xxxxxxxxxx x"});
-  target.is_defined = [](Encoding in, Slots slot) {
+  if (arch.word_bits == 64) target.excluded.push_back("011111 xxxxx xxxxx xxxxx x001001011 x");
+  target.is_defined = [](Encoding in,
+                         Slots slot) { // Single precision is defined only on numbers that a single holds.
+    const bool fuses_singles =
+        in.is("111011 xxxxx xxxxx xxxxx xxxxx 111xx x") || in.is("111100 xxxxx xxxxx xxxxx x00xx001 xxx");
+    for (unsigned i = 0; i < 32 && fuses_singles; ++i) {
+      const auto value = std::bit_cast<double>(slot("vs" + std::to_string(i) + "_1"));
+      if (value == value && static_cast<float>(value) != value) return false;
+    }
     const auto divisor = static_cast<uint32_t>(slot("r" + std::to_string(in(15, 11))));
     return !in.is("011111 xxxxx xxxxx xxxxx x11xx010x1 x") || (divisor != 0 && divisor != ~0U);
   };
@@ -133,7 +147,10 @@ Target s390x() {
           .flags_reader = {"\xb2\x22\x00\x00", 4},
           .flags_reader_result = "r0",
           .excluded = {"1011 0011 1000 1100 xxxx xxxx xxxx xxxx", "1011 0010 1001 1100 xxxx xxxx xxxx xxxx",
-                       "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx"},
+                       "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx",
+                       "1011 11x1 xxxx 0000 xxxx xxxx xxxx xxxx", "1011 1001 1001 00xx xxxx xxxx xxxx xxxx",
+                       "1110 1011 xxxx xxxx xxxx xxxx 1110 000x", "1110 1011 xxxx xxxx xxxx xxxx 0010 x011",
+                       "1110 0011 xxxx xxxx xxxx xxxx 0100 0111"},
           .groups = {"1011 1001 xxxx xxxx 0000 0000 xxxx xxxx", "1011 1001 1xxx xxxx xxxx 0000 xxxx xxxx",
                      "1011 0011 xxxx xxxx 0000 0000 xxxx xxxx", "1011 0011 1xxx xxxx 0xxx 0000 xxxx xxxx",
                      "1110 x011 xxxx xxxx xxxx xxxx xxxx xxxx", "1110 110x xxxx xxxx xxxx xxxx xxxx xxxx",
@@ -144,7 +161,16 @@ Target s390x() {
 
 lift::Encoding Target::encoding_of(const uint8_t* code) const {
   const Encoding read = Encoding::read(code, arch.big_endian);
+  // The longest instructions of s390x end with a part of their opcode.
+  if (arch.id == ArchId::S390x && code[0] >= 0xe0) return {read(31, 8) << 8 | code[5]};
   return is_thumb ? Encoding{std::rotl(read.bits, 16)} : read;
+}
+
+bool Target::has_any(std::span<const lift::Pattern> patterns, std::span<const uint8_t> code) const {
+  for (size_t at = 0; at < code.size(); at += size_of(&code[at]))
+    for (const lift::Pattern pattern : patterns)
+      if (encoding_of(&code[at]).is(pattern)) return true;
+  return false;
 }
 
 void Target::encode(Encoding encoding, uint8_t* code) const {

@@ -36,6 +36,8 @@ struct Target {
   std::string flags_reader_result;
   /// Instructions whose result the manual leaves open, or that differ for a documented reason.
   std::vector<lift::Pattern> excluded;
+  /// Instructions that leave the less significant half of a vector register open.
+  std::vector<lift::Pattern> scalar;
   /// Groups of encodings that compilers and libraries seldom use and chance would seldom give.
   std::vector<lift::Pattern> groups;
   /// Whether a trial of this instruction has a defined result, given its slots by name.
@@ -44,6 +46,7 @@ struct Target {
   size_t size_of(const uint8_t* code) const;
   /// The first 32 bits of the instruction, in the manual's order. One of 16 bits lies in the upper half.
   lift::Encoding encoding_of(const uint8_t* code) const;
+  bool has_any(std::span<const lift::Pattern> patterns, std::span<const uint8_t> code) const;
   void encode(lift::Encoding encoding, uint8_t* code) const;
 };
 

@@ -72,14 +72,8 @@ uint64_t TrialMaker::float_bits(unsigned width) {
 
 Trial TrialMaker::next() {
   Trial trial{};
-  const auto is_excluded = [&] {
-    for (size_t at = 0; at < trial.code_size; at += target_.size_of(&trial.code[at]))
-      for (const lift::Pattern pattern : target_.excluded)
-        if (target_.encoding_of(&trial.code[at]).is(pattern)) return true;
-    return false;
-  };
   do trial.code_size = draw_code(trial.code.data());
-  while (is_excluded());
+  while (target_.has_any(target_.excluded, {trial.code.data(), trial.code_size}));
   for (size_t at = trial.code_size; at < CODE_BYTES; ++at) trial.code[at] = target_.filler >> at % 4 * 8;
 
   const ArchId id = target_.arch.id;

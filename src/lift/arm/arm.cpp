@@ -3,6 +3,7 @@
 
 #include "lift/arm/flags.h"
 #include "lift/encoding.h"
+#include <algorithm>
 #include <libvex_guest_offsets.h>
 
 namespace clew::lift {
@@ -42,26 +43,29 @@ private:
   bool lift_long_thumb(Encoding in);
   bool lift_arm(Encoding in);
   bool lift_float(Encoding in);
+  bool decline_vector(Encoding in);
   bool move_special_register(Encoding in, bool reads);
   Expr get_float(Encoding in, unsigned field, unsigned extra_bit);
   /// For an instruction of our own decoding: moves on in an IT block, and returns whether it is to run.
   Expr begin();
   void put_if(Expr guard, Slot slot, Expr value) { builder.put(slot, ite(guard, value, builder.get(slot))); }
   void enter_kernel(Jump jump);
-  uint64_t current_it_state() { return here() % 2 == 0 ? 0 : assumed(builder.assume(it_state)); }
 
+  // Of the current instruction:
   unsigned condition_ = Flags::always, size_ = 0;
+  uint64_t it_state_ = 0;
 };
 
 Wide ArmGuest::get(unsigned offset, unsigned width) {
-  if (offset == OFFSET_arm_ITSTATE) return word(current_it_state());
+  if (offset == OFFSET_arm_ITSTATE) return word(it_state_);
   if (offset == OFFSET_arm_FPSCR) return builder.get(fpscr_status) | assumed(builder.assume(fpscr_mode));
   return Guest::get(offset, width);
 }
 
 void ArmGuest::put(unsigned offset, const Wide& value) {
   if (offset == OFFSET_arm_ITSTATE) {
-    if (value.scalar().known() != current_it_state()) builder.put(it_state, value.scalar());
+    // VEX goes back to the old state around each access, which atomic instructions have no need of.
+    if (value.scalar().known() != it_state_) builder.put(it_state, value.scalar());
   } else if (offset == OFFSET_arm_FPSCR) {
     // Only `vmsr` changes the mode, and VEX does not lift that.
     builder.put(fpscr_status, value.scalar() & ~fpscr_mode_bits);
@@ -71,14 +75,14 @@ void ArmGuest::put(unsigned offset, const Wide& value) {
 }
 
 Expr ArmGuest::begin() {
-  put(OFFSET_arm_ITSTATE, word(current_it_state() >> 8));
+  put(OFFSET_arm_ITSTATE, word(it_state_ >> 8));
   return Flags::holds(*this, condition_);
 }
 
 void ArmGuest::enter_kernel(Jump jump) {
   const Expr following = word(here() + size_);
   builder.exit_early(~begin(), following, Jump::Plain);
-  builder.exit(following, jump);
+  builder.exit(jump >= Jump::Breakpoint ? word(here()) : following, jump);
 }
 
 /// Those of a Cortex-M, but for the flags.
@@ -120,7 +124,8 @@ bool ArmGuest::move_special_register(Encoding in, bool reads) {
 bool ArmGuest::lift_short_thumb(Encoding in) {
   if (in.is("1011 1111 xxxx 0000")) return begin(), true; // hints, `wfi` among them
   if (in.is("1011 1110 xxxx xxxx")) return trap(Jump::Breakpoint), true;
-  if (in.is("1101 1110 xxxx xxxx")) return trap(in(7, 0) == 1 ? Jump::Breakpoint : Jump::Illegal), true;
+  if (in.is("1101 1110 xxxx xxxx"))
+    return enter_kernel(in(7, 0) == 1 ? Jump::Breakpoint : Jump::Illegal), true;
   if (in.is("1101 1111 xxxx xxxx")) return enter_kernel(Jump::SystemCall), true;
   if (!in.is("1011 0110 011x 0xxx")) return false;
   begin();
@@ -135,18 +140,32 @@ bool ArmGuest::lift_long_thumb(Encoding in) {
   if (in.is("1111 0111 1111 xxxx 1010 xxxx xxxx xxxx")) return trap(Jump::Illegal), true;
   if (in.is("1111 0011 1110 1111 1000 xxxx xxxx xxxx")) return move_special_register(in, true);
   if (in.is("1111 0011 1000 xxxx 1000 1000 xxxx xxxx")) return move_special_register(in, false);
+  if (in.is("111x 1111 xxxx xxxx xxxx xxxx xxxx xxxx"))
+    return decline_vector({0xf2000000 | in(28, 28) << 24 | in(23, 0)});
   return in(31, 28) == Flags::always && lift_float(in);
 }
 
 bool ArmGuest::lift_arm(Encoding in) {
-  if (condition_ > Flags::always) return false;
+  if (condition_ > Flags::always) return decline_vector(in);
   if (in.is("xxxx 0011 0010 0000 1111 0000 xxxx xxxx")) return true;
   if (in.is("1110 0001 0010 xxxx xxxx xxxx 0111 xxxx") || in.bits == 0xe7f001f0)
     return trap(Jump::Breakpoint), true;
   if (in.is("1110 0111 1111 xxxx xxxx xxxx 1111 xxxx")) return trap(Jump::Illegal), true;
+  // VEX writes the base back unshifted for these, which only kernels use.
+  if (in.is("xxxx 0110 xx1x xxxx xxxx xxxx xxx0 xxxx")) return give_up(Trouble::Unsupported), true;
   if (in(27, 24) == 0xf)
     return enter_kernel(in(23, 0) == 0 ? Jump::SystemCall : Jump::ForeignSystemCall), true;
   return lift_float(in);
+}
+
+/// VEX takes half precision for single, and runs ARMv8's vector rounding and extremes in the scalar mode.
+bool ArmGuest::decline_vector(Encoding in) {
+  constexpr Pattern wrong[] = {
+      "1111 001x 0xx1 xxxx xxxx 11xx xxxx xxxx", "1111 0011 0xxx xxxx xxxx 1111 xxx1 xxxx",
+      "1111 0011 1x11 01x1 xxxx 01xx xxx0 xxxx", "1111 0011 1x11 xx10 xxxx 01xx xxx0 xxxx",
+      "1111 0011 1x11 xx11 xxxx 00xx xxx0 xxxx", "1111 001x 1x01 xxxx xxxx xx01 x1x0 xxxx"};
+  return std::ranges::any_of(wrong, [&](Pattern pattern) { return in.is(pattern); }) &&
+         (give_up(Trouble::Unsupported), true);
 }
 
 Expr ArmGuest::get_float(Encoding in, unsigned field, unsigned extra_bit) {
@@ -179,9 +198,10 @@ bool ArmGuest::lift_float(Encoding in) {
 size_t ArmGuest::decode(uint64_t address, const uint8_t* code) {
   const Encoding in = Encoding::read(code);
   size_ = 4;
+  it_state_ = address % 2 == 0 ? 0 : assumed(builder.assume(it_state));
   if (address % 4 == 2) return trap(Jump::Protection), size_;
   if (address % 2 == 0) return condition_ = in(31, 28), lift_arm(in) ? size_ : 0;
-  condition_ = (current_it_state() >> 4 & 15) ^ Flags::always;
+  condition_ = (it_state_ >> 4 & 15) ^ Flags::always;
   if (in(15, 11) >= 0b11101) return lift_long_thumb({std::rotl(in.bits, 16)}) ? size_ : 0;
   size_ = 2;
   return lift_short_thumb({in(15, 0)}) ? size_ : 0;

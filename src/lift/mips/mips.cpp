@@ -136,6 +136,7 @@ bool MipsGuest::lift_linked(Encoding in) {
 void MipsGuest::check_faults(Encoding in) {
   if (in.is("100x0x xxxxx 00000 xxxxxxxxxxxxxxxx") || in.is("100x11 xxxxx 00000 xxxxxxxxxxxxxxxx"))
     load(accessed(in), 8 * (in(27, 26) + 1));
+  if (in.is("110111 xxxxx 00000 xxxxxxxxxxxxxxxx")) load(accessed(in), 64);
   const bool has_immediate = in.is("0x1000 xxxxx xxxxx xxxxxxxxxxxxxxxx");
   if (!has_immediate && !in.is("000000 xxxxx xxxxx xxxxx xxxxx 1000x0") &&
       !in.is("000000 xxxxx xxxxx xxxxx xxxxx 1011x0"))

@@ -7,6 +7,8 @@ namespace {
 using ir::Expr;
 using namespace powerpc_slot;
 
+constexpr unsigned t = 21, a = 16, b = 11, c = 6;
+
 class FloatInstruction {
 public:
   FloatInstruction(Guest& guest, Encoding in)
@@ -21,6 +23,18 @@ private:
   }
   Expr get(unsigned field) const { return builder_.get(slot(field)); }
   bool put(Expr value) const;
+  /// Calls `compute(lane)` for each lane of a VSX instruction, where `lane(field)` gives an operand.
+  template <class Compute>
+  bool put_lanes(Compute&& compute) const {
+    const unsigned width = in_[8] ? 64 : 32;
+    const Wide result = Wide::of(128 / width, [&](unsigned i) {
+      return compute([&](unsigned field) {
+        return builder_.get(slot(field) - 1 + i * width / 64).bits(i * width % 64, width);
+      });
+    });
+    for (unsigned part = 0; part < 2; ++part) builder_.put(slot(t) - 1 + part, result.part(part));
+    return true;
+  }
   bool decline() const { return guest_.give_up(Guest::Trouble::Unsupported), true; }
   Floats exact() const {
     return {guest_, float_mode::toward_zero, NanRule::First, MisfitRule::ClampNanToLeast};
@@ -45,10 +59,9 @@ private:
   bool is_vsx_;
 };
 
-constexpr unsigned t = 21, a = 16, b = 11, c = 6;
-
 bool FloatInstruction::put(Expr value) const {
   builder_.put(slot(t), value);
+  if (guest_.arch.word_bits == 64) builder_.put(slot(t) - 1, 0);
   return true;
 }
 
@@ -194,6 +207,15 @@ bool FloatInstruction::lift_vsx() const {
     return put(rounded_to(is_single, guest_.floats().compute(arithmetic[in_(7, 6)], get(a), get(b))));
   if (in_.is("x0xxx001 xxx"))
     return put(fused(is_single, get(a), get(in_[6] ? t : b), get(in_[6] ? b : t), in_[7], in_[10]));
+  if (in_.is("01xxx000 xxx"))
+    return put_lanes(
+        [&](auto lane) { return guest_.floats().compute(arithmetic[in_(7, 6)], lane(a), lane(b)); });
+  if (in_.is("x1xxx001 xxx"))
+    return put_lanes([&](auto lane) {
+      return fused(false, lane(a), lane(in_[6] ? t : b), lane(in_[6] ? b : t), in_[7], in_[10]);
+    });
+  if (in_.is("01x001011 xx"))
+    return put_lanes([&](auto lane) { return guest_.floats().square_root(lane(b)); });
   if (in_.is("0010x011 xxx")) return compare();
   switch (in_(10, 2)) {
   case 11:
@@ -228,8 +250,9 @@ bool FloatInstruction::lift() {
   if (opcode / 8 == 6) return access(opcode % 8, guest_.word(in_.signed_field(15, 0)));
   if (in_.is("011111 xxxxx xxxxx xxxxx 10xxx10111 0")) return access(in_(8, 6), get_general(guest_, in_, 11));
   if (is_vsx_) return lift_vsx();
-  // AltiVec's floats have a mode of their own.
-  if (in_.is("000100 xxxxx xxxxx xxxxx xxxxx 001010") || in_.is("000100 xxxxx xxxxx xxxxx xxxxx 10111x"))
+  // AltiVec's floats have a mode of their own, and VEX orders pairs wrongly.
+  if (opcode == 57 || opcode == 61 || in_.is("000100 xxxxx xxxxx xxxxx xxxxx 001010") ||
+      in_.is("000100 xxxxx xxxxx xxxxx xxxxx 10111x"))
     return decline();
   if (opcode != 59 && opcode != 63) return false;
   // A recording form copies the exception flags, which never rise here.

@@ -30,6 +30,7 @@ private:
   size_t decode(uint64_t address, const uint8_t* code) override;
   void lift_branch(Encoding in);
   bool lift_extended(Encoding in);
+  bool lift_bit_permutation(Encoding in);
   bool lift_condition_logic(Encoding in);
   /// The first bit of the field of the condition register of which VEX keeps three bits at `offset`.
   std::optional<unsigned> field_at(unsigned offset) const {
@@ -103,6 +104,21 @@ bool PowerPcGuest::lift_condition_logic(Encoding in) {
   return builder.put(cr(in(25, 21)), in(9, 6) == 0b1110 ? a | b : ite(a, row(8), row(6))), true;
 }
 
+/// `vbpermq`, which counts bits and bytes from the most significant.
+bool PowerPcGuest::lift_bit_permutation(Encoding in) {
+  if (!in.is("000100 xxxxx xxxxx xxxxx 10101001100")) return false;
+  const auto half = [&](unsigned field, unsigned part) {
+    return builder.get(vector(32 + in(field + 4, field), part));
+  };
+  const Wide bits = Wide::of(16, [&](unsigned i) {
+    const Expr index = half(11, i / 8).bits(i % 8 * 8, 8);
+    return ~index.sign() &
+           (ite(index.bit(6), half(16, 0), half(16, 1)) << index.low(6).zero_extend(64)).sign();
+  });
+  builder.put(vector(32 + in(25, 21), 1), bits.scalar().zero_extend(64));
+  return builder.put(vector(32 + in(25, 21), 0), 0), true;
+}
+
 bool PowerPcGuest::lift_extended(Encoding in) {
   if (in(31, 26) != 31) return false;
   const unsigned number = in(25, 21);
@@ -125,6 +141,15 @@ bool PowerPcGuest::lift_extended(Encoding in) {
     builder.put(vector(32 + number, 1), first + 0x0001020304050607);
     return builder.put(vector(32 + number, 0), first + 0x08090a0b0c0d0e0f), true;
   }
+  case 179:
+  case 211:
+  case 243: { // moves to the first half of a VSX register
+    const Expr value = get_general(*this, in, 16);
+    return builder.put(f(32 * in[0] + number),
+                       in[7] ? (in[6] ? value.low(32).zero_extend(64) : value.low(32).sign_extend(64))
+                             : value.zero_extend(64)),
+           true;
+  }
   case 339:
   case 371: {
     constexpr unsigned time_base = 268, upper_time_base = 269, version = 287;
@@ -144,7 +169,9 @@ size_t PowerPcGuest::decode(uint64_t /*address*/, const uint8_t* code) {
     return lift_branch(in), 4;
   if (in.bits == 0x44000002) return builder.exit(word(here() + 4), Jump::SystemCall), 4;
   if (in(31, 26) == 0) return trap(Jump::Illegal), 4;
-  return lift_extended(in) || lift_condition_logic(in) || lift_float(*this, in) ? 4 : 0;
+  return lift_extended(in) || lift_condition_logic(in) || lift_bit_permutation(in) || lift_float(*this, in)
+             ? 4
+             : 0;
 }
 
 } // namespace

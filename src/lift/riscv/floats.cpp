@@ -82,8 +82,15 @@ void FloatInstruction::lift() const {
                            .zero_extend(64));
   }
   case 0b11000: return put_integer(floats_.to_integer(a, integer_width, !in_[20], rounding()));
-  case 0b11010:
-    return put(floats_.rounded(rounding()).of_integer(integer.low(integer_width), !in_[20], width_));
+  case 0b11010: {
+    const auto converted = [&](Rounding how) {
+      return floats_.rounded(how).of_integer(integer.low(integer_width), !in_[20], width_);
+    };
+    if (rounding() != Rounding::TiesAway) return put(converted(rounding()));
+    // `round` converts back in this mode, where nothing is left to round.
+    guest_.trap_if(ne(converted(Rounding::Down), converted(Rounding::Up)), ir::Jump::Unsupported);
+    return put(converted(Rounding::Nearest));
+  }
   case 0b11100: return put_integer(variant == 0 ? get(first, 64).low(width_) : class_of(a));
   case 0b11110: return put(integer.low(width_));
   default: guest_.give_up(Guest::Trouble::Unsupported);

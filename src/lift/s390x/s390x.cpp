@@ -25,6 +25,7 @@ public:
     map_run(OFFSET_s390x_CC_OP, 8, cc_op, 4);
     map(OFFSET_s390x_counter, 8, progress);
     map(OFFSET_s390x_fpc, 4, fpc);
+    map(OFFSET_s390x_EMNOTE, 4, ignored);
   }
 
   Wide get(unsigned offset, unsigned width) override {
@@ -105,8 +106,9 @@ bool S390xGuest::lift_own(const uint8_t* code, uint64_t following) {
     store(storage_address(*this, code + 2), builder.ticks());
     return set_condition(*this, Setter::Set, word(0)), true;
   }
-  // VEX leaves the access register of `lae` as it is.
-  if (code[0] == 0x51 || (code[0] == 0xe3 && code[5] == 0x75)) return give_up(Trouble::Unsupported), true;
+  // VEX leaves the access register of `lae` as it is, and its vectors need a host that has them.
+  if (code[0] == 0x51 || code[0] / 2 == 0xe6 / 2 || (code[0] == 0xe3 && code[5] == 0x75))
+    return give_up(Trouble::Unsupported), true;
   // No cache is described.
   if (code[0] == 0xeb && code[5] == 0x4c) return builder.put(r(code[1] >> 4), ~uint64_t{0}), true;
   return lift_division(code);

@@ -185,6 +185,15 @@ void Converter::compare_and_swap(const IRCAS& swap) {
   if (swap.expdHi) temporaries_[swap.oldHi] = old.field(half, half);
 }
 
+/// On ARM the guard is that of the whole instruction, which is then skipped.
+Expr Converter::guard_of_access(const IRExpr* guard) {
+  const Expr holds = atom(guard).scalar();
+  if (guest_.arch.id != ArchId::Arm || holds.known()) return builder_.decided(holds);
+  builder_.exit_early(~holds, guest_.word(address_ + length_), Jump::Plain);
+  branches_ = true;
+  return holds.like(1);
+}
+
 /// An access that is switched off goes to the top of the stack instead, where it cannot fault.
 Expr Converter::address_if(Expr guard, Expr address) {
   return ite(guard, address, builder_.get(guest_.arch.stack_pointer));
@@ -193,7 +202,7 @@ Expr Converter::address_if(Expr guard, Expr address) {
 void Converter::guarded_load(const IRLoadG& guarded) {
   IRType result_type = Ity_INVALID, loaded_type = Ity_INVALID;
   typeOfIRLoadGOp(guarded.cvt, &result_type, &loaded_type);
-  const Expr guard = builder_.decided(atom(guarded.guard).scalar());
+  const Expr guard = guard_of_access(guarded.guard);
   const Wide loaded = load(address_if(guard, atom(guarded.addr).scalar()), vex_width(loaded_type));
   const Wide otherwise = atom(guarded.alt);
   const bool is_signed = guarded.cvt == ILGop_8Sto32 || guarded.cvt == ILGop_16Sto32;
@@ -204,8 +213,7 @@ void Converter::guarded_load(const IRLoadG& guarded) {
 }
 
 void Converter::guarded_store(const IRStoreG& guarded) {
-  const Expr guard = builder_.decided(atom(guarded.guard).scalar()),
-             address = address_if(guard, atom(guarded.addr).scalar());
+  const Expr guard = guard_of_access(guarded.guard), address = address_if(guard, atom(guarded.addr).scalar());
   const Wide fresh = atom(guarded.data), old = load(address, fresh.width());
   store(address,
         Wide::of(old.part_count(), [&](unsigned i) { return ite(guard, fresh.part(i), old.part(i)); }));

@@ -37,6 +37,7 @@ private:
   Wide operate(IROp op, std::initializer_list<const IRExpr*> atoms, unsigned width);
   Wide load(ir::Expr address, unsigned width);
   void store(ir::Expr address, const Wide& value);
+  ir::Expr guard_of_access(const IRExpr* guard);
   ir::Expr address_if(ir::Expr guard, ir::Expr address);
 
   Guest& guest_;

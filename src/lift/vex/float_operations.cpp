@@ -78,10 +78,10 @@ Wide each_pair(const Use& use) {
       2, [&](unsigned i) { return Compute(use.guest.vector_floats(), use.lane(i, 0), use.lane(i, 1)); });
 }
 
-/// What the first of two operands names, or else the guest's.
+/// What the first of two operands names. If that is computed, it is from the guest's mode.
 Rounding stated_rounding(const Use& use, const Floats& floats) {
-  if (use.operands.size() == 1) return floats.rounding();
-  const uint64_t stated = use[0].known().value_or(~uint64_t{0});
+  if (use.operands.size() == 1 || !use[0].known()) return floats.rounding();
+  const uint64_t stated = *use[0].known();
   if (stated > static_cast<uint8_t>(Rounding::TiesAway)) use.guest.give_up(Guest::Trouble::Unsupported);
   return static_cast<Rounding>(stated & 7);
 }

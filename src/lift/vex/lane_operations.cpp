@@ -206,6 +206,14 @@ Wide narrow_both(const Use& use) {
   return Wide::of(2 * half, [&](unsigned i) { return Narrow(use.lane(1 - i / half, i % half), {}); });
 }
 
+/// Takes each 64 bits for a square of 8 by 8.
+Wide transpose_bits(const Use& use) {
+  return Wide::of(use.width / 8, [&](unsigned i) {
+    return use.guest.builder.apply(operation(Op::SignBits, 64, 8), use.operands[0].part(i / 8)
+                                                                       << (7 - i % 8));
+  });
+}
+
 Wide sum_of_distances(const Use& use) {
   Expr total = use[0].like(0);
   for (unsigned i = 0; i < use.lane_count(); ++i) {
@@ -238,6 +246,7 @@ std::vector<Family> lane_families() {
       {"CmpwNEZ#", lanewise<is_nonzero>},
       {"Avg#Sx#", lanewise<signed_average>},
       {"Sad#Ux#", sum_of_distances},
+      {"BitMatrixTranspose#x#", transpose_bits},
       CLEW_BY_SIGN("HAdd", lanewise, half_sum),
       CLEW_BY_SIGN("HSub", lanewise, half_difference),
       CLEW_BY_SIGN("Mull", lanewise, long_product),

@@ -148,8 +148,12 @@ Expr select_lane(const Use& use, Expr index) {
   return (part >> (bit & 63)).low(use.lane_width());
 }
 
+/// PowerPC counts lanes from the most significant.
 Wide permute(const Use& use) {
-  return Wide::of(use.lane_count(), [&](unsigned i) { return select_lane(use, use.lane(1, i)); });
+  const bool counts_down = use.guest.arch.id == ArchId::PowerPc32 || use.guest.arch.id == ArchId::PowerPc64;
+  return Wide::of(use.lane_count(), [&](unsigned i) {
+    return select_lane(use, counts_down ? ~use.lane(1, i) : use.lane(1, i));
+  });
 }
 
 Wide permute_or_zero(const Use& use) {
