@@ -1,5 +1,6 @@
 #include "os/libc/call.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace clew::libc {
@@ -18,7 +19,9 @@ std::optional<std::vector<Value>> Call::bytes(uint64_t address, uint64_t limit,
     found.push_back(machine.simplify(machine.memory().read(address + found.size(), 1)));
     if (end && found.back().is(*end)) return found;
   }
-  return readable == limit ? std::optional(std::move(found)) : std::nullopt;
+  if (readable == limit) return found;
+  if (readable < longest && std::ranges::all_of(found, &Value::is_concrete)) unreadable = address + readable;
+  return std::nullopt;
 }
 
 bool Call::has_terms(uint64_t address, uint64_t limit, std::optional<uint8_t> end) const {
@@ -44,6 +47,45 @@ std::optional<std::string> Call::concrete_string(uint64_t address) const {
     text += static_cast<char>(byte.number());
   }
   return text;
+}
+
+std::string Call::fixed_string(uint64_t address) const {
+  std::string text;
+  while (const auto byte = static_cast<char>(load(address + text.size(), 1))) text += byte;
+  return text;
+}
+
+unsigned heap_alignment(const Arch& arch) {
+  return arch.id == ArchId::Arm || arch.id == ArchId::Mips32 ? 8 : 16;
+}
+
+std::string_view plain_name(std::string_view symbol) {
+  const auto drop = [&](std::string_view prefix) {
+    return symbol.starts_with(prefix) && (symbol.remove_prefix(prefix.size()), true);
+  };
+  constexpr std::string_view quadruple = "ieee128";
+  const bool is_quadruple = symbol.ends_with(quadruple);
+  if (is_quadruple) symbol.remove_suffix(quadruple.size());
+  drop("__nldbl_");
+  if (symbol.ends_with("scanf") && (drop("__isoc99_") || drop("__isoc23_"))) return symbol;
+  if (is_quadruple && !symbol.ends_with("_chk")) drop("__");
+  return symbol;
+}
+
+std::vector<std::string> forms_of(std::string_view name) {
+  std::vector<std::string> forms = {std::string(name)};
+  if (name.ends_with("scanf")) forms.insert(forms.end(), {"__isoc99_" + forms[0], "__isoc23_" + forms[0]});
+  if (!name.ends_with("scanf") && name.find("printf") == std::string_view::npos) return forms;
+  for (const std::string& form : std::vector(forms))
+    forms.insert(forms.end(), {"__nldbl_" + form, (form.starts_with("__") ? form : "__" + form) + "ieee128"});
+  return forms;
+}
+
+std::vector<const Summary*> summaries_of(std::initializer_list<std::span<const Summary> (*)()> groups) {
+  std::vector<const Summary*> all;
+  for (const auto group : groups)
+    for (const Summary& summary : group()) all.push_back(&summary);
+  return all;
 }
 
 ByteSet digits_of(unsigned base) {

@@ -9,7 +9,17 @@ namespace clew::libc {
 
 /// Where the guest's C library keeps what summaries need; 0 for what was not found.
 struct Library {
-  uint64_t stdin_variable = 0, stdout_variable = 0;
+  enum class Kind : uint8_t {
+    Glibc,
+    Musl,
+    Other,
+    Absent, ///< the summary is part of a stand-in, so it takes numbers too, and sets errno itself
+  };
+  Kind kind = Kind::Glibc;
+  /// Of a variable that points to the FILE, or of the FILE itself.
+  uint64_t stdin_place = 0, stdout_place = 0;
+  /// From the thread pointer. Only known if the library is absent.
+  int64_t errno_offset = 0;
 
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;
@@ -23,6 +33,11 @@ class Call;
 using Result = std::optional<Value>;
 inline constexpr std::nullopt_t declined = std::nullopt;
 
+/// Thrown where an absent library would print the message and abort.
+struct Abort {
+  std::string message;
+};
+
 /// A summary may fork, and then starts afresh. So it changes nothing until it has made every choice.
 struct Summary {
   std::string_view name;
@@ -33,9 +48,9 @@ struct Summary {
 struct Function {
   Function(const Summary& standing_in, uint64_t start) : summary(standing_in), address(start) {}
   const Summary& summary;
-  uint64_t address;
-  /// For a comparison: 1 if it returns the difference of the bytes, -1 if just a sign, 0 until that is known.
-  mutable std::atomic<int> returns_difference{0};
+  uint64_t address; ///< the pc that every call passes
+  /// What the real function gave for a test input, where libraries differ.
+  mutable std::atomic<std::optional<int32_t>> habit;
 };
 
 /// One call, at the function's first instruction.
@@ -49,9 +64,18 @@ public:
   Value size_argument(unsigned index) const;
   /// Forks for a symbolic one.
   uint64_t pointer(unsigned index) const { return machine.concretize(argument(index)); }
-  uint64_t load_word(uint64_t address) const {
-    return machine.concretize(machine.load(machine.word(address), word_bytes()));
+  uint64_t load(uint64_t address, unsigned size) const {
+    return machine.concretize(machine.load(word(address), size));
   }
+  uint64_t load_word(uint64_t address) const { return load(address, word_bytes()); }
+
+  bool has_library() const { return library.kind != Library::Kind::Absent; }
+  bool is_musl() const { return library.kind == Library::Kind::Musl; }
+  /// These two are for an absent library.
+  uint64_t errno_address() const {
+    return machine.concretize(machine.registers().get(machine.arch().thread_pointer) + library.errno_offset);
+  }
+  void set_errno(int number) const { machine.store(word(errno_address()), Value(number, 32)); }
 
   unsigned word_bits() const { return machine.arch().word_bits; }
   unsigned word_bytes() const { return machine.arch().word_bytes(); }
@@ -61,8 +85,6 @@ public:
   Value is_in(Value byte, const ByteSet& set) const { return machine.simplify(set.contains(byte)); }
   Value is_nul(Value byte) const { return machine.simplify(eq(byte, 0)); }
 
-  /// The most bytes that a summary looks at.
-  static constexpr size_t longest = 1 << 14;
   /// The bytes at `address`, up to `limit` of them or to the first that is plainly `end`, which is
   /// included. Nothing if that is more than can be read, or than `longest`.
   std::optional<std::vector<Value>> bytes(uint64_t address, uint64_t limit, std::optional<uint8_t> end) const;
@@ -73,6 +95,12 @@ public:
   bool has_terms(uint64_t address, uint64_t limit = ~uint64_t{0}, std::optional<uint8_t> end = 0) const;
   /// Nothing unless the whole string is concrete.
   std::optional<std::string> concrete_string(uint64_t address) const;
+  /// Forks for each symbolic byte. Throws `MemoryFault`.
+  std::string fixed_string(uint64_t address) const;
+  /// Whether the real function is there, and would find no symbolic byte in those.
+  bool can_leave(uint64_t address, uint64_t limit = ~uint64_t{0}, std::optional<uint8_t> end = 0) const {
+    return has_library() && !has_terms(address, limit, end);
+  }
 
   /// The index of the first of `count` places at which `stops(index)` holds, or else `count`.
   template <class Stops>
@@ -91,6 +119,10 @@ public:
   Machine& machine;
   const Library& library;
   const Function& function;
+  /// The most bytes that a summary looks at.
+  size_t longest = 1 << 14;
+  /// Where `bytes` last ran out of readable memory, having met only numbers.
+  mutable std::optional<uint64_t> unreadable;
 };
 
 inline constexpr std::string_view nul{"\0", 1};
@@ -101,9 +133,22 @@ inline const ByteSet& whitespace() {
 ByteSet digits_of(unsigned base);
 /// The byte must be one of those digits.
 Value digit_value(Value byte, unsigned base);
+/// Whether one more digit takes `magnitude` past 64 bits.
+inline Value next_overflows(Value magnitude, Value digit, unsigned base) {
+  return ~ule(magnitude, ~uint64_t{0} / base) | ult(magnitude * base + resize(digit, 64), magnitude * base);
+}
+
+/// What malloc's results are multiples of.
+unsigned heap_alignment(const Arch& arch);
 
 /// scanf leaves out numbers that overflow, which only errno can tell from the largest that fit.
 void report_unspelt_overflow(const Call& call);
+
+/// The function that `symbol` is a form of: "scanf" for "__isoc99_scanf", "__nldbl_scanf" or
+/// "__scanfieee128".
+std::string_view plain_name(std::string_view symbol);
+/// `name`, and those forms of it.
+std::vector<std::string> forms_of(std::string_view name);
 
 std::span<const Summary> watching_summaries();
 std::span<const Summary> string_summaries();
@@ -112,5 +157,6 @@ std::span<const Summary> number_summaries();
 std::span<const Summary> reading_summaries();
 std::span<const Summary> scanning_summaries();
 std::span<const Summary> printing_summaries();
+std::vector<const Summary*> summaries_of(std::initializer_list<std::span<const Summary> (*)()> groups);
 
 } // namespace clew::libc

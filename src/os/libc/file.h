@@ -5,7 +5,7 @@
 
 namespace clew::libc {
 
-/// One of glibc's FILE objects, in the guest's memory.
+/// A FILE of glibc or musl, in the guest's memory. The numbers here are glibc's.
 class File {
 public:
   enum Flag : uint32_t {
@@ -13,9 +13,11 @@ public:
     no_reads = 0x4,
     no_writes = 0x8,
     at_end = 0x10,
+    has_error = 0x20,
     in_backup = 0x100,
     line_buffered = 0x200,
     putting = 0x800,
+    appending = 0x1000,
     is_file = 0x2000
   };
   /// Its first words, after the flags.
@@ -30,34 +32,44 @@ public:
     buffer_end
   };
   static constexpr uint32_t magic = 0xfbad0000;
-  static constexpr unsigned descriptor_word = 14, word_count = 21;
+  static constexpr unsigned chain_word = 13, descriptor_word = 14, word_count = 21;
+  static constexpr unsigned lock_word(unsigned word_bits) { return word_bits == 64 ? 17 : 18; }
+  /// Where a lock names the thread that holds it.
+  static constexpr unsigned owner_offset = 8;
 
   /// Nothing unless a byte stream on a descriptor lies there.
   static std::optional<File> at(Machine& machine, uint64_t address);
-  /// The one that the variable `stdin` or `stdout` points to.
-  static std::optional<File> named_by(Machine& machine, uint64_t variable);
+  /// The one that lies at `place`, or that the variable there points to.
+  static std::optional<File> named_by(Machine& machine, uint64_t place);
 
   uint64_t address() const { return address_; }
-  bool has(Flag flag) const { return (field(0, 4).number() & flag) != 0; }
+  bool is_musl() const { return is_musl_; }
+  bool has(Flag flag) const;
   void set(Flag flag, bool value) const;
   /// Whether one of the library's functions is at work on it.
   bool is_locked() const;
-  int descriptor() const { return static_cast<int>(field(descriptor_word, 4).number()); }
-  Value get(Pointer pointer) const {
-    return machine_->simplify(field(pointer, machine_->arch().word_bytes()));
-  }
+  /// Whether that may be in another thread.
+  bool is_contended() const { return machine_->state().process().threads.size() > 1 && is_locked(); }
+  int descriptor() const { return static_cast<int>(descriptor_field().number()); }
+  Value get(Pointer pointer) const { return machine_->simplify(word(index_of(pointer))); }
   void set(Pointer pointer, Value value) const;
   /// Makes the library ask the kernel for the position, where it would rely on its own count.
   void forget_offset() const;
 
 private:
   File(Machine& machine, uint64_t address) : machine_(&machine), address_(address) {}
-  Value field(unsigned word, unsigned size) const {
-    return machine_->memory().read(address_ + word * machine_->arch().word_bytes(), size);
+  Value field(unsigned words, unsigned size, unsigned more_bytes = 0) const {
+    return machine_->in_byte_order(
+        machine_->memory().read(address_ + words * machine_->arch().word_bytes() + more_bytes, size));
   }
+  Value word(unsigned index) const { return field(index, machine_->arch().word_bytes()); }
+  Value descriptor_field() const;
+  unsigned index_of(Pointer pointer) const;
+  bool looks_like_musl() const;
 
   Machine* machine_;
   uint64_t address_;
+  bool is_musl_ = false;
 };
 
 /// Reads for a FILE straight from its symbolic stream, so that its buffer stays empty.
@@ -79,6 +91,9 @@ private:
   File file_;
   StreamCursor cursor_;
 };
+
+/// Writes what the buffer of a FILE on the terminal holds, and then `text`, if that may count as written now.
+bool write_through(const Call& call, const File& file, std::vector<Chunk> text);
 
 /// The kernel is about to read at a cursor with a borrower. Unless that is for the FILE itself, it comes
 /// after what the FILE would really have read ahead. Returns whether anything is left for it.

@@ -43,4 +43,8 @@ constexpr unsigned base_of(char conversion) {
                                                                      : 0;
 }
 
+constexpr bool is_float(char conversion) {
+  return std::string_view("aefgAEFG").find(conversion) != std::string_view::npos;
+}
+
 } // namespace clew::libc

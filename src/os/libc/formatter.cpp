@@ -3,16 +3,21 @@
 #include "os/input/numeral.h"
 #include "os/libc/format.h"
 
+#include <bit>
+#include <cstring>
+
 namespace clew::libc {
 namespace {
 
 struct Field {
   std::string_view before; ///< the text that precedes it
   char conversion = 0;     ///< 0 after the last
-  bool is_left = false, pads_with_zeros = false;
-  unsigned size = 0;
+  std::string flags;
+  unsigned size = 0, width = 32;
   std::optional<unsigned> precision;
   Value value;
+
+  bool has(char flag) const { return flags.find(flag) != std::string::npos; }
 };
 
 Chunk repeated(char byte, size_t most, Value count) { return {std::vector(most, Value(byte, 8)), count}; }
@@ -22,19 +27,39 @@ Value shortfall(Value length, size_t wanted) {
   return ite(ult(length, wanted), Value(wanted, 32) - length, Value(0, 32));
 }
 
-Rope number_text(const Field& field) {
+/// The host's printf, for one number.
+template <class Number>
+Rope printed(const Field& field, std::string_view modifier, Number number) {
+  const std::string format = '%' + field.flags + "*.*" + std::string(modifier) + field.conversion;
+  const int precision = field.precision ? static_cast<int>(*field.precision) : -1;
+  constexpr size_t longest_number = 400;
+  std::string text(longest_number + field.size + std::max(precision, 0), '\0');
+  text.resize(std::snprintf(text.data(), text.size(), format.c_str(), field.size, precision, number));
+  return {concrete_chunk(text)};
+}
+
+Rope number_text(const Call& call, const Field& field) {
   const Numeral numeral{field.value, static_cast<uint8_t>(base_of(field.conversion)),
                         field.conversion == 'd' || field.conversion == 'i'};
+  if (field.value.is_concrete() || (field.has('#') && numeral.base == 8)) {
+    const uint64_t number = call.machine.concretize(field.value);
+    return printed<long long>(field, "ll", numeral.is_signed ? to_signed(number, field.width) : number);
+  }
   const size_t digits = numeral.max_digits();
-  const Value sign_length = resize(numeral.is_negative(), 32), magnitude = numeral.magnitude();
-  Rope text = {repeated('-', 1, sign_length)};
+  const Value magnitude = numeral.magnitude();
+  Rope text = {repeated('-', 1, resize(numeral.is_negative(), 32))};
+  if (numeral.is_signed && (field.has('+') || field.has(' ')))
+    text = {{{ite(numeral.is_negative(), Value('-', 8), Value(field.has('+') ? '+' : ' ', 8))}, {1, 32}}};
+  if (field.has('#') && numeral.base == 16)
+    text = {{{Value('0', 8), Value(field.conversion, 8)}, resize(ne(magnitude, 0), 32) * 2}};
+  const Value prefix_length = text[0].count;
+  const bool pads_with_zeros = field.has('0') && !field.has('-');
   if (field.precision)
     text.push_back(repeated('0', *field.precision, shortfall(numeral.digit_count(), *field.precision)));
-  else if (field.pads_with_zeros && !field.is_left)
-    text.push_back(repeated('0', field.size, shortfall(numeral.length(), field.size)));
+  else if (pads_with_zeros)
+    text.push_back(repeated('0', field.size, shortfall(numeral.digit_count() + prefix_length, field.size)));
   // Where padding stands for every leading zero, all digits have fixed places.
-  const size_t fixed =
-      field.precision.value_or(field.pads_with_zeros && !field.is_left && sign_length.is(0) ? field.size : 0);
+  const size_t fixed = field.precision.value_or(pads_with_zeros && prefix_length.is(0) ? field.size : 0);
   if (fixed > 0) text.back() = repeated('0', fixed, Value(fixed - std::min(fixed, digits), 32));
   uint64_t power = 1;
   const size_t first = text.size();
@@ -50,41 +75,66 @@ Rope number_text(const Field& field) {
   return text;
 }
 
-std::optional<std::vector<Field>> parse(const Call& call, FormatReader format, unsigned argument) {
-  constexpr unsigned widest = 1024;
-  std::vector<Field> fields;
-  do {
-    Field& field = fields.emplace_back(Field{format.rest.substr(0, format.rest.find('%'))});
-    format.rest.remove_prefix(field.before.size());
-    if (!format.skip("%")) break;
-    while (format.rest.starts_with('-') || format.rest.starts_with('0'))
-      (format.next() == '-' ? field.is_left : field.pads_with_zeros) = true;
-    field.size = format.number().value_or(0);
-    if (format.skip("."))
-      field.precision = format.skip("*") ? call.machine.concretize(call.int_argument(argument++))
-                                         : format.number().value_or(0);
-    const std::optional<unsigned> width = format.integer_width(call.word_bits());
-    field.conversion = format.next();
-    if (field.size > widest || field.precision.value_or(0) > widest) return std::nullopt;
-    if (field.conversion == '%' && field.size == 0) continue;
-    if (base_of(field.conversion) == 0 && (width || (field.conversion != 's' && field.conversion != 'c')))
-      return std::nullopt;
-    field.value = call.argument(argument++);
-    if (width > call.word_bits()) field.value = concat(call.argument(argument++), field.value);
-    if (field.conversion != 's')
-      field.value = resize(field.value, field.conversion == 'c' ? 8 : width.value_or(32));
-  } while (true);
-  return fields;
+/// False if the field is not covered.
+bool parse_field(const Call& call, FormatReader& format, Varargs& arguments, Field& field) {
+  const auto given = [&] { return to_signed(call.machine.concretize(arguments.next(32)), 32); };
+  while (!format.rest.empty() && std::strchr("-0+ #", format.rest[0])) field.flags += format.next();
+  const int64_t size = format.skip("*") ? given() : format.number().value_or(0);
+  if (size < 0) field.flags += '-';
+  field.size = std::abs(size);
+  if (format.skip("."))
+    if (const int64_t precision = format.skip("*") ? given() : format.number().value_or(0); precision >= 0)
+      field.precision = precision;
+  const std::optional<unsigned> width = format.integer_width(call.word_bits());
+  field.conversion = format.next();
+  field.width = width.value_or(32);
+  const size_t widest = call.has_library() ? 1024 : 1 << 20;
+  if (field.size > widest || (field.conversion != 's' && field.precision > widest)) return false;
+  if (base_of(field.conversion) != 0) return field.value = arguments.next(field.width), true;
+  if (field.conversion == 'c' || field.conversion == 's')
+    return field.value = arguments.next(field.conversion == 'c' ? 8 : call.word_bits()), !width;
+  if (field.conversion == '%') return std::exchange(field.size, 0) == 0 || !call.has_library();
+  if (call.has_library()) return false;
+  if (is_float(field.conversion)) return field.value = arguments.next_double(), true;
+  if (field.conversion == 'p' || field.conversion == 'n')
+    return field.value = arguments.next(call.word_bits()), true;
+  return field.conversion == 'm';
 }
 
-std::optional<Rope> text_of(const Call& call, const Field& field) {
-  if (field.conversion == 0) return Rope();
-  if (field.conversion == '%') return Rope{concrete_chunk("%")};
-  if (field.conversion == 'c') return Rope{{{field.value}, {1, 32}}};
-  if (field.conversion != 's') return number_text(field);
-  const auto text =
-      call.string(call.machine.concretize(field.value), field.precision ? *field.precision : ~uint64_t{0});
+std::optional<std::vector<Field>> parse(const Call& call, FormatReader format, Varargs arguments) {
+  for (std::vector<Field> fields;;) {
+    Field& field = fields.emplace_back(Field{format.rest.substr(0, format.rest.find('%'))});
+    format.rest.remove_prefix(field.before.size());
+    if (!format.skip("%")) return fields;
+    if (!parse_field(call, format, arguments, field)) return std::nullopt;
+  }
+}
+
+std::optional<Rope> string_text(const Call& call, const Field& field) {
+  const uint64_t address = call.machine.concretize(field.value),
+                 limit = field.precision ? *field.precision : ~uint64_t{0};
+  if (address == 0 && !call.has_library()) return Rope{concrete_chunk(limit < 6 ? "" : "(null)")};
+  const auto text = call.string(address, limit);
   return text ? std::optional(Rope{{*text, resize(call.length_of(*text), 32)}}) : std::nullopt;
+}
+
+std::optional<Rope> text_of(const Call& call, Field field, const Rope& before) {
+  Machine& machine = call.machine;
+  switch (field.conversion) {
+  case 0: return Rope();
+  case '%': return Rope{concrete_chunk("%")};
+  case 'c': return Rope{{{field.value}, {1, 32}}};
+  case 's': return string_text(call, field);
+  case 'm': return Rope{concrete_chunk(error_text(machine.arch(), call.load(call.errno_address(), 4)))};
+  case 'n': return machine.store(field.value, resize(length_of(before), field.width)), Rope();
+  case 'p':
+    if (machine.branch(eq(field.value, 0))) return Rope{concrete_chunk("(nil)")};
+    field.flags += '#', field.conversion = 'x';
+    break;
+  default: break;
+  }
+  if (!is_float(field.conversion)) return number_text(call, field);
+  return printed(field, "", std::bit_cast<double>(machine.concretize(field.value)));
 }
 
 } // namespace
@@ -99,21 +149,39 @@ Value length_of(const Rope& rope) {
   return length;
 }
 
-std::optional<Rope> format_arguments(const Call& call, unsigned argument) {
-  const std::optional<std::string> format = call.concrete_string(call.pointer(argument));
-  const auto fields = format ? parse(call, {*format}, argument + 1) : std::nullopt;
+Chunk joined(Machine& machine, const Rope& rope) {
+  Chunk text{{}, {0, 32}};
+  for (const Chunk& chunk : rope) {
+    text.count = Value(machine.concretize(text.count), 32);
+    text.bytes.resize(text.count.number());
+    text.bytes.insert(text.bytes.end(), chunk.bytes.begin(), chunk.bytes.end());
+    text.count = text.count + chunk.count;
+  }
+  return text;
+}
+
+std::string error_text(const Arch& /*arch*/, int number) {
+  const char* text = strerrordesc_np(number);
+  return text ? text : "Unknown error " + std::to_string(number);
+}
+
+std::optional<Rope> format_arguments(const Call& call, unsigned argument, Passed how) {
+  const uint64_t address = call.pointer(argument);
+  const std::optional<std::string> format =
+      call.has_library() ? call.concrete_string(address) : call.fixed_string(address);
+  const auto fields = format ? parse(call, {*format}, Varargs(call, argument + 1, how)) : std::nullopt;
   const auto is_symbolic = [&](const Field& field) {
     return field.value.is_symbolic() || (field.conversion == 's' && call.has_terms(field.value.number()));
   };
-  if (!fields || std::ranges::none_of(*fields, is_symbolic)) return std::nullopt;
+  if (!fields || (call.has_library() && std::ranges::none_of(*fields, is_symbolic))) return std::nullopt;
   Rope rope;
   for (const Field& field : *fields) {
-    std::optional<Rope> text = text_of(call, field);
+    rope.push_back(concrete_chunk(field.before));
+    std::optional<Rope> text = text_of(call, field, rope);
     if (!text) return std::nullopt;
     if (field.size > 0)
-      text->insert(field.is_left ? text->end() : text->begin(),
+      text->insert(field.has('-') ? text->end() : text->begin(),
                    repeated(' ', field.size, shortfall(length_of(*text), field.size)));
-    rope.push_back(concrete_chunk(field.before));
     rope.insert(rope.end(), text->begin(), text->end());
   }
   for (Chunk& chunk : rope) chunk.count = call.machine.simplify(chunk.count);

@@ -1,18 +1,22 @@
 #pragma once
 
 #include "os/input/inputs.h"
-#include "os/libc/call.h"
+#include "os/libc/varargs.h"
 
 namespace clew::libc {
 
 /// Text in pieces, each of which may have a symbolic length.
 using Rope = std::vector<Chunk>;
 
-/// What printf would make of the format in `argument` and those after it. Nothing if it is all
-/// concrete, or if the format has more than integers, characters and strings.
-std::optional<Rope> format_arguments(const Call& call, unsigned argument);
+/// What printf would make of the format in `argument` and those after it. Nothing for a format that is not
+/// covered, or if the library is there and can do it on numbers.
+std::optional<Rope> format_arguments(const Call& call, unsigned argument, Passed how);
 
 Chunk concrete_chunk(std::string_view text);
 Value length_of(const Rope& rope);
+/// Forks until only the last piece has a symbolic length.
+Chunk joined(Machine& machine, const Rope& rope);
+/// What `strerror` gives.
+std::string error_text(const Arch& arch, int number);
 
 } // namespace clew::libc

@@ -39,11 +39,11 @@ template <unsigned How>
 Result copy_string(Call& call) {
   const uint64_t to = call.pointer(0), from = call.pointer(1),
                  limit = How & bounded ? call.pointer(2) : ~uint64_t{0};
-  if (!call.has_terms(from, limit) && !(How & appends && call.has_terms(to))) return declined;
+  if (call.can_leave(from, limit) && !(How & appends && call.has_terms(to))) return declined;
   const auto old = How & appends ? call.string(to) : std::vector<Value>();
   auto text = call.string(from, limit);
   constexpr bool pads = (How & bounded) != 0 && (How & appends) == 0;
-  if (!old || !text || (pads && limit > Call::longest)) return declined;
+  if (!old || !text || (pads && limit > call.longest)) return declined;
   const uint64_t start = to + call.machine.concretize(call.length_of(*old));
   const Value length = call.length_of(*text);
   if (pads) {
@@ -60,7 +60,8 @@ Result copy_string(Call& call) {
 template <unsigned SizeArgument>
 Result allocate(Call& call) {
   const Value size = call.size_argument(SizeArgument);
-  constexpr uint64_t alignment = 16, largest = 1 << 16;
+  const uint64_t alignment = heap_alignment(call.machine.arch()), largest = 1 << 16;
+  if (call.library.kind != Library::Kind::Glibc && call.has_library()) return declined;
   if (size.is_concrete() || !call.machine.prefer(within(size, SizeArgument, largest))) return declined;
   const uint64_t chunk =
       call.machine.concretize((size + (call.word_bytes() + alignment - 1)) & ~(alignment - 1));

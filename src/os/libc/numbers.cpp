@@ -1,6 +1,8 @@
 // strtol and its relatives. The sign and the number of digits stay symbolic. What would set errno is
-// left to the real function.
+// left to the real function, if there is one.
 #include "os/libc/call.h"
+
+#include <cerrno>
 
 namespace clew::libc {
 namespace {
@@ -22,49 +24,49 @@ public:
     while (!machine_.prefer(~has(start_, whitespace()))) ++start_;
     is_negative = has(start_, ByteSet("-"));
     has_sign_ = has(start_, ByteSet("+-"));
-    return read_prefix() && read_digits();
+    read_prefix();
+    // musl sets errno if there are no digits.
+    return read_digits() && (!call_.is_musl() || machine_.prefer(ne(end, 0)));
   }
 
   Value is_negative, magnitude{0, 64};
-  Value end; ///< the offset after the number, or 0 if there is none
+  Value overflows; ///< 64 bits
+  Value end;       ///< the offset after the number, or 0 if there is none
 
 private:
   Value has(size_t place, const ByteSet& set) const {
     return place < text_.size() ? call_.is_in(text_[place], set) : Value::truth(false);
   }
 
-  bool read_prefix() {
-    if (base_ != 0 && base_ != 16) return true;
+  void read_prefix() {
+    if (base_ != 0 && base_ != 16) return;
     const auto is_hex_at = [&](size_t place) {
-      return has(place, ByteSet("0")) & has(place + 1, ByteSet("xX"));
+      return has(place, ByteSet("0")) & has(place + 1, ByteSet("xX")) & has(place + 2, digits_of(16));
     };
-    if (base_ == 16 && machine_.prefer(~is_hex_at(start_) & ~(has_sign_ & is_hex_at(start_ + 1))))
-      return true;
+    if (base_ == 16 && machine_.prefer(~is_hex_at(start_) & ~(has_sign_ & is_hex_at(start_ + 1)))) return;
     start_ += machine_.branch(has_sign_);
     has_sign_ = Value::truth(false);
-    if (!machine_.branch(has(start_, ByteSet("0"))))
-      base_ = 10;
-    else
-      base_ = machine_.branch(is_hex_at(start_)) ? 16 : 8;
-    if (base_ != 16) return true;
-    start_ += 2;
-    return machine_.prefer(has(start_, digits_of(16)));
+    if (machine_.branch(is_hex_at(start_)))
+      base_ = 16, start_ += 2;
+    else if (base_ == 0)
+      base_ = machine_.branch(has(start_, ByteSet("0"))) ? 8 : 10;
   }
 
   bool read_digits() {
     const ByteSet digits = digits_of(base_);
     // A sign counts as a leading 0. The usual numbers come first, since their terms are far smaller.
     const size_t usual = safe_digits(base_) / 2 + 2, most = safe_digits(base_);
-    Value goes_on = Value::truth(true), count(0, 8);
+    Value goes_on = Value::truth(true), count(0, call_.has_library() ? 8 : 32);
     for (size_t i = 0;; ++i) {
       const Value is_digit = has(start_ + i, digits);
       goes_on = goes_on & (i == 0 ? is_digit | (has_sign_ & has(start_ + 1, digits)) : is_digit);
       if (goes_on.is(0) || ((i == usual || i >= most) && machine_.prefer(~goes_on))) break;
-      if (i > most || (i == most && !machine_.prefer(has_sign_))) return false;
+      if (call_.has_library() && (i > most || (i == most && !machine_.prefer(has_sign_)))) return false;
       Value digit = digit_value(text_[start_ + i], base_);
       if (i == 0) digit = ite(has_sign_, Value(0, digit.width()), digit);
+      if (i >= most && !call_.has_library()) overflows = overflows | next_overflows(magnitude, digit, base_);
       magnitude = ite(goes_on, magnitude * base_ + resize(digit, 64), magnitude);
-      count = ite(goes_on, Value(i + 1, 8), count);
+      count = ite(goes_on, Value(i + 1, count.width()), count);
     }
     end = ite(eq(count, 0), call_.word(0), resize(count, call_.word_bits()) + start_);
     return true;
@@ -78,25 +80,39 @@ private:
   Value has_sign_;
 };
 
-enum Form : uint8_t { of_long = 0, is_unsigned = 1, of_long_long = 2, decimal_only = 4, knows_binary = 8 };
+enum Form : uint8_t {
+  of_long = 0,
+  is_unsigned = 1,
+  of_long_long = 2,
+  decimal_only = 4,
+  knows_binary = 8,
+  gives_int = 16
+};
 
 template <unsigned How>
 Result parse_number(Call& call) {
   const uint64_t address = call.pointer(0);
-  if (!call.has_terms(address)) return declined;
+  if (call.can_leave(address)) return declined;
   const uint64_t end_pointer = How & decimal_only ? 0 : call.pointer(1),
                  base = How & decimal_only ? 10 : call.machine.concretize(call.int_argument(2));
   auto text = call.string(address);
-  if (!text || base == 1 || base > 36 || (How & knows_binary && base <= 2)) return declined;
+  const unsigned width = How & of_long_long ? 64 : call.word_bits();
+  if (base == 1 || base > 36)
+    return call.has_library() ? declined : (call.set_errno(EINVAL), Result(Value(0, width)));
+  if (!text) return declined;
+  for (size_t i = 1; How & knows_binary && base <= 2 && i < text->size(); ++i)
+    if (!call.machine.prefer(ne((*text)[i - 1], '0') | ne((*text)[i] | 0x20, 'b'))) return declined;
   NumberParser parser(call, std::move(*text), base);
   if (!parser.parse()) return declined;
-  const unsigned width = How & of_long_long ? 64 : call.word_bits();
   const Value largest =
       How & is_unsigned ? Value(low_mask(width), 64) : resize(parser.is_negative, 64) + low_mask(width - 1);
-  if (!call.machine.prefer(ule(parser.magnitude, largest))) return declined;
+  const bool fits = call.machine.prefer(ule(parser.magnitude, largest) & ~parser.overflows);
+  if (!fits && call.has_library()) return declined;
+  if (!fits) call.set_errno(ERANGE);
   if (end_pointer != 0) call.machine.store(call.word(end_pointer), call.flatten(parser.end + address));
   const Value magnitude = resize(parser.magnitude, width);
-  return ite(parser.is_negative, -magnitude, magnitude);
+  return resize(fits ? ite(parser.is_negative, -magnitude, magnitude) : largest,
+                How & gives_int ? 32 : width);
 }
 
 constexpr Summary summaries[] = {
@@ -108,7 +124,7 @@ constexpr Summary summaries[] = {
     {"__isoc23_strtoul", parse_number<knows_binary | is_unsigned>},
     {"__isoc23_strtoll", parse_number<knows_binary | of_long_long>},
     {"__isoc23_strtoull", parse_number<knows_binary | of_long_long | is_unsigned>},
-    {"atoi", parse_number<decimal_only>},
+    {"atoi", parse_number<decimal_only | gives_int>},
     {"atol", parse_number<decimal_only>},
     {"atoll", parse_number<decimal_only | of_long_long>},
 };

@@ -1,12 +1,13 @@
 #include "os/libc/probe.h"
 
+#include "cpu/calling.h"
 #include "os/guest_bytes.h"
 
 namespace clew::libc {
 namespace {
 
-/// No guest can map the lowest addresses, so they are free for a stack, for data and to return to.
-constexpr uint64_t area_start = 0x1000, area_end = 0x10000, data_size = 0x1000, return_address = 0x100;
+/// The area holds a stack, and above it the data. No guest can map the address to return to.
+constexpr uint64_t area_size = 0x10000, data_size = 0x1000, return_address = 0x100;
 
 MachineSetup setup_for(const Machine& original, const HookTable& hooks, Observer* observer) {
   const MachineSetup& setup = original.setup();
@@ -33,8 +34,10 @@ void Probe::reset() {
     state_->relocate(relocator);
   }
   state_->unchecked = Value::truth(true);
-  state_->memory().map({area_start, area_end, Read | Write});
-  free_ = area_end - data_size;
+  const uint64_t start =
+      state_->memory().mappings().highest_gap(area_size, page_size, 1 << 30).value_or(page_size);
+  state_->memory().map({start, start + area_size, Read | Write});
+  stack_end_ = free_ = start + area_size - data_size;
   output_.clear();
   machine_.enter(*state_);
 }
@@ -44,25 +47,19 @@ uint64_t Probe::place(std::string_view bytes) {
   return std::exchange(free_, align_up(free_ + bytes.size() + 1, 16));
 }
 
-std::optional<uint64_t> Probe::call(uint64_t function, std::initializer_list<uint64_t> arguments) {
+std::optional<uint64_t> Probe::call(uint64_t function, std::initializer_list<uint64_t> arguments,
+                                    uint64_t patience) {
   const Arch& arch = machine_.arch();
   Registers& registers = state_->thread().registers;
   for (const Slot slot : arch.calls.scratch) registers.set(slot, 0);
-  uint64_t next = area_end - 2 * data_size - arch.word_bytes();
-  registers.set(arch.stack_pointer, next);
-  state_->memory().write(next, machine_.word(return_address));
-  for (size_t i = 0; const uint64_t argument : arguments) {
-    if (i < arch.calls.arguments.size())
-      registers.set(arch.calls.arguments[i++], argument);
-    else
-      state_->memory().write(next += arch.word_bytes(), machine_.word(argument));
-  }
+  registers.set(arch.stack_pointer, stack_end_ - data_size);
+  std::vector<Value> words;
+  for (const uint64_t argument : arguments) words.push_back(machine_.word(argument));
   state_->ending.reset();
-  state_->thread().pc = function;
-  constexpr uint64_t patience = 20'000;
+  begin_call(machine_, function, words, return_address);
   const bool has_returned =
       machine_.run(*state_, patience) == Pause::Ended && state_->ending->kind == Ending::Kind::Goal;
-  const Value result = state_->thread().registers.get(arch.calls.result);
+  const Value result = call_result(machine_, arch.word_bits);
   return has_returned && std::exchange(machine_.forks(), {}).empty() && result.is_concrete()
              ? std::optional(result.number())
              : std::nullopt;

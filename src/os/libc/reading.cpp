@@ -11,7 +11,7 @@ const Value end_of_file(~uint64_t{0}, 32);
 
 std::optional<FileReader> reader_for(const Call& call, int argument) {
   return FileReader::open(call, argument == standard_input
-                                    ? File::named_by(call.machine, call.library.stdin_variable)
+                                    ? File::named_by(call.machine, call.library.stdin_place)
                                     : File::at(call.machine, call.pointer(argument)));
 }
 
@@ -69,20 +69,19 @@ Result get_line(Call& call) {
 /// The thread's component while the real `getdelim` makes its buffer.
 struct Allocating {
   std::optional<Registers> caller;
-  auto fields() { return std::tie(caller); }
+  uint64_t function = 0;
+  auto fields() { return std::tie(caller, function); }
 };
 
-/// Has the real function run on a file that seems to be at its end, and return to its own start. It
+/// Has the real function run on a file that seems to be at its end, and return to its own start. glibc's
 /// allocates before it reads.
 void start_allocating(Call& call, unsigned file_argument) {
   Machine& machine = call.machine;
-  const Value arguments[] = {call.argument(0), call.argument(1), call.argument(2), call.argument(3)};
+  std::vector<Value> arguments;
+  for (unsigned i = 0; i <= file_argument; ++i) arguments.push_back(call.argument(i));
   File::at(machine, call.pointer(file_argument))->set(File::at_end, true);
-  machine.state().thread().components.edit<Allocating>().caller = machine.registers();
-  const Value stack_pointer = machine.registers().get(machine.arch().stack_pointer) - 32;
-  machine.store(stack_pointer, call.word(call.function.address));
-  machine.registers().set(machine.arch().stack_pointer, stack_pointer);
-  for (unsigned i = 0; i <= file_argument; ++i) call.set_argument(i, arguments[i]);
+  machine.state().thread().components.edit<Allocating>() = {machine.registers(), call.function.address};
+  begin_call(machine, machine.pc(), arguments, machine.pc());
 }
 
 /// False while the real function is still at it.
@@ -90,11 +89,8 @@ bool finish_allocating(Call& call, unsigned file_argument) {
   Components& components = call.machine.state().thread().components;
   const Allocating* allocating = components.find<Allocating>();
   if (!allocating || !allocating->caller) return true;
-  const Slot stack_pointer = call.machine.arch().stack_pointer;
-  if (call.machine.registers().get(stack_pointer) !=
-      allocating->caller->get(stack_pointer) - 32 + call.word_bytes())
-    return false;
-  call.machine.registers() = *std::exchange(components.edit<Allocating>().caller, std::nullopt);
+  if (allocating->function != call.function.address) return false;
+  call.machine.registers() = *std::exchange(components.edit<Allocating>(), {}).caller;
   File::at(call.machine, call.pointer(file_argument))->set(File::at_end, false);
   return true;
 }
@@ -106,7 +102,7 @@ Result get_delimited(Call& call) {
   if (!reader || call.pointer(0) == 0 || call.pointer(1) == 0) return declined;
   const char delimiter = FileArgument == 2 ? '\n' : static_cast<char>(call.pointer(2));
   const uint64_t buffer = call.load_word(call.pointer(0)), size = call.load_word(call.pointer(1));
-  if (buffer == 0 && !reader->frontier.has_ended()) start_allocating(call, FileArgument);
+  if (buffer == 0 && !reader->frontier.has_ended() && !call.is_musl()) start_allocating(call, FileArgument);
   if (buffer == 0 || size < 3) return declined;
   const std::optional<Line> line = read_line(call, reader->frontier, delimiter, size - 1);
   // The real function knows how to grow the buffer.
@@ -141,6 +137,7 @@ constexpr Summary summaries[] = {
     {"fgetc", get_character<0>},
     {"getc_unlocked", get_character<0>},
     {"fgetc_unlocked", get_character<0>},
+    {"_IO_getc", get_character<0>},
     {"__uflow", get_character<0>},
     {"ungetc", put_back},
     {"fgets", get_line<1, 2>},
@@ -149,6 +146,7 @@ constexpr Summary summaries[] = {
     {"gets", get_line<0, standard_input>},
     {"getline", get_delimited<2>},
     {"getdelim", get_delimited<3>},
+    {"__getdelim", get_delimited<3>},
     {"fread", read_items<1>},
     {"fread_unlocked", read_items<1>},
     {"__fread_chk", read_items<2>},

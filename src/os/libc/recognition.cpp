@@ -33,14 +33,20 @@ public:
     for (size_t i = 0; const Argument& argument : arguments)
       values_[i++] = argument.text ? probe_.place(*argument.text) : argument.number;
     if (input) {
-      replace_contents(probe_.state(), input->descriptor(), std::string(contents));
-      probe_.state().memory().write(input->address() + File::read_next * call_.word_bytes(),
-                                    input->get(File::read_end));
+      replace_contents(probe_.machine().state(), input->descriptor(), std::string(contents));
+      const std::optional<File> copy = File::at(probe_.machine(), input->address());
+      copy->set(File::read_next, copy->get(File::read_end));
     }
     result_ = probe_.call(call_.function.address,
                           {values_[0], values_[1], values_[2], values_[3], values_[4], values_[5]});
     is_spoilt_ = !result_ || input;
     return result_.has_value();
+  }
+
+  /// The same without arguments, for a function of a few instructions.
+  bool run_briefly(uint64_t instructions) {
+    if (std::exchange(is_spoilt_, true)) probe_.reset();
+    return (result_ = probe_.call(call_.function.address, {}, instructions)).has_value();
   }
 
   uint64_t at(unsigned argument) const { return values_[argument]; }
@@ -49,12 +55,10 @@ public:
   bool leaves(unsigned argument, std::string_view bytes) const {
     return result_ && probe_.bytes(at(argument), bytes.size()) == bytes;
   }
-  bool points(unsigned argument, uint64_t address) const {
-    return probe_.holds(at(argument), address, call_.word_bytes());
+  bool holds(unsigned argument, uint64_t number, unsigned size) const {
+    return probe_.holds(at(argument), number, size);
   }
-  bool has_high_word(uint64_t number) {
-    return probe_.state().thread().registers.get(call_.machine.arch().calls.second_result).is(number);
-  }
+  bool gives_long_long(uint64_t number) { return result_ && call_result(probe_.machine(), 64).is(number); }
   bool prints(std::string_view text) const { return result_ && probe_.output().ends_with(text); }
 
 private:
@@ -114,17 +118,25 @@ Name function_of_string_and_byte(Trial& trial) {
 
 Name number_parser(Trial& trial, unsigned word_bits) {
   constexpr Name room = "--------";
-  if (!trial.run({" \t-123z"sv, room, 10}) || trial.integer() != -123) return {};
-  const bool sets_end = trial.points(1, trial.at(0) + 6);
-  if (!trial.run({"9223372036854775809"sv, room, 10})) return {};
-  const bool is_long_long =
-      word_bits == 32 && (trial.gives(1) || (trial.gives(-1) && trial.has_high_word(0x7fffffff)));
-  const bool is_signed = is_long_long ? !trial.gives(1) : trial.gives(low_mask(word_bits - 1));
-  if (!sets_end) return is_long_long ? "atoll" : "atol";
-  if (!trial.run({"0x1fz"sv, room, 0}) || !trial.gives(31) || !trial.run({"+zZ"sv, room, 36}) ||
-      !trial.gives(36 * 36 - 1))
+  const auto gives_long_long = [&](Name text, uint64_t number) {
+    return trial.run({text, room, 10}) && trial.gives_long_long(number);
+  };
+  const bool is_long_long = word_bits == 32 && gives_long_long("81985529216486895", 0x123456789abcdef);
+  if (!trial.run({" \t-123z"sv, room, 10}) ||
+      !(is_long_long ? trial.gives_long_long(-123) : trial.integer() == -123))
     return {};
-  if (trial.run({"0b1"sv, room, 0}) && trial.gives(1))
+  if (!trial.holds(1, trial.at(0) + 6, word_bits / 8))
+    return is_long_long ? "atoll" : gives_long_long("4294967297", 4294967297) ? "atol" : "atoi";
+  if (!trial.run({"9223372036854775809"sv, room, 10})) return {};
+  const bool is_signed =
+      is_long_long ? trial.gives_long_long(low_mask(63)) : trial.gives(low_mask(word_bits - 1));
+  const auto gives = [&](uint64_t number) {
+    return is_long_long ? trial.gives_long_long(number) : trial.gives(number);
+  };
+  if (!trial.run({"0x1fz"sv, room, 0}) || !gives(31) || !trial.run({"+zZ"sv, room, 36}) ||
+      !gives(36 * 36 - 1))
+    return {};
+  if (trial.run({"0b1"sv, room, 0}) && gives(1))
     return is_long_long ? is_signed ? "__isoc23_strtoll" : "__isoc23_strtoull"
            : is_signed  ? "__isoc23_strtol"
                         : "__isoc23_strtoul";
@@ -164,12 +176,11 @@ private:
 constexpr Name scan_format = "%d %2s", scan_text = " -12 abc\n", four = "----", blank = "------------";
 
 bool has_scanned(const Trial& trial, unsigned first) {
-  return trial.integer() == 2 && trial.leaves(first, "\xf4\xff\xff\xff") &&
-         trial.leaves(first + 1, "ab\0-"sv);
+  return trial.integer() == 2 && trial.holds(first, 0xfffffff4, 4) && trial.leaves(first + 1, "ab\0-"sv);
 }
 
 Name formatted_function(const Call& call, const Arguments& given, Trial& trial) {
-  const auto input = given.symbolic(File::named_by(call.machine, call.library.stdin_variable));
+  const auto input = given.symbolic(File::named_by(call.machine, call.library.stdin_place));
   if (given.is_format(0)) {
     if (trial.run({scan_format, four, four}, input, scan_text) && has_scanned(trial, 1)) return "scanf";
     if (trial.run({"%d,%s\n"sv, 42, four}) && trial.integer() == 8 && trial.prints("42,----\n"))
@@ -207,7 +218,7 @@ Name reading_function(const Call& call, const Arguments& given, Trial& trial) {
     const auto file = given.symbolic(given.file(argument));
     return file && trial.run({before..., file->address()}, file, lines);
   };
-  const auto input = given.symbolic(File::named_by(call.machine, call.library.stdin_variable));
+  const auto input = given.symbolic(File::named_by(call.machine, call.library.stdin_place));
   if (input && trial.run({blank}, input, lines)) {
     if (trial.integer() == 0341) return "getchar";
     if (trial.gives(trial.at(0)) && trial.leaves(0, "\341b\0-"sv)) return "gets";
@@ -222,17 +233,12 @@ Name reading_function(const Call& call, const Arguments& given, Trial& trial) {
   return reads(3, null, null, uint64_t{'c'}) && trial.gives(4) ? "getdelim" : "";
 }
 
-bool is_tiny(const Call& call) {
-  constexpr uint8_t return_opcode = 0xc3;
-  const auto code = call.bytes(call.function.address, 32, return_opcode);
-  return code && code->back().is(return_opcode);
-}
-
-/// errno lies just below the thread pointer.
+/// errno lies near the thread pointer, which on some architectures is set 0x7000 bytes into the storage.
 bool locates_errno(const Call& call, Trial& trial) {
   const Value thread = call.machine.registers().get(call.machine.arch().thread_pointer);
-  return thread.is_concrete() && trial.run({}) &&
-         static_cast<uint32_t>(thread.number() - *trial.integer() - 1) < page_size;
+  constexpr uint32_t reach = 0x8000, longest = 16;
+  return thread.is_concrete() && !thread.is(0) && trial.run_briefly(longest) &&
+         static_cast<uint32_t>(*trial.integer() - thread.number() + reach) < 2 * reach;
 }
 
 Name string_function(Trial& trial) {
@@ -247,35 +253,42 @@ Name recognise_indirect(const Call& call) {
   return string_function(trial);
 }
 
+bool has_symbolic_text(const Call& call) {
+  return Arguments(call).is_symbolic_text(0) || Arguments(call).is_symbolic_text(1);
+}
+
 Name recognise_direct(const Call& call) {
   const Arguments given(call);
   Trial trial(call);
   Name name = formatted_function(call, given, trial);
-  if (name.empty() && is_tiny(call) && locates_errno(call, trial)) name = "__errno_location";
+  if (name.empty() && locates_errno(call, trial)) name = "__errno_location";
   if (name.empty() && given.is_symbolic_text(0)) {
     name = number_parser(trial, call.word_bits());
-    if (name.empty() && trial.run({"probe"sv}) && trial.integer() == 6 && trial.prints("probe\n"))
+    if (name.empty() && trial.run({"probe"sv}) && trial.integer() == (call.is_musl() ? 0 : 6) &&
+        trial.prints("probe\n"))
       name = "puts";
   }
-  if (name.empty() && (given.is_symbolic_text(0) || given.is_symbolic_text(1))) name = string_function(trial);
+  if (name.empty() && has_symbolic_text(call)) name = string_function(trial);
   return name.empty() ? reading_function(call, given, trial) : name;
 }
 
 void find_standard_files(Machine& machine, const Image& program, uint64_t bias, Library& library) {
-  const unsigned word = machine.arch().word_bytes(), chain_offset = (File::descriptor_word - 1) * word;
+  const unsigned word = machine.arch().word_bytes();
+  library.kind = Library::Kind::Other;
   for (const Segment& segment : program.layout().segments) {
     if (!(segment.protection & Write)) continue;
     const uint64_t start = align_up(segment.address + bias, word),
                    end = segment.address + bias + segment.file_size;
     for (uint64_t address = start; address + word <= end; address += word) {
-      const Value target = machine.memory().read(address, word);
+      const Value target = machine.in_byte_order(machine.memory().read(address, word));
       const auto file = target.is_concrete() && target.number() - start < end - start
                             ? File::at(machine, target.number())
                             : std::nullopt;
       // The files also point to each other.
-      if (!file || File::at(machine, address - chain_offset)) continue;
-      uint64_t& variable = file->descriptor() == 0 ? library.stdin_variable : library.stdout_variable;
-      if (file->descriptor() <= 1 && variable == 0) variable = address;
+      if (!file || File::at(machine, address - File::chain_word * word)) continue;
+      library.kind = file->is_musl() ? Library::Kind::Musl : Library::Kind::Glibc;
+      uint64_t& place = file->descriptor() == 0 ? library.stdin_place : library.stdout_place;
+      if (file->descriptor() <= 1 && place == 0) place = file->is_musl() ? file->address() : address;
     }
   }
 }

@@ -13,7 +13,10 @@ std::string_view recognise_indirect(const Call& call);
 /// The same for any other function of the library. Only those that the call's arguments suit are tried.
 std::string_view recognise_direct(const Call& call);
 
-/// Finds the variables `stdin` and `stdout` in the program's data.
+/// Whether the call's arguments suit a string function, which `recognise_direct` otherwise does not try.
+bool has_symbolic_text(const Call& call);
+
+/// Finds `stdin` and `stdout` in the program's data, and by them the kind of library.
 void find_standard_files(Machine& machine, const Image& program, uint64_t bias, Library& library);
 
 } // namespace clew::libc

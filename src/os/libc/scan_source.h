@@ -1,6 +1,7 @@
 #pragma once
 
 #include "os/libc/file.h"
+#include "os/libc/varargs.h"
 
 namespace clew::libc {
 
@@ -19,6 +20,9 @@ public:
   /// position afterwards does not matter.
   virtual Chunk take_run(const ByteSet& set, size_t limit, bool is_last) = 0;
 
+  /// How many bytes have been taken, where the library is absent.
+  virtual size_t position() const { return 0; }
+
   struct Shortcut {
     enum class Kind : uint8_t { None, Number, NoNumber };
     Kind kind = Kind::None;
@@ -31,5 +35,10 @@ public:
 std::unique_ptr<ScanSource> stream_source(Frontier& frontier);
 /// `text` ends with a NUL.
 std::unique_ptr<ScanSource> string_source(const Call& call, std::vector<Value> text);
+
+/// Does what scanf would with the format in `argument` and those after it, or else changes nothing.
+Result scan(const Call& call, ScanSource& source, unsigned argument, Passed how);
+/// Takes up to `limit` bytes that begin a floating-point number, and forks for each.
+std::string take_float(Machine& machine, ScanSource& source, size_t limit);
 
 } // namespace clew::libc

@@ -1,6 +1,10 @@
-// scanf and its relatives, for integers and text. Any other format is left to the real function.
+// scanf and its relatives, for integers and text. Any other format is left to the real function, if there is
+// one.
 #include "os/libc/format.h"
 #include "os/libc/scan_source.h"
+
+#include <bit>
+#include <cerrno>
 
 namespace clew::libc {
 namespace {
@@ -32,7 +36,7 @@ std::optional<ByteSet> parse_set(FormatReader& format) {
   return is_negated ? ~set : set;
 }
 
-std::optional<std::vector<Directive>> parse_format(FormatReader format, unsigned word_bits) {
+std::optional<std::vector<Directive>> parse_format(const Call& call, FormatReader format) {
   std::vector<Directive> directives;
   while (const char first = format.next()) {
     if (first != '%' || format.skip("%")) {
@@ -42,18 +46,25 @@ std::optional<std::vector<Directive>> parse_format(FormatReader format, unsigned
     }
     Directive directive{.assigns = !format.skip("*")};
     const unsigned limit = format.number().value_or(0);
-    const std::optional<unsigned> width = format.integer_width(word_bits);
+    const std::optional<unsigned> width = format.integer_width(call.word_bits());
     directive.conversion = format.next();
     directive.limit = limit != 0 ? limit : directive.conversion == 'c' ? 1 : no_limit;
     directive.width = width.value_or(32);
-    const std::optional<ByteSet> set = directive.conversion == '['   ? parse_set(format)
-                                       : directive.conversion == 's' ? std::optional(~whitespace())
-                                       : directive.conversion == 'c' && directive.limit == 1
-                                           ? std::optional(ByteSet::all())
-                                           : std::nullopt;
-    if (set ? width.has_value() : base_of(directive.conversion) == 0) return std::nullopt;
+    if (!call.has_library() && is_float(directive.conversion))
+      directive.conversion = 'f', directive.width = width ? 64 : 32;
+    if (!call.has_library() && directive.conversion == 'p')
+      directive.conversion = 'x', directive.width = call.word_bits();
+    const bool is_extra = !call.has_library() && (directive.conversion == 'f' || directive.conversion == 'n');
+    const std::optional<ByteSet> set =
+        directive.conversion == '['   ? parse_set(format)
+        : directive.conversion == 's' ? std::optional(~whitespace())
+        : directive.conversion == 'c' && (directive.limit == 1 || !call.has_library())
+            ? std::optional(ByteSet::all())
+            : std::nullopt;
+    if (set ? width.has_value() : base_of(directive.conversion) == 0 && !is_extra) return std::nullopt;
     directive.set = set.value_or(ByteSet());
-    if (directive.conversion != '[' && directive.conversion != 'c') directives.push_back({' '});
+    if (directive.conversion != '[' && directive.conversion != 'c' && directive.conversion != 'n')
+      directives.push_back({' '});
     directives.push_back(directive);
   }
   return directives;
@@ -61,8 +72,8 @@ std::optional<std::vector<Directive>> parse_format(FormatReader format, unsigned
 
 class Scanner {
 public:
-  Scanner(const Call& call, ScanSource& source, unsigned first_argument)
-      : call_(call), source_(source), next_argument_(first_argument) {}
+  Scanner(const Call& call, ScanSource& source, Varargs arguments)
+      : call_(call), source_(source), arguments_(std::move(arguments)) {}
 
   /// Nothing for input that is left to the real function. Nothing is stored until `store`.
   Result scan(std::span<const Directive> directives) {
@@ -72,17 +83,24 @@ public:
         source_.skip_space();
         continue;
       }
-      if (source_.at_end()) return Value(stores_.empty() ? ~uint64_t{0} : stores_.size(), 32);
-      const bool matches = base_of(directive.conversion) != 0
-                               ? scan_number(directive)
+      if (directive.conversion == 'n') {
+        assign_number(directive, Value(source_.position(), 64));
+        continue;
+      }
+      if (source_.at_end()) return Value(assigned_ == 0 ? ~uint64_t{0} : assigned_, 32);
+      const bool matches = base_of(directive.conversion) != 0 ? scan_number(directive)
+                           : directive.conversion == 'f'
+                               ? scan_float(directive)
                                : scan_text(directive, &directive == &directives.back());
-      if (overflows_) return declined;
+      if (is_unusual_ && call_.has_library()) return declined;
       if (!matches) break;
+      assigned_ += directive.assigns;
     }
-    return Value(stores_.size(), 32);
+    return Value(assigned_, 32);
   }
 
   void store() const {
+    if (is_unusual_) call_.set_errno(ERANGE);
     for (const auto& [address, text, suffix] : stores_)
       store_prefix(call_.machine, address, text.bytes, text.count, suffix);
   }
@@ -98,16 +116,35 @@ private:
   };
 
   void assign(const Directive& directive, Chunk text, std::string_view suffix) {
-    if (directive.assigns) stores_.push_back({call_.pointer(next_argument_++), std::move(text), suffix});
+    if (directive.assigns) stores_.push_back({arguments_.next_pointer(), std::move(text), suffix});
+  }
+
+  void assign_number(const Directive& directive, Value number) {
+    GuestBytes bytes;
+    bytes.append(call_.machine.in_byte_order(resize(number, directive.width)));
+    assign(directive, {bytes.values(), {bytes.size(), 32}}, "");
+  }
+
+  bool scan_float(const Directive& directive) {
+    const std::string text = take_float(call_.machine, source_, directive.limit);
+    char* end = nullptr;
+    errno = 0;
+    const uint64_t bits = directive.width == 64 ? std::bit_cast<uint64_t>(std::strtod(text.c_str(), &end))
+                                                : std::bit_cast<uint32_t>(std::strtof(text.c_str(), &end));
+    is_unusual_ |= errno == ERANGE;
+    // An exponent may be cut short, but not "infinity" or a hexadecimal number without digits.
+    if (end == text.data() || *end == 'i' || *end == 'I' || ((*end == 'x' || *end == 'X') && end[1] == 0))
+      return false;
+    return assign_number(directive, Value(bits, 64)), true;
   }
 
   bool scan_text(const Directive& directive, bool is_last) {
     if (!source_.next_in(directive.set, Expect::Yes)) return false;
-    const bool is_run = directive.conversion != 'c' && directive.conversion != '=';
+    const bool is_run = directive.conversion == 'c' ? directive.limit > 1 : directive.conversion != '=';
     Chunk text =
         is_run ? source_.take_run(directive.set, directive.limit, is_last) : Chunk{{source_.take()}, {1, 32}};
     has_peeked = is_run && !text.count.is(directive.limit);
-    assign(directive, std::move(text), is_run ? nul : "");
+    assign(directive, std::move(text), is_run && directive.conversion != 'c' ? nul : "");
     return true;
   }
 
@@ -125,9 +162,7 @@ private:
       call_.library.has_spelt_number = true;
       report_unspelt_overflow(call_);
     }
-    Chunk bytes{{}, {directive.width / 8, 32}};
-    for (unsigned at = 0; at < directive.width; at += 8) bytes.bytes.push_back(extract(*number, at, 8));
-    assign(directive, std::move(bytes), "");
+    assign_number(directive, *number);
     return true;
   }
 
@@ -142,41 +177,50 @@ private:
     bool has_digits = false;
     if ((base == 16 || directive.conversion == 'i') && take_if(ByteSet("0"), Expect::Either)) {
       has_digits = true;
-      base = take_if(ByteSet("xX"), Expect::No) || base == 16 ? 16 : 8;
+      const bool has_prefix = take_if(ByteSet("xX"), Expect::No).has_value();
+      // Libraries differ on a prefix that no digit follows.
+      is_unusual_ |= has_prefix && call_.is_musl();
+      base = has_prefix || base == 16 ? 16 : 8;
     }
-    Value magnitude(0, 64);
+    Value magnitude(0, 64), overflows;
     for (__uint128_t reach = base; const auto digit = take_if(digits_of(base), Expect::Either);
          reach *= base) {
-      if ((overflows_ = reach > __uint128_t{1} << 64)) return std::nullopt;
+      if (reach > __uint128_t{1} << 64) {
+        if (call_.has_library()) return is_unusual_ = true, std::nullopt;
+        overflows = overflows | next_overflows(magnitude, digit_value(*digit, base), base);
+        reach = __uint128_t{1} << 64;
+      }
       magnitude = magnitude * base + resize(digit_value(*digit, base), 64);
       has_digits = true;
     }
     const unsigned parsed_width = std::max(directive.width, call_.word_bits());
-    overflows_ = !call_.machine.prefer(ule(magnitude, low_mask(parsed_width - is_signed)));
+    const Value largest = resize(is_negative & is_signed, 64) + low_mask(parsed_width - is_signed);
+    if (!call_.machine.prefer(ule(magnitude, largest) & ~overflows)) return is_unusual_ = true, largest;
     return has_digits ? std::optional(ite(is_negative, -magnitude, magnitude)) : std::nullopt;
   }
 
   const Call& call_;
   ScanSource& source_;
-  unsigned next_argument_;
+  Varargs arguments_;
+  size_t assigned_ = 0;
   std::vector<Store> stores_;
-  bool overflows_ = false;
+  bool is_unusual_ = false; ///< without a library, only by being out of range
 };
 
 std::optional<std::vector<Directive>> directives_of(const Call& call, unsigned argument) {
   const std::optional<std::string> format = call.concrete_string(call.pointer(argument));
-  return format ? parse_format({*format}, call.word_bits()) : std::nullopt;
+  return format ? parse_format(call, {*format}) : std::nullopt;
 }
 
 template <unsigned FormatArgument>
 Result scan_file(Call& call) {
   auto reader =
-      FileReader::open(call, FormatArgument == 0 ? File::named_by(call.machine, call.library.stdin_variable)
+      FileReader::open(call, FormatArgument == 0 ? File::named_by(call.machine, call.library.stdin_place)
                                                  : File::at(call.machine, call.pointer(0)));
   const auto directives = reader ? directives_of(call, FormatArgument) : std::nullopt;
   if (!directives) return declined;
   const auto source = stream_source(reader->frontier);
-  Scanner scanner(call, *source, FormatArgument + 1);
+  Scanner scanner(call, *source, Varargs(call, FormatArgument + 1));
   const Result result = scanner.scan(*directives);
   if (!result) return reader->frontier.abandon(), declined;
   // Looking at the byte after a number may meet the end, which `feof` can tell.
@@ -186,24 +230,27 @@ Result scan_file(Call& call) {
   return result;
 }
 
+template <Passed How>
 Result scan_string(Call& call) {
-  const auto directives = call.has_terms(call.pointer(0)) ? directives_of(call, 1) : std::nullopt;
-  auto text = directives ? call.string(call.pointer(0)) : std::nullopt;
-  if (!text) return declined;
-  const auto source = string_source(call, std::move(*text));
-  Scanner scanner(call, *source, 2);
+  auto text = call.can_leave(call.pointer(0)) ? std::nullopt : call.string(call.pointer(0));
+  return text ? scan(call, *string_source(call, std::move(*text)), 1, How) : declined;
+}
+
+constexpr Summary summaries[] = {{"scanf", scan_file<0>},
+                                 {"fscanf", scan_file<1>},
+                                 {"sscanf", scan_string<Passed::Directly>},
+                                 {"vsscanf", scan_string<Passed::InList>}};
+
+} // namespace
+
+Result scan(const Call& call, ScanSource& source, unsigned argument, Passed how) {
+  const auto directives = directives_of(call, argument);
+  if (!directives) return declined;
+  Scanner scanner(call, source, Varargs(call, argument + 1, how));
   const Result result = scanner.scan(*directives);
   if (result) scanner.store();
   return result;
 }
-
-constexpr Summary summaries[] = {
-    {"scanf", scan_file<0>},  {"__isoc99_scanf", scan_file<0>},  {"__isoc23_scanf", scan_file<0>},
-    {"fscanf", scan_file<1>}, {"__isoc99_fscanf", scan_file<1>}, {"__isoc23_fscanf", scan_file<1>},
-    {"sscanf", scan_string},  {"__isoc99_sscanf", scan_string},  {"__isoc23_sscanf", scan_string},
-};
-
-} // namespace
 
 std::span<const Summary> scanning_summaries() { return summaries; }
 

@@ -1,14 +1,11 @@
 // Searching and comparing strings and memory, and classifying characters. None of these forks.
-#include "os/libc/call.h"
+#include "os/libc/characters.h"
 #include "os/libc/probe.h"
 
 namespace clew::libc {
 namespace {
 
 constexpr uint64_t unbounded = ~uint64_t{0};
-
-Value lower(Value c) { return ite(within(c, 'A', 'Z'), c | 0x20, c); }
-Value upper(Value c) { return ite(within(c, 'a', 'z'), c ^ 0x20, c); }
 
 /// Whether place `i` is at or past a limit.
 Value is_past(const Call& call, size_t i, Value limit) { return call.machine.simplify(ule(limit, i)); }
@@ -17,23 +14,34 @@ template <bool Bounded>
 Result length(Call& call) {
   const uint64_t address = call.pointer(0);
   const Value limit = Bounded ? call.argument(1) : call.word(unbounded);
-  if (limit.is_concrete() && !call.has_terms(address, limit.number())) return declined;
+  if (limit.is_concrete() && call.can_leave(address, limit.number())) return declined;
   const auto text = call.string(address, call.most(limit));
   if (!text) return declined;
   return call.first_index(text->size(),
                           [&](size_t i) { return is_past(call, i, limit) | call.is_nul((*text)[i]); });
 }
 
-/// Libraries differ in this, so the real function is asked.
-bool returns_difference(const Call& call) {
-  if (call.function.returns_difference == 0) {
+/// What the real function gives for a test input on which libraries differ; `usual` if there is none.
+template <class Ask>
+int32_t habit(const Call& call, int32_t usual, Ask&& ask) {
+  if (!call.has_library()) return usual;
+  if (!call.function.habit.load()) {
     Probe probe(call.machine);
-    const uint64_t greater = probe.place("c"), less = probe.place("a");
-    call.function.returns_difference =
-        static_cast<uint32_t>(probe.call(call.function.address, {greater, less, 1}).value_or(0)) == 2 ? 1
-                                                                                                      : -1;
+    call.function.habit = static_cast<int32_t>(ask(probe).value_or(usual));
   }
-  return call.function.returns_difference > 0;
+  return call.function.habit.load().value_or(usual);
+}
+
+int32_t habit_for(const Call& call, int32_t character, int32_t usual) {
+  return habit(call, usual, [&](Probe& probe) {
+    return probe.call(call.function.address, {static_cast<uint64_t>(character)});
+  });
+}
+
+bool returns_difference(const Call& call) {
+  return habit(call, 2, [&](Probe& probe) {
+           return probe.call(call.function.address, {probe.place("c"), probe.place("a"), 1});
+         }) == 2;
 }
 
 enum Comparison : uint8_t { of_memory = 0, of_strings = 1, bounded = 2, without_case = 4 };
@@ -43,8 +51,8 @@ Result compare(Call& call) {
   const uint64_t left = call.pointer(0), right = call.pointer(1);
   const Value limit = How & bounded ? call.argument(2) : call.word(unbounded);
   const std::optional<uint8_t> end = How & of_strings ? std::optional<uint8_t>(0) : std::nullopt;
-  if (limit.is_concrete() && !call.has_terms(left, limit.number(), end) &&
-      !call.has_terms(right, limit.number(), end))
+  if (limit.is_concrete() && call.can_leave(left, limit.number(), end) &&
+      call.can_leave(right, limit.number(), end))
     return declined;
   const auto a = call.bytes(left, call.most(limit), end),
              b = a ? call.bytes(right, a->size(), end) : std::nullopt;
@@ -79,7 +87,7 @@ Result find_byte(Call& call) {
   const std::optional<uint8_t> end = in_string              ? 0
                                      : wanted.is_concrete() ? std::optional<uint8_t>(wanted.number())
                                                             : std::nullopt;
-  if (wanted.is_concrete() && limit.is_concrete() && !call.has_terms(address, limit.number(), end))
+  if (wanted.is_concrete() && limit.is_concrete() && call.can_leave(address, limit.number(), end))
     return declined;
   const auto text = call.bytes(address, call.most(limit), end);
   if (!text) return declined;
@@ -97,7 +105,7 @@ Result find_byte(Call& call) {
 Result find_last_byte(Call& call) {
   const uint64_t address = call.pointer(0);
   const Value wanted = resize(call.argument(1), 8);
-  const auto text = wanted.is_symbolic() || call.has_terms(address) ? call.string(address) : std::nullopt;
+  const auto text = wanted.is_symbolic() || !call.can_leave(address) ? call.string(address) : std::nullopt;
   if (!text) return declined;
   Value found = call.word(0), is_inside = Value::truth(true);
   for (size_t i = 0; i < text->size(); ++i) {
@@ -112,7 +120,9 @@ enum class Span : uint8_t { Inside, Outside, Break };
 template <Span How>
 Result span(Call& call) {
   const uint64_t address = call.pointer(0);
-  const auto members = call.has_terms(address) ? call.concrete_string(call.pointer(1)) : std::nullopt;
+  const auto members = !call.has_library()       ? call.fixed_string(call.pointer(1))
+                       : call.has_terms(address) ? call.concrete_string(call.pointer(1))
+                                                 : std::nullopt;
   const auto text = members ? call.string(address) : std::nullopt;
   if (!text) return declined;
   const ByteSet set(*members), stops = How == Span::Inside ? ~set : set | ByteSet::only(0);
@@ -126,9 +136,9 @@ Result span(Call& call) {
 
 Result find_string(Call& call) {
   const uint64_t address = call.pointer(0), needle_address = call.pointer(1);
-  if (!call.has_terms(address) && !call.has_terms(needle_address)) return declined;
+  if (call.can_leave(address) && call.can_leave(needle_address)) return declined;
   const auto text = call.string(address), needle = call.string(needle_address);
-  if (!text || !needle || text->size() * needle->size() > Call::longest) return declined;
+  if (!text || !needle || text->size() * needle->size() > call.longest) return declined;
   Value found = call.word(0);
   for (size_t start = text->size(); start-- > 0;) {
     Value matches = Value::truth(false);
@@ -144,19 +154,17 @@ Result find_string(Call& call) {
 template <auto Convert>
 Result convert_case(Call& call) {
   const Value c = call.int_argument(0);
-  if (c.is_concrete()) return declined;
-  return call.flatten(ite(within(c, -128, -2), c + 256, Convert(c)));
+  if (c.is_concrete() && call.has_library()) return declined;
+  return call.flatten(ite(within(c, -128, -2), c + (habit_for(call, -2, 254) + 2), Convert(c)));
 }
 
-/// The result is the class's bit in glibc's table. `Ranges` are pairs of first and last members.
-template <uint16_t Bit, char... Ranges>
+template <size_t Index>
 Result classify(Call& call) {
+  const CharacterClass& members = character_classes[Index];
   const Value c = call.int_argument(0);
-  if (c.is_concrete() || !call.machine.prefer(within(c, -128, 255))) return declined;
-  constexpr char ranges[] = {Ranges...};
-  Value is_member = Value::truth(false);
-  for (size_t i = 0; i < sizeof ranges; i += 2) is_member = is_member | within(c, ranges[i], ranges[i + 1]);
-  return ite(is_member, Value(Bit, 32), Value(0, 32));
+  if (call.has_library() && (c.is_concrete() || !call.machine.prefer(within(c, -128, 255)))) return declined;
+  const int32_t truth = habit_for(call, members.ranges[0], class_bit(call.machine.arch(), Index));
+  return ite(members.contains(c), Value(truth, 32), Value(0, 32));
 }
 
 constexpr Summary summaries[] = {
@@ -178,18 +186,18 @@ constexpr Summary summaries[] = {
     {"strstr", find_string},
     {"tolower", convert_case<lower>},
     {"toupper", convert_case<upper>},
-    {"isupper", classify<0x100, 'A', 'Z'>},
-    {"islower", classify<0x200, 'a', 'z'>},
-    {"isalpha", classify<0x400, 'A', 'Z', 'a', 'z'>},
-    {"isdigit", classify<0x800, '0', '9'>},
-    {"isxdigit", classify<0x1000, '0', '9', 'A', 'F', 'a', 'f'>},
-    {"isspace", classify<0x2000, '\t', '\r', ' ', ' '>},
-    {"isprint", classify<0x4000, ' ', '~'>},
-    {"isgraph", classify<0x8000, '!', '~'>},
-    {"isblank", classify<0x1, '\t', '\t', ' ', ' '>},
-    {"iscntrl", classify<0x2, '\0', '\x1f', '\x7f', '\x7f'>},
-    {"ispunct", classify<0x4, '!', '/', ':', '@', '[', '`', '{', '~'>},
-    {"isalnum", classify<0x8, '0', '9', 'A', 'Z', 'a', 'z'>},
+    {"isupper", classify<0>},
+    {"islower", classify<1>},
+    {"isalpha", classify<2>},
+    {"isdigit", classify<3>},
+    {"isxdigit", classify<4>},
+    {"isspace", classify<5>},
+    {"isprint", classify<6>},
+    {"isgraph", classify<7>},
+    {"isblank", classify<8>},
+    {"iscntrl", classify<9>},
+    {"ispunct", classify<10>},
+    {"isalnum", classify<11>},
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "os/libc/recognition.h"
 #include "os/linux/system.h"
 #include "os/resolvers.h"
+#include "os/stand_ins/stand_ins.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -12,14 +13,6 @@ namespace {
 
 using namespace libc;
 
-std::vector<const Summary*> all_summaries() {
-  std::vector<const Summary*> all;
-  for (const auto group : {watching_summaries, string_summaries, memory_summaries, number_summaries,
-                           reading_summaries, scanning_summaries, printing_summaries})
-    for (const Summary& summary : group()) all.push_back(&summary);
-  return all;
-}
-
 uint64_t address_of(std::span<const Module> modules, std::string_view name) {
   for (const Module& module : modules)
     if (const std::vector<Symbol> found = module.image->symbols_named(name); !found.empty())
@@ -27,36 +20,59 @@ uint64_t address_of(std::span<const Module> modules, std::string_view name) {
   return 0;
 }
 
+/// By symbols that only one library has.
+Library::Kind kind_of(const Module& libc) {
+  const auto has = [&](std::string_view name) { return !libc.image->symbols_named(name).empty(); };
+  return has("_IO_2_1_stdout_")                ? Library::Kind::Glibc
+         : has("__dls3") || has("__init_libc") ? Library::Kind::Musl
+                                               : Library::Kind::Other;
+}
+
 } // namespace
 
 struct Summaries::Parts {
+  bool is_in_program(Machine& machine) const;
   void hook(const Summary& summary, uint64_t address);
-  void hook_by_name(std::span<const Module> modules, const Module& libc, uint64_t lowest);
+  void hook_by_name(const Module& module, std::span<const Summary* const> wanted, uint64_t lowest = 0);
   void start(Machine& machine);
+  void start_dynamic(std::span<const Module> modules);
+  void find_library_start(Machine& machine);
   void on_static_jump(Machine& machine, Arrival arrival);
-  void recognise(Machine& machine, std::string_view (*name_of)(const libc::Call&));
+  void recognise(const libc::Call& call, std::string_view (*name_of)(const libc::Call&));
 
   const System& system;
   HookTable& hooks;
   ResolverWatch& resolvers;
   Library library;
-  std::vector<const Summary*> summaries = all_summaries();
-  bool has_started = false; ///< set before any fork, so only one thread writes it
-  bool is_stripped = false;
+  std::vector<const Summary*> summaries =
+      summaries_of({watching_summaries, string_summaries, memory_summaries, number_summaries,
+                    reading_summaries, scanning_summaries, printing_summaries});
+  /// These are set before any fork, so only one thread writes them.
+  bool has_started = false, is_stripped = false;
 
   std::recursive_mutex mutex;
   std::map<uint64_t, Function> functions;
   // In a stripped program:
   /// Where libc's code starts. A static link puts it last, beginning with what the entry point calls.
   uint64_t library_start = 0;
-  std::set<uint64_t> indirect_functions, tried;
+  std::set<uint64_t> indirect_functions;
+  /// Each with whether it was given symbolic text.
+  std::set<std::pair<uint64_t, bool>> tried;
 };
+
+/// After `execve` the same addresses hold other things.
+bool Summaries::Parts::is_in_program(Machine& machine) const {
+  const Mapping* first =
+      machine.memory().mappings().find(system.program_module.bias + system.program->layout().start);
+  return first && first->file == system.program->file();
+}
 
 void Summaries::Parts::hook(const Summary& summary, uint64_t address) {
   const std::lock_guard lock(mutex);
   const auto [place, is_new] = functions.try_emplace(address, summary, address);
   if (!is_new) return;
   hooks.add({address, [this, &function = place->second](Machine& machine) {
+               if (!is_in_program(machine)) return;
                libc::Call call(machine, library, function);
                const libc::Result result = function.summary.run(call);
                if (result) call.finish(*result);
@@ -64,72 +80,100 @@ void Summaries::Parts::hook(const Summary& summary, uint64_t address) {
                  machine.report(
                      {Caveat::Kind::Assumption,
                       fmt::format("the function at {:#x} is taken for {}, since it acts so on test inputs",
-                                  function.address - system.program_module.bias, function.summary.name),
+                                  system.arch.code_address(function.address) - system.program_module.bias,
+                                  function.summary.name),
                       ""});
              }});
 }
 
-void Summaries::Parts::hook_by_name(std::span<const Module> modules, const Module& libc, uint64_t lowest) {
-  library.stdin_variable = address_of(modules, "stdin");
-  library.stdout_variable = address_of(modules, "stdout");
+void Summaries::Parts::hook_by_name(const Module& module, std::span<const Summary* const> wanted,
+                                    uint64_t lowest) {
+  for (const Summary* summary : wanted)
+    for (const std::string& name : forms_of(summary->name))
+      for (const Symbol& symbol : module.image->symbols_named(name)) {
+        const uint64_t entry = module.bias + symbol.entry;
+        if (entry < lowest) continue;
+        if (symbol.kind == Symbol::Kind::Indirect)
+          resolvers.watch(entry, [this, summary](Machine&, uint64_t chosen) { hook(*summary, chosen); });
+        else if (symbol.kind == Symbol::Kind::Function)
+          hook(*summary, entry);
+      }
+}
 
-  for (const Summary* summary : summaries)
-    for (const Symbol& symbol : libc.image->symbols_named(summary->name)) {
-      const uint64_t address = libc.bias + symbol.address;
-      if (address < lowest) continue;
-      if (symbol.kind == Symbol::Kind::Indirect)
-        resolvers.watch(address, [this, summary](Machine&, uint64_t chosen) { hook(*summary, chosen); });
-      else if (symbol.kind == Symbol::Kind::Function)
-        hook(*summary, address);
+void Summaries::Parts::start_dynamic(std::span<const Module> modules) {
+  for (const Module& module : modules.subspan(1)) {
+    if (module.name == stand_ins_name) {
+      // The stand-ins have the other summaries built in. These take shortcuts, and so must be optional.
+      hook_by_name(module, summaries_of({watching_summaries, reading_summaries, scanning_summaries,
+                                         printing_summaries}));
+    } else if (module.name.starts_with("libc.") || module.name.starts_with("ld-musl-")) {
+      library.kind = kind_of(module);
+      hook_by_name(module, summaries);
+    } else if (module.name.starts_with("libm.so")) {
+      hook_by_name(module, summaries_of({watching_summaries}));
     }
+  }
 }
 
 void Summaries::Parts::start(Machine& machine) {
   const std::vector<Module> modules = loaded_modules(system, machine.state());
   const Module& program = modules[0];
-  if (system.interpreter.image) {
-    const auto libc = std::ranges::find(modules, "libc.so.6", &Module::name);
-    if (libc != modules.end()) hook_by_name(modules, *libc, 0);
+  library.stdin_place = address_of(modules, "stdin");
+  library.stdout_place = address_of(modules, "stdout");
+  if (modules.size() > 1) {
+    start_dynamic(modules);
   } else if (!program.image->stripped()) {
+    library.kind = kind_of(program);
     // A program's own strlen, say, lies before the library's code.
     if (const uint64_t lowest = address_of(modules, "__libc_start_main"))
-      hook_by_name(modules, program, lowest);
+      hook_by_name(program, summaries, lowest);
   } else {
-    const std::vector<IndirectSlot> slots = program.image->indirect_slots();
-    // Of the C libraries, only glibc has IFUNCs.
-    is_stripped = !slots.empty();
-    for (const IndirectSlot& slot : slots)
-      resolvers.watch(program.bias + slot.resolver,
-                      [this](Machine&, uint64_t chosen) { indirect_functions.insert(chosen); });
+    is_stripped = true;
+    for (const IndirectSlot& slot : program.image->indirect_slots())
+      resolvers.watch(program.bias + slot.resolver, [this](Machine&, uint64_t chosen) {
+        const std::lock_guard lock(mutex);
+        indirect_functions.insert(chosen);
+      });
   }
 }
 
-void Summaries::Parts::recognise(Machine& machine, std::string_view (*name_of)(const libc::Call&)) {
-  if (!tried.insert(machine.pc()).second) return;
-  const Function unknown{*summaries[0], machine.pc()};
-  const auto found =
-      std::ranges::find(summaries, name_of(libc::Call(machine, library, unknown)), &Summary::name);
-  if (found != summaries.end()) hook(**found, machine.pc());
+void Summaries::Parts::recognise(const libc::Call& call, std::string_view (*name_of)(const libc::Call&)) {
+  const uint64_t address = call.function.address;
+  if (functions.contains(address) ||
+      !tried.emplace(address, name_of == recognise_direct && has_symbolic_text(call)).second)
+    return;
+  const auto found = std::ranges::find(summaries, name_of(call), &Summary::name);
+  if (found != summaries.end()) hook(**found, address);
+}
+
+/// The first code that lies beyond the entry point's few bytes is `__libc_start_main`, if there is a C
+/// library.
+void Summaries::Parts::find_library_start(Machine& machine) {
+  constexpr uint64_t entry_size = 160;
+  const uint64_t entry = system.program_module.bias + system.program->layout().entry;
+  if (machine.pc() - entry <= entry_size) return;
+  const Value main = CallFrame(machine).argument(0);
+  const bool takes_table = system.arch.id == ArchId::PowerPc32 || system.arch.id == ArchId::PowerPc64;
+  is_stripped = machine.pc() > entry && main.is_concrete() &&
+                (takes_table || machine.memory().accessible(main.number(), 1, Execute) != 0);
+  library_start = machine.pc();
 }
 
 void Summaries::Parts::on_static_jump(Machine& machine, Arrival arrival) {
   const Value stack_pointer = machine.registers().get(system.arch.stack_pointer);
-  const unsigned word = system.arch.word_bytes();
-  constexpr unsigned argument_words = 8;
+  const unsigned arguments_end = system.arch.calls.first_stack_argument + 6 * system.arch.word_bytes();
   if (stack_pointer.is_symbolic() ||
-      machine.memory().accessible(stack_pointer.number(), argument_words * word, Read) <
-          argument_words * word)
+      machine.memory().accessible(stack_pointer.number(), arguments_end, Read) < arguments_end)
     return;
-
-  // 32-bit code first calls a few bytes near the entry point, to learn its own address.
-  constexpr uint64_t entry_size = 64;
-  const uint64_t entry = system.program_module.bias + system.program->layout().entry;
-  if (library_start == 0 && arrival.jump == ir::Jump::Call && machine.pc() - entry > entry_size)
-    library_start = machine.pc();
-  if (library_start == 0 || machine.pc() <= library_start || arrival.from >= library_start) return;
-  if (library.stdin_variable == 0)
+  if (library_start == 0) return find_library_start(machine);
+  const bool is_indirect = indirect_functions.contains(machine.pc());
+  if (!is_indirect && (machine.pc() <= library_start || arrival.from >= library_start || arrival.from == 0 ||
+                       arrival.jump == ir::Jump::Return || !system.program_module.holds(machine.pc())))
+    return;
+  if (!is_indirect && library.stdin_place == 0 && library.stdout_place == 0)
     find_standard_files(machine, *system.program, system.program_module.bias, library);
-  recognise(machine, recognise_direct);
+  const Function unknown{*summaries[0], machine.pc()};
+  recognise(libc::Call(machine, library, unknown), is_indirect ? recognise_indirect : recognise_direct);
 }
 
 Summaries::Summaries(const System& system, HookTable& hooks, ResolverWatch& resolvers, bool may_write_early)
@@ -142,12 +186,9 @@ void Summaries::on_new_code(Machine& machine, Arrival arrival) {
     parts_->has_started = true;
     parts_->start(machine);
   }
-  if (!parts_->is_stripped) return;
+  if (!parts_->is_stripped || !parts_->is_in_program(machine)) return;
   const std::lock_guard lock(parts_->mutex);
-  if (parts_->indirect_functions.contains(machine.pc()))
-    parts_->recognise(machine, recognise_indirect);
-  else if (arrival.jump != ir::Jump::Return && arrival.from != 0)
-    parts_->on_static_jump(machine, arrival);
+  parts_->on_static_jump(machine, arrival);
 }
 
 } // namespace clew

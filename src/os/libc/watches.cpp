@@ -28,8 +28,18 @@ Result get_auxiliary_value(Call& call) {
   return declined;
 }
 
-constexpr Summary summaries[] = {
-    {"__errno_location", locate_errno}, {"__fpurge", purge}, {"getauxval", get_auxiliary_value}};
+Result test_float_exceptions(Call& call) {
+  call.machine.report({Caveat::Kind::Gap,
+                       "the program tests floating-point exception flags, which never rise in the engine",
+                       ""});
+  return declined;
+}
+
+constexpr Summary summaries[] = {{"__errno_location", locate_errno},
+                                 {"__fpurge", purge},
+                                 {"getauxval", get_auxiliary_value},
+                                 {"fetestexcept", test_float_exceptions},
+                                 {"fegetexceptflag", test_float_exceptions}};
 
 } // namespace
 

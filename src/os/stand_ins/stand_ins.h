@@ -6,6 +6,9 @@ namespace clew {
 
 struct System;
 
+/// The name of the module that holds them.
+inline constexpr std::string_view stand_ins_name = "stand-ins";
+
 /// Serves a dynamic program's imports when its libraries are not loaded.
 class StandIns {
 public:
