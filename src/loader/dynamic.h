@@ -14,10 +14,10 @@ public:
   std::string_view strings() const { return strings_; }
   std::vector<GElf_Sym> symbols() const;
   std::vector<GElf_Rela> relocations() const;
-
-private:
   /// 0 if there is no such entry.
   uint64_t value(int64_t tag) const;
+
+private:
   /// Where the file holds the address that the entry gives; past its end if nowhere.
   uint64_t offset(int64_t tag) const;
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "loader/headers.h"
 #include "loader/lines.h"
+#include "loader/linking.h"
 #include "loader/symbols.h"
 
 #include <algorithm>
@@ -25,16 +26,6 @@ private:
   std::once_flag made_;
   std::unique_ptr<T> value_;
 };
-
-std::optional<uint32_t> indirect_relocation(uint16_t machine) {
-  constexpr std::pair<uint16_t, uint32_t> types[] = {
-      {EM_X86_64, R_X86_64_IRELATIVE}, {EM_386, R_386_IRELATIVE}, {EM_AARCH64, R_AARCH64_IRELATIVE},
-      {EM_ARM, R_ARM_IRELATIVE},       {EM_PPC, R_PPC_IRELATIVE}, {EM_PPC64, R_PPC64_IRELATIVE},
-      {EM_RISCV, R_RISCV_IRELATIVE},   {EM_S390, R_390_IRELATIVE}};
-  for (const auto& [known, type] : types)
-    if (known == machine) return type;
-  return std::nullopt;
-}
 
 /// A static program has no dynamic section, and keeps its relocations in sections of their own.
 std::vector<GElf_Rela> section_relocations(const ElfFile& elf) {
@@ -106,6 +97,8 @@ bool Image::stripped() const {
 std::vector<Symbol> Image::symbols_named(std::string_view name) const {
   return parts_->symbols().named(name);
 }
+
+std::span<const Symbol> Image::symbols() const { return parts_->symbols().all(); }
 
 std::optional<Symbol> Image::symbol_at(uint64_t address) const {
   const std::optional<Symbol> symbol = parts_->symbols().at(address);

@@ -91,6 +91,8 @@ public:
   bool stripped() const;
   /// Each distinct definition in .dynsym and .symtab: versions and local symbols can share a name.
   std::vector<Symbol> symbols_named(std::string_view name) const;
+  /// Every definition, in no order. One that is in both tables comes twice.
+  std::span<const Symbol> symbols() const;
   /// The symbol that covers `address`, or else the label before it. The first call sorts all symbols.
   std::optional<Symbol> symbol_at(uint64_t address) const;
   /// The names of the symbols that the image takes from others.

@@ -11,6 +11,7 @@ class SymbolTable {
 public:
   SymbolTable(const ElfFile& elf, const DynamicSection& dynamic);
 
+  std::span<const Symbol> all() const { return symbols_; }
   std::vector<Symbol> named(std::string_view name) const;
   std::optional<Symbol> at(uint64_t address) const;
   const std::vector<std::string_view>& imports() const { return imports_; }

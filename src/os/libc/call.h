@@ -5,6 +5,10 @@
 #include "os/guest_bytes.h"
 #include "os/input/byte_set.h"
 
+namespace clew {
+struct Numbering;
+}
+
 namespace clew::libc {
 
 /// Where the guest's C library keeps what summaries need; 0 for what was not found.
@@ -18,8 +22,10 @@ struct Library {
   Kind kind = Kind::Glibc;
   /// Of a variable that points to the FILE, or of the FILE itself.
   uint64_t stdin_place = 0, stdout_place = 0;
-  /// From the thread pointer. Only known if the library is absent.
+  /// Only known if the library is absent: where errno lies from the thread pointer, and what its numbers
+  /// mean.
   int64_t errno_offset = 0;
+  const Numbering* errors = nullptr;
 
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;
@@ -37,6 +43,7 @@ inline constexpr std::nullopt_t declined = std::nullopt;
 struct Abort {
   std::string message;
 };
+[[noreturn]] inline void abort_for_overflow() { throw Abort{"*** buffer overflow detected ***: terminated"}; }
 
 /// A summary may fork, and then starts afresh. So it changes nothing until it has made every choice.
 struct Summary {
@@ -138,6 +145,8 @@ inline Value next_overflows(Value magnitude, Value digit, unsigned base) {
   return ~ule(magnitude, ~uint64_t{0} / base) | ult(magnitude * base + resize(digit, 64), magnitude * base);
 }
 
+/// The most that `count` can be, once longer ones have been forked off; nothing on that fork.
+std::optional<size_t> short_enough(const Call& call, Value count);
 /// What malloc's results are multiples of.
 unsigned heap_alignment(const Arch& arch);
 

@@ -2,6 +2,7 @@
 
 #include "os/input/numeral.h"
 #include "os/libc/format.h"
+#include "os/linux/abi/abi.h"
 
 #include <bit>
 #include <cstring>
@@ -125,7 +126,7 @@ std::optional<Rope> text_of(const Call& call, Field field, const Rope& before) {
   case '%': return Rope{concrete_chunk("%")};
   case 'c': return Rope{{{field.value}, {1, 32}}};
   case 's': return string_text(call, field);
-  case 'm': return Rope{concrete_chunk(error_text(machine.arch(), call.load(call.errno_address(), 4)))};
+  case 'm': return Rope{concrete_chunk(error_text(call, call.load(call.errno_address(), 4)))};
   case 'n': return machine.store(field.value, resize(length_of(before), field.width)), Rope();
   case 'p':
     if (machine.branch(eq(field.value, 0))) return Rope{concrete_chunk("(nil)")};
@@ -160,8 +161,8 @@ Chunk joined(Machine& machine, const Rope& rope) {
   return text;
 }
 
-std::string error_text(const Arch& /*arch*/, int number) {
-  const char* text = strerrordesc_np(number);
+std::string error_text(const Call& call, int number) {
+  const char* text = strerrordesc_np(call.library.errors->to_host(number));
   return text ? text : "Unknown error " + std::to_string(number);
 }
 

@@ -16,7 +16,7 @@ Chunk concrete_chunk(std::string_view text);
 Value length_of(const Rope& rope);
 /// Forks until only the last piece has a symbolic length.
 Chunk joined(Machine& machine, const Rope& rope);
-/// What `strerror` gives.
-std::string error_text(const Arch& arch, int number);
+/// What `strerror` gives, where the library is absent.
+std::string error_text(const Call& call, int number);
 
 } // namespace clew::libc

@@ -4,13 +4,6 @@
 namespace clew::libc {
 namespace {
 
-/// The most that `count` can be, once longer ones are left to the real function.
-std::optional<size_t> short_enough(const Call& call, Value count) {
-  constexpr size_t longest_copy = 4096;
-  if (call.most(count) > longest_copy && !call.machine.prefer(ule(count, longest_copy))) return std::nullopt;
-  return std::min(call.most(count), longest_copy);
-}
-
 template <bool ReturnsEnd>
 Result copy_memory(Call& call) {
   const Value count = call.size_argument(2);
@@ -61,7 +54,7 @@ template <unsigned SizeArgument>
 Result allocate(Call& call) {
   const Value size = call.size_argument(SizeArgument);
   const uint64_t alignment = heap_alignment(call.machine.arch()), largest = 1 << 16;
-  if (call.library.kind != Library::Kind::Glibc && call.has_library()) return declined;
+  if (call.library.kind != Library::Kind::Glibc) return declined;
   if (size.is_concrete() || !call.machine.prefer(within(size, SizeArgument, largest))) return declined;
   const uint64_t chunk =
       call.machine.concretize((size + (call.word_bytes() + alignment - 1)) & ~(alignment - 1));
@@ -79,6 +72,12 @@ constexpr Summary summaries[] = {
 };
 
 } // namespace
+
+std::optional<size_t> short_enough(const Call& call, Value count) {
+  constexpr size_t longest_copy = 4096;
+  if (call.most(count) > longest_copy && !call.machine.prefer(ule(count, longest_copy))) return std::nullopt;
+  return std::min(call.most(count), longest_copy);
+}
 
 std::span<const Summary> memory_summaries() { return summaries; }
 

@@ -58,7 +58,7 @@ Result write_items(Call& call) {
 
 Result overflow(const Call& call) {
   if (call.has_library()) return declined;
-  throw Abort{"*** buffer overflow detected ***: terminated"};
+  abort_for_overflow();
 }
 
 /// Either argument is 0 where the function does not have it. The fortified forms abort past their `Room`.

@@ -1,4 +1,5 @@
 // Searching and comparing strings and memory, and classifying characters. None of these forks.
+#include "os/libc/call.h"
 #include "os/libc/characters.h"
 #include "os/libc/probe.h"
 

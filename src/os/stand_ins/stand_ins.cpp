@@ -1,14 +1,147 @@
 #include "os/stand_ins/stand_ins.h"
 
 #include "base/error.h"
+#include "base/text.h"
+#include "os/stand_ins/heap.h"
+#include "os/stand_ins/linker.h"
+#include "os/stand_ins/variables.h"
+
+#include <fmt/format.h>
+#include <set>
 
 namespace clew {
 
-struct StandIns::Parts {};
+using namespace stand_in;
+using Service = Linker::Import::Service;
 
-StandIns::StandIns(const System& /*system*/) { throw UserError("this build has no stand-ins"); }
+struct StandIns::Parts {
+  explicit Parts(const System& system) : runtime(system), linker(runtime) {}
+
+  void start(Machine& machine) const;
+  void report(Machine& machine) const;
+  void hook_import(HookTable& hooks, const Linker::Import& import) const;
+  void after_clone(Machine& machine) const;
+
+  Runtime runtime;
+  Linker linker;
+};
+
+void StandIns::Parts::start(Machine& machine) const {
+  linker.apply(machine);
+  const stand_in::Call call(machine, runtime, {});
+  call.statics<Start>().stack_pointer = machine.registers().get(machine.arch().stack_pointer).number();
+  const ThreadStorage& storage = runtime.storage;
+  const uint64_t block = Heap(call).allocate_fresh(storage.size(), storage.alignment());
+  machine.registers().set(machine.arch().thread_pointer,
+                          storage.fill(machine, block, runtime.bias, stack_guard(call)));
+  for (const Variable& variable : variables()) {
+    const Value value = resize(variable.initial(call), 8 * variable.size(machine.arch()));
+    if (!value.is(0) && !linker.is_defined_by_program(variable.name()))
+      call.store(runtime.variable(variable.name()), value);
+  }
+  const uint64_t start = runtime.bias + runtime.linking.read_only.address,
+                 end = page_of(start + runtime.linking.read_only.size);
+  if (runtime.indirect_slots.empty() && runtime.linking.read_only.size != 0 && end > page_of(start))
+    machine.memory().protect(page_of(start), end, Read);
+}
+
+void StandIns::Parts::report(Machine& machine) const {
+  constexpr std::pair<Service, std::string_view> sentences[] = {
+      {Service::StandIn, "no library is loaded, and stand-ins serve these imports: {}"},
+      {Service::ReturnsZero, "these imports have no stand-in, and are taken to do nothing and return 0: {}"},
+      {Service::EndsPath, "these imports have no stand-in, and a call of one ends its path: {}"},
+      {Service::Zeros, "these imported variables have no stand-in, and are taken to hold zeros: {}"},
+      {Service::Missing, "these weak imports have no stand-in, and are taken to be missing: {}"}};
+  for (const auto& [service, sentence] : sentences) {
+    std::set<std::string> names;
+    for (const Linker::Import& import : linker.imports())
+      if (import.service == service) names.insert(escaped(import.name));
+    if (names.empty()) continue;
+    machine.report(
+        {Caveat::Kind::Assumption, fmt::format(fmt::runtime(sentence), fmt::join(names, ", ")), ""});
+    if (service == Service::Zeros)
+      machine.report({Caveat::Kind::Gap,
+                      fmt::format("the real contents of {} are not known", fmt::join(names, ", ")),
+                      "give the libraries with --sysroot"});
+  }
+}
+
+/// An import starts with an instruction that does nothing, so that goals and summaries there come first.
+void StandIns::Parts::hook_import(HookTable& hooks, const Linker::Import& import) const {
+  const uint64_t body = import.address + ModuleFile::step, resume = body + ModuleFile::step;
+  if (import.service == Service::StandIn) {
+    hooks.add({body, [name = libc::plain_name(import.name), resume](Machine& machine) {
+                 stand_in::Call::enter(machine, name, resume);
+               }});
+    hooks.add({resume, [this](Machine& machine) { stand_in::Call::run(machine, runtime); }});
+    return;
+  }
+  hooks.add({body, [&import](Machine& machine) {
+               const std::string what =
+                   fmt::format("the program calls {}, which has no stand-in", escaped(import.name));
+               if (import.service == Service::EndsPath)
+                 return machine.end({Ending::Kind::Unsupported, {}, what});
+               machine.report({Caveat::Kind::Gap, what + " and was taken to return 0",
+                               "give its library with --sysroot"});
+               CallFrame(machine).finish(Value(0, 64));
+             }});
+}
+
+/// A new thread has a stack of its own, on top of which lies its thread pointer.
+void StandIns::Parts::after_clone(Machine& machine) const {
+  const Value top = machine.registers().get(machine.arch().stack_pointer);
+  const Frames* frames = machine.state().thread().components.find<Frames>();
+  if (frames && !frames->list.empty() && top.is(frames->list.back().inner_stack_pointer))
+    return stand_in::Call::come_back(machine, true);
+  machine.registers().set(machine.arch().thread_pointer, machine.load(top, machine.arch().word_bytes()));
+  machine.state().thread().components.edit<Frames>() = {};
+  stand_in::Call::enter(machine, ".thread", machine.pc() + ModuleFile::step);
+}
+
+StandIns::StandIns(const System& system) {
+  if (!system.program->layout().interpreter.empty() || !system.program->linkage().needed.empty() ||
+      !system.program->imports().empty())
+    parts_ = std::make_unique<Parts>(system);
+}
 StandIns::~StandIns() = default;
-void StandIns::link(Machine& /*machine*/) const {}
-void StandIns::add_hooks(HookTable& /*hooks*/) const {}
+
+void StandIns::link(Machine& machine) const {
+  if (!parts_) return;
+  try {
+    parts_->start(machine);
+  } catch (const MemoryFault&) {
+    throw UserError("{} is damaged: its data is not where its headers say",
+                    escaped(parts_->runtime.system.program->name()));
+  }
+  parts_->report(machine);
+}
+
+void StandIns::add_hooks(HookTable& hooks) const {
+  if (!parts_) return;
+  const Runtime& runtime = parts_->runtime;
+  constexpr unsigned step = ModuleFile::step;
+  for (const Linker::Import& import : parts_->linker.imports())
+    if (import.is_function) parts_->hook_import(hooks, import);
+  for (const Linker::Branch& branch : parts_->linker.branches())
+    hooks.add({branch.place, [&branch](Machine& machine) { machine.jump(branch.target); }});
+  hooks.add(
+      {runtime.code.system_call + step, [](Machine& machine) { stand_in::Call::come_back(machine, true); }});
+  hooks.add({runtime.code.returned, [](Machine& machine) { stand_in::Call::come_back(machine, false); }});
+  hooks.add({runtime.code.clone + step, [this](Machine& machine) { parts_->after_clone(machine); }});
+  hooks.add({runtime.code.clone + 2 * step,
+             [&runtime](Machine& machine) { stand_in::Call::run(machine, runtime); }});
+  hooks.add({runtime.code.restorer, [&runtime](Machine& machine) {
+               machine.registers().set(machine.arch().system_calls.number,
+                                       runtime.call_numbers.at("rt_sigreturn"));
+               machine.jump(runtime.code.system_call);
+             }});
+}
+
+std::optional<uint64_t> StandIns::address_of(std::string_view import) const {
+  if (!parts_) return std::nullopt;
+  const auto found = std::ranges::find(parts_->linker.imports(), import, &Linker::Import::name);
+  return found != parts_->linker.imports().end() && found->is_function ? std::optional(found->address)
+                                                                       : std::nullopt;
+}
 
 } // namespace clew

@@ -19,10 +19,12 @@ public:
   /// Does the dynamic loader's work on a process that has just been started.
   void link(Machine& machine) const;
   void add_hooks(HookTable& hooks) const;
+  /// The pc at which a call of the import arrives, whether it has a stand-in or not.
+  std::optional<uint64_t> address_of(std::string_view import) const;
 
 private:
   struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Parts> parts_; ///< null for a static program
 };
 
 } // namespace clew

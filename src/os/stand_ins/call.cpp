@@ -1,0 +1,271 @@
+#include "os/stand_ins/call.h"
+
+#include "arch/s390x.h"
+#include "base/text.h"
+#include "os/stand_ins/heap.h"
+
+#include <fmt/core.h>
+
+namespace clew::stand_in {
+namespace {
+
+/// Ends a stand-in's turn. The pc says what comes next.
+struct Left {};
+
+/// The process's component.
+struct LastingMemory {
+  std::map<std::string, uint64_t> addresses;
+  auto fields() { return std::tie(addresses); }
+};
+
+const libc::Function& no_function() {
+  static const libc::Summary none;
+  static const libc::Function function(none, 0);
+  return function;
+}
+
+std::vector<Frame>& frames_of(Machine& machine) {
+  return machine.state().thread().components.edit<Frames>().list;
+}
+uint64_t stack_pointer(Machine& machine) {
+  return machine.concretize(machine.registers().get(machine.arch().stack_pointer));
+}
+
+/// Makes the last frame whose `field` is the stack pointer the innermost. If there is none, the path ends.
+bool unwind(Machine& machine, uint64_t Frame::*field) {
+  const uint64_t wanted = stack_pointer(machine);
+  std::vector<Frame>& frames = frames_of(machine);
+  while (!frames.empty() && frames.back().*field != wanted) frames.pop_back();
+  if (frames.empty())
+    machine.end({Ending::Kind::Unsupported, {}, "the program comes into the middle of a stand-in"});
+  return !frames.empty();
+}
+
+void finish_frame(const Call& call, Value result) {
+  if (call.frame().origin == Frame::Origin::Program)
+    return call.finish(result), frames_of(call.machine).pop_back();
+  std::vector<Frame>& frames = frames_of(call.machine);
+  const bool is_detour = frames.back().origin == Frame::Origin::Detour;
+  frames.pop_back();
+  if (is_detour)
+    frames.back().has_failed |= !result.is(0);
+  else
+    frames.back().journal.push_back(result);
+}
+
+} // namespace
+
+Call::Call(Machine& running, const Runtime& shared, std::string_view called)
+    : libc::Call(running, shared.library, no_function()), runtime(shared), name(called) {}
+
+void Call::enter(Machine& machine, std::string_view name, uint64_t resume) {
+  const uint64_t top = stack_pointer(machine);
+  std::vector<Frame>& frames = frames_of(machine);
+  // The program has left these without returning.
+  std::erase_if(frames, [&](const Frame& frame) { return frame.stack_pointer == top; });
+  frames.push_back({std::string(name), Frame::Origin::Program, resume, top});
+  machine.jump(resume);
+}
+
+void Call::run(Machine& machine, const Runtime& runtime) {
+  const uint64_t resume = machine.pc();
+  if (!unwind(machine, &Frame::stack_pointer)) return;
+  while (machine.pc() == resume && !machine.state().ending && !machine.state().thread().pending_jump) {
+    machine.check_stop();
+    const auto& [name, stand_in] = *runtime.functions.find(frames_of(machine).back().name);
+    Call call(machine, runtime, name);
+    try {
+      try {
+        finish_frame(call, stand_in(call));
+      } catch (const libc::Abort& abort) {
+        call.detour(".fail",
+                    {call.store_text(Heap(call).allocate(abort.message.size() + 2), abort.message + '\n')});
+      }
+    } catch (const Left&) {
+    }
+  }
+}
+
+void Call::come_back(Machine& machine, bool from_kernel) {
+  const SystemCallConvention& convention = machine.arch().system_calls;
+  Value result = machine.registers().get(from_kernel ? convention.result : machine.arch().calls.result);
+  if (from_kernel && convention.failure)
+    result = ite(eq(machine.registers().get(*convention.failure), 0), result, -result);
+  if (!unwind(machine, &Frame::inner_stack_pointer)) return;
+  Frame& frame = frames_of(machine).back();
+  const Registers before = frame.saved.value_or(machine.registers());
+  const CallingConvention& calls = machine.arch().calls;
+  // What else the program's own code has changed, such as the rounding mode, stays so.
+  if (from_kernel) machine.registers() = before;
+  for (const Slot slot : calls.arguments) machine.registers().set(slot, before.get(slot));
+  if (calls.link) machine.registers().set(*calls.link, before.get(*calls.link));
+  machine.registers().set(machine.arch().stack_pointer, frame.stack_pointer);
+  frame.saved.reset();
+  frame.inner_stack_pointer = 0;
+  frame.journal.push_back(result);
+  machine.jump(frame.resume);
+}
+
+std::optional<Value> Call::recall() {
+  const std::vector<Value>& journal = frame().journal;
+  return recalled_ < journal.size() ? std::optional(journal[recalled_++]) : std::nullopt;
+}
+
+Value Call::record(Value value) { return ++recalled_, frame().journal.emplace_back(value); }
+
+void Call::forget() { frame().journal.clear(), recalled_ = 0; }
+
+void Call::leave() { throw Left{}; }
+
+void Call::give_up(std::string_view what) const {
+  machine.end(
+      {Ending::Kind::Unsupported, {}, fmt::format("the stand-in for {} does not cover {}", name, what)});
+  leave();
+}
+
+std::vector<Value> Call::to_words(const Words& given) const {
+  std::vector<Value> words;
+  for (const Word& each : given) words.push_back(resize_signed(each.value, word_bits()));
+  return words;
+}
+
+Value Call::system_call(std::string_view call, const Words& arguments) {
+  const auto number = runtime.call_numbers.find(call);
+  if (number == runtime.call_numbers.end()) give_up("this architecture");
+  return system_call(number->second, arguments,
+                     call == "clone" ? runtime.code.clone : runtime.code.system_call);
+}
+
+Value Call::system_call(uint64_t number, const Words& arguments, uint64_t instruction) {
+  if (const std::optional<Value> known = recall()) return *known;
+  const Arch& arch = machine.arch();
+  const std::vector<Slot>& slots = arch.system_calls.arguments;
+  const std::vector<Value> words = to_words(arguments);
+  const uint64_t below = scratch(2);
+  // Only MIPS has too few registers, and passes the rest as a function would.
+  for (size_t i = slots.size(); i < words.size(); ++i) store(below + i * word_bytes(), words[i]);
+  frame().saved = machine.registers();
+  frame().inner_stack_pointer = below;
+  for (size_t i = 0; i < slots.size(); ++i)
+    machine.registers().set(slots[i], i < words.size() ? words[i] : word(0));
+  machine.registers().set(arch.id == ArchId::S390x ? s390x_slot::r(1) : arch.system_calls.number, number);
+  machine.registers().set(arch.stack_pointer, below);
+  machine.jump(instruction);
+  leave();
+}
+
+Value Call::checked(Value result) const {
+  if (!is_failure(result)) return result;
+  store_int(errno_address(), -result);
+  return word(-1);
+}
+
+Value Call::call_program(uint64_t address, const Words& arguments) {
+  if (const std::optional<Value> known = recall()) return *known;
+  const Registers before = machine.registers();
+  begin_call(machine, address, to_words(arguments), runtime.code.returned);
+  const uint64_t top = stack_pointer(machine);
+  frame().saved = before;
+  frame().inner_stack_pointer = top + (machine.arch().calls.link ? 0 : word_bytes());
+  leave();
+}
+
+void Call::push(Frame::Origin origin, std::string_view routine, const Words& arguments) const {
+  Frame inner{std::string(routine), origin, frame().resume, frame().stack_pointer, to_words(arguments)};
+  frames_of(machine).push_back(std::move(inner));
+  leave();
+}
+
+Value Call::perform(std::string_view routine, const Words& arguments) {
+  if (const std::optional<Value> known = recall()) return *known;
+  push(Frame::Origin::Perform, routine, arguments);
+}
+
+void Call::detour(std::string_view routine, const Words& arguments) {
+  push(Frame::Origin::Detour, routine, arguments);
+}
+
+uint64_t Call::scratch(unsigned index) const {
+  return align_down(frame().stack_pointer - machine.arch().calls.red_zone, 16) - (index + 1) * scratch_size;
+}
+
+std::vector<Value> Call::text(uint64_t address, uint64_t limit) const {
+  std::vector<Value> found;
+  while (found.size() < limit) {
+    const Value byte = machine.simplify(machine.load(word(address + found.size()), 1));
+    if (machine.branch(eq(byte, 0))) break;
+    found.push_back(byte);
+  }
+  return found;
+}
+
+Chunk Call::loose_text(uint64_t address, uint64_t limit) const {
+  if (auto found = has_terms(address, limit) ? string(address, limit) : std::nullopt) {
+    const Value length = resize(length_of(*found), 32);
+    return {std::move(*found), length};
+  }
+  std::vector<Value> found = text(address, limit);
+  const Value length(found.size(), 32);
+  return {std::move(found), length};
+}
+
+Value Call::summarise(std::string_view summary, std::optional<unsigned> size) {
+  static const auto by_name = [] {
+    using namespace libc;
+    std::unordered_map<std::string_view, const Summary*> all;
+    for (const Summary* each : summaries_of(
+             {string_summaries, memory_summaries, number_summaries, scanning_summaries, printing_summaries}))
+      all.emplace(each->name, each);
+    return all;
+  }();
+  const auto attempt = by_name.at(summary)->run;
+  if (const libc::Result result = attempt(*this)) return *result;
+  if (size) set_argument(*size, word(pointer(*size)));
+  longest = 1 << 26;
+  unreadable.reset();
+  if (const libc::Result result = attempt(*this)) return *result;
+  refuse();
+}
+
+void Call::refuse() const {
+  if (unreadable) throw MemoryFault{*unreadable, Read};
+  give_up("this format or text");
+}
+
+Value Call::store_text(uint64_t address, std::string_view text) const {
+  GuestBytes(std::string(text) + '\0').store(machine, address);
+  return word(address);
+}
+
+void Call::copy(uint64_t to, uint64_t from, uint64_t size) const {
+  GuestBytes::load(machine, from, size).store(machine, to);
+}
+
+void Call::fill(uint64_t address, uint64_t size, Value byte) const {
+  machine.check_access(address, size, Write);
+  const std::vector<uint8_t> page(std::min(size, page_size), byte.number());
+  for (uint64_t done = 0; done < size; done += byte.is_concrete() ? page_size : 1) {
+    machine.check_stop();
+    if (byte.is_concrete())
+      machine.memory().write_bytes(address + done, std::span(page).first(std::min(page_size, size - done)));
+    else
+      machine.memory().write(address + done, byte);
+  }
+}
+
+uint64_t Call::lasting(std::string_view key, uint64_t size, const std::function<void(uint64_t)>& make) const {
+  if (const LastingMemory* known = machine.state().process().components.find<LastingMemory>())
+    if (const auto found = known->addresses.find(std::string(key)); found != known->addresses.end())
+      return found->second;
+  const uint64_t address = Heap(*this).allocate_fresh(size);
+  statics<LastingMemory>().addresses.emplace(key, address);
+  if (make) make(address);
+  return address;
+}
+
+Value Call::unsigned_int(Value result) const {
+  const ArchId id = machine.arch().id;
+  return id == ArchId::PowerPc64 || id == ArchId::S390x ? resize(result, 64) : result;
+}
+
+} // namespace clew::stand_in

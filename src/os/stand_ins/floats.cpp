@@ -1,0 +1,71 @@
+#include "os/stand_ins/floats.h"
+
+#include "arch/mips.h"
+#include "arch/x86.h"
+
+namespace clew::stand_in {
+namespace {
+
+bool is_powerpc(const Arch& arch) { return arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64; }
+
+void push_on_x87(Machine& machine, Value bits) {
+  using namespace x86_slot;
+  Registers& registers = machine.registers();
+  const unsigned top = (machine.concretize(registers.get(x87_top)) + 7) % 8;
+  registers.set(x87_significands + top, apply(operation(Op::ExtendedOfFloat, bits.width(), 64), bits));
+  registers.set(x87_exponents + top, apply(operation(Op::ExtendedOfFloat, bits.width(), 32), bits));
+  registers.set(x87_used, registers.get(x87_used) | 1U << top);
+  registers.set(x87_top, top);
+}
+
+} // namespace
+
+// ARM's helpers take integers even where other functions do not.
+FloatCall::FloatCall(const Call& call)
+    : call_(call), arch_(call.machine.arch()),
+      uses_registers_(!arch_.calls.float_arguments.empty() && !call.runtime.linking.has_soft_floats &&
+                      !call.name.starts_with("__aeabi_")) {}
+
+Value FloatCall::next_float(unsigned width) {
+  if (!uses_registers_) return next_integer(width);
+  const unsigned index = floats_++;
+  const bool is_half = arch_.id == ArchId::Arm && width == 32;
+  const Value held = call_.machine.simplify(
+      call_.machine.registers().get(arch_.calls.float_arguments[is_half ? index / 2 : index]));
+  // These also set aside the place that an integer would have.
+  if (arch_.id == ArchId::Mips32 || arch_.id == ArchId::Mips64 || arch_.id == ArchId::PowerPc64)
+    next_integer(width);
+  if (width == 64) return held;
+  if (is_powerpc(arch_)) return float_operation(Op::FloatResize, held, 32);
+  return extract(held, arch_.id == ArchId::S390x || (is_half && index % 2 == 1) ? 32 : 0, 32);
+}
+
+Value FloatCall::next_integer(unsigned width) {
+  return width == 64 ? call_.wide_argument(words_) : resize(call_.argument(words_++), width);
+}
+
+Value FloatCall::give(Value bits) const {
+  if (arch_.id == ArchId::X86) return push_on_x87(call_.machine, bits), Value();
+  if (!uses_registers_) return bits;
+  if (bits.width() == 32)
+    bits = is_powerpc(arch_)           ? float_operation(Op::FloatResize, bits, 64)
+           : arch_.id == ArchId::S390x ? concat(bits, Value(0, 32))
+                                       : concat(int_of(arch_.id == ArchId::RiscV64 ? -1 : 0), bits);
+  const bool is_mips = arch_.id == ArchId::Mips32 || arch_.id == ArchId::Mips64;
+  call_.machine.registers().set(is_mips ? mips_slot::f(0) : arch_.calls.float_arguments[0], bits);
+  return {};
+}
+
+Value float_operation(Op op, Value a, Value b, uint8_t mode) {
+  return apply(operation(op, a.width()), a, b, Value(mode, 8));
+}
+
+Value float_operation(Op op, Value a, unsigned width, uint8_t mode) {
+  return apply(operation(op, a.width(), width), a, Value(mode, 8));
+}
+
+Value compare_floats(Value a, Value b) {
+  return apply(operation(Op::FloatCompare, a.width(), 8), a, b, Value(float_mode::nearest, 8));
+}
+
+} // namespace clew::stand_in
