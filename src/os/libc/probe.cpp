@@ -34,6 +34,7 @@ void Probe::reset() {
     state_->relocate(relocator);
   }
   state_->unchecked = Value::truth(true);
+  state_->next_interrupt = ~uint64_t{0};
   const uint64_t start =
       state_->memory().mappings().highest_gap(area_size, page_size, 1 << 30).value_or(page_size);
   state_->memory().map({start, start + area_size, Read | Write});

@@ -19,7 +19,7 @@ struct LastingMemory {
 };
 
 const libc::Function& no_function() {
-  static const libc::Summary none;
+  static const libc::Summary none{};
   static const libc::Function function(none, 0);
   return function;
 }

@@ -4,6 +4,7 @@
 #include "memory/page.h"
 
 #include <elf.h>
+#include <utility>
 
 namespace clew::stand_in {
 namespace {

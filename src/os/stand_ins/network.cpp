@@ -139,7 +139,7 @@ Value find_addresses(Call& call) {
   const bool is_stream = call.runtime.abi.socket_types.to_host(static_cast<int>(hint(2))) == SOCK_STREAM;
   call.fill(entry, size + sizeof(sockaddr_in));
   call.store_int(entry, hint(0)), call.store_int(entry + 4, AF_INET), call.store_int(entry + 8, hint(2));
-  call.store_int(entry + 12, is_stream ? IPPROTO_TCP : IPPROTO_UDP),
+  call.store_int(entry + 12, int_of(is_stream ? IPPROTO_TCP : IPPROTO_UDP)),
       call.store_int(entry + 16, sizeof(sockaddr_in));
   call.store_word(entry + 16 + word, entry + size);
   bytes_of(sockaddr_in{0, htons(port), *address}).store(call.machine, entry + size);

@@ -141,10 +141,9 @@ Value terminal_modes(Call& call, Value place) {
 }
 
 Value remove_path(Call& call) {
-  const Value result = call.system_call("unlinkat", {AT_FDCWD, call.argument(0), 0});
-  return call.checked(result == call.word(-EISDIR)
-                          ? call.system_call("unlinkat", {AT_FDCWD, call.argument(0), AT_REMOVEDIR})
-                          : result);
+  const Value result = call.checked_call("unlinkat", {AT_FDCWD, call.argument(0), 0});
+  if (result.is(0) || call.load(call.errno_address(), 4) != EISDIR) return result;
+  return call.checked_call("unlinkat", {AT_FDCWD, call.argument(0), AT_REMOVEDIR});
 }
 
 Value set_alarm(Call& call) {
