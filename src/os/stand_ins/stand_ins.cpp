@@ -29,7 +29,8 @@ struct StandIns::Parts {
 void StandIns::Parts::start(Machine& machine) const {
   linker.apply(machine);
   const stand_in::Call call(machine, runtime, {});
-  call.statics<Start>().stack_pointer = machine.registers().get(machine.arch().stack_pointer).number();
+  const uint64_t top = machine.registers().get(machine.arch().stack_pointer).number();
+  call.statics<Start>() = {call.load_word(top), top + call.word_bytes()};
   const ThreadStorage& storage = runtime.storage;
   const uint64_t block = Heap(call).allocate_fresh(storage.size(), storage.alignment());
   machine.registers().set(machine.arch().thread_pointer,

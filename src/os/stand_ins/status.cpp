@@ -12,7 +12,7 @@ struct StatusPlaces {
   unsigned size, device, serial, mode, links, user, special, file_size, block_size, blocks, times;
 };
 constexpr StatusPlaces narrow_places{88, 0, 12, 16, 20, 24, 32, 44, 48, 52, 56};
-constexpr StatusPlaces mips64_places{216, 0, 24, 32, 40, 48, 56, 80, 136, 152, 88};
+constexpr StatusPlaces mips64_places{216, 0, 24, 32, 40, 48, 56, 72, 136, 152, 88};
 
 void convert_status(const Call& call, uint64_t from, uint64_t to, const StatusPlaces& places) {
   const auto field = [&](size_t offset, unsigned size) {

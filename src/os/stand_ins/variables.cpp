@@ -80,11 +80,6 @@ const Variable* find_variable(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
-uint64_t argument_vector(const Call& call) { return call.statics<Start>().stack_pointer + call.word_bytes(); }
-uint64_t argument_count(const Call& call) {
-  return call.load_word(argument_vector(call) - call.word_bytes());
-}
-
 /// Its first byte is a NUL, as in glibc, so that no string can overwrite it unseen.
 Value stack_guard(const Call& call) {
   return call.machine.in_byte_order(call.word(mix(call.runtime.system.seed, 1) << 8));

@@ -21,11 +21,11 @@ const Variable* find_variable(std::string_view name);
 
 /// The process's component.
 struct Start {
-  uint64_t stack_pointer = 0; ///< where `argc` lies
-  auto fields() { return std::tie(stack_pointer); }
+  uint64_t count = 0, arguments = 0; ///< `argc` and `argv`
+  auto fields() { return std::tie(count, arguments); }
 };
-uint64_t argument_count(const Call& call);
-uint64_t argument_vector(const Call& call);
+inline uint64_t argument_count(const Call& call) { return call.statics<Start>().count; }
+inline uint64_t argument_vector(const Call& call) { return call.statics<Start>().arguments; }
 Value stack_guard(const Call& call);
 
 enum class CharacterTable : uint8_t { Classes, Lower, Upper };
