@@ -14,6 +14,20 @@ from cases import Case, corpus_cases, outside_cases, own_cases
 from measure import Timing, measure
 
 HERE = Path(__file__).resolve().parent
+# By qemu's name for the architecture.
+TRIPLETS = {
+    "i386": "i686-linux-gnu",
+    "aarch64": "aarch64-linux-gnu",
+    "arm": "arm-linux-gnueabihf",
+    "mips": "mips-linux-gnu",
+    "mipsel": "mipsel-linux-gnu",
+    "mips64el": "mips64el-linux-gnuabi64",
+    "ppc": "powerpc-linux-gnu",
+    "ppc64le": "powerpc64le-linux-gnu",
+    "riscv64": "riscv64-linux-gnu",
+    "s390x": "s390x-linux-gnu",
+}
+PARTS = ["solving", "running", "architectures", "workers"]
 
 
 def geometric_mean(numbers: Sequence[float]) -> float:
@@ -105,6 +119,23 @@ def bench_running(clew: str, scratch: Path) -> None:
     print(f"geometric mean: {geometric_mean(ratios):.2f} of qemu-user's time")
 
 
+def bench_architectures(clew: str, scratch: Path) -> None:
+    kernels = ["compress", "hash", "sort", "table", "bodies", "interpret", "format"]
+    print(f"\n{'of qemu':12}", *(f"{kernel:>9}" for kernel in kernels), f"{'mean':>9}")
+    for name, triplet in TRIPLETS.items():
+        program, sysroot = scratch / f"kernels-{name}", f"/usr/{triplet}"
+        subprocess.run([f"{triplet}-gcc", "-O2", HERE / "guests/kernels.c", "-o", program, "-lm"], check=True)
+        qemu = [f"qemu-{name}", "-L", sysroot, "-E", f"LD_LIBRARY_PATH={sysroot}/lib", str(program)]
+        ratios = []
+        for kernel in kernels:
+            ours = measure([clew, "run", str(program), "--sysroot", sysroot, "--", kernel], scratch)
+            theirs = measure([*qemu, kernel], scratch)
+            if ours.output != theirs.output or not ours.output:
+                sys.exit(f"{kernel} gives other output under Clew on {name}")
+            ratios.append(ours.seconds / theirs.seconds)
+        print(f"{name:12}", *(f"{ratio:9.2f}" for ratio in [*ratios, geometric_mean(ratios)]), flush=True)
+
+
 def bench_workers(clew: str, scratch: Path) -> None:
     subprocess.run(["gcc", "-O1", HERE / "guests/subsets.c", "-o", scratch / "subsets"], check=True)
     print(f"\n{'workers':20} {'seconds':>8} {'MB':>4} {'paths':>8} verdict")
@@ -139,11 +170,11 @@ def main() -> None:
     )
     parser.add_argument("--angr-python", type=Path, help="a Python that has angr")
     parser.add_argument("--angr-seconds", type=float, default=60)
-    parser.add_argument("--only", choices=["solving", "running", "workers"], action="append")
+    parser.add_argument("--only", choices=PARTS, action="append")
     given = parser.parse_args()
     clew, scratch = str(given.clew.resolve()), given.scratch.resolve()
     scratch.mkdir(parents=True, exist_ok=True)
-    parts = given.only or ["solving", "running", "workers"]
+    parts = given.only or PARTS
     if "solving" in parts:
         cases = corpus_cases(given.corpus.resolve(), scratch) if given.corpus else own_cases(scratch)
         if given.corpus and given.clones:
@@ -151,6 +182,8 @@ def main() -> None:
         bench_solving(clew, given.angr_python or angr_python(scratch), cases, scratch, given.angr_seconds)
     if "running" in parts:
         bench_running(clew, scratch)
+    if "architectures" in parts:
+        bench_architectures(clew, scratch)
     if "workers" in parts:
         bench_workers(clew, scratch)
 

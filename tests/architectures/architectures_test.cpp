@@ -175,6 +175,9 @@ void test(const Target& target) {
       if ((real.signal == SIGILL && real.pc - CODE_START < trial.code_size) ||
           real.signal == (target.arch.elf_machine == EM_MIPS ? 10 : SIGBUS))
         continue;
+      if (real.signal == SIGSEGV &&
+          target.has_any(target.may_skip_access, {trial.code.data(), trial.code_size}))
+        continue;
       ++compared;
       std::string wrong = difference(target, trial, interpreted, real, oracle.fields());
       const Tier tier = i % 8 == 0 ? Tier::Symbolic : Tier::Compiled;

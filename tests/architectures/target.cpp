@@ -55,6 +55,10 @@ Target arm(bool is_thumb) {
     target.groups.insert(target.groups.end(), {"1111 001x xxxx xxxx xxxx xxxx xxxx xxxx",
                                                "xxxx 011x xxxx xxxx xxxx xxxx xxx1 xxxx",
                                                "xxxx 000x xxxx xxxx xxxx xxxx 1xxx xxxx"});
+  // Permuting a register with itself is unpredictable.
+  target.is_defined = [](Encoding in, Slots) {
+    return !in.is("1111 xx11 1x11 xx10 xxxx 000x xxx0 xxxx") || in(15, 12) != in(3, 0);
+  };
   return target;
 }
 
@@ -102,7 +106,8 @@ Target powerpc(const std::string& name) {
                                {"xer", {{"xer_so", 31, 1}, {"xer_ov", 30, 1}, {"xer_ca", 29, 1}}},
                                {"fpscr", {{"fpscr_mode", 0, 2}}}},
                 .excluded = {"111111 xxxxx xxxxx xxxxx 1001000111 x", "011111 xxxxx 0110x 01000 0101x10011 x",
-                             "011111 xxxxx 1xxxx xxxxx 0000010011 x", "011111 xxxxx xxxxx xxxxx 1xxxx01110 x",
+                             "011111 xxxxx 1xxxx xxxxx 0000010011 x", "000100 xxxxx xxxxx xxxxx 11000000100",
+                             "011111 xxxxx xxxxx xxxxx 1xxxx01110 x", "011111 xxxxx xxxxx xxxxx 000xx00111 x",
                              "011111 xxxxx xxxxx xxxxx 0001010110 x", "011111 xxxxx xxxxx xxxxx 0000110110 x",
                              "011111 xxxxx xxxxx xxxxx 1111010110 x"},
                 .scalar = {"011111 xxxxx xxxxx xxxxx 1101x10111 0", "011111 xxxxx xxxxx xxxxx x00x001100 x",
@@ -116,7 +121,11 @@ Target powerpc(const std::string& name) {
                           "111100 xxxxx 00000 xxxxx xxxxxxxxxx x"});
   if (arch.word_bits == 64) target.excluded.push_back("011111 xxxxx xxxxx xxxxx x001001011 x");
   target.is_defined = [](Encoding in,
-                         Slots slot) { // Single precision is defined only on numbers that a single holds.
+                         Slots slot) { // Enabling an exception whose flag is set traps at once.
+    if (in.is("111111 xxxxx xxxxx xxxxx 1011000111 x") &&
+        (slot("vs" + std::to_string(in(15, 11)) + "_1") & 0xf8) != 0)
+      return false;
+    // Single precision is defined only on numbers that a single holds.
     const bool fuses_singles =
         in.is("111011 xxxxx xxxxx xxxxx xxxxx 111xx x") || in.is("111100 xxxxx xxxxx xxxxx x00xx001 xxx");
     for (unsigned i = 0; i < 32 && fuses_singles; ++i) {
@@ -140,58 +149,67 @@ Target riscv64() {
 }
 
 Target s390x() {
-  return {.name = "s390x",
-          .arch = *arch_named("s390x"),
-          .emulator = "qemu-s390x",
-          .composites = {{"psw", {{"flags", 44, 2, 28}}, 0x0705000180000000}, {"fpc", {{"fpc", 0, 2}}}},
-          .flags_reader = {"\xb2\x22\x00\x00", 4},
-          .flags_reader_result = "r0",
-          .excluded = {"1011 0011 1000 1100 xxxx xxxx xxxx xxxx", "1011 0010 1001 1100 xxxx xxxx xxxx xxxx",
-                       "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx",
-                       "1011 11x1 xxxx 0000 xxxx xxxx xxxx xxxx", "1011 1001 1001 00xx xxxx xxxx xxxx xxxx",
-                       "1110 1011 xxxx xxxx xxxx xxxx 1110 000x", "1110 1011 xxxx xxxx xxxx xxxx 0010 x011",
-                       "1110 0011 xxxx xxxx xxxx xxxx 0100 0111"},
-          .groups = {"1011 1001 xxxx xxxx 0000 0000 xxxx xxxx", "1011 1001 1xxx xxxx xxxx 0000 xxxx xxxx",
-                     "1011 0011 xxxx xxxx 0000 0000 xxxx xxxx", "1011 0011 1xxx xxxx 0xxx 0000 xxxx xxxx",
-                     "1110 x011 xxxx xxxx xxxx xxxx xxxx xxxx", "1110 110x xxxx xxxx xxxx xxxx xxxx xxxx",
-                     "1101 0xxx 000x xxxx xxxx 0000 000x xxxx"}};
-}
+  return {
+    .name = "s390x", .arch = *arch_named("s390x"), .emulator = "qemu-s390x",
+    .composites = {{"psw", {{"flags", 44, 2, 28}}, 0x0705000180000000}, {"fpc", {{"fpc", 0, 2}}}},
+    .flags_reader = {"\xb2\x22\x00\x00", 4}, .flags_reader_result = "r0",
+    .excluded = {"1011 0011 1000 1100 xxxx xxxx xxxx xxxx", "1011 0010 1001 1100 xxxx xxxx xxxx xxxx",
+                 "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx",
+                 // qemu 7 stores the wrong half for these two, and ends `mvcle` early.
+                 "1110 1011 xxxx xxxx xxxx xxxx 1110 0001", "1110 1011 xxxx xxxx xxxx xxxx 0010 0110",
+                 "1010 1000 xxxx xxxx xxxx xxxx xxxx xxxx"},
+    .may_skip_access = {"1011 11x1 xxxx 0000 xxxx xxxx xxxx xxxx", "1011 1001 1001 00xx xxxx xxxx xxxx xxxx",
+                        "1110 1011 xxxx xxxx xxxx xxxx 111x 00x0", "1110 1011 xxxx xxxx xxxx xxxx 0010 x011",
+                        "1110 1011 xxxx 0000 xxxx xxxx x0x0 000x", "1110 0011 xxxx xxxx xxxx xxxx 0100 0111"},
+    .groups = {"1011 1001 xxxx xxxx 0000 0000 xxxx xxxx", "1011 1001 1xxx xxxx xxxx 0000 xxxx xxxx",
+               "1011 0011 xxxx xxxx 0000 0000 xxxx xxxx", "1011 0011 1xxx xxxx 0xxx 0000 xxxx xxxx",
+               "1110 x011 xxxx xxxx xxxx xxxx xxxx xxxx", "1110 110x xxxx xxxx xxxx xxxx xxxx xxxx",
+               "1101 0xxx 000x xxxx xxxx 0000 000x xxxx"},
+    .is_defined = [](Encoding in, Slots slot) {
+      // In a multiply-add, qemu gives a signalling NaN no precedence.
+      for (unsigned i = 0; i < 16 && in.is("1011 0011 000x 111x xxxx xxxx xxxx xxxx"); ++i)
+        if (const uint64_t bits = slot("v" + std::to_string(i) + "_1");
+            (bits >> 54 & 0x1ff) == 0x1fe || (bits >> 51 & 0xfff) == 0xffe)
+          return false;
+      // Nobody counts down in the register that holds the target. return in(31, 24) == 0x06 ? in(23, 20) !=
+      // in(19, 16) : in(31, 16) != 0xb946 || in(7, 4) != in(3, 0); }};
+    }
 
-} // namespace
+  } // namespace
 
-lift::Encoding Target::encoding_of(const uint8_t* code) const {
-  const Encoding read = Encoding::read(code, arch.big_endian);
-  // The longest instructions of s390x end with a part of their opcode.
-  if (arch.id == ArchId::S390x && code[0] >= 0xe0) return {read(31, 8) << 8 | code[5]};
-  return is_thumb ? Encoding{std::rotl(read.bits, 16)} : read;
-}
+  lift::Encoding Target::encoding_of(const uint8_t* code) const {
+    const Encoding read = Encoding::read(code, arch.big_endian);
+    // The longest instructions of s390x end with a part of their opcode.
+    if (arch.id == ArchId::S390x && code[0] >= 0xe0) return {read(31, 8) << 8 | code[5]};
+    return is_thumb ? Encoding{std::rotl(read.bits, 16)} : read;
+  }
 
-bool Target::has_any(std::span<const lift::Pattern> patterns, std::span<const uint8_t> code) const {
-  for (size_t at = 0; at < code.size(); at += size_of(&code[at]))
-    for (const lift::Pattern pattern : patterns)
-      if (encoding_of(&code[at]).is(pattern)) return true;
-  return false;
-}
+  bool Target::has_any(std::span<const lift::Pattern> patterns, std::span<const uint8_t> code) const {
+    for (size_t at = 0; at < code.size(); at += size_of(&code[at]))
+      for (const lift::Pattern pattern : patterns)
+        if (encoding_of(&code[at]).is(pattern)) return true;
+    return false;
+  }
 
-void Target::encode(Encoding encoding, uint8_t* code) const {
-  const uint32_t bits = is_thumb          ? std::rotl(encoding.bits, 16)
-                        : arch.big_endian ? __builtin_bswap32(encoding.bits)
-                                          : encoding.bits;
-  std::memcpy(code, &bits, sizeof bits);
-}
+  void Target::encode(Encoding encoding, uint8_t * code) const {
+    const uint32_t bits = is_thumb          ? std::rotl(encoding.bits, 16)
+                          : arch.big_endian ? __builtin_bswap32(encoding.bits)
+                                            : encoding.bits;
+    std::memcpy(code, &bits, sizeof bits);
+  }
 
-size_t Target::size_of(const uint8_t* code) const {
-  if (is_thumb) return code[1] >= 0xe8 ? 4 : 2;
-  if (arch.id == ArchId::RiscV64) return code[0] % 4 == 3 ? 4 : 2;
-  if (arch.id == ArchId::S390x) return code[0] < 0x40 ? 2 : code[0] < 0xc0 ? 4 : 6;
-  return 4;
-}
+  size_t Target::size_of(const uint8_t* code) const {
+    if (is_thumb) return code[1] >= 0xe8 ? 4 : 2;
+    if (arch.id == ArchId::RiscV64) return code[0] % 4 == 3 ? 4 : 2;
+    if (arch.id == ArchId::S390x) return code[0] < 0x40 ? 2 : code[0] < 0xc0 ? 4 : 6;
+    return 4;
+  }
 
-const std::vector<Target>& targets() {
-  static const std::vector<Target> all = {
-      aarch64(),        arm(false),         arm(true),          mips("mips"), mips("mipsel"),
-      mips("mips64el"), powerpc("powerpc"), powerpc("ppc64le"), riscv64(),    s390x()};
-  return all;
-}
+  const std::vector<Target>& targets() {
+    static const std::vector<Target> all = {
+        aarch64(),        arm(false),         arm(true),          mips("mips"), mips("mipsel"),
+        mips("mips64el"), powerpc("powerpc"), powerpc("ppc64le"), riscv64(),    s390x()};
+    return all;
+  }
 
 } // namespace clew::test

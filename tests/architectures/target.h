@@ -38,6 +38,8 @@ struct Target {
   std::vector<lift::Pattern> excluded;
   /// Instructions that leave the less significant half of a vector register open.
   std::vector<lift::Pattern> scalar;
+  /// Instructions that need not touch an operand of which they have no use.
+  std::vector<lift::Pattern> may_skip_access;
   /// Groups of encodings that compilers and libraries seldom use and chance would seldom give.
   std::vector<lift::Pattern> groups;
   /// Whether a trial of this instruction has a defined result, given its slots by name.

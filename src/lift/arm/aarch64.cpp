@@ -44,6 +44,7 @@ private:
   bool lift_system(Encoding in);
   bool lift_authentication(Encoding in);
   bool lift_atomic(Encoding in);
+  bool lift_probe(Encoding in);
   bool lift_integer(Encoding in);
   void move_bit_field(Encoding in);
   void compare_and_swap(Encoding in);
@@ -149,6 +150,19 @@ void AArch64Guest::move_bit_field(Encoding in) {
   put_general(*this, in(4, 0), result);
 }
 
+/// VEX drops a load whose result goes nowhere, and with it the fault that it may be there for.
+bool AArch64Guest::lift_probe(Encoding in) {
+  if (in.is("0x 011000 xxxxxxxxxxxxxxxxxxx 11111") || in.is("10 011000 xxxxxxxxxxxxxxxxxxx 11111"))
+    return load(word(here() + 4 * in.signed_field(23, 5)), in[30] ? 64 : 32), true;
+  const bool prefetches = in(31, 30) == 3 && in[23];
+  if (!in.is("xx 11100x xx xxxxxxxxxxxx xxxxx 11111") || in(23, 22) == 0 || prefetches) return false;
+  if (!in[24] && in[21]) return give_up(Trouble::Unsupported), true;
+  const Expr moved = base(in) + (in[24] ? in(21, 10) << in(31, 30) : in.signed_field(20, 12));
+  load(!in[24] && in(11, 10) == 1 ? base(in) : moved, 8 << in(31, 30));
+  if (!in[24] && in[10]) builder.put(x(in(9, 5)), moved);
+  return true;
+}
+
 bool AArch64Guest::lift_integer(Encoding in) {
   const unsigned width = 32 << in(31, 31);
   const auto source = [&](unsigned bits) { return get_general(*this, in(9, 5), bits); };
@@ -156,9 +170,9 @@ bool AArch64Guest::lift_integer(Encoding in) {
        in.is("0 xx 100110 0 0xxxxx 0xxxxx xxxxx xxxxx")) &&
       in(30, 29) != 3)
     return move_bit_field(in), true;
-  // VEX drops a load whose result goes nowhere, and with it the fault that it is there for.
-  if (in.is("xx 111001 01 xxxxxxxxxxxx xxxxx 11111") || in.is("0x 111001 1x xxxxxxxxxxxx xxxxx 11111"))
-    return load(base(in) + (in(21, 10) << in(31, 30)), 8 << in(31, 30)), true;
+  // VEX rounds `sqrdmlah` and `sqrdmlsh` twice.
+  if (in.is("0x1x 1111 xxxx xxxx 11x1 x0 xxxxx xxxxx") || in.is("0x1x 1110 xx0x xxxx 1000 x1 xxxxx xxxxx"))
+    return give_up(Trouble::Unsupported), true;
   // With VEX, what sets the flags would be known only at run time.
   if (in.is("x x 1 11010010 xxxxx xxxx x0 xxxxx 0 xxxx")) {
     const Expr other = in[11] ? builder.constant(in(20, 16), width) : get_general(*this, in(20, 16), width);
@@ -178,7 +192,7 @@ size_t AArch64Guest::decode(uint64_t address, const uint8_t* code) {
   if (address % 4 != 0) return trap(Jump::Protection), 4;
   const Encoding in = Encoding::read(code);
   return lift_integer(in) || lift_system(in) || lift_authentication(in) || lift_atomic(in) ||
-                 lift_aarch64_float(*this, in)
+                 lift_probe(in) || lift_aarch64_float(*this, in)
              ? 4
              : 0;
 }

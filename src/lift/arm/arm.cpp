@@ -43,7 +43,7 @@ private:
   bool lift_long_thumb(Encoding in);
   bool lift_arm(Encoding in);
   bool lift_float(Encoding in);
-  bool decline_vector(Encoding in);
+  bool decline_inexact(Encoding in);
   bool move_special_register(Encoding in, bool reads);
   Expr get_float(Encoding in, unsigned field, unsigned extra_bit);
   /// For an instruction of our own decoding: moves on in an IT block, and returns whether it is to run.
@@ -141,12 +141,13 @@ bool ArmGuest::lift_long_thumb(Encoding in) {
   if (in.is("1111 0011 1110 1111 1000 xxxx xxxx xxxx")) return move_special_register(in, true);
   if (in.is("1111 0011 1000 xxxx 1000 1000 xxxx xxxx")) return move_special_register(in, false);
   if (in.is("111x 1111 xxxx xxxx xxxx xxxx xxxx xxxx"))
-    return decline_vector({0xf2000000 | in(28, 28) << 24 | in(23, 0)});
+    return decline_inexact({0xf2000000 | in(28, 28) << 24 | in(23, 0)});
+  if (in(31, 24) == 0xfe) return decline_inexact(in);
   return in(31, 28) == Flags::always && lift_float(in);
 }
 
 bool ArmGuest::lift_arm(Encoding in) {
-  if (condition_ > Flags::always) return decline_vector(in);
+  if (condition_ > Flags::always) return decline_inexact(in);
   if (in.is("xxxx 0011 0010 0000 1111 0000 xxxx xxxx")) return true;
   if (in.is("1110 0001 0010 xxxx xxxx xxxx 0111 xxxx") || in.bits == 0xe7f001f0)
     return trap(Jump::Breakpoint), true;
@@ -158,9 +159,11 @@ bool ArmGuest::lift_arm(Encoding in) {
   return lift_float(in);
 }
 
-/// VEX takes half precision for single, and runs ARMv8's vector rounding and extremes in the scalar mode.
-bool ArmGuest::decline_vector(Encoding in) {
+/// VEX takes half precision for single, runs ARMv8's vector rounding and extremes in the scalar mode, never
+/// rounds ties away, and miscounts rounding shifts of 64 bits.
+bool ArmGuest::decline_inexact(Encoding in) {
   constexpr Pattern wrong[] = {
+      "1111 1110 1x11 1x00 xxxx 101x x1x0 xxxx", "1111 001x 0x11 xxxx xxxx 0101 xxxx xxxx",
       "1111 001x 0xx1 xxxx xxxx 11xx xxxx xxxx", "1111 0011 0xxx xxxx xxxx 1111 xxx1 xxxx",
       "1111 0011 1x11 01x1 xxxx 01xx xxx0 xxxx", "1111 0011 1x11 xx10 xxxx 01xx xxx0 xxxx",
       "1111 0011 1x11 xx11 xxxx 00xx xxx0 xxxx", "1111 001x 1x01 xxxx xxxx xx01 x1x0 xxxx"};

@@ -106,6 +106,7 @@ Expr FloatInstruction::result(Expr a) const {
 void FloatInstruction::compute() const {
   const Expr a = get(s, 32 << in_(21, 21));
   if (in_(5, 4) != 3) return put(d, result(a));
+  if (in_(7, 6) != 0) return decline();
   const FloatOrder order = guest_.floats().compare(a, get(t, a.width));
   builder_.put(conditions + in_(10, 8),
                (order.unordered() & in_[0]) | (order.equal() & in_[1]) | (order.less() & in_[2]));

@@ -86,8 +86,14 @@ bool MipsGuest::lift_accumulating(Encoding in) {
   if (in.is("000000 xxxxx 00000 00000 00000 0100x1")) return builder.put(in[1] ? lo : hi, first(in)), true;
   const bool accumulates = in.is("011100 xxxxx xxxxx 00000 00000 000x0x"), is_wide = !accumulates && in[2],
              is_signed = !in[0];
-  if (!accumulates && (!in.is("000000 xxxxx xxxxx 00000 00000 011xxx") || (is_wide && arch.word_bits == 32)))
-    return false;
+  if (!accumulates &&
+      (!in.is("000000 xxxxx xxxxx 00000 00000 011xxx") || (is_wide && arch.word_bits == 32))) {
+    // Their other encodings belong to extensions with more accumulators.
+    const bool is_relative = in.is("000000 xxxxxxxxxxxxxxxxxxxx 0100xx") ||
+                             in.is("000000 xxxxxxxxxxxxxxxxxxxx 011xxx") ||
+                             in.is("011100 xxxxxxxxxxxxxxxxxxxx 000x0x");
+    return is_relative && (give_up(Trouble::Unsupported), true);
+  }
   const Expr a = first(in).low(is_wide ? 64 : 32), b = second(in).low(a.width);
   Expr high, low;
   if (in[1]) {

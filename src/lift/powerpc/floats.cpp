@@ -101,7 +101,7 @@ bool FloatInstruction::to_integer(unsigned width, bool is_signed, std::optional<
   const Expr integer = floats.to_integer(get(b), width, is_signed, how.value_or(floats.rounding()));
   return put(width == 64 ? integer
              : is_vsx_   ? concat(integer, integer)
-             : is_signed ? integer.sign_extend(64)
+             : is_signed ? ite(is_nan(get(b)), integer.zero_extend(64), integer.sign_extend(64))
                          : integer.zero_extend(64));
 }
 
@@ -240,8 +240,10 @@ bool FloatInstruction::lift_vsx() const {
     return put(concat(single, single));
   }
   case 329: return put(guest_.floats().resize(get(b).bits(32, 32), 64));
-  case 331: return put(widened(get(b).bits(32, 32)));
-  default: return false;
+  case 331:
+    return put(widened(get(b).bits(32, 32)));
+    // VEX converts vectors as its host would.
+  default: return in_(5, 2) == 8 && decline();
   }
 }
 

@@ -30,7 +30,7 @@ private:
   size_t decode(uint64_t address, const uint8_t* code) override;
   void lift_branch(Encoding in);
   bool lift_extended(Encoding in);
-  bool lift_bit_permutation(Encoding in);
+  bool lift_permutation(Encoding in);
   bool lift_condition_logic(Encoding in);
   /// The first bit of the field of the condition register of which VEX keeps three bits at `offset`.
   std::optional<unsigned> field_at(unsigned offset) const {
@@ -104,12 +104,21 @@ bool PowerPcGuest::lift_condition_logic(Encoding in) {
   return builder.put(cr(in(25, 21)), in(9, 6) == 0b1110 ? a | b : ite(a, row(8), row(6))), true;
 }
 
-/// `vbpermq`, which counts bits and bytes from the most significant.
-bool PowerPcGuest::lift_bit_permutation(Encoding in) {
-  if (!in.is("000100 xxxxx xxxxx xxxxx 10101001100")) return false;
+bool PowerPcGuest::lift_permutation(Encoding in) {
+  if (in(31, 26) != 4) return false;
+  // VEX mistakes these later additions for older instructions.
+  if (in(5, 0) == 0x0b || in(5, 0) == 0x0d) return give_up(Trouble::Unsupported), true;
   const auto half = [&](unsigned field, unsigned part) {
     return builder.get(vector(32 + in(field + 4, field), part));
   };
+  if (in.is("11x10001100")) { // `vmrgew` and `vmrgow`, which VEX confuses with packing
+    const Wide merged =
+        Wide::of(4, [&](unsigned i) { return half(i % 2 == 0 ? 11 : 16, i / 2).bits(in[8] ? 32 : 0, 32); });
+    for (unsigned part = 0; part < 2; ++part) builder.put(vector(32 + in(25, 21), part), merged.part(part));
+    return true;
+  }
+  // `vbpermq` counts bits and bytes from the most significant.
+  if (!in.is("10101001100")) return false;
   const Wide bits = Wide::of(16, [&](unsigned i) {
     const Expr index = half(11, i / 8).bits(i % 8 * 8, 8);
     return ~index.sign() &
@@ -169,9 +178,8 @@ size_t PowerPcGuest::decode(uint64_t /*address*/, const uint8_t* code) {
     return lift_branch(in), 4;
   if (in.bits == 0x44000002) return builder.exit(word(here() + 4), Jump::SystemCall), 4;
   if (in(31, 26) == 0) return trap(Jump::Illegal), 4;
-  return lift_extended(in) || lift_condition_logic(in) || lift_bit_permutation(in) || lift_float(*this, in)
-             ? 4
-             : 0;
+  return lift_extended(in) || lift_condition_logic(in) || lift_permutation(in) || lift_float(*this, in) ? 4
+                                                                                                        : 0;
 }
 
 } // namespace

@@ -109,6 +109,9 @@ bool S390xGuest::lift_own(const uint8_t* code, uint64_t following) {
   // VEX leaves the access register of `lae` as it is, and its vectors need a host that has them.
   if (code[0] == 0x51 || code[0] / 2 == 0xe6 / 2 || (code[0] == 0xe3 && code[5] == 0x75))
     return give_up(Trouble::Unsupported), true;
+  // VEX keeps only 16 bits of the distance of `brcth`.
+  if (code[0] == 0xcc && (code[1] & 15) == 6 && (code[2] << 8 | code[3]) != (code[4] < 0x80 ? 0 : 0xffff))
+    return give_up(Trouble::Unsupported), true;
   // No cache is described.
   if (code[0] == 0xeb && code[5] == 0x4c) return builder.put(r(code[1] >> 4), ~uint64_t{0}), true;
   return lift_division(code);

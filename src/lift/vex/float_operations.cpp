@@ -137,7 +137,7 @@ template <bool Subtracts>
 Wide multiply_add(const Use& use) {
   if (!is_known(use, use.width)) return zeros(use.guest.builder, use.width);
   return use.guest.floats().multiply_add(use[1], use[2], Subtracts ? negated(use[3]) : use[3],
-                                         {use[1], use[2], use[3]});
+                                         {use[2], use[1], use[3]});
 }
 
 } // namespace
