@@ -217,7 +217,8 @@ void Machine::leave_block(const Departure& departure) {
 }
 
 std::string Machine::code_at_pc() {
-  std::string text;
+  std::string text = setup_.disassemble ? setup_.disassemble(*this) : "";
+  if (!text.empty()) return text;
   for (size_t i = 0; i < std::min<size_t>(CodeCache::fetchable(memory(), pc()), 8); ++i)
     text += fmt::format("{:02x} ", memory().read(pc() + i, 1).number());
   return text + "...";

@@ -9,7 +9,7 @@ namespace {
 
 auto fields_of(Mapping& mapping) {
   return std::tie(mapping.start, mapping.end, mapping.protection, mapping.file, mapping.file_offset,
-                  mapping.name);
+                  mapping.name, mapping.shared_object);
 }
 
 std::vector<const Constraint*> constraints_of(const PathCondition& path) {

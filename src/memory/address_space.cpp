@@ -68,18 +68,13 @@ void AddressSpace::discard(uint64_t start, uint64_t end) {
   }
 }
 
-void AddressSpace::copy_pages(uint64_t from, uint64_t to, uint64_t size) {
-  discard(to, to + size);
-  for (const uint64_t page : pages_.pages(from, from + size)) {
-    const Frame frame = *pages_.find(page);
+void AddressSpace::take_pages(const AddressSpace& source, uint64_t from, uint64_t to, uint64_t size) {
+  source.link_.forget_writes();
+  before_change(to, to + size);
+  for (const uint64_t page : source.pages_.pages(from, from + size)) {
+    const Frame frame = *source.pages_.find(page);
     pages_.edit(page - from + to) = frame;
   }
-}
-
-void AddressSpace::take_pages(const AddressSpace& other, uint64_t start, uint64_t end) {
-  other.link_.forget_writes();
-  before_change(start, end);
-  for (const uint64_t page : other.pages_.pages(start, end)) pages_.edit(page) = *other.pages_.find(page);
 }
 
 AddressSpace::PageView AddressSpace::view(uint64_t page) const {

@@ -23,10 +23,9 @@ public:
   void protect(uint64_t start, uint64_t end, uint8_t protection);
   /// Forgets what was written, so that the pages read as when they were mapped.
   void discard(uint64_t start, uint64_t end);
-  /// Gives the `size` mapped bytes at `to` what was written at `from`. All three are whole pages.
-  void copy_pages(uint64_t from, uint64_t to, uint64_t size);
-  /// Gives the pages from `start` up to `end` what was written to them in `other`.
-  void take_pages(const AddressSpace& other, uint64_t start, uint64_t end);
+  /// Gives the `size` mapped bytes at `to` what was written at `from` in `source`, which may be this one. All
+  /// three are whole pages.
+  void take_pages(const AddressSpace& source, uint64_t from, uint64_t to, uint64_t size);
 
   /// One to eight bytes, little-endian.
   Value read(uint64_t address, unsigned size) const;

@@ -45,7 +45,7 @@ size_t Mappings::split_at(uint64_t address) {
   const size_t index = first_ending_after(address);
   if (index == list_.size() || list_[index].start >= address) return index;
   Mapping upper = list_[index];
-  if (upper.file) upper.file_offset += address - upper.start;
+  if (upper.file || upper.shared_object != 0) upper.file_offset += address - upper.start;
   upper.start = list_[index].end = address;
   list_.insert(list_.begin() + index + 1, std::move(upper));
   return index + 1;
@@ -57,7 +57,7 @@ void Mappings::join_with_previous(size_t index) {
   Mapping& lower = list_[index - 1];
   const Mapping& upper = list_[index];
   if (lower.end != upper.start || lower.file || upper.file || lower.protection != upper.protection ||
-      lower.name != upper.name)
+      lower.name != upper.name || lower.shared_object != 0 || upper.shared_object != 0)
     return;
   lower.end = upper.end;
   list_.erase(list_.begin() + index);

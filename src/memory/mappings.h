@@ -15,7 +15,8 @@ struct Mapping {
   uint8_t protection = 0; ///< of `Access` bits
   std::shared_ptr<const Blob> file;
   uint64_t file_offset = 0;
-  std::string name; ///< the guest's path of the file, or a label such as "[stack]"
+  std::string name;           ///< the guest's path of the file, or a label such as "[stack]"
+  uint32_t shared_object = 0; ///< if not 0, the kernel keeps the pages alike in all mappings that have this
   bool operator==(const Mapping&) const = default;
 };
 

@@ -21,17 +21,22 @@ void store_prefix(Machine& machine, uint64_t address, std::span<const Value> tex
   }
 }
 
+GuestBytes GuestBytes::copied(const AddressSpace& memory, uint64_t address, size_t size) {
+  GuestBytes bytes(std::string(size, '\0'));
+  auto* const numbers = reinterpret_cast<uint8_t*>(bytes.numbers_.data());
+  for (size_t done = 0; (done += memory.read_bytes(address + done, {numbers + done, size - done})) < size;
+       ++done)
+    bytes.terms_.emplace_hint(bytes.terms_.end(), done, memory.read(address + done, 1));
+  return bytes;
+}
+
 GuestBytes GuestBytes::load(Machine& machine, uint64_t address, size_t size) {
   machine.check_access(address, size, Read);
-  GuestBytes loaded(std::string(size, '\0'));
-  auto* const numbers = reinterpret_cast<uint8_t*>(loaded.numbers_.data());
-  for (size_t done = 0;
-       (done += machine.memory().read_bytes(address + done, {numbers + done, size - done})) < size; ++done) {
-    const Value byte = machine.simplify(machine.memory().read(address + done, 1));
-    if (byte.is_concrete())
-      numbers[done] = byte.number();
-    else
-      loaded.terms_.emplace_hint(loaded.terms_.end(), done, byte);
+  GuestBytes loaded = copied(machine.memory(), address, size);
+  for (auto next = loaded.terms_.begin(); next != loaded.terms_.end();) {
+    const Value byte = next->second = machine.simplify(next->second);
+    if (byte.is_concrete()) loaded.numbers_[next->first] = static_cast<char>(byte.number());
+    next = byte.is_concrete() ? loaded.terms_.erase(next) : std::next(next);
   }
   return loaded;
 }

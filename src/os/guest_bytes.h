@@ -13,6 +13,8 @@ public:
   explicit GuestBytes(std::string bytes) : numbers_(std::move(bytes)) {}
   /// Throws `MemoryFault`, as `store` does.
   static GuestBytes load(Machine& machine, uint64_t address, size_t size);
+  /// Whatever their protection, and as they are.
+  static GuestBytes copied(const AddressSpace& memory, uint64_t address, size_t size);
   void store(Machine& machine, uint64_t address) const;
 
   size_t size() const { return numbers_.size(); }

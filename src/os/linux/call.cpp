@@ -35,7 +35,10 @@ std::string Call::path(unsigned argument) const {
 }
 
 bool Call::is_from_loader() const {
-  if (!system.is_in_interpreter(machine.pc())) return false;
+  // musl's loader is its whole C library.
+  if (!system.is_in_interpreter(machine.pc()) ||
+      system.interpreter.image->name().find("ld-musl") != std::string::npos)
+    return false;
   // On i686, glibc makes all its calls through a stub in the loader, which returns at once.
   constexpr uint8_t return_opcode = 0xc3;
   const Value stack_pointer = machine.registers().get(system.arch.stack_pointer);
@@ -57,9 +60,8 @@ Result Call::give_up(std::string_view what) const {
 }
 
 void set_result(Registers& registers, const System& system, Value result) {
-  constexpr uint64_t most_errors = 4095;
   const SystemCallConvention& convention = system.arch.system_calls;
-  const bool has_failed = result.is_concrete() && result.number() >= -most_errors;
+  const bool has_failed = Result(result).has_failed();
   if (has_failed) {
     const int error = system.abi->errors.to_guest(static_cast<int>(-result.number()));
     result = Value(convention.failure ? error : -error, 64);
@@ -72,8 +74,9 @@ Result Record::store(Machine& machine, uint64_t address) const {
   bytes_.store(machine, address);
   if (!machine.arch().big_endian) return 0;
   for (const auto& [offset, size] : numbers_)
-    machine.memory().write(address + offset,
-                           machine.in_byte_order(machine.memory().read(address + offset, size)));
+    if (offset + size <= bytes_.size())
+      machine.memory().write(address + offset,
+                             machine.in_byte_order(machine.memory().read(address + offset, size)));
   return 0;
 }
 

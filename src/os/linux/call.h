@@ -40,7 +40,7 @@ public:
   }
   unsigned word() const { return system.arch.word_bytes(); }
   /// Whether this is the form of a call that has 64-bit offsets or times on a 32-bit machine.
-  bool is_wide() const { return word() == 8 || name.ends_with("64"); }
+  bool is_wide() const { return word() == 8 || name.ends_with("64") || name == "epoll_pwait2"; }
   State& state() const { return machine.state(); }
   ProcessInfo& edit_process() const { return state().process().components.edit<ProcessInfo>(); }
   const ProcessInfo& process() const { return *state().process().components.find<ProcessInfo>(); }

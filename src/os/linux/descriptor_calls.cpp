@@ -1,11 +1,11 @@
 // Calls on descriptors, other than those that move data.
 #include "os/libc/file.h"
-#include "os/linux/descriptors.h"
+#include "os/linux/channels/channels.h"
 
 #include <algorithm>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
+#include <linux/close_range.h>
 #include <sys/ioctl.h>
 
 namespace clew {
@@ -28,7 +28,8 @@ Result close_call(Call& call) {
 
 Result duplicate(Call& call, int from, int lowest, bool close_on_exec) {
   if (!open_file(call.state(), from)) return -EBADF;
-  return lowest < 0 ? -EINVAL : duplicate_descriptor(call.state(), from, lowest, close_on_exec);
+  return lowest < 0 ? -EINVAL
+                    : attach_descriptor(call.state(), file_index(call.state(), from), lowest, close_on_exec);
 }
 
 Result duplicate_onto(Call& call) {
@@ -42,6 +43,24 @@ Result duplicate_onto(Call& call) {
 
 bool& close_on_exec(const Call& call, int descriptor) {
   return call.state().process().components.edit<DescriptorTable>().entries[descriptor].close_on_exec;
+}
+
+Result lock_file(Call& call) {
+  return call.state().processes.size() == 1 ? 0 : call.unsupported("file locks between processes", ENOLCK);
+}
+
+Result close_range(Call& call) {
+  const uint32_t first = call.integer(0), last = std::min<uint32_t>(call.integer(1), DescriptorTable::limit);
+  const bool only_marks = (call.integer(2) & CLOSE_RANGE_CLOEXEC) != 0;
+  for (uint32_t number = first; number <= last; ++number) {
+    const auto descriptor = static_cast<int>(number);
+    if (!open_file(call.state(), descriptor)) continue;
+    if (only_marks)
+      close_on_exec(call, descriptor) = true;
+    else
+      close_checked(call, descriptor);
+  }
+  return 0;
 }
 
 Result control_descriptor(Call& call) {
@@ -66,7 +85,7 @@ Result control_descriptor(Call& call) {
   case F_SETLK:
   case F_SETLKW:
   case set_lock64:
-  case wait_lock64: return 0;
+  case wait_lock64: return lock_file(call);
   default: return call.unsupported(fmt::format("fcntl command {}", call.integer(1)), EINVAL);
   }
 }
@@ -94,48 +113,34 @@ Result control_terminal(Call& call, const FileNode& node, uint32_t request) {
   }
 }
 
+Result count_waiting(Call& call, int descriptor) {
+  const uint64_t address = call.number(2);
+  const OpenFile file = *open_file(call.state(), descriptor);
+  if (!file.cursor && (!file.endpoint || file.endpoint->is_exposed))
+    return call.unsupported("the request FIONREAD", ENOTTY);
+  if (!file.cursor) return Record().field(4, waiting_bytes(*file.endpoint)).store(call, address);
+  const Value size = stream_size(call.machine, file.cursor->input);
+  return Record().field(4, size - stream_position(call.machine, *file.cursor)).store(call, address);
+}
+
 Result control_device(Call& call) {
   const int descriptor = call.integer(0);
   const uint32_t request = call.abi.requests.to_host(call.integer(1));
   if (!open_file(call.state(), descriptor)) return -EBADF;
   const std::shared_ptr<const FileNode> node = open_file(call.state(), descriptor)->node;
   if (request == FIOCLEX || request == FIONCLEX) close_on_exec(call, descriptor) = request == FIOCLEX;
+  if (request == FIONBIO) {
+    const int added = call.load(call.number(2), 4) != 0 ? O_NONBLOCK : 0;
+    int& flags = edit_open_file(call.state(), descriptor).flags;
+    flags = (flags & ~O_NONBLOCK) | added;
+  }
   if (request == FIOCLEX || request == FIONCLEX || request == FIONBIO) return 0;
-  if (request == FIONREAD) return call.unsupported("the request FIONREAD", ENOTTY);
+  if (request == FIONREAD) return count_waiting(call, descriptor);
+  if (node->kind == Kind::Socket && (request >> 8 & 0xff) == SIOCGIFNAME >> 8)
+    return call.unsupported("network interfaces", ENODEV);
   return node->kind == Kind::Terminal || node->kind == Kind::HostStream
              ? control_terminal(call, *node, request)
              : -ENOTTY;
-}
-
-/// Files are always ready, and so is the terminal for writing.
-Result poll_call(Call& call) {
-  const uint64_t list = call.number(0), count = call.number(1);
-  if (count > DescriptorTable::limit) return -EINVAL;
-  int ready = 0;
-  for (uint64_t entry = list; entry < list + 8 * count; entry += 8) {
-    const auto descriptor = static_cast<int32_t>(call.load(entry, 4));
-    const uint64_t asked = call.load(entry + 4, 2);
-    const uint64_t events = descriptor < 0                        ? 0
-                            : open_file(call.state(), descriptor) ? asked & (POLLIN | POLLOUT)
-                                                                  : POLLNVAL;
-    Record().field(2, events).store(call, entry + 6);
-    ready += events != 0;
-  }
-  return ready;
-}
-
-Result select_call(Call& call) {
-  const size_t count = std::clamp(call.integer(0), 0, DescriptorTable::limit);
-  const uint64_t sets[] = {call.number(1), call.number(2), call.number(3)};
-  int ready = 0;
-  for (const uint64_t set : {sets[0], sets[1]})
-    for (size_t descriptor = 0; set != 0 && descriptor < count; ++descriptor) {
-      if ((call.load(set + descriptor / 8, 1) >> descriptor % 8 & 1) == 0) continue;
-      if (!open_file(call.state(), static_cast<int>(descriptor))) return -EBADF;
-      ++ready;
-    }
-  Record().pad_to((count + 7) / 8).store_unless_null(call, sets[2]);
-  return ready;
 }
 
 } // namespace
@@ -143,22 +148,14 @@ Result select_call(Call& call) {
 std::vector<SystemCall> descriptor_calls() {
   return {
       {"close", close_call},
-      {"close_range", always<-ENOSYS>},
+      {"close_range", close_range},
       {"dup", [](Call& call) { return duplicate(call, call.integer(0), 0, false); }},
       {"dup2", duplicate_onto},
       {"dup3", duplicate_onto},
       {"fcntl", control_descriptor},
       {"fcntl64", control_descriptor},
       {"ioctl", control_device},
-      {"poll", poll_call},
-      {"ppoll", poll_call},
-      {"ppoll_time64", poll_call},
-      {"select", select_call},
-      {"_newselect", select_call},
-      {"pselect6", select_call},
-      {"pselect6_time64", select_call},
-      {"socket", [](Call& call) { return call.unsupported("sockets", EAFNOSUPPORT); }},
-      {"socketcall", [](Call& call) { return call.unsupported("sockets", EAFNOSUPPORT); }},
+      {"flock", lock_file},
   };
 }
 

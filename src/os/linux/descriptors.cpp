@@ -1,6 +1,7 @@
 #include "os/linux/descriptors.h"
 
 #include "base/text.h"
+#include "os/linux/channels/channels.h"
 #include "os/linux/streams.h"
 
 #include <algorithm>
@@ -14,17 +15,6 @@ const DescriptorTable& table_of(const State& state) {
   return *state.process().components.find<DescriptorTable>();
 }
 
-int attach(State& state, int file, int lowest, bool close_on_exec) {
-  int descriptor = lowest;
-  while (open_file(state, descriptor)) ++descriptor;
-  if (descriptor >= DescriptorTable::limit) return -EMFILE;
-  auto& entries = state.process().components.edit<DescriptorTable>().entries;
-  entries.resize(std::max<size_t>(entries.size(), descriptor + 1));
-  entries[descriptor] = {file, close_on_exec};
-  ++edit_open_file(state, descriptor).descriptors;
-  return descriptor;
-}
-
 } // namespace
 
 bool OpenFile::is_readable() const { return (flags & O_ACCMODE) != O_WRONLY && (flags & O_PATH) == 0; }
@@ -36,26 +26,74 @@ const OpenFile* open_file(const State& state, int descriptor) {
   return &state.components.find<OpenFiles>()->files[entries[descriptor].file];
 }
 
+int file_index(const State& state, int descriptor) { return table_of(state).entries[descriptor].file; }
 OpenFile& edit_open_file(State& state, int descriptor) {
-  return state.components.edit<OpenFiles>().files[table_of(state).entries[descriptor].file];
+  return edit_file_at(state, file_index(state, descriptor));
+}
+
+int add_file(State& state, OpenFile file) {
+  auto& files = state.components.edit<OpenFiles>().files;
+  const size_t place = std::ranges::find(files, 0U, &OpenFile::descriptors) - files.begin();
+  files.resize(std::max(files.size(), place + 1));
+  files[place] = std::move(file);
+  files[place].descriptors = 1;
+  return static_cast<int>(place);
+}
+
+void release_file(State& state, int file) {
+  if (--edit_file_at(state, file).descriptors != 0) return;
+  if (file_at(state, file).endpoint) hang_up(state, file);
+  edit_file_at(state, file) = {};
+  for (OpenFile& poller : state.components.edit<OpenFiles>().files)
+    std::erase_if(poller.interests, [&](const Interest& interest) { return interest.file == file; });
+}
+
+std::shared_ptr<const FileNode> kernel_node(FileNode::Kind kind, int number) {
+  return std::make_shared<const FileNode>(FileNode{.kind = kind, .number = number});
+}
+
+int attach_descriptor(State& state, int file, int lowest, bool close_on_exec) {
+  int descriptor = lowest;
+  while (open_file(state, descriptor)) ++descriptor;
+  if (descriptor >= DescriptorTable::limit) return -EMFILE;
+  auto& entries = state.process().components.edit<DescriptorTable>().entries;
+  entries.resize(std::max<size_t>(entries.size(), descriptor + 1));
+  entries[descriptor] = {file, close_on_exec};
+  ++edit_file_at(state, file).descriptors;
+  return descriptor;
 }
 
 int add_descriptor(State& state, OpenFile file) {
-  auto& files = state.components.edit<OpenFiles>().files;
-  const size_t place = std::ranges::find(files, 0U, &OpenFile::descriptors) - files.begin();
   const bool close_on_exec = (file.flags & O_CLOEXEC) != 0;
-  files.resize(std::max(files.size(), place + 1));
-  files[place] = std::move(file);
-  return attach(state, static_cast<int>(place), 0, close_on_exec);
-}
-
-int duplicate_descriptor(State& state, int descriptor, int lowest, bool close_on_exec) {
-  return attach(state, table_of(state).entries[descriptor].file, lowest, close_on_exec);
+  const int index = add_file(state, std::move(file)),
+            descriptor = attach_descriptor(state, index, 0, close_on_exec);
+  release_file(state, index);
+  return descriptor;
 }
 
 void close_descriptor(State& state, int descriptor) {
-  if (OpenFile& file = edit_open_file(state, descriptor); --file.descriptors == 0) file = {};
-  state.process().components.edit<DescriptorTable>().entries[descriptor] = {};
+  release_file(
+      state, std::exchange(state.process().components.edit<DescriptorTable>().entries[descriptor], {}).file);
+}
+
+void close_descriptors(State& state, bool only_on_exec) {
+  for (int descriptor = 0; descriptor < std::ssize(table_of(state).entries); ++descriptor)
+    if (open_file(state, descriptor) && (!only_on_exec || table_of(state).entries[descriptor].close_on_exec))
+      close_descriptor(state, descriptor);
+}
+
+void share_descriptors(State& state) {
+  for (const DescriptorTable::Entry& entry : table_of(state).entries)
+    if (entry.file >= 0) ++edit_file_at(state, entry.file).descriptors;
+}
+
+void check_stdio_shortcuts(Machine& machine) {
+  for (const DescriptorTable::Entry& entry : table_of(machine.state()).entries) {
+    const OpenFile* file = entry.file < 0 ? nullptr : &file_at(machine.state(), entry.file);
+    if (file && (file->early_writer != 0 || (file->cursor && file->cursor->borrower != 0)))
+      report_shortcut(machine,
+                      "stdio would still hold text as another process or program comes to use its file");
+  }
 }
 
 FileNode node_of(const Call& call, int descriptor) {
@@ -65,7 +103,10 @@ FileNode node_of(const Call& call, int descriptor) {
 
 FileNode find_file(const Call& call, unsigned argument, bool follow, bool creating) {
   const int folder = call.integer(argument);
-  const std::string path = call.path(argument + 1);
+  return find_path(call, folder, call.path(argument + 1), follow, creating);
+}
+
+FileNode find_path(const Call& call, int folder, const std::string& path, bool follow, bool creating) {
   std::string start = table_of(call.state()).working_folder;
   if (folder != AT_FDCWD && !path.starts_with('/')) {
     const OpenFile* opened = open_file(call.state(), folder);
@@ -73,7 +114,9 @@ FileNode find_file(const Call& call, unsigned argument, bool follow, bool creati
     start = opened->node->path;
   }
   FileNode node = FileSystem(call.system, call.state()).find(start, path, follow);
-  if (node.is_denied && !(creating && !node.path.empty()) && !call.is_from_loader())
+  // The loader searches for the libraries that a program needs, and says so itself if one is missing.
+  const bool is_linking = !call.process().has_robust_list && call.is_from_loader();
+  if (node.is_denied && !(creating && !node.path.empty()) && !is_linking)
     call.machine.report(
         {Caveat::Kind::Gap,
          fmt::format("the program looked for {}, which the sandbox does not show", escaped(path)),

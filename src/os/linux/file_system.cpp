@@ -53,8 +53,7 @@ FileNode FileSystem::look_up(const std::string& path) const {
   FileNode node{.path = path, .error = ENOENT, .is_denied = true};
   if (const std::string host = is_kernel ? "" : sandbox.given(path); !host.empty()) {
     node = host_node(path, host);
-  } else if (FileNode made = made_up_file(system_, state_, path);
-             made.kind != Kind::Missing || made.error != 0) {
+  } else if (FileNode made = made_up_file(state_, path); made.kind != Kind::Missing || made.error != 0) {
     return made;
   } else if (const std::string shared = sandbox.of_system(path); !shared.empty()) {
     node = host_node(path, shared);

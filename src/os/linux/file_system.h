@@ -19,7 +19,11 @@ struct FileNode {
     Terminal,   ///< `number` is the output stream
     HostStream, ///< `number` is the host's descriptor
     Descriptor, ///< another name for the guest's descriptor `number`
-    Special,    ///< a host's device, pipe or socket, which cannot be opened
+    Pipe,
+    Socket,
+    Counter, ///< of `eventfd` or `timerfd_create`
+    Poller,
+    Special, ///< a host's device, pipe or socket, which cannot be opened
   };
   static constexpr uint32_t no_inode = ~0U;
 
@@ -82,7 +86,7 @@ private:
 };
 
 /// The entry of /dev, /etc, /proc or /sys at `path`.
-FileNode made_up_file(const System& system, const State& state, const std::string& path);
+FileNode made_up_file(const State& state, const std::string& path);
 std::vector<std::string> made_up_names(const std::string& folder);
 
 } // namespace clew

@@ -1,8 +1,9 @@
 // Reading, writing and seeking.
 #include "os/libc/file.h"
-#include "os/linux/descriptors.h"
-#include "os/linux/signals.h"
+#include "os/linux/channels/channels.h"
+#include "os/linux/shared_memory.h"
 #include "os/linux/streams.h"
+#include "os/linux/tasks/signals.h"
 
 #include <csignal>
 #include <fcntl.h>
@@ -14,83 +15,44 @@ namespace {
 
 using Kind = FileNode::Kind;
 
-/// Linux moves up to 2 GiB at once, but any call may do less.
-constexpr size_t largest_transfer = 64 << 20;
-constexpr size_t largest_symbolic_write = 1 << 16;
-
-struct Buffer {
-  uint64_t address;
-  size_t size;
-};
-using Buffers = std::vector<Buffer>;
-
-Buffers single_buffer(const Call& call) {
-  return {{call.number(1), std::min(call.number(2), largest_transfer)}};
-}
-
-Buffers listed_buffers(const Call& call) {
-  constexpr size_t most_buffers = 1024;
-  const uint64_t list = call.number(1), count = std::min(call.number(2), most_buffers);
-  Buffers buffers;
-  for (size_t i = 0, room = largest_transfer; i < count; ++i) {
-    const uint64_t entry = list + 2 * i * call.word();
-    buffers.push_back(
-        {call.load(entry, call.word()), std::min(call.load(entry + call.word(), call.word()), room)});
-    room -= buffers.back().size;
-  }
-  return buffers;
-}
-
-size_t total_size(const Buffers& buffers) {
-  size_t total = 0;
-  for (const Buffer& buffer : buffers) total += buffer.size;
-  return total;
-}
-
 uint64_t size_of(const Call& call, const FileNode& node) {
   if (const Inode* inode = FileSystem(call.system, call.state()).inode(node)) return inode->data->size();
   return node.blob ? node.blob->bytes().size() : 0;
 }
 
 /// False if the work was stopped first, which ends the path.
-bool wait_for_host(const Call& call, int host_descriptor, short events) {
+bool wait_for_host(const Call& call, int host_descriptor) {
   constexpr int milliseconds = 20;
-  for (pollfd wanted{host_descriptor, events, 0}; !call.machine.setup().stop.raised();)
+  for (pollfd wanted{host_descriptor, POLLOUT, 0}; !call.machine.setup().stop.raised();)
     if (poll(&wanted, 1, milliseconds) != 0) return true;
   call.machine.end({Ending::Kind::Exhausted, {}, "the run was stopped while it waited for a stream"});
   return false;
 }
 
-Result read_symbolic(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position) {
-  Machine& machine = call.machine;
+Result read_stream_file(Call& call, int descriptor, const Buffers& buffers,
+                        std::optional<uint64_t> position) {
   StreamCursor cursor = *open_file(call.state(), descriptor)->cursor;
-  if (position) seek_stream(machine, cursor, Value(std::min(*position, low_mask(31)), 32));
-  // Whatever is read must fit, for a fork or a fault after the read would repeat or lose it.
-  size_t wanted = 0;
-  for (const auto& [address, size] : buffers) {
-    const size_t room = machine.memory().accessible(address, size, Write);
-    wanted += room;
-    if (room < size) break;
-  }
-  if (wanted == 0 && total_size(buffers) != 0) return -EFAULT;
-  const bool has_more = cursor.borrower == 0 || wanted == 0 || libc::settle_read_ahead(machine, cursor);
-  const Chunk chunk = read_stream(machine, cursor, has_more ? wanted : 0);
+  if (position) seek_stream(call.machine, cursor, Value(std::min(*position, low_mask(31)), 32));
+  const Value count = read_symbolic(call, cursor, buffers);
   if (!position) set_stream_cursor(call.state(), descriptor, cursor);
-  size_t done = 0;
-  for (const auto& [address, size] : buffers) {
-    const size_t part = std::min(size, chunk.bytes.size() - done);
-    const Value left =
-        done == 0 ? chunk.count : ite(ult(chunk.count, done), Value(0, 32), chunk.count - done);
-    store_prefix(machine, address, std::span(chunk.bytes).subspan(done, part), left);
-    done += part;
-  }
-  return chunk.count;
+  return count;
+}
+
+/// Of a file that is not symbolic.
+GuestBytes contents_of(const Call& call, const FileNode& node, uint64_t offset, size_t count) {
+  if (node.inode != FileNode::no_inode) publish_shared_memory(call.state());
+  if (const Inode* inode = FileSystem(call.system, call.state()).inode(node))
+    return inode->data->slice(offset, count);
+  return GuestBytes(
+      node.blob ? std::string(node.blob->text().substr(std::min(offset, size_of(call, node)), count)) : "");
 }
 
 Result read_into(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position = {}) {
   const OpenFile* file = open_file(call.state(), descriptor);
   if (!file || !file->is_readable()) return -EBADF;
-  if (file->cursor) return read_symbolic(call, descriptor, buffers, position);
+  if (file->endpoint) return position ? -ESPIPE : receive(call, descriptor, buffers, 0);
+  if (file->node->kind == Kind::Counter) return read_counter(call, descriptor, buffers);
+  if (file->cursor) return read_stream_file(call, descriptor, buffers, position);
   const FileNode& node = *file->node;
   const uint64_t offset = position.value_or(file->offset);
   const size_t wanted = total_size(buffers);
@@ -101,32 +63,29 @@ Result read_into(Call& call, int descriptor, const Buffers& buffers, std::option
     report_chance(call.machine, "random bytes");
     bytes = GuestBytes(random_bytes(call.state(), wanted));
   } else if (node.kind == Kind::HostStream) {
-    if (wanted != 0 && !wait_for_host(call, node.number, POLLIN)) return std::nullopt;
+    if (wanted != 0 && readiness(call, file_index(call.state(), descriptor)) == 0)
+      return (file->flags & O_NONBLOCK) != 0 ? -EAGAIN
+                                             : block(call, {.what = Wait::For::HostInput, .restarts = true});
     std::string text(std::min<size_t>(wanted, 1 << 20), '\0');
     const ssize_t count = position ? pread(node.number, text.data(), text.size(), offset)
                                    : read(node.number, text.data(), text.size());
     if (count < 0) return -errno;
     text.resize(count);
     bytes = GuestBytes(std::move(text));
-  } else if (const Inode* inode = FileSystem(call.system, call.state()).inode(node)) {
-    bytes = inode->data->slice(offset, wanted);
-  } else if (node.blob) {
-    bytes = GuestBytes(std::string(node.blob->text().substr(std::min(offset, size_of(call, node)), wanted)));
+  } else if (node.kind == Kind::File) {
+    bytes = contents_of(call, node, offset, wanted);
   }
-  size_t done = 0;
-  for (const auto& [address, size] : buffers) {
-    if (done < bytes.size()) bytes.slice(done, size).store(call.machine, address);
-    done += size;
-  }
+  scatter(call, buffers, bytes);
   if (!position) edit_open_file(call.state(), descriptor).offset += bytes.size();
   return bytes.size();
 }
 
 Result write_to_host(Call& call, int host_descriptor, const GuestBytes& bytes) {
-  if (!wait_for_host(call, host_descriptor, POLLOUT)) return std::nullopt;
+  if (!wait_for_host(call, host_descriptor)) return std::nullopt;
   const ssize_t count = write(host_descriptor, bytes.numbers().data(), bytes.size());
   const int error = errno;
-  if (count < 0 && error == EPIPE) send_signal(call.state(), {SIGPIPE});
+  if (count < 0 && error == EPIPE)
+    send_signal(call.state(), call.state().process(), {SIGPIPE}, &call.state().thread());
   return count < 0 ? -error : count;
 }
 
@@ -144,10 +103,11 @@ void write_to_terminal(Call& call, int descriptor, const GuestBytes& bytes, Valu
 Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position = {}) {
   const OpenFile* file = open_file(call.state(), descriptor);
   if (!file || !file->is_writable()) return -EBADF;
-  if (file->cursor) return call.give_up("writing into a symbolic file");
+  if (file->node->kind == Kind::Counter) return write_counter(call, descriptor, buffers);
+  if (file->cursor && !file->endpoint) return call.give_up("writing into a symbolic file");
   const FileNode& node = *file->node;
-  GuestBytes bytes;
-  for (const auto& [address, size] : buffers) bytes.append(GuestBytes::load(call.machine, address, size));
+  const GuestBytes bytes = gather(call, buffers);
+  if (file->endpoint) return position ? -ESPIPE : send(call, descriptor, {bytes, Value(bytes.size(), 32)}, 0);
   if (call.is_from_loader())
     call.state().components.edit<LoaderMessage>().text += bytes.numbers().substr(0, 1000);
   if (node.kind == Kind::HostStream) return position ? -ESPIPE : write_to_host(call, node.number, bytes);
@@ -159,23 +119,43 @@ Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optio
                  offset = (file->flags & O_APPEND) != 0 ? size : position.value_or(file->offset);
   if (offset > FileOverlay::capacity || !files.resize(node, std::max(size, offset + bytes.size())))
     return call.unsupported("more than 1 GiB for files", ENOSPC);
+  check_unmapped(call, node, offset, bytes.size());
   files.edit_inode(node).data.edit().overwrite(offset, bytes);
   if (!position) edit_open_file(call.state(), descriptor).offset = offset + bytes.size();
   return bytes.size();
 }
 
-/// Text of a symbolic length goes to the terminal as it is, without a fork for each length.
 Result write_call(Call& call) {
   const int descriptor = call.integer(0);
-  const uint64_t address = call.number(1);
-  const Value count = call.machine.simplify(call.value(2));
   const OpenFile* file = open_file(call.state(), descriptor);
-  const uint64_t most = call.machine.solver().bounds(call.state().path, count).last;
-  if (count.is_concrete() || !file || file->node->kind != Kind::Terminal || most > largest_symbolic_write ||
-      call.machine.memory().accessible(address, most, Read) < most)
+  const bool takes_any_count =
+      file && file->is_writable() && (file->endpoint || file->node->kind == Kind::Terminal);
+  if (!takes_any_count || call.value(2).is_concrete())
     return write_from(call, descriptor, single_buffer(call));
-  write_to_terminal(call, descriptor, GuestBytes::load(call.machine, address, most), resize(count, 32));
+  const auto [bytes, count] = gather_counted(call);
+  if (endpoint_of(call.state(), descriptor)) return send(call, descriptor, {bytes, count}, 0);
+  write_to_terminal(call, descriptor, bytes, count);
   return count;
+}
+
+/// Callers that copy between files fall back on read and write, but servers do not.
+Result send_file(Call& call) {
+  constexpr size_t most = 1 << 16;
+  const int to = call.integer(0), from = call.integer(1);
+  const uint64_t place = call.number(2), count = std::min(call.number(3), most);
+  const unsigned size = call.is_wide() ? 8 : 4;
+  const uint64_t given = place == 0 ? 0 : call.load(place, size);
+  const OpenFile* file = open_file(call.state(), from);
+  if (!file || !file->is_readable() || !open_file(call.state(), to)) return -EBADF;
+  if (node_of(call, to).kind != Kind::Socket || file->node->kind != Kind::File) return -EINVAL;
+  if (file->cursor) return call.unsupported("sendfile from a symbolic file", EINVAL);
+  const uint64_t offset = place == 0 ? file->offset : given;
+  const GuestBytes bytes = contents_of(call, *file->node, offset, count);
+  const Result sent = send(call, to, {bytes, Value(bytes.size(), 32)}, 0);
+  if (!sent.has_succeeded()) return sent;
+  if (place == 0) edit_open_file(call.state(), from).offset += sent.value->number();
+  Record().field(size, offset + sent.value->number()).store_unless_null(call, place);
+  return sent;
 }
 
 Result seek(Call& call, int descriptor, Value distance, int whence) {
@@ -184,7 +164,7 @@ Result seek(Call& call, int descriptor, Value distance, int whence) {
   if (whence < SEEK_SET || whence > SEEK_END) return -EINVAL;
   const std::shared_ptr<const FileNode> node = file->node;
   Machine& machine = call.machine;
-  if (node->kind == Kind::Terminal) return -ESPIPE;
+  if (node->kind == Kind::Terminal || node->kind == Kind::Counter || file->endpoint) return -ESPIPE;
   if (node->kind == Kind::HostStream) {
     const off_t offset = lseek(node->number, static_cast<off_t>(distance.number()), whence);
     return offset < 0 ? -errno : offset;
@@ -251,17 +231,16 @@ std::vector<SystemCall> io_calls() {
          return seek(call, descriptor, resize_signed(call.value(1), 64), call.integer(2));
        }},
       {"_llseek", seek_with_two_words},
+      {"sendfile", send_file},
+      {"sendfile64", send_file},
       // Callers fall back on read and write.
       {"copy_file_range", always<-ENOSYS>},
-      {"sendfile", always<-EINVAL>},
-      {"sendfile64", always<-EINVAL>},
       {"splice", always<-EINVAL>},
       {"fadvise64", always<0>},
       {"fadvise64_64", always<0>},
       {"arm_fadvise64_64", always<0>},
       {"fsync", always<0>},
       {"fdatasync", always<0>},
-      {"flock", always<0>},
   };
 }
 

@@ -1,7 +1,7 @@
 #include "os/linux/linux.h"
 
-#include "os/linux/signals.h"
 #include "os/linux/start.h"
+#include "os/linux/tasks/signals.h"
 #include "os/stand_ins/stand_ins.h"
 
 #include <csignal>
@@ -20,12 +20,7 @@ Result call_indirectly(Call& call) {
   return found->second.run(Call(call.machine, call.system, found->second).with(std::move(arguments)));
 }
 
-Result dispatch(Machine& machine, const System& system) {
-  const auto found = system.calls.find(
-      machine.concretize(resize(machine.registers().get(system.arch.system_calls.number), 32)));
-  if (found == system.calls.end()) return -ENOSYS;
-  const SystemCall& entry = found->second;
-  Call call(machine, system, entry);
+Result run(Call& call, const SystemCall& entry) {
   try {
     if (entry.run) return entry.run(call);
     return entry.name == "syscall" ? call_indirectly(call)
@@ -33,6 +28,21 @@ Result dispatch(Machine& machine, const System& system) {
   } catch (const MemoryFault&) {
     return -EFAULT;
   }
+}
+
+Result dispatch(Machine& machine, const System& system) {
+  const auto found = system.calls.find(
+      machine.concretize(resize(machine.registers().get(system.arch.system_calls.number), 32)));
+  if (found == system.calls.end()) return -ENOSYS;
+  const SystemCall& entry = found->second;
+  Call call(machine, system, entry);
+  const bool may_race = !entry.is_orderly && has_rival_process(machine.state());
+  const Result result = run(call, entry);
+  // Closing and exiting count as orderly, so a call whose failure shows that they have or have not happened
+  // does not.
+  if (result.value && (may_race || result.value->is(-uint64_t{EAGAIN}) || result.value->is(-uint64_t{EPIPE})))
+    report_race(machine);
+  return result;
 }
 
 } // namespace
@@ -61,8 +71,9 @@ void Linux::system_call(Machine& machine, ir::Jump jump) {
     return machine.end(
         {Ending::Kind::Unsupported, {}, "the sandbox does not provide 32-bit system calls to 64-bit code"});
   const Result result = dispatch(machine, *system_);
-  if (result.value) set_result(machine.registers(), *system_, *result.value);
-  if (!machine.state().ending) deliver_pending_signals(machine, *system_);
+  if (!result.value) return;
+  set_result(machine.registers(), *system_, *result.value);
+  after_call(machine.state(), *result.value);
 }
 
 void Linux::trap(Machine& machine, ir::Jump jump) {
@@ -87,6 +98,8 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
                {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
                fmt::format("a {} {:#x}", access, fault.address));
 }
+
+void Linux::interrupt(Machine& machine) { schedule(machine, *system_); }
 
 uint64_t Linux::ticks(Machine& machine) {
   // The dynamic loader only times itself.

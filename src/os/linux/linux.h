@@ -17,6 +17,8 @@ public:
   ~Linux() override;
 
   const Arch& arch() const;
+  /// Null if the libraries are loaded.
+  const StandIns* stand_ins() const { return stand_ins_.get(); }
   const System& system() const { return *system_; }
 
   /// A state at the first instruction, which `machine` has entered. `launch` differs from the
@@ -29,11 +31,12 @@ public:
   void system_call(Machine& machine, ir::Jump jump) override;
   void trap(Machine& machine, ir::Jump jump) override;
   void fault(Machine& machine, MemoryFault fault) override;
+  void interrupt(Machine& machine) override;
   uint64_t ticks(Machine& machine) override;
 
 private:
   std::unique_ptr<System> system_;
-  std::unique_ptr<StandIns> stand_ins_; ///< null if the libraries are loaded
+  std::unique_ptr<StandIns> stand_ins_;
 };
 
 } // namespace clew

@@ -1,5 +1,6 @@
 // /dev, /etc, /proc and /sys, which tell nothing of the host.
 #include "os/linux/file_system.h"
+#include "os/linux/tasks/tasks.h"
 
 #include <charconv>
 #include <fmt/core.h>
@@ -9,16 +10,16 @@ namespace {
 
 using Kind = FileNode::Kind;
 
-std::string status(const System& system, const State& state) {
-  const bool is_traced = state.process().components.find<ProcessInfo>()->is_traced;
+std::string status(const State& state) {
+  const ProcessInfo& process = info_of(state.process());
   return fmt::format(
       "Name:\t{0}\nUmask:\t0022\nState:\tR (running)\nTgid:\t{1}\nNgid:\t0\nPid:\t{1}\nPPid:\t{2}\n"
-      "TracerPid:\t{3}\nUid:\t{4}\t{4}\t{4}\t{4}\nGid:\t{4}\t{4}\t{4}\t{4}\nThreads:\t1\n",
-      system.program_module.name.substr(0, 15), guest_pid, guest_parent_pid, is_traced ? guest_parent_pid : 0,
-      guest_user);
+      "TracerPid:\t{3}\nUid:\t{4}\t{4}\t{4}\t{4}\nGid:\t{4}\t{4}\t{4}\t{4}\nThreads:\t{5}\n",
+      command_name(process), process.id, process.parent, process.is_traced ? process.parent : 0, guest_user,
+      state.process().threads.size());
 }
 
-std::string maps(const System&, const State& state) {
+std::string maps(const State& state) {
   std::string text;
   for (const Mapping& mapping : state.memory().mappings().all()) {
     const auto letter = [&](Access access, char shown) {
@@ -36,7 +37,7 @@ struct Entry {
   std::string_view path;
   Kind kind;
   std::string_view text;
-  std::string (*make_text)(const System&, const State&) = nullptr;
+  std::string (*make_text)(const State&) = nullptr;
 };
 
 constexpr Entry entries[] = {
@@ -55,6 +56,7 @@ constexpr Entry entries[] = {
     {"/etc/group", Kind::File, "root:x:0:\nuser:x:1000:\nnogroup:x:65534:\n"},
     {"/etc/hostname", Kind::File, "sandbox\n"},
     {"/etc/hosts", Kind::File, "127.0.0.1 localhost sandbox\n"},
+    {"/etc/ld.so.preload", Kind::Missing},
     {"/etc/localtime", Kind::Missing},
     {"/etc/nsswitch.conf", Kind::File, "passwd: files\ngroup: files\nhosts: files\n"},
     {"/etc/passwd", Kind::File,
@@ -64,41 +66,47 @@ constexpr Entry entries[] = {
     {"/proc/4200", Kind::Folder},
     {"/proc/4200/cmdline", Kind::File, {"sh\0", 3}},
     {"/proc/4200/comm", Kind::File, "sh\n"},
-    {"/proc/4242", Kind::Link, "self"},
     {"/proc/filesystems", Kind::File, "nodev\tproc\nnodev\ttmpfs\n"},
     {"/proc/meminfo", Kind::File, "MemTotal:        8388608 kB\nMemFree:         4194304 kB\n"},
     {"/proc/mounts", Kind::File, "tmpfs / tmpfs rw 0 0\n"},
     {"/proc/self", Kind::Folder},
-    {"/proc/self/exe",
-     Kind::Link,
-     {},
-     [](const System& system, const State&) { return system.sandbox.program_path(); }},
+    {"/proc/self/exe", Kind::Link, {}, [](const State& state) { return info_of(state.process()).path; }},
     {"/proc/self/fd", Kind::Folder},
     {"/proc/self/maps", Kind::File, {}, maps},
     {"/proc/self/status", Kind::File, {}, status},
+    {"/proc/sys", Kind::Folder},
+    {"/proc/sys/net", Kind::Folder},
+    {"/proc/sys/net/core", Kind::Folder},
+    {"/proc/sys/net/core/somaxconn", Kind::File, "4096\n"},
     {"/sys", Kind::Folder},
     {"/sys/devices", Kind::Folder},
     {"/sys/devices/system", Kind::Folder},
     {"/sys/devices/system/cpu", Kind::Folder},
     {"/sys/devices/system/cpu/online", Kind::File, "0\n"},
     {"/sys/devices/system/cpu/possible", Kind::File, "0\n"},
+    {"/sys/kernel", Kind::Folder},
+    {"/sys/kernel/mm", Kind::Folder},
+    {"/sys/kernel/mm/transparent_hugepage", Kind::Missing},
 };
-static_assert(guest_pid == 4242 && guest_parent_pid == 4200 && guest_user == 1000);
+static_assert(guest_parent_pid == 4200 && guest_user == 1000);
 
 } // namespace
 
-FileNode made_up_file(const System& system, const State& state, const std::string& path) {
+FileNode made_up_file(const State& state, const std::string& path) {
   constexpr std::string_view descriptors = "/proc/self/fd/";
   if (path.starts_with(descriptors)) {
     FileNode node{Kind::Descriptor, path};
     const char* const end = path.data() + path.size();
     return std::from_chars(&path[descriptors.size()], end, node.number).ptr == end ? node : FileNode{};
   }
+  if (path.starts_with("/proc/") && path == fmt::format("/proc/{}", info_of(state.process()).id))
+    return {.kind = Kind::Link, .path = path, .blob = Blob::of_bytes("self")};
+  if (path.starts_with("/etc/ld-musl-")) return {.path = path, .error = ENOENT};
   for (const Entry& entry : entries) {
     if (entry.path != path) continue;
     FileNode node{.kind = entry.kind, .path = path, .error = entry.kind == Kind::Missing ? ENOENT : 0};
     if (entry.kind == Kind::File || entry.kind == Kind::Link)
-      node.blob = Blob::of_bytes(entry.make_text ? entry.make_text(system, state) : std::string(entry.text));
+      node.blob = Blob::of_bytes(entry.make_text ? entry.make_text(state) : std::string(entry.text));
     return node;
   }
   return {};

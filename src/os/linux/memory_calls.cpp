@@ -1,5 +1,6 @@
 // The guest's address space.
 #include "os/linux/descriptors.h"
+#include "os/linux/shared_memory.h"
 
 #include <sys/mman.h>
 
@@ -68,9 +69,15 @@ Result map_file(Call& call, Mapping mapping, OpenFile file) {
   if (mapping.file)
     filled =
         align_up(mapping.file->bytes().size() - std::min(offset, mapping.file->bytes().size()), page_size);
+  const uint32_t object = mapping.shared_object;
+  if (object != 0 && maps_object(call.state().process(), object, offset, size))
+    machine.report({Caveat::Kind::Gap,
+                    "the program maps a file twice, and neither mapping shows what is written to the other",
+                    ""});
   machine.memory().map(std::move(mapping));
   if (filled < size)
-    machine.memory().map({start + filled, start + size, 0, nullptr, 0, std::string(past_end_of_file)});
+    machine.memory().map(
+        {start + filled, start + size, 0, nullptr, offset + filled, std::string(past_end_of_file), object});
   for (size_t i = 0; i < std::min(contents.bytes.size(), filled); ++i)
     machine.memory().write(start + i, ite(ult(Value(i, 32), contents.count), contents.bytes[i], Value(0, 8)));
   return start;
@@ -95,17 +102,23 @@ Result map(Call& call, const std::array<uint64_t, 6>& arguments) {
           : free_place(call, size, call.system.arch.id == ArchId::Amd64 && (flags & MAP_32BIT) != 0);
   if (!start) return -ENOMEM;
 
+  publish_shared_memory(call.state());
+  const bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
   Mapping mapping{*start, *start + size, protection};
   const OpenFile* file = open_file(call.state(), static_cast<int>(descriptor));
   if ((flags & MAP_ANONYMOUS) != 0 || (file && file->node->kind == FileNode::Kind::Zero)) {
+    if (is_shared)
+      mapping.shared_object = shared_object_of(FileSystem(call.system, call.state()).create("", {}).inode);
     call.machine.memory().map(std::move(mapping));
     return *start;
   }
   if (!file) return -EBADF;
   if (file->node->kind != FileNode::Kind::File) return -ENODEV;
-  const bool writes_file = (flags & MAP_TYPE) != MAP_PRIVATE && (protection & Write) != 0;
+  const bool writes_file = is_shared && (protection & Write) != 0;
   if (!file->is_readable() || (writes_file && !file->is_writable())) return -EACCES;
-  if (writes_file) return call.unsupported("writing to a file through a shared mapping", ENODEV);
+  if (writes_file && file->cursor) return call.give_up("writing into a symbolic file");
+  if (is_shared && file->node->inode != FileNode::no_inode && !file->cursor)
+    mapping.shared_object = shared_object_of(file->node->inode);
   mapping.file_offset = offset;
   return map_file(call, std::move(mapping), *file);
 }
@@ -123,6 +136,7 @@ Result map_call(Call& call) {
 Result unmap(Call& call) {
   const uint64_t start = call.number(0), size = align_up(call.number(1), page_size);
   if (offset_in_page(start) != 0 || size == 0 || !is_user_range(call, start, size)) return -EINVAL;
+  publish_shared_memory(call.state());
   call.machine.memory().unmap(start, start + size);
   return 0;
 }
@@ -149,6 +163,7 @@ Result remap(Call& call) {
   if (offset_in_page(start) != 0 || size == 0 || old_size == 0) return -EINVAL;
   const Mapping* found = memory.mappings().find(start);
   if (!found || found->end - start < old_size) return -EFAULT;
+  if (found->shared_object != 0) return call.unsupported("mremap of shared memory", ENOMEM);
   if (size < old_size) memory.unmap(start + size, start + old_size);
   if (size <= old_size) return start;
 
@@ -163,7 +178,7 @@ Result remap(Call& call) {
   added.end = (grows_in_place ? start : *place) + size;
   memory.map(std::move(added));
   if (grows_in_place) return start;
-  memory.copy_pages(start, *place, old_size);
+  memory.take_pages(memory, start, *place, old_size);
   memory.unmap(start, start + old_size);
   return *place;
 }
@@ -173,7 +188,10 @@ Result advise(Call& call) {
   const int advice = call.integer(2);
   if (offset_in_page(start) != 0) return -EINVAL;
   if (!is_mapped(call, start, size)) return -ENOMEM;
-  if (advice == MADV_DONTNEED && size != 0) call.machine.memory().discard(start, start + size);
+  if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK) return -EINVAL;
+  if (advice == MADV_DONTNEED && size != 0 &&
+      call.machine.memory().mappings().find(start)->shared_object == 0)
+    call.machine.memory().discard(start, start + size);
   return 0;
 }
 

@@ -36,12 +36,15 @@ Module module_of(const Image& image, uint64_t bias) {
 }
 
 std::vector<Module> loaded_modules(const System& system, const State& state) {
-  std::vector<Module> modules = {system.program_module};
+  const bool is_foreign = state.process().is_foreign;
+  std::vector<Module> modules;
+  if (!is_foreign) modules.push_back(system.program_module);
   for (const Mapping& mapping : state.memory().mappings().all()) {
-    if (!mapping.file || !(mapping.protection & Execute) || system.program_module.holds(mapping.start))
+    if (!mapping.file || !(mapping.protection & Execute) ||
+        (!is_foreign && system.program_module.holds(mapping.start)))
       continue;
     const Image* image = system.image_of(mapping.file, mapping.name);
-    if (!image || modules.back().image == image) continue;
+    if (!image || (!modules.empty() && modules.back().image == image)) continue;
     for (const Segment& segment : image->layout().segments) {
       const uint64_t into = mapping.file_offset - page_of(segment.file_offset);
       if (!(segment.protection & Execute) || into >= segment.file_size + offset_in_page(segment.file_offset))
@@ -54,7 +57,7 @@ std::vector<Module> loaded_modules(const System& system, const State& state) {
 }
 
 std::optional<Module> module_at(const System& system, const State& state, uint64_t address) {
-  if (system.program_module.holds(address)) return system.program_module;
+  if (!state.process().is_foreign && system.program_module.holds(address)) return system.program_module;
   for (const Module& module : loaded_modules(system, state))
     if (module.holds(address)) return module;
   return std::nullopt;
@@ -63,7 +66,7 @@ std::optional<Module> module_at(const System& system, const State& state, uint64
 Location program_location(const System& system, const State& state) {
   const uint64_t pc = system.arch.code_address(state.thread().pc);
   const Module& program = system.program_module;
-  if (program.holds(pc)) return {pc, program};
+  if (state.process().is_foreign || program.holds(pc)) return {pc, module_at(system, state, pc)};
   const Registers& registers = state.thread().registers;
   const AddressSpace& memory = state.memory();
   if (const std::optional<Slot> link = system.arch.calls.link)

@@ -1,5 +1,6 @@
 // Opening, making, renaming and removing files. Every change goes to the overlay.
 #include "os/linux/descriptors.h"
+#include "os/linux/shared_memory.h"
 
 #include <fcntl.h>
 
@@ -16,11 +17,15 @@ Result open_node(Call& call, FileNode node, int flags) {
   OpenFile opened{.flags = flags};
   if (node.kind == Kind::Descriptor) {
     const OpenFile* file = open_file(call.state(), node.number);
+    if (file && file->node->kind == Kind::Pipe)
+      return attach_descriptor(call.state(), file_index(call.state(), node.number), 0,
+                               (flags & O_CLOEXEC) != 0);
     return file ? open_node(call, *file->node, flags) : -ENOENT;
   }
   if ((flags & O_DIRECTORY) != 0 && node.kind != Kind::Folder) return -ENOTDIR;
   if (node.kind == Kind::Folder && opened.is_writable()) return -EISDIR;
   if (node.kind == Kind::Link && (flags & O_PATH) == 0) return -ELOOP;
+  if (node.kind == Kind::Socket || node.kind == Kind::Counter || node.kind == Kind::Poller) return -ENXIO;
   if (node.kind == Kind::Special)
     return node.host.empty() ? -ENXIO : call.unsupported("the host's devices and pipes", EACCES);
   if (node.kind == Kind::File) {
@@ -124,10 +129,15 @@ Result add_name(Call& call) {
 
 Result truncate_open_file(Call& call) {
   const uint64_t size = call.is_wide() ? call.wide_number(1) : call.number(1);
-  const OpenFile* file = open_file(call.state(), call.integer(0));
+  const int descriptor = call.integer(0);
+  const OpenFile* file = open_file(call.state(), descriptor);
   if (!file) return -EBADF;
   if (!file->is_writable() || file->node->kind != Kind::File) return -EINVAL;
   if (file->cursor) return call.give_up("cutting a symbolic file");
+  const uint64_t before = files_of(call).inode(*file->node)->data->size();
+  if (size != before)
+    check_unmapped(call, *file->node, std::min(size, before),
+                   std::max(size, before) - std::min(size, before));
   return files_of(call).resize(*file->node, size) ? 0 : call.unsupported("more than 1 GiB for files", ENOSPC);
 }
 
@@ -167,7 +177,8 @@ std::vector<SystemCall> path_calls() {
       {"open", open_call, true},
       {"creat", [](Call& call) { return open_with(call, O_CREAT | O_WRONLY | O_TRUNC, 2); }, true},
       {"openat2", always<-ENOSYS>},
-      {"memfd_create", [](Call& call) { return open_node(call, files_of(call).create("", {}), O_RDWR); }},
+      {"memfd_create",
+       [](Call& call) { return open_node(call, files_of(call).create("", {.permissions = 0777}), O_RDWR); }},
       {"mkdirat", make_folder},
       {"mkdir", make_folder, true},
       {"symlinkat", make_link},

@@ -1,31 +1,18 @@
-// Who the process is, what it may use, and how it ends.
+// Who the process is, and what it may use.
 #include "arch/x86.h"
-#include "base/error.h"
-#include "base/text.h"
 #include "os/linux/descriptors.h"
+#include "os/linux/tasks/tasks.h"
 
 #include <asm/prctl.h>
 #include <elf.h>
-#include <linux/futex.h>
+#include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 
 namespace clew {
 namespace {
-
-Result exit_call(Call& call) {
-  const LoaderMessage* message = call.state().components.find<LoaderMessage>();
-  // Input that takes over the program can make the loader exit too, but that is only the end of a path.
-  const auto says = [&](std::string_view words) { return message->text.find(words) != std::string::npos; };
-  const bool cannot_link = message && (says("error while loading shared libraries") || says("(required by") ||
-                                       says("symbol lookup error"));
-  if (cannot_link && call.is_from_loader() && call.state().path.variable_bits() == 0)
-    throw UserError("the dynamic loader gave up: {}; give the program's libraries with --sysroot or --mount",
-                    escaped(message->text.substr(0, message->text.find('\n'))));
-  call.machine.end({Ending::Kind::Exited, resize(call.value(0), 8), ""});
-  return std::nullopt;
-}
 
 Result set_segment_base(Call& call) {
   const int code = call.integer(0);
@@ -53,6 +40,7 @@ Result set_thread_area(Call& call) {
 
 /// No debugger is attached, so a program that asks to be traced succeeds, once.
 Result trace(Call& call) {
+  if (call.state().processes.size() > 1) return call.give_up("ptrace between processes");
   if (call.signed_number(0) == PTRACE_TRACEME)
     return std::exchange(call.edit_process().is_traced, true) ? -EPERM : 0;
   const bool attaches = call.signed_number(0) == PTRACE_ATTACH || call.signed_number(0) == PTRACE_SEIZE;
@@ -63,8 +51,7 @@ Result trace(Call& call) {
 Result control_process(Call& call) {
   switch (const int option = call.integer(0)) {
   case PR_GET_DUMPABLE: return 1;
-  case PR_GET_NAME:
-    return Record().text(16, call.system.program_module.name.substr(0, 15)).store(call, call.number(1));
+  case PR_GET_NAME: return Record().text(16, command_name(call.process())).store(call, call.number(1));
   case PR_GET_FP_MODE: return call.system.arch.elf_machine == EM_MIPS ? 0 : -EINVAL;
   case PR_SET_DUMPABLE:
   case PR_SET_NAME:
@@ -108,13 +95,6 @@ Result describe_system(Call& call) {
   return record.pad_to(call.word() == 8 ? 112 : 64).store(call, call.number(0));
 }
 
-Result futex(Call& call) {
-  const int operation = call.integer(1) & FUTEX_CMD_MASK;
-  if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET) return 0;
-  if (call.load(call.number(0), 4) != static_cast<uint32_t>(call.integer(2))) return -EAGAIN;
-  return call.number(3) != 0 ? -ETIMEDOUT : call.give_up("a thread to wake this one");
-}
-
 Result user_id(Call& call) {
   call.machine.report({Caveat::Kind::Assumption, fmt::format("the user and group are {}", guest_user), ""});
   return guest_user;
@@ -128,25 +108,51 @@ Result user_ids(Call& call) {
 
 Result process_id(Call& call) {
   call.machine.report({Caveat::Kind::Assumption, fmt::format("the process id is {}", guest_pid), ""});
-  return guest_pid;
+  return call.name == "gettid" ? info_of(call.state().thread()).id : call.process().id;
+}
+
+Result parent_id(Call& call) {
+  if (call.process().parent == init_pid) report_race(call.machine);
+  return call.process().parent;
+}
+
+/// Null if there is none. 0 is the caller.
+Process* named_process(const Call& call) {
+  const uint32_t id = call.name == "getpgrp" ? 0 : call.integer(0);
+  return id == 0 ? &call.state().process() : find_process(call.state(), id);
+}
+
+Result get_group(Call& call) {
+  const Process* process = named_process(call);
+  if (!process) return -ESRCH;
+  process_id(call);
+  return call.name == "getsid" ? info_of(*process).session : info_of(*process).group;
+}
+
+Result set_group(Call& call) {
+  const uint32_t group = call.integer(1);
+  Process* process = named_process(call);
+  if (process) edit_info(*process).group = group != 0 ? group : info_of(*process).id;
+  return process ? 0 : -ESRCH;
+}
+
+Result start_session(Call& call) {
+  ProcessInfo& process = call.edit_process();
+  if (process.group == process.id) return -EPERM;
+  return process.session = process.group = process.id;
 }
 
 Result set_id(Call& call) { return call.integer(0) == guest_user || call.integer(0) == -1 ? 0 : -EPERM; }
-Result new_task(Call& call) { return call.give_up(fmt::format("threads or other programs ({})", call.name)); }
 
 } // namespace
 
 std::vector<SystemCall> process_calls() {
   std::vector<SystemCall> calls = {
-      {"exit", exit_call},
-      {"exit_group", exit_call},
       {"arch_prctl", set_segment_base},
       {"set_thread_area", set_thread_area},
       {"set_tls", set_thread_pointer},
       {"get_tls",
        [](Call& call) -> Result { return call.machine.registers().get(call.system.arch.thread_pointer); }},
-      {"set_tid_address", always<guest_pid>},
-      {"set_robust_list", [](Call& call) -> Result { return call.edit_process().has_robust_list = true, 0; }},
       {"rseq", always<-ENOSYS>},
       {"ptrace", trace},
       {"prctl", control_process},
@@ -161,9 +167,6 @@ std::vector<SystemCall> process_calls() {
        }},
       {"uname", name_system},
       {"sysinfo", describe_system},
-      {"futex", futex},
-      {"futex_time64", futex},
-      {"sched_yield", always<0>},
       {"sched_getaffinity",
        [](Call& call) -> Result {
          return Record().field(call.word(), 1).store(call, call.number(2)), call.word();
@@ -171,24 +174,23 @@ std::vector<SystemCall> process_calls() {
       {"getpriority", always<20>},
       {"getpid", process_id},
       {"gettid", process_id},
-      {"getpgrp", process_id},
-      {"getpgid", process_id},
-      {"getppid", always<guest_parent_pid>},
-      {"getsid", always<guest_parent_pid>},
+      {"getppid", parent_id},
+      {"setpgid", set_group},
+      {"setsid", start_session},
+      {"sched_setaffinity", always<0>},
+      {"sched_getscheduler", always<SCHED_OTHER>},
+      {"setpriority", always<0>},
+      {"membarrier", always<0>},
       {"getgroups", always<0>},
       {"getgroups32", always<0>},
-      {"wait4", always<-ECHILD>},
-      {"waitpid", always<-ECHILD>},
-      {"clone3", always<-ENOSYS>},
   };
-  const auto add = [&](Result (*run)(Call&), std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) calls.push_back({name, run});
-  };
-  add(user_id, {"getuid", "geteuid", "getgid", "getegid", "getuid32", "geteuid32", "getgid32", "getegid32"});
-  add(user_ids, {"getresuid", "getresgid", "getresuid32", "getresgid32"});
-  add(set_id, {"setuid", "setgid", "setreuid", "setregid", "setresuid", "setresgid", "setuid32", "setgid32",
-               "setreuid32", "setregid32", "setresuid32", "setresgid32"});
-  add(new_task, {"clone", "fork", "vfork", "execve", "execveat"});
+  add_calls(calls, get_group, {"getpgrp", "getpgid", "getsid"});
+  add_calls(calls, user_id,
+            {"getuid", "geteuid", "getgid", "getegid", "getuid32", "geteuid32", "getgid32", "getegid32"});
+  add_calls(calls, user_ids, {"getresuid", "getresgid", "getresuid32", "getresgid32"});
+  add_calls(calls, set_id,
+            {"setuid", "setgid", "setreuid", "setregid", "setresuid", "setresgid", "setuid32", "setgid32",
+             "setreuid32", "setregid32", "setresuid32", "setresgid32"});
   return calls;
 }
 

@@ -3,8 +3,8 @@
 #include "arch/powerpc.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "os/linux/descriptors.h"
-#include "os/linux/signals.h"
+#include "os/linux/channels/network.h"
+#include "os/linux/tasks/signals.h"
 
 #include <algorithm>
 #include <elf.h>
@@ -51,12 +51,9 @@ public:
     bytes.store(machine_, top_);
     return top_;
   }
-  uint64_t push_string(std::string prefix, const Input& input = {}, InputId id = {}) {
-    GuestBytes bytes(prefix.append(input.bytes));
-    if (input.bound)
-      for (const Value byte : declare_string(machine_, id, input)) bytes.append(byte);
-    bytes.append(Value(0, 8));
-    return push(bytes);
+  uint64_t push_string(GuestBytes text) {
+    text.append(Value(0, 8));
+    return push(text);
   }
   /// Returns the stack pointer.
   uint64_t push_table(const std::vector<uint64_t>& words) {
@@ -71,26 +68,25 @@ private:
   uint64_t top_;
 };
 
-uint64_t build_stack(Machine& machine, const System& system, const Launch& launch) {
+uint64_t build_stack(Machine& machine, const System& system, const Executable& executable,
+                     const Invocation& invocation) {
   InitialStack stack(machine, system.layout.stack_end);
-  const std::string& name = launch.name.empty() ? launch.program : launch.name;
-  const uint64_t program_name = stack.push_string(name);
+  const uint64_t program_name = stack.push_string(GuestBytes(invocation.name));
   // The strings are pushed last first, so the table is built backwards.
-  std::vector<uint64_t> table = {0};
-  for (auto i = static_cast<uint32_t>(launch.environment.size()); i-- > 0;)
-    table.push_back(stack.push_string(launch.environment[i].name + '=', launch.environment[i].input,
-                                      {InputId::Kind::Environment, i}));
-  table.push_back(0);
-  for (auto i = static_cast<uint32_t>(launch.arguments.size()); i-- > 0;)
-    table.push_back(stack.push_string("", launch.arguments[i], {InputId::Kind::Argument, i}));
-  table.insert(table.end(), {stack.push_string(name), launch.arguments.size() + 1});
+  std::vector<uint64_t> table;
+  for (const std::vector<GuestBytes>* strings : {&invocation.environment, &invocation.arguments}) {
+    table.push_back(0);
+    for (const GuestBytes& text : std::views::reverse(*strings)) table.push_back(stack.push_string(text));
+  }
+  table.push_back(invocation.arguments.size());
   std::ranges::reverse(table);
 
-  const ImageLayout& program = system.program->layout();
-  const uint64_t bias = system.program_module.bias;
+  const ImageLayout& program = executable.program.image->layout();
+  const uint64_t bias = executable.program.bias;
   for (const auto& [key, value] : system.abi->auxiliary) table.insert(table.end(), {key, value});
   if (!system.abi->platform.empty())
-    table.insert(table.end(), {AT_PLATFORM, stack.push_string(std::string(system.abi->platform))});
+    table.insert(table.end(),
+                 {AT_PLATFORM, stack.push_string(GuestBytes(std::string(system.abi->platform)))});
   const std::pair<uint64_t, uint64_t> auxiliary[] = {
       {AT_HWCAP, system.arch.hardware_capabilities},
       {AT_PAGESZ, page_size},
@@ -98,7 +94,7 @@ uint64_t build_stack(Machine& machine, const System& system, const Launch& launc
       {AT_PHDR, program.program_headers + bias},
       {AT_PHENT, program.program_header_size},
       {AT_PHNUM, program.program_header_count},
-      {AT_BASE, system.interpreter.bias},
+      {AT_BASE, executable.interpreter.bias},
       {AT_FLAGS, 0},
       {AT_ENTRY, program.entry + bias},
       {AT_UID, guest_user},
@@ -111,6 +107,35 @@ uint64_t build_stack(Machine& machine, const System& system, const Launch& launc
       {AT_NULL, 0}};
   for (const auto& [key, value] : auxiliary) table.insert(table.end(), {key, value});
   return stack.push_table(table);
+}
+
+const Image& find_interpreter(const System& system, State& state, const Image& program) {
+  const std::string& path = program.layout().interpreter;
+  const FileNode node = FileSystem(system, state).find(system.sandbox.working_folder(), path, true);
+  const auto file = node.kind == Kind::File ? system.sandbox.contents(node.host) : nullptr;
+  const Image* image = file ? system.image_of(file, path) : nullptr;
+  if (image && image->layout().machine == system.arch.elf_machine && image->layout().position_independent)
+    return *image;
+  throw UserError(
+      "{} needs the dynamic loader {}, which is {}; give its libraries with --sysroot, such as /usr/{}",
+      escaped(program.name()), escaped(path), file ? "not one for it" : "missing", system.arch.triplet);
+}
+
+Invocation invocation_of(Machine& machine, const Launch& launch) {
+  const auto text_of = [&](const std::string& prefix, const Input& input, InputId id) {
+    GuestBytes text(prefix + input.bytes);
+    if (input.bound)
+      for (const Value byte : declare_string(machine, id, input)) text.append(byte);
+    return text;
+  };
+  Invocation invocation{launch.name.empty() ? launch.program : launch.name};
+  invocation.arguments.emplace_back(invocation.name);
+  for (uint32_t i = 0; i < launch.arguments.size(); ++i)
+    invocation.arguments.push_back(text_of("", launch.arguments[i], {InputId::Kind::Argument, i}));
+  for (uint32_t i = 0; i < launch.environment.size(); ++i)
+    invocation.environment.push_back(text_of(launch.environment[i].name + '=', launch.environment[i].input,
+                                             {InputId::Kind::Environment, i}));
+  return invocation;
 }
 
 FileNode add_input_file(Machine& machine, FileSystem& files, const std::string& path, const Input& input,
@@ -156,39 +181,66 @@ void enter_function(Machine& machine, const Image& program, uint64_t pointer, ui
   machine.jump(pointer);
 }
 
-void start_process(Machine& machine, const System& system, const Launch& launch) {
-  State& state = machine.state();
-  const ImageLayout& program = system.program->layout();
-  state.components.edit<Chance>().random = Random(launch.seed);
-  state.process().components.edit<Signals>();
-  ProcessInfo& process = state.process().components.edit<ProcessInfo>();
-  process.heap_start = process.heap_end = align_up(system.program_module.bias + program.end, page_size);
-  process.read_implies_execute = !program.executable_stack && system.arch.word_bits == 32;
+Executable place_executable(const System& system, State& state, const Image& image, bool with_interpreter) {
+  const ImageLayout& layout = image.layout();
+  const uint64_t end = system.layout.mapping_end;
+  const uint64_t bias =
+      layout.position_independent
+          ? align_down(system.layout.program, std::max(layout.alignment, page_size)) - page_of(layout.start)
+          : 0;
+  if (layout.end - layout.start > end || bias + layout.end > end)
+    throw UserError("{} does not fit in a process's memory", escaped(image.name()));
+  if (layout.entry == 0)
+    throw UserError("{} has no entry point: it is a library, not a program", escaped(image.name()));
+  if (layout.interpreter.empty() || !with_interpreter) return {module_of(image, bias)};
+  const Image& loader = find_interpreter(system, state, image);
+  return {module_of(image, bias), module_of(loader, page_of(end - loader.layout().end))};
+}
 
+void load_executable(Machine& machine, const System& system, const Executable& executable,
+                     const std::string& path, const Invocation& invocation) {
+  const auto& [program, interpreter] = executable;
+  const ImageLayout& layout = program.image->layout();
+  ProcessInfo& process = edit_info(machine.state().process());
+  process.path = path;
+  process.heap_start = process.heap_end = align_up(program.bias + layout.end, page_size);
+  process.read_implies_execute = !layout.executable_stack && system.arch.word_bits == 32;
+  process.has_robust_list = process.has_protected = process.has_drawn_random = false;
+
+  AddressSpace& memory = machine.memory();
   const uint8_t added = process.read_implies_execute ? Execute : 0;
-  map_module(state.memory(), system.program_module, system.sandbox.program_path(), added);
-  if (system.interpreter.image)
-    map_module(state.memory(), system.interpreter, system.interpreter.image->name(), added);
+  map_module(memory, program, path, added);
+  if (interpreter.image) map_module(memory, interpreter, interpreter.image->name(), added);
   map_code(machine, trampolines(system), "[sigpage]");
   map_code(machine, system.abi->helpers, "[vectors]");
   const uint64_t stack_end = system.layout.stack_end;
   const uint8_t stack_protection =
-      Read | Write | (program.executable_stack.value_or(false) ? uint8_t{Execute} : added);
-  state.memory().map(
-      {stack_end - MemoryLayout::stack_size, stack_end, stack_protection, nullptr, 0, "[stack]"});
+      Read | Write | (layout.executable_stack.value_or(false) ? uint8_t{Execute} : added);
+  memory.map({stack_end - MemoryLayout::stack_size, stack_end, stack_protection, nullptr, 0, "[stack]"});
 
   try {
-    machine.registers().set(system.arch.stack_pointer, build_stack(machine, system, launch));
+    machine.registers().set(system.arch.stack_pointer, build_stack(machine, system, executable, invocation));
   } catch (const MemoryFault&) {
     throw UserError("the arguments and the environment do not fit on the stack");
   }
-  open_files(machine, system, launch);
-  const Module& first = system.interpreter.image ? system.interpreter : system.program_module;
+  const Module& first = interpreter.image ? interpreter : program;
   try {
     enter_function(machine, *first.image, first.bias + first.image->layout().entry, first.bias);
   } catch (const MemoryFault&) {
     throw UserError("the entry point of {} lies outside it", escaped(first.image->name()));
   }
+}
+
+void start_process(Machine& machine, const System& system, const Launch& launch) {
+  State& state = machine.state();
+  state.components.edit<Chance>().random = Random(launch.seed);
+  state.process().components.edit<Signals>();
+  edit_info(state.thread());
+  edit_signals(state.thread());
+  load_executable(machine, system, {system.program_module, system.interpreter}, system.sandbox.program_path(),
+                  invocation_of(machine, launch));
+  open_files(machine, system, launch);
+  offer_network_input(state, launch);
 }
 
 } // namespace clew

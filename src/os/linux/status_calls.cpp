@@ -28,6 +28,8 @@ HostStatus status_of(const Call& call, const FileNode& node) {
   switch (node.kind) {
   case Kind::File: status.st_mode = S_IFREG | (inode ? inode->permissions : 0644); break;
   case Kind::Folder: status.st_mode = S_IFDIR | (inode ? inode->permissions : 0755); break;
+  case Kind::Pipe: status.st_mode = S_IFIFO | 0600; break;
+  case Kind::Socket: status.st_mode = S_IFSOCK | 0777; break;
   case Kind::Link:
   case Kind::Descriptor: status.st_mode = S_IFLNK | 0777; break;
   default:

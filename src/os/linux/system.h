@@ -19,6 +19,8 @@ struct Result {
   Result(int64_t number) : value(Value(number, 64)) {}
   Result(Value result) : value(result) {}
   Result(std::nullopt_t) {}
+  bool has_failed() const { return value && value->is_concrete() && value->number() >= -uint64_t{4095}; }
+  bool has_succeeded() const { return value && !has_failed(); }
   std::optional<Value> value;
 };
 
@@ -27,7 +29,14 @@ struct SystemCall {
   Result (*run)(Call&) = nullptr;
   /// Whether it is the old form of a call whose first argument is a folder's descriptor.
   bool from_working_folder = false;
+  /// Whether it comes out the same whenever other processes run, or itself reports when it may not.
+  bool is_orderly = false;
 };
+
+inline void add_calls(std::vector<SystemCall>& calls, Result (*run)(Call&),
+                      std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) calls.push_back({name, run});
+}
 
 /// Where things lie in every address space. There is no randomisation.
 struct MemoryLayout {
@@ -71,6 +80,8 @@ private:
 
 /// The component for what a process has other than files and signals.
 struct ProcessInfo {
+  uint32_t id = guest_pid, parent = guest_parent_pid, group = guest_pid, session = guest_parent_pid;
+  std::string path; ///< of its program
   uint64_t heap_start = 0;
   uint64_t heap_end = 0;
   bool read_implies_execute = false;
@@ -78,11 +89,21 @@ struct ProcessInfo {
   /// How far glibc's start-up has come, which tells its heap key from the program's own random numbers.
   bool has_robust_list = false, has_protected = false, has_drawn_random = false;
   uint32_t umask = 022;
+  /// After a `vfork`: whether the parent waits, and whether this child has its memory meanwhile.
+  bool is_held = false, holds_parent = false, borrows_memory = false;
+  int exit_signal = 0;
+  std::optional<Ending> status;
+  bool is_reaped = false;
   auto fields() {
-    return std::tie(heap_start, heap_end, read_implies_execute, is_traced, has_robust_list, has_protected,
-                    has_drawn_random, umask);
+    return std::tie(id, parent, group, session, path, heap_start, heap_end, read_implies_execute, is_traced,
+                    has_robust_list, has_protected, has_drawn_random, umask, is_held, holds_parent,
+                    borrows_memory, exit_signal, status, is_reaped);
   }
 };
+
+inline std::string command_name(const ProcessInfo& process) {
+  return process.path.substr(process.path.rfind('/') + 1, 15);
+}
 
 /// The component for the clock and random numbers.
 struct Chance {
@@ -100,6 +121,7 @@ struct LoaderMessage {
 std::string random_bytes(State& state, size_t count);
 /// Reports that the guest has asked for `what`, which would differ from run to run on a real machine.
 void report_chance(Machine& machine, std::string_view what);
+inline constexpr uint64_t instructions_a_nanosecond = 4;
 /// Since the guest started.
 uint64_t nanoseconds(const State& state);
 
@@ -111,5 +133,13 @@ std::vector<SystemCall> memory_calls();
 std::vector<SystemCall> process_calls();
 std::vector<SystemCall> time_calls();
 std::vector<SystemCall> signal_calls();
+std::vector<SystemCall> timer_calls();
+std::vector<SystemCall> futex_calls();
+std::vector<SystemCall> clone_calls();
+std::vector<SystemCall> exit_calls();
+std::vector<SystemCall> execve_calls();
+std::vector<SystemCall> pipe_calls();
+std::vector<SystemCall> poll_calls();
+std::vector<SystemCall> socket_calls();
 
 } // namespace clew

@@ -1,6 +1,5 @@
 // The clock and random numbers, which come from the seed.
-#include "os/linux/call.h"
-#include "os/linux/signals.h"
+#include "os/linux/tasks/tasks.h"
 
 #include <ctime>
 #include <fmt/core.h>
@@ -8,8 +7,6 @@
 
 namespace clew {
 namespace {
-
-constexpr uint64_t billion = 1'000'000'000;
 
 uint64_t read_clock(const Call& call, int clock) {
   constexpr uint64_t start_of_2026 = 1'767'225'600, year = 365 * 86400;
@@ -22,17 +19,15 @@ unsigned time_size(const Call& call) { return call.is_wide() ? 8 : 4; }
 
 Result get_clock(Call& call) {
   const uint64_t address = call.number(1), now = read_clock(call, call.integer(0));
-  return Record().fields(time_size(call), {now / billion, now % billion}).store(call, address);
+  return time_record(call, now).store(call, address);
 }
 
-Result get_resolution(Call& call) {
-  return Record().fields(time_size(call), {0, 1}).store_unless_null(call, call.number(1));
-}
+Result get_resolution(Call& call) { return time_record(call, 1).store_unless_null(call, call.number(1)); }
 
 Result get_time_of_day(Call& call) {
   const uint64_t address = call.number(0), zone = call.number(1), now = read_clock(call, CLOCK_REALTIME);
   Record().field(8, 0).store_unless_null(call, zone);
-  return Record().fields(call.word(), {now / billion, now % billion / 1000}).store_unless_null(call, address);
+  return time_record(call, now, true).store_unless_null(call, address);
 }
 
 Result get_seconds(Call& call) {
@@ -49,28 +44,21 @@ Result get_times(Call& call) {
 
 Result get_usage(Call& call) {
   const uint64_t address = call.number(1), used = read_clock(call, CLOCK_PROCESS_CPUTIME_ID);
-  return Record()
-      .fields(call.word(), {used / billion, used % billion / 1000})
-      .pad_to(18 * call.word())
-      .store(call, address);
+  return time_record(call, used, true).pad_to(18 * call.word()).store(call, address);
 }
 
-/// Sleeping takes no real time, and an alarm that is due ends it.
+/// Sleeping takes no real time.
 Result sleep_call(Call& call) {
   const bool has_clock = call.name != "nanosleep",
              is_absolute = has_clock && (call.integer(1) & TIMER_ABSTIME) != 0;
   const uint64_t asked = call.number(has_clock ? 2 : 0),
                  rest = is_absolute ? 0 : call.number(has_clock ? 3 : 1);
-  const uint64_t seconds = call.load(asked, time_size(call)),
-                 fraction = call.load(asked + time_size(call), time_size(call)) &
-                            low_mask(call.system.arch.word_bits);
-  if (to_signed(seconds, 8 * time_size(call)) < 0 || fraction >= billion) return -EINVAL;
-  uint64_t length = std::min(seconds, low_mask(32)) * billion + fraction;
-  if (is_absolute) length -= std::min(length, read_clock(call, call.integer(0)));
-  const uint64_t left = length - pass_time(call.state(), length);
-  if (left == 0) return 0;
-  Record().fields(time_size(call), {left / billion, left % billion}).store_unless_null(call, rest);
-  return -EINTR;
+  std::optional<uint64_t> length = load_time(call, asked);
+  if (!length) return -EINVAL;
+  if (is_absolute) length = time_until(call, call.integer(0), *length);
+  const Result result = block(call, {Wait::For::Signal, length});
+  if (result.has_failed()) time_record(call, time_left(call.state(), *length)).store_unless_null(call, rest);
+  return result;
 }
 
 /// glibc draws one word for its heap, into its own data or before a static program's `main`.
@@ -93,6 +81,24 @@ Result get_random(Call& call) {
 
 } // namespace
 
+std::optional<uint64_t> load_time(const Call& call, uint64_t address, bool in_microseconds) {
+  const unsigned size = time_size(call), unit = in_microseconds ? 1000 : 1;
+  const uint64_t seconds = call.load(address, size);
+  // On a 32-bit machine, half of the field is padding.
+  const uint64_t fraction = call.load(address + size, size) & low_mask(call.system.arch.word_bits);
+  if (to_signed(seconds, 8 * size) < 0 || fraction >= (in_microseconds ? low_mask(31) : billion))
+    return std::nullopt;
+  return std::min(seconds, low_mask(32)) * billion + fraction * unit;
+}
+
+Record time_record(const Call& call, uint64_t time, bool in_microseconds) {
+  return Record().fields(time_size(call), {time / billion, time % billion / (in_microseconds ? 1000 : 1)});
+}
+
+uint64_t time_until(const Call& call, int clock, uint64_t time) {
+  return time - std::min(time, read_clock(call, clock));
+}
+
 std::string random_bytes(State& state, size_t count) {
   Random& random = state.components.edit<Chance>().random;
   std::string bytes(count, '\0');
@@ -106,7 +112,7 @@ void report_chance(Machine& machine, std::string_view what) {
 }
 
 uint64_t nanoseconds(const State& state) {
-  return state.instructions / 4 + state.components.find<Chance>()->slept;
+  return state.instructions / instructions_a_nanosecond + state.components.find<Chance>()->slept;
 }
 
 std::vector<SystemCall> time_calls() {

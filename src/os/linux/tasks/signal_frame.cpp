@@ -1,7 +1,7 @@
 // The frames of signal handlers, which may read and change the saved registers.
 #include "cpu/calling.h"
-#include "os/linux/signals.h"
 #include "os/linux/start.h"
+#include "os/linux/tasks/signals.h"
 
 #include <csignal>
 
@@ -56,14 +56,14 @@ Record info_record(const System& system, const Signal& signal) {
   Record record;
   record.field(4, abi.signals.to_guest(signal.number));
   record.fields(4, {abi.swaps_signal_fields ? code : 0, abi.swaps_signal_fields ? 0 : code}).pad_to(8 + word);
-  if (signal.code > 0)
+  if (signal.code > 0 && signal.sender == 0)
     record.field(word, signal.address);
   else
-    record.fields(4, {guest_pid, guest_user});
+    record.fields(4, {signal.sender, guest_user}).field(signal.code > 0 ? 4 : word, signal.value);
   return record.pad_to(128);
 }
 
-void enter_handler(Machine& machine, const System& system, Signal signal, const SignalAction& action,
+void enter_handler(Machine& machine, const System& system, const Signal& signal, const SignalAction& action,
                    uint64_t stack_pointer) {
   constexpr uint64_t has_restorer = 0x04000000;
   const Arch& arch = machine.arch();
@@ -74,7 +74,7 @@ void enter_handler(Machine& machine, const System& system, Signal signal, const 
     if (offset) machine.store(machine.word(frame + *offset), value);
   };
   Registers& registers = machine.registers();
-  Signals& signals = machine.state().process().components.edit<Signals>();
+  ThreadSignals& signals = edit_signals(machine.state().thread());
 
   Record().pad_to(layout.size).store(machine, frame);
   if (layout.has_back_chain) put(0, registers.get(arch.stack_pointer));
@@ -83,7 +83,7 @@ void enter_handler(Machine& machine, const System& system, Signal signal, const 
   put(layout.pc, machine.word(arch.code_address(machine.pc())));
   put(layout.status, machine.word(user_status | ((machine.pc() & arch.mode_bit()) != 0 ? thumb_status : 0)));
   put(layout.fault_address, machine.word(signal.address));
-  mask_record(system, signals.blocked).store(machine, frame + layout.mask);
+  mask_record(system, signals.usually_blocked.value_or(signals.blocked)).store(machine, frame + layout.mask);
   if (layout.info) info_record(system, signal).store(machine, frame + *layout.info);
   if (arch.reservation) registers.set(*arch.reservation, 0);
   signals.interrupted.insert_or_assign(frame, registers);
@@ -115,10 +115,11 @@ Result leave_handler(Call& call) {
   const bool is_thumb = layout.status && (call.load(frame + *layout.status, 4) & thumb_status) != 0;
   const auto saved = [&](unsigned offset) { return machine.load(machine.word(frame + offset), call.word()); };
 
-  Signals& signals = call.state().process().components.edit<Signals>();
+  ThreadSignals& signals = edit_signals(call.state().thread());
   if (auto interrupted = signals.interrupted.extract(frame))
     machine.registers() = std::move(interrupted.mapped());
   signals.blocked = mask;
+  reschedule(call.state());
   for (const auto [slot, offset] : layout.registers) machine.registers().set(slot, saved(offset));
   machine.jump(saved(layout.pc) | is_thumb);
   return std::nullopt;

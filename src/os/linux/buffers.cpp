@@ -1,0 +1,98 @@
+#include "os/linux/buffers.h"
+
+#include "os/libc/file.h"
+
+namespace clew {
+namespace {
+
+/// Linux moves up to 2 GiB at once, but any call may do less.
+constexpr size_t largest_transfer = 64 << 20;
+
+} // namespace
+
+Buffers single_buffer(const Call& call) {
+  return {{call.number(1), std::min(call.number(2), largest_transfer)}};
+}
+Buffers listed_buffers(const Call& call) {
+  const uint64_t list = call.number(1);
+  return load_buffers(call, list, call.number(2));
+}
+
+Buffers load_buffers(const Call& call, uint64_t list, uint64_t count) {
+  constexpr size_t most_buffers = 1024;
+  Buffers buffers;
+  for (size_t i = 0, room = largest_transfer; i < std::min(count, most_buffers); ++i) {
+    const uint64_t entry = list + 2 * i * call.word();
+    buffers.push_back(
+        {call.load(entry, call.word()), std::min(call.load(entry + call.word(), call.word()), room)});
+    room -= buffers.back().size;
+  }
+  return buffers;
+}
+
+size_t total_size(const Buffers& buffers) {
+  size_t total = 0;
+  for (const Buffer& buffer : buffers) total += buffer.size;
+  return total;
+}
+
+size_t writable_size(const Call& call, const Buffers& buffers) {
+  size_t total = 0;
+  for (const auto& [address, size] : buffers) {
+    const size_t room = call.machine.memory().accessible(address, size, Write);
+    total += room;
+    if (room < size && total == 0) throw MemoryFault{address, Write};
+    if (room < size) break;
+  }
+  return total;
+}
+
+GuestBytes gather(const Call& call, const Buffers& buffers) {
+  GuestBytes bytes;
+  for (const auto& [address, size] : buffers) bytes.append(GuestBytes::load(call.machine, address, size));
+  return bytes;
+}
+
+void scatter(const Call& call, const Buffers& buffers, const GuestBytes& bytes) {
+  size_t done = 0;
+  for (const auto& [address, size] : buffers) {
+    if (done < bytes.size()) bytes.slice(done, size).store(call.machine, address);
+    done += size;
+  }
+}
+
+void scatter(const Call& call, const Buffers& buffers, const Chunk& chunk) {
+  size_t done = 0;
+  for (const auto& [address, size] : buffers) {
+    const size_t part = std::min(size, chunk.bytes.size() - done);
+    const Value left =
+        done == 0 ? chunk.count : ite(ult(chunk.count, done), Value(0, 32), chunk.count - done);
+    store_prefix(call.machine, address, std::span(chunk.bytes).subspan(done, part), left);
+    done += part;
+  }
+}
+
+std::pair<GuestBytes, Value> gather_counted(const Call& call) {
+  constexpr size_t largest_symbolic_write = 1 << 16;
+  Machine& machine = call.machine;
+  const uint64_t address = call.number(1);
+  const Value count = machine.simplify(call.value(2));
+  if (count.is_symbolic())
+    if (const uint64_t most = machine.solver().bounds(call.state().path, count).last;
+        most <= largest_symbolic_write && machine.memory().accessible(address, most, Read) == most)
+      return {GuestBytes::load(machine, address, most), resize(count, 32)};
+  GuestBytes bytes = gather(call, single_buffer(call));
+  const Value size(bytes.size(), 32);
+  return {std::move(bytes), size};
+}
+
+Value read_symbolic(const Call& call, StreamCursor& cursor, const Buffers& buffers) {
+  // Whatever is read must fit, for a fork or a fault after the read would repeat or lose it.
+  const size_t wanted = writable_size(call, buffers);
+  const bool has_more = cursor.borrower == 0 || wanted == 0 || libc::settle_read_ahead(call.machine, cursor);
+  const Chunk chunk = read_stream(call.machine, cursor, has_more ? wanted : 0);
+  scatter(call, buffers, chunk);
+  return chunk.count;
+}
+
+} // namespace clew
