@@ -10,7 +10,7 @@ struct SolverOptions {
   bool caches = true;
   bool value_sets = true;
   bool algebra = true;
-  bool float_search = true;
+  bool numeric_search = true;
   /// Without the bit-blaster, Z3 gets what the other links leave.
   bool bit_blaster = true;
   /// Asks Z3 every query as well, and throws `std::logic_error` if it disagrees.

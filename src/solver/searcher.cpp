@@ -1,8 +1,8 @@
 #include "solver/searcher.h"
 
 #include "base/files.h"
-#include "solver/float/searches.h"
 #include "solver/named_solver.h"
+#include "solver/numeric/searches.h"
 #include "solver/z3.h"
 
 #include <fmt/core.h>
@@ -55,11 +55,8 @@ Verdict Searcher::ask_named_solver(const Problem& problem, Model& model, uint64_
 }
 
 Verdict Searcher::solve_alone(const Problem& problem, Model& model, uint64_t conflicts) {
-  const FloatSurvey survey(problem);
-  if (!survey.has_floats) {
-    const Verdict verdict = blast(problem, model, conflicts);
-    return verdict == Verdict::Unknown ? try_assignments(problem, model, conflicts) : verdict;
-  }
+  const Survey survey(problem);
+  if (!survey.has_floats) return solve_integers(problem, survey, model, conflicts);
   // No one search settles all floats, so without a limit they take ever longer turns.
   const bool is_unlimited = conflicts > most_conflicts;
   for (uint64_t turn = is_unlimited ? first_conflicts : conflicts;;
@@ -69,15 +66,25 @@ Verdict Searcher::solve_alone(const Problem& problem, Model& model, uint64_t con
   }
 }
 
-Verdict Searcher::solve_floats(const Problem& problem, const FloatSurvey& survey, Model& model,
+Verdict Searcher::solve_integers(const Problem& problem, const Survey& survey, Model& model,
+                                 uint64_t conflicts) {
+  Verdict verdict = blast(problem, model, conflicts);
+  if (verdict == Verdict::Unknown && options_.numeric_search) {
+    const uint64_t work = std::min(conflicts, most_conflicts) * operations_a_conflict / 2;
+    verdict = NumericSearch{problem, survey, model, stop_}.descend(work, work);
+  }
+  return verdict == Verdict::Unknown ? try_assignments(problem, model, conflicts) : verdict;
+}
+
+Verdict Searcher::solve_floats(const Problem& problem, const Survey& survey, Model& model,
                                uint64_t conflicts) {
   const uint64_t work = conflicts * operations_a_conflict;
-  FloatSearch search{problem, survey, model, stop_};
+  NumericSearch search{problem, survey, model, stop_};
   Verdict verdict = Verdict::Unknown;
   const auto attempt = [&](bool applies, auto&& link) {
     if (applies && verdict == Verdict::Unknown && !stop_.raised()) verdict = link();
   };
-  const bool searches = options_.float_search;
+  const bool searches = options_.numeric_search;
   attempt(searches, [&] { return search.bisect(conflicts / 2, work); });
   attempt(searches, [&] { return search.descend(conflicts / 32, work); });
   attempt(enumeration_cost(problem, model) <= work,

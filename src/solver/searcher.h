@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/float/survey.h"
+#include "solver/numeric/survey.h"
 #include "solver/sat.h"
 #include "solver/smt_solver.h"
 
@@ -20,7 +20,8 @@ private:
   Verdict ask_last_link(const Problem& problem, Model& model, uint64_t conflicts);
   Verdict ask_named_solver(const Problem& problem, Model& model, uint64_t conflicts);
   Verdict solve_alone(const Problem& problem, Model& model, uint64_t conflicts);
-  Verdict solve_floats(const Problem& problem, const FloatSurvey& survey, Model& model, uint64_t conflicts);
+  Verdict solve_integers(const Problem& problem, const Survey& survey, Model& model, uint64_t conflicts);
+  Verdict solve_floats(const Problem& problem, const Survey& survey, Model& model, uint64_t conflicts);
   Verdict blast(const Problem& problem, Model& model, uint64_t conflicts);
   Verdict try_assignments(const Problem& problem, Model& model, uint64_t conflicts);
 

@@ -1,5 +1,6 @@
 #include "solver/simplifier.h"
 
+#include "solver/reductions.h"
 #include "term/evaluation.h"
 #include "term/facts.h"
 
@@ -147,6 +148,12 @@ bool Simplifier::add(PathCondition& path, Constraint constraint, std::vector<Con
       }
       path.note_outcome(term, next.allowed.contains(1));
       for (const Term operand : term->children()) pending.push_back({operand, next.allowed});
+      continue;
+    }
+    if (const auto parts = next.allowed.is_single() && term->width() > 1
+                               ? split_reduction(term, next.allowed.min())
+                               : std::nullopt) {
+      for (const Value part : *parts) pending.push_back({part.term_in(store_), NumberSet::only(1)});
       continue;
     }
     if (!path.narrow(next)) return false;

@@ -45,7 +45,7 @@ Verdict Solver::Parts::add(PathCondition& path, Term condition, uint64_t conflic
   stats.queries += !is_free;
   added.clear();
   if (!simplifier.add(path, {simpler, NumberSet::only(1)}, added)) return Verdict::Unsat;
-  if (simpler != condition || is_deep) path.note_outcome(condition, true);
+  if (simpler != condition || is_deep || added.size() != 1) path.note_outcome(condition, true);
   return is_free ? Verdict::Sat : chain.mend(path, added, conflicts);
 }
 

@@ -110,6 +110,17 @@ std::vector<Rule> arithmetic_rules() {
          const Multiple inner = as_multiple(s.a);
          return inner.factor == 1 ? declined : Rewritten(inner.base * s.on(s.number(inner.factor), s.b));
        }},
+      // extend(x * k) = extend(x) * k, if the product has room. Vector code multiplies in narrow lanes.
+      {"widen-product",
+       {SignExtend},
+       [](const Application& s) -> Rewritten {
+         const auto [base, factor] = as_multiple(s.a);
+         if (factor == 1 || (!base.is(SignExtend) && !base.is_non_negative())) return declined;
+         const uint64_t most = base.is(SignExtend) ? sign_bit(base[0].width()) : base.facts().max;
+         const __int128_t wide_factor = to_signed(factor, s.a.width());
+         if (most * (wide_factor < 0 ? -wide_factor : wide_factor) >= sign_bit(s.a.width())) return declined;
+         return resize_signed(base, s.width()) * static_cast<uint64_t>(wide_factor);
+       }},
       // x * 2^k = x << k
       {"power-of-two",
        {Mul, UDiv, URem},

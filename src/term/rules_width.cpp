@@ -41,6 +41,22 @@ Rewritten joined(Part high, Part low) {
   return extract(high[0], start, high.width() + low.width());
 }
 
+/// Whether `x` is two runs of whole bytes, as the lanes of a vector are.
+bool has_lanes(Part x) {
+  return (x.is(Op::Concat) || x.is(Op::ZeroExtend)) && x[0].width() % 8 == 0 && x.width() % 8 == 0;
+}
+
+Rewritten logic_by_lanes(const Application& s) {
+  const auto is_cut = [](Part x) { return x.is(Op::Concat) && has_lanes(x); };
+  const Part lanes = is_cut(s.a) ? s.a : s.b, other = is_cut(s.a) ? s.b : s.a;
+  if (!is_cut(lanes) || (other.is_symbolic() && !has_lanes(other) && !other.is(Op::SignExtend)))
+    return declined;
+  const unsigned cut = lanes[1].width();
+  if (s.op() == Op::Not) return concat(~lanes[0], ~lanes[1]);
+  const Value low = s.on(lanes[1], resize(other, cut));
+  return concat(s.on(lanes[0], extract(other, cut, s.width() - cut)), low);
+}
+
 } // namespace
 
 std::vector<Rule> width_rules() {
@@ -147,6 +163,19 @@ std::vector<Rule> width_rules() {
          if (s.op() != And && s.b.facts().max > low_mask(width)) return declined;
          const Value second = resize(s.b, width);
          return resize(s.on(resize(s.a[0], width), second), s.width());
+       }},
+      // (a : b) & (c : d) = (a & c) : (b & d), which keeps the lanes of a vector apart
+      {"logic-by-lanes", {And, Or, Xor, Not}, logic_by_lanes},
+      // (a : b) >> 8 moves whole lanes
+      {"shift-lanes",
+       {Shl, LShr},
+       [](const Application& s) -> Rewritten {
+         if (!s.a.is(Concat) || !has_lanes(s.a) || s.b.is_symbolic()) return declined;
+         const uint64_t by = s.b.number();
+         if (by % 8 != 0 || by >= s.width()) return declined;
+         const unsigned kept = s.width() - by;
+         return s.op() == Shl ? concat(resize(s.a, kept), Value(0, by))
+                              : resize(extract(s.a, by, kept), s.width());
        }},
       // 0 : x = extend(x)
       {"join-zeros",

@@ -42,7 +42,7 @@ private:
     const unsigned word_bits = translator_.arch().word_bits;
     for (size_t i = 0; i < inputs.size(); ++i) {
       std::optional<Context> emulated = cpu.run(inputs[i]);
-      if (!emulated && (snippet.traits & is_extension) != 0) continue;
+      if (!emulated && (snippet.traits & may_be_declined) != 0) continue;
       if (!emulated) return "is unsupported";
       has_completed_ = has_completed_ || real[i].signal == SIGTRAP;
       Context expected = real[i];

@@ -1,4 +1,4 @@
-#include "solver/float/bounds.h"
+#include "solver/numeric/bounds.h"
 #include "solver/slicer.h"
 #include "support/random_float_terms.h"
 #include "term/facts.h"
@@ -78,13 +78,13 @@ TEST_CASE("bounds and peeling never rule out a solution") {
 }
 
 TEST_CASE("floating-point paths that have a solution get one") {
-  for (const bool float_search : {true, false}) {
+  for (const bool numeric_search : {true, false}) {
     TermStore store;
     StopFlag stop;
-    Solver solver(store, {.float_search = float_search}, stop);
+    Solver solver(store, {.numeric_search = numeric_search}, stop);
     RandomFloatTerms terms(store, 2);
     unsigned open = 0;
-    for (unsigned round = 0; round < (float_search ? 300 : 30); ++round) {
+    for (unsigned round = 0; round < (numeric_search ? 300 : 30); ++round) {
       const Model witness = terms.model();
       PathCondition path;
       for (unsigned step = 0; step < 3; ++step) {

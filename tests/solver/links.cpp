@@ -1,4 +1,5 @@
 // With `cross_check`, the solver throws if Z3 disagrees with any of its answers.
+#include "solver/reductions.h"
 #include "solver/solver.h"
 #include "support/random_terms.h"
 
@@ -45,8 +46,12 @@ void walk_random_paths(SolverOptions options, uint64_t seed) {
 TEST_CASE("the whole chain agrees with Z3") { walk_random_paths({}, 1); }
 
 TEST_CASE("each link alone agrees with Z3") {
-  const SolverOptions none{
-      .slicing = false, .caches = false, .value_sets = false, .algebra = false, .bit_blaster = false};
+  const SolverOptions none{.slicing = false,
+                           .caches = false,
+                           .value_sets = false,
+                           .algebra = false,
+                           .numeric_search = false,
+                           .bit_blaster = false};
   uint64_t seed = 2;
   for (const auto link : {&SolverOptions::slicing, &SolverOptions::caches, &SolverOptions::value_sets,
                           &SolverOptions::algebra, &SolverOptions::bit_blaster}) {
@@ -77,6 +82,27 @@ TEST_CASE("algebra agrees with Z3 on small sums and parities") {
     }
   }
   CHECK(impossible > 30);
+}
+
+TEST_CASE("the parts of a reduction hold exactly where the whole does") {
+  TermStore store;
+  RandomTerms terms(store, 11);
+  std::vector<Model> models;
+  while (models.size() < 12) models.push_back(terms.model());
+  unsigned splits = 0;
+  for (unsigned round = 0; round < 5000; ++round, terms.forget()) {
+    const Value a = terms.value(16, 2), b = terms.value(16, 2);
+    const Value word = round % 2 == 0 ? a | b | b >> 3 : a & ~(b << 2);
+    const Value field = extract(word, round % 5, 2 + round % 7);
+    const uint64_t number = round % 3 == 0 ? models[0].evaluate(field) : round % 2 * low_mask(field.width());
+    const auto parts = field.is_symbolic() ? split_reduction(field.term(), number) : std::nullopt;
+    if (!parts) continue;
+    ++splits;
+    for (const Model& model : models)
+      REQUIRE(std::ranges::all_of(*parts, [&](Value part) { return model.evaluate(part) == 1; }) ==
+              (model.evaluate(field) == number));
+  }
+  CHECK(splits > 1000);
 }
 
 TEST_CASE("what the solver says of a value holds in every model of the path") {

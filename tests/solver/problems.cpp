@@ -81,6 +81,21 @@ TEST_CASE_FIXTURE(Fixture, "a chain of substitutions is undone, and pins its byt
   for (const Value byte : bytes) CHECK(solver.simplify(path, byte).is(secret.evaluate(byte)));
 }
 
+TEST_CASE_FIXTURE(Fixture, "differences that vector code has folded into one byte are told apart") {
+  const std::vector<Value> bytes = printable_bytes(200);
+  Value folded(0, 32);
+  for (const Value byte : bytes) {
+    const Value lane = resize(byte, 32) * (random.next() | 1);
+    folded = folded | (lane ^ secret.evaluate(lane));
+  }
+  folded = folded | folded >> 16;
+  const Value all_match = eq(resize(folded | folded >> 8, 8), 0);
+  CHECK(solver.assume(path, all_match) == Verdict::Sat);
+  CHECK(solver.stats().sat_calls == 0);
+  CHECK(solver.decide(path, all_match) == true);
+  for (const Value byte : bytes) CHECK(solver.simplify(path, byte).is(secret.evaluate(byte)));
+}
+
 TEST_CASE_FIXTURE(Fixture, "a hard query gives up at its budget or when it is stopped") {
   CHECK(solver.assume(path, hard_condition(), 10) == Verdict::Unknown);
   stop.raise(StopCause::Timeout);

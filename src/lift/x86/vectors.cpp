@@ -2,7 +2,9 @@
 
 #include "arch/x86.h"
 #include "base/bits.h"
-#include "lift/vex/wide.h"
+#include "lift/x86/float_state.h"
+#include "lift/x86/sse4.h"
+#include "lift/x86/vector_floats.h"
 
 namespace clew::lift::x86 {
 namespace {
@@ -39,6 +41,8 @@ bool needs_alignment(const Instruction& in) {
   case 0x0f3800 ... 0x0f381e:
   case 0x0f3828 ... 0x0f382b:
   case 0x0f3837 ... 0x0f3841:
+  case 0x0f38db ... 0x0f38df:
+  case 0x0f3adf:
   case 0x0f3a08 ... 0x0f3a09:
   case 0x0f3a0c ... 0x0f3a0f:
   case 0x0f3a40 ... 0x0f3a44: return in.has_size_prefix && !is_scalar;
@@ -95,81 +99,6 @@ void store_in_register(Instruction& in) {
   builder.put(high, in.opcode == 0x0fd6 ? builder.constant(0, 64) : source(1));
 }
 
-/// The three operands of an AVX instruction on floating-point lanes.
-struct FloatOperands {
-  FloatOperands(const Instruction& in, Instruction::Avx avx, unsigned width, bool is_scalar)
-      : lane_width(width), lane_count(is_scalar ? 1 : (avx.is_wide ? 256 : 128) / width) {
-    const unsigned parts = avx.is_wide && !is_scalar ? 4 : 2;
-    const auto whole = [&](unsigned number) {
-      return Wide::of(parts, [&](unsigned i) { return in.builder.get(in.vector_slot(number, i)); });
-    };
-    first = whole(in.reg());
-    second = whole(avx.second_register);
-    if (!in.has_memory_operand())
-      third = whole(in.operand_register());
-    else
-      third = is_scalar ? in.get_operand(width)
-                        : Wide::of(parts, [&](unsigned i) { return in.get_vector_operand(i); });
-  }
-
-  /// A scalar result takes its other lanes from `rest`.
-  template <class Lane>
-  void put_result(const Instruction& in, const Wide& rest, Lane&& lane) const {
-    const Wide result = lane_count == 1 ? rest.with_low(lane(0)) : Wide::of(lane_count, lane);
-    for (unsigned i = 0; i < 4; ++i)
-      in.builder.put(in.vector_slot(in.reg(), i),
-                     i < result.part_count() ? result.part(i) : in.guest.word(0));
-  }
-
-  unsigned lane_width, lane_count;
-  Wide first, second, third;
-};
-
-/// VEX gets the unordered case of some predicates wrong.
-void compare_floats(Instruction& in, Instruction::Avx avx) {
-  in.read_operands(1);
-  const unsigned predicate = in.next_byte() % 16;
-  const FloatOperands operands(in, avx, in.has_size_prefix || in.has_repeat_unless_prefix ? 64 : 32,
-                               in.has_repeat_prefix || in.has_repeat_unless_prefix);
-  const unsigned width = operands.lane_width, relation = predicate % 4;
-  // Bit 2 of the predicate negates the relation, and bit 3 does so for unordered operands alone.
-  const bool if_equal = relation % 2 == 0, if_less = relation == 1 || relation == 2;
-  const bool if_unordered = (relation == 3) != (predicate >= 8), negates = (predicate & 4) != 0;
-  const Expr mode = in.guest.float_mode();
-  operands.put_result(in, operands.second, [&](unsigned i) {
-    const Expr order = in.builder.apply(operation(Op::FloatCompare, width, 8), operands.second.lane(i, width),
-                                        operands.third.lane(i, width), mode);
-    const Expr holds = (eq(order, float_order::equal) & if_equal) | (eq(order, float_order::less) & if_less) |
-                       (eq(order, float_order::unordered) & if_unordered);
-    return (holds ^ negates).sign_extend(width);
-  });
-}
-
-Expr negate_unless_nan(Expr value) {
-  const uint64_t infinity = value.width == 32 ? 0x7f800000 : 0x7ff0000000000000;
-  return ite(ule(value & low_mask(value.width - 1), infinity), value ^ sign_bit(value.width), value);
-}
-
-/// VEX negates the sum in place of the product, which spoils the sign of zeros and NaNs.
-void multiply_and_add(Instruction& in, Instruction::Avx avx) {
-  in.read_operands();
-  if (in.guest.float_mode().known() != float_mode::nearest) in.guest.give_up(Guest::Trouble::Unsupported);
-  const unsigned width = in.operand_width() == 64 ? 64 : 32, kind = in.opcode & 15,
-                 order = in.opcode >> 4 & 15;
-  const bool alternates = kind < 8;
-  const FloatOperands operands(in, avx, width, !alternates && kind % 2 == 1);
-  operands.put_result(in, operands.first, [&](unsigned i) {
-    const Expr first = operands.first.lane(i, width), second = operands.second.lane(i, width),
-               third = operands.third.lane(i, width);
-    const auto [a, b, c] = order == 9    ? std::array{first, third, second}
-                           : order == 10 ? std::array{second, first, third}
-                                         : std::array{second, third, first};
-    const bool subtracts = alternates ? i % 2 == kind % 2 : (kind & 2) != 0;
-    return apply(Op::FloatMulAdd, kind >= 12 ? negate_unless_nan(a) : a, b,
-                 subtracts ? negate_unless_nan(c) : c);
-  });
-}
-
 } // namespace
 
 bool lift_sse(Instruction& in) {
@@ -186,18 +115,20 @@ bool lift_sse(Instruction& in) {
   case 0x0fe7: // movntq
     if (!in.has_size_prefix) start_mmx(in.builder);
     return false;
-  default: return false;
+  default: return lift_sse4(in);
   }
 }
 
 bool lift_avx(Instruction& in) {
-  if (!in.avx) return false;
   switch (in.opcode) {
-  case 0x0fc2: return compare_floats(in, *in.avx), true;
+  case 0x0fae: return in.peek() < 0xc0 && (in.peek() >> 4 & 3) == 1 && (lift_sse_state(in), true);
+  case 0x0fc2: return compare_floats(in), true;
+  case 0x0f3813: return in.has_size_prefix && (convert_from_half(in), true);
+  case 0x0f3a1d: return in.has_size_prefix && (convert_to_half(in), true);
   case 0x0f3896 ... 0x0f389f:
   case 0x0f38a6 ... 0x0f38af:
-  case 0x0f38b6 ... 0x0f38bf: return in.has_size_prefix && (multiply_and_add(in, *in.avx), true);
-  default: return false;
+  case 0x0f38b6 ... 0x0f38bf: return in.has_size_prefix && (multiply_and_add(in), true);
+  default: return lift_sse4(in);
   }
 }
 

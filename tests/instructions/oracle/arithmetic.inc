@@ -91,7 +91,7 @@ try "or edx, -1; idiv ecx", all_flags
   .endr
 .endif
 
-group arithmetic, is_extension
+group arithmetic, is_extension|needs_long_mode
 .macro extended_arithmetic_rows a, c, d
   try "adcx \a, \c"
   try "adox \a, [wbx]"
@@ -100,6 +100,7 @@ group arithmetic, is_extension
   try "mulx \a, \a, \c"
 .endm
 extended_arithmetic_rows eax, ecx, edx
+group arithmetic, is_extension
 try "crc32 eax, cl"
 try "crc32 eax, cx"
 try "crc32 eax, dword ptr [wbx]"

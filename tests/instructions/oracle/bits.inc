@@ -66,7 +66,7 @@ try "bswap ecx"
   try "bswap r9"
 .endif
 
-group bits, is_extension
+group bits, is_extension|needs_long_mode
 
 .macro count_rows size, bits, a, c, d
   try "popcnt \a, \c"

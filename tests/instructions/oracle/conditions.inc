@@ -110,7 +110,7 @@ group conditions, uses_floats
 after "ucomisd xmm0, xmm1"
 after "comiss xmm0, xmm1"
 
-group conditions, is_extension
+group conditions, is_extension|needs_long_mode
 after "popcnt eax, ecx"
 after "tzcnt eax, ecx", OF|SF|AF|PF
 after "andn eax, ecx, edx", AF|PF

@@ -99,6 +99,7 @@ group moves, is_extension
   try "mov [rbx], rax; mov [rbx + 8], rdx; lock cmpxchg16b [rbx]"
 .else
   try ".byte 0xd6" // salc
+  .set traits, traits | may_be_declined
   try "xor ebp, ebp; mov eax, [bp]", AF
   try "xor esi, esi; addr16 lodsb", AF
 .endif
@@ -159,7 +160,7 @@ try "mov dword ptr [wbx], 0x80001f80; ldmxcsr [wbx]"
 try ".byte 0xf0; add eax, ecx"
 try ".byte 0xf0; div ecx"
 
-group traps, is_extension
+group traps, is_extension|needs_long_mode
 try "vmovaps xmm0, [wbx + 8]"
 try "vmovdqa ymm0, [wbx + 16]"
 try "vpaddb ymm0, ymm1, [wbx + 1]"

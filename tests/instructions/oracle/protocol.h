@@ -12,11 +12,12 @@ enum {
 
 /// The bits of `Snippet::traits`, which snippets.S sets.
 enum {
-  uses_floats = 1,    ///< its operands are floating-point numbers
-  uses_x87 = 2,       ///< it needs a random register stack
-  is_extension = 4,   ///< CPUID does not advertise it, so the engine may decline it and the host lack it
-  sets_x87_codes = 8, ///< C0, C2 and C3 are defined afterwards
-  sets_x87_sign = 16, ///< and so is C1, as something other than the direction of rounding
+  uses_floats = 1,      ///< its operands are floating-point numbers
+  uses_x87 = 2,         ///< it needs a random register stack
+  is_extension = 4,     ///< CPUID does not advertise it, so the host may lack it
+  sets_x87_codes = 8,   ///< C0, C2 and C3 are defined afterwards
+  sets_x87_sign = 16,   ///< and so is C1, as something other than the direction of rounding
+  may_be_declined = 32, ///< the engine need not run it
 };
 
 enum { no_count = 256, count_in_cl = 257 };

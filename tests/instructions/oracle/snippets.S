@@ -20,6 +20,9 @@
 .set is_extension, 4
 .set sets_x87_codes, 8
 .set sets_x87_sign, 16
+.set may_be_declined, 32
+// The engine has neither AVX nor BMI in 32-bit code.
+.set needs_long_mode, may_be_declined * (1 - is_long)
 .set no_count, 256
 .set count_in_cl, 257
 .set saved_flags, context + 128

@@ -51,6 +51,12 @@ float_forms haddps, haddpd, hsubps, hsubpd, addsubps, addsubpd
 .endr
 try "dpps xmm1, xmm2, 0x11"
 try "dppd xmm1, xmm2, 0x11"
+// Which of several NaNs a sum passes on depends on the CPU, so these products have none.
+.irp op, dpps, dppd
+  try "psrlw xmm1, 2; psrlw xmm2, 2; \op xmm1, xmm2, 0xf6"
+.endr
+try "roundps xmm1, [wbx], 2"
+try "roundss xmm1, [wbx + 604], 2"
 .if is_long
   .irp type, ps, pd
     .irp op, add\type, sub\type, mul\type, div\type, min\type, max\type, hadd\type, addsub\type
@@ -64,6 +70,7 @@ try "dppd xmm1, xmm2, 0x11"
       try "v\op xmm1, xmm2, xmm3"
     .endr
   .endr
+  .set traits, traits | may_be_declined
   .irp type, sd, ps
     .irp op, fmadd132\type, fmadd213\type, fmadd231\type, fmsub213\type, fnmadd213\type, fnmsub231\type
       try "v\op xmm1, xmm2, xmm3"
@@ -72,6 +79,8 @@ try "dppd xmm1, xmm2, 0x11"
   try "vfmaddsub213pd ymm1, ymm2, ymm3"
   try "vfmsubadd132ps ymm9, ymm10, [rbx]"
   try "vfnmadd231ss xmm9, xmm10, [rbx + 604]"
+  .set traits, traits & ~may_be_declined
+  try "mov dword ptr [rbx], 0x1f80; vldmxcsr [rbx]; vfmadd213ps xmm1, xmm2, xmm3"
   try "vcmpps xmm9, xmm10, [rbx], 2"
   try "vcmpsd xmm1, xmm10, xmm11, 5"
   .irp predicate, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 20, 24, 29, 30
@@ -91,5 +100,24 @@ try "dppd xmm1, xmm2, 0x11"
   try "vcvtsi2ss xmm1, xmm2, rax"
   try "vcvtsi2sd xmm1, xmm2, rax"
   try "vcvtsd2ss xmm1, xmm2, xmm3"
-  try "vucomisd xmm1, xmm2"
+  .irp op, ucomisd, ucomiss, comisd, comiss, rcpps, rsqrtps, sqrtps, sqrtpd, cvtph2ps, cvtps2pd, cvtdq2pd, cvtdq2ps
+    try "v\op xmm1, xmm9"
+    try "v\op xmm1, [rbx + 4]"
+  .endr
+  .irp op, cvtss2sd, cvtsd2ss, rcpss, rsqrtss, sqrtss, sqrtsd, hsubps, hsubpd, addps, mulpd, minps, divsd
+    try "v\op xmm1, xmm9, [rbx + 4]"
+  .endr
+  .irp op, cvtss2si, cvttss2si, cvtsd2si, cvttsd2si
+    try "v\op eax, xmm9"
+    try "v\op rax, [rbx]"
+  .endr
+  .irp op, roundss, roundsd, dpps, dppd
+    try "v\op xmm1, xmm2, xmm9, 9"
+  .endr
+  try "vdpps ymm1, ymm2, ymm9, 0x11"
+  try "vcvtsi2ss xmm1, xmm2, eax"
+  try "vcvtsi2sd xmm1, xmm2, dword ptr [rbx]"
+  .irp mode, 1, 2, 3, 4
+    try "vcvtps2ph [rbx], xmm2, \mode"
+  .endr
 .endif

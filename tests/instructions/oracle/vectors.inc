@@ -134,10 +134,20 @@ for_ssse3_operations sse_forms
 for_ssse3_operations mmx_forms
 for_sse4_operations sse_forms
 sse_forms pabsb, pabsw, pabsd, ptest, phminposuw, pblendvb, blendvps, blendvpd, movddup, movshdup, movsldup
-sse_forms aesenc, aesdec, aesimc, sha1msg1
+sse_forms aesenc, aesenclast, aesdec, aesdeclast, aesimc
 mmx_forms pabsb, pabsw, pabsd
 sse_immediate_forms palignr, pblendw, blendps, blendpd, insertps, mpsadbw, pclmulqdq
-sse_immediate_forms pcmpistri, pcmpistrm, pcmpestri
+sse_immediate_forms aeskeygenassist, pcmpistri, pcmpistrm, pcmpestri, pcmpestrm
+// Few different characters and short lengths make matches likely.
+.irp op, pcmpistri, pcmpistrm, pcmpestri, pcmpestrm
+  .irp control, 0x00, 0x41, 0x04, 0x16, 0x47, 0x35, 0x08, 0x1a, 0x79, 0x0c, 0x4d, 0x7c, 0x2e
+    try "movsx eax, al; sar eax, 4; sar edx, 27; \op xmm1, xmm2, \control"
+    try "psrlw xmm1, 14; psrlw xmm2, 14; packuswb xmm1, xmm1; packuswb xmm2, xmm1; and eax, 3; \op xmm1, xmm2, \control"
+  .endr
+.endr
+.if is_long
+  try "pcmpestriq xmm1, xmm2, 0x08"
+.endif
 .irp sizes, bw, bd, bq, wd, wq, dq
   sse_forms pmovsx\sizes, pmovzx\sizes
   avx_unary_forms pmovsx\sizes, pmovzx\sizes
@@ -159,9 +169,17 @@ sse_immediate_forms pcmpistri, pcmpistrm, pcmpestri
 try "lddqu xmm1, [wbx + 1]"
 try "movntdqa xmm1, [wbx]"
 
-group avx2, is_extension
+group avx2, is_extension|may_be_declined
 try "vpaddb xmm1, xmm2, xmm3"
 try "vmovdqu [wbx], xmm3"
+try "sha1msg1 xmm1, xmm2"
+.if is_long
+  try "vpternlogd ymm1, ymm2, ymm3, 0x96"
+  try "kmovw k1, eax; kmovw ecx, k1"
+  try "vaesenc ymm1, ymm2, ymm3"
+.endif
+
+group avx2, is_extension
 .if is_long
   for_sse2_operations avx_forms
   for_ssse3_operations avx_forms
@@ -202,6 +220,91 @@ try "vmovdqu [wbx], xmm3"
   try "vpsrld ymm2, ymm2, 29; vpgatherdd ymm1, [rbx + 4 * ymm2], ymm3"
   try "vzeroupper"
   try "vzeroall"
-  try "vpternlogd ymm1, ymm2, ymm3, 0x96"
-  try "kmovw k1, eax; kmovw ecx, k1"
+
+  // The other forms, to which compilers turn every SSE instruction.
+  .irp op, movaps, movapd, movupd, movsldup
+    avx_unary_forms \op
+  .endr
+  .irp op, movdqa, movdqu, movaps, movapd, movups, movupd
+    try "{store} v\op xmm1, xmm9"
+    try "{store} v\op ymm1, ymm9"
+    try "v\op [rbx], ymm9"
+    try "v\op [rbx + 16], ymm9"
+    try "v\op xmm1, [rbx + 8]"
+  .endr
+  .irp op, movss, movsd
+    try "v\op xmm1, xmm2, xmm9"
+    try "{store} v\op xmm1, xmm2, xmm9"
+    try "v\op xmm1, [rbx]"
+    try "v\op [rbx], xmm9"
+  .endr
+  .irp op, movlps, movhps, movlpd, movhpd
+    try "v\op xmm1, xmm2, [rbx]"
+    try "v\op [rbx], xmm9"
+  .endr
+  .irp op, movhlps, movlhps, aesenc, aesenclast, aesdec, aesdeclast
+    try "v\op xmm1, xmm2, xmm9"
+  .endr
+  .irp op, movq, phminposuw, aesimc, maskmovdqu
+    try "mov rdi, rbx; v\op xmm1, xmm9"
+  .endr
+  .irp op, movd, movq
+    try "v\op xmm1, [rbx]"
+    try "v\op [rbx], xmm1"
+  .endr
+  .irp op, movntdq, movntps, movntpd
+    try "v\op [rbx], ymm1"
+  .endr
+  .irp op, lddqu, movntdqa, broadcastsd, broadcastf128
+    try "v\op ymm1, [rbx]"
+  .endr
+  .irp op, pbroadcastb, pbroadcastw, pbroadcastd, pbroadcastq, broadcastss, broadcastsd
+    try "v\op ymm1, xmm9"
+  .endr
+  .irp op, pextrb, pextrw, pextrd, extractps
+    try "v\op eax, xmm9, 3"
+    try "v\op [rbx], xmm9, 2"
+  .endr
+  .irp op, pinsrb, pinsrw, pinsrd
+    try "v\op xmm1, xmm9, eax, 3"
+    try "v\op xmm1, xmm9, [rbx], 2"
+  .endr
+  .irp op, insertps, mpsadbw, pclmulqdq, palignr, pblendw, pblendd, blendps, blendpd, shufps, shufpd
+    try "v\op xmm1, xmm2, xmm9, 0x5d"
+    try "v\op xmm1, xmm2, [rbx + 4], 0x11"
+  .endr
+  .irp op, pshufd, pshuflw, pshufhw, permilps, permilpd, aeskeygenassist, pcmpistri, pcmpestrm
+    try "v\op xmm1, [rbx + 4], 0x4d"
+  .endr
+  .irp op, pblendvb, blendvps, blendvpd
+    try "v\op xmm1, xmm2, [rbx], xmm9"
+  .endr
+  .irp op, pmaskmovd, pmaskmovq, maskmovps, maskmovpd
+    try "v\op xmm1, xmm2, [rbx]"
+    try "v\op [rbx], xmm2, xmm1"
+    // Lanes that are masked out may lie beyond the end of the page.
+    try "vmovq xmm2, xmm2; v\op ymm1, ymm2, [rbx + 600]"
+    try "vmovq xmm2, xmm2; v\op [rbx + 600], ymm2, ymm1"
+  .endr
+  .macro gather op, shift, bits, data, index
+    try "v\shift ymm2, ymm2, \bits - 3; v\op \data\()1, [rbx + 4 * \index\()2 + 16], \data\()3"
+  .endm
+  .irp form, "pgatherdd, psrad, 32, xmm, xmm", "gatherdps, psrad, 32, ymm, ymm", "pgatherdq, psrad, 32, ymm, xmm", "gatherdpd, psrad, 32, xmm, xmm", "pgatherqd, psrlq, 64, xmm, ymm", "gatherqps, psrlq, 64, xmm, xmm", "pgatherqq, psrlq, 64, ymm, ymm", "gatherqpd, psrlq, 64, xmm, xmm"
+    gather \form
+  .endr
+  try "vpxor xmm3, xmm3, xmm3; vpgatherdd ymm1, [rbx + 8 * ymm2], ymm3"
+  try "vmpsadbw ymm1, ymm2, ymm3, 0x2e"
+  try "vinsertf128 ymm1, ymm2, [rbx], 1"
+  try "vextractf128 [rbx], ymm2, 1"
+  try "vpextrq rax, xmm9, 1"
+  try "vpinsrq xmm1, xmm9, rax, 1"
+  try "{store} vmovq xmm1, xmm9"
+  try "vmovd eax, xmm9"
+  try "vmovq xmm9, rax"
+  try "vpmovmskb eax, xmm9"
+  try "vpsrldq xmm1, xmm9, 3"
+  try "vpsrad xmm1, xmm9, 3"
+  try "vpsllq xmm1, xmm9, [rbx]"
+  try "vstmxcsr [rbx]"
+  try "and eax, 0xe040; or eax, 0x1f80; mov [rbx], eax; vldmxcsr [rbx]", AF
 .endif

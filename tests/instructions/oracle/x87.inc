@@ -91,6 +91,6 @@ try "fnsave [wbx]; clear 12, 16, 20, 24"
 try "mask_exceptions 4; fldenv [wbx]", AF
 try "mask_exceptions 4; frstor [wbx]", AF
 
-group x87, x87|is_extension
+group x87, x87|is_extension|may_be_declined
 try "fbld [wbx]"
 try "fbstp [wbx]"

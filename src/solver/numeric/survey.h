@@ -15,14 +15,14 @@ struct InputWord {
   bool is_float = false;
 };
 
-/// What the searches need to know about the floating-point terms of a problem.
-struct FloatSurvey {
-  explicit FloatSurvey(const Problem& problem);
+/// What the searches need to know about a problem.
+struct Survey {
+  explicit Survey(const Problem& problem);
 
   bool has_floats = false;
   bool has_opaque_terms = false;
   uint64_t gates = 0;
-  std::vector<InputWord> words; ///< each variable is in one; none if there are no floats
+  std::vector<InputWord> words; ///< each variable is in one
   std::vector<double> numbers;  ///< that the operations mention
 };
 

@@ -1,4 +1,4 @@
-#include "solver/float/survey.h"
+#include "solver/numeric/survey.h"
 
 #include "solver/float/gates.h"
 #include "term/floats.h"
@@ -33,7 +33,7 @@ double as_double(Term constant) {
 
 } // namespace
 
-FloatSurvey::FloatSurvey(const Problem& problem) {
+Survey::Survey(const Problem& problem) {
   std::vector<Term> floats, joined;
   boost::unordered_flat_set<Term> seen;
   const auto visit = [&](Term term) {
@@ -50,7 +50,6 @@ FloatSurvey::FloatSurvey(const Problem& problem) {
   for (const Constraint& constraint : problem.constraints)
     walk(
         constraint.term, [&](Term term) { return seen.contains(term); }, visit);
-  if (!has_floats) return;
 
   Unclaimed unclaimed;
   for (const Constraint& domain : problem.domains) unclaimed.emplace(domain.term, &domain);

@@ -1,5 +1,5 @@
-#include "solver/float/bounds.h"
-#include "solver/float/searches.h"
+#include "solver/numeric/bounds.h"
+#include "solver/numeric/searches.h"
 #include "term/facts.h"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ struct Bit {
 
 class Bisection {
 public:
-  Bisection(FloatSearch& search, uint64_t work)
+  Bisection(NumericSearch& search, uint64_t work)
       : search_(search), domains_(search.problem.domains), bounds_(search.problem), work_(work) {}
 
   /// Searches the `words`, with the other variables as the model has them.
@@ -28,7 +28,7 @@ private:
   bool take_solution();
   uint64_t current(size_t variable) const { return search_.model.get(domains_[variable].term->variable); }
 
-  FloatSearch& search_;
+  NumericSearch& search_;
   const std::vector<Constraint>& domains_;
   Bounds bounds_;
   uint64_t work_;
@@ -104,7 +104,7 @@ Verdict Bisection::run(std::span<const InputWord> words, uint64_t parts) {
 
 } // namespace
 
-Verdict FloatSearch::bisect(uint64_t parts, uint64_t work) {
+Verdict NumericSearch::bisect(uint64_t parts, uint64_t work) {
   uint64_t common_bits = ~uint64_t{0};
   for (const Constraint& constraint : problem.constraints)
     if (!constraint.allowed.contains(model.evaluate(constraint.term)))

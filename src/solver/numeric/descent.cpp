@@ -1,9 +1,9 @@
 // Local search. A constraint that stays unmet weighs more and more, until it pulls the search out of a
 // minimum that the others hold it in.
 #include "base/random.h"
-#include "solver/float/distances.h"
 #include "solver/float/rank.h"
-#include "solver/float/searches.h"
+#include "solver/numeric/distances.h"
+#include "solver/numeric/searches.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +23,7 @@ uint64_t float_bits(double number, unsigned width) {
 
 class Descent {
 public:
-  Descent(FloatSearch& search, uint64_t seed)
+  Descent(NumericSearch& search, uint64_t seed)
       : search_(search), domains_(search.problem.domains), distances_(search.problem),
         batch_(distances_.roots(), variables_of(search.problem), search.model), random_(seed),
         weights_(distances_.count(), 1) {
@@ -44,7 +44,7 @@ private:
   std::vector<uint64_t> candidates(size_t which);
   void leave_minimum();
 
-  FloatSearch& search_;
+  NumericSearch& search_;
   const std::vector<Constraint>& domains_;
   Distances distances_;
   Batch batch_;
@@ -156,7 +156,7 @@ bool Descent::move() {
 
 } // namespace
 
-Verdict FloatSearch::descend(uint64_t moves, uint64_t work) {
+Verdict NumericSearch::descend(uint64_t moves, uint64_t work) {
   Descent descent(*this, mix(problem.hash(), work));
   for (moves = std::min(moves, work / descent.work_a_move()); moves > 0 && !stop.raised(); --moves) {
     spent += descent.work_a_move();

@@ -1,4 +1,4 @@
-#include "solver/float/distances.h"
+#include "solver/numeric/distances.h"
 
 #include "solver/float/rank.h"
 

@@ -1,14 +1,14 @@
-// Searches that suit floating point. They change `model` only if they succeed, and their `work` is counted in
-// the operations of `enumerate`.
+// Searches that treat words as numbers, which suits floating point and sums. They change `model` only if they
+// succeed, and their `work` is counted in the operations of `enumerate`.
 #pragma once
 
-#include "solver/float/survey.h"
+#include "solver/numeric/survey.h"
 
 namespace clew {
 
-struct FloatSearch {
+struct NumericSearch {
   const Problem& problem;
-  const FloatSurvey& survey;
+  const Survey& survey;
   Model& model;
   const StopFlag& stop;
   uint64_t spent = 0;

@@ -1,4 +1,4 @@
-#include "solver/float/bounds.h"
+#include "solver/numeric/bounds.h"
 
 #include "solver/float/corners.h"
 #include "term/evaluation.h"
