@@ -19,7 +19,7 @@ void CaveatLog::on_caveat(Machine& machine, const Caveat& caveat) {
     return;
   }
   gaps_ += is_gap;
-  entries_.push_back({caveat, is_gap ? program_location(system_, machine.state()) : Location{}});
+  entries_.push_back({caveat, is_gap ? engine_.platform->locate(machine.state()) : Location{}});
 }
 
 std::vector<std::string> CaveatLog::describe(Caveat::Kind kind) const {
@@ -27,7 +27,7 @@ std::vector<std::string> CaveatLog::describe(Caveat::Kind kind) const {
   for (const auto& [caveat, location] : entries_) {
     if (caveat.kind != kind) continue;
     std::string& sentence = sentences.emplace_back(caveat.what);
-    if (kind == Caveat::Kind::Gap) sentence += fmt::format(", at {}", location.describe());
+    if (kind == Caveat::Kind::Gap) sentence += fmt::format(", at {}", engine_.places.describe(location));
     if (!caveat.advice.empty()) sentence += "; " + caveat.advice;
   }
   if (kind == Caveat::Kind::Gap && is_cut_short_) sentences.emplace_back("further causes are not listed");

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "cpu/events.h"
-#include "os/linux/modules.h"
+#include "analysis/engine.h"
 
 #include <mutex>
 
@@ -10,7 +9,7 @@ namespace clew {
 /// Gathers the caveats of all paths, each once, with the place where it first came up.
 class CaveatLog final : public Observer {
 public:
-  explicit CaveatLog(const System& system) : system_(system) {}
+  explicit CaveatLog(const Engine& engine) : engine_(engine) {}
 
   void on_caveat(Machine& machine, const Caveat& caveat) override;
 
@@ -24,7 +23,7 @@ private:
     Location location;
   };
 
-  const System& system_;
+  const Engine& engine_;
   std::mutex mutex_;
   std::vector<Entry> entries_;
   size_t gaps_ = 0;

@@ -1,24 +1,14 @@
 #include "analysis/engine.h"
 
+#include "analysis/staging.h"
+
 #include <fmt/core.h>
 
 namespace clew {
 
 Engine::Engine(const Launch& launch, const EngineOptions& given, StopFlag& flag)
-    : options(given), stop(flag), watchdog(given.limits, flag), kernel(launch),
-      translator(kernel.arch(), given.cache_folder) {}
-
-MachineSetup Engine::machine_setup(HookTable& hooks, std::vector<Observer*> observers) {
-  kernel.add_hooks(hooks);
-  return {.translator = translator,
-          .kernel = kernel,
-          .stop = stop,
-          .hooks = &hooks,
-          .observers = std::move(observers),
-          .solver = options.solver,
-          .jit = options.jit,
-          .path_memory = watchdog.memory_limit() / 4};
-}
+    : options(given), stop(flag), watchdog(given.limits, flag), platform(Platform::of(launch)),
+      places(launch, *platform), translator(platform->arch(), given.cache_folder) {}
 
 std::string Engine::stop_reason() const {
   if (stop.cause() == StopCause::Timeout)
@@ -29,15 +19,19 @@ std::string Engine::stop_reason() const {
 }
 
 Outcome Engine::outcome(Machine& machine) const {
+  if (std::optional<Outcome> returned = Staging::returned(machine)) return std::move(*returned);
   const std::optional<Ending>& ending = machine.state().ending;
   const int code = ending ? static_cast<int>(ending->code.number()) : 0;
   if (ending && ending->kind == Ending::Kind::Exited)
     return {Outcome::Kind::Exited, code, fmt::format("exited with status {}", code)};
-  const std::string place = program_location(kernel.system(), machine.state()).describe();
+  const std::string place = places.describe(platform->locate(machine.state()));
   if (ending && ending->kind == Ending::Kind::Crashed)
     return {Outcome::Kind::Crashed, code, fmt::format("crashed at {} with {}", place, ending->detail)};
   const std::string reason = ending ? ending->detail : stop.raised() ? stop_reason() : "it was still running";
-  return {Outcome::Kind::Incomplete, 0, fmt::format("stopped at {}: {}", place, reason)};
+  const bool is_over = ending && (ending->kind == Ending::Kind::Avoided ||
+                                  (ending->kind == Ending::Kind::Stuck && !platform->system()));
+  return {is_over ? Outcome::Kind::Ended : Outcome::Kind::Incomplete, 0,
+          fmt::format("stopped at {}: {}", place, reason)};
 }
 
 void run_concretely(Machine& machine, State& state, uint64_t instructions) {

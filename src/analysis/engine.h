@@ -1,8 +1,7 @@
 #pragma once
 
 #include "analysis/options.h"
-#include "os/linux/linux.h"
-#include "os/linux/modules.h"
+#include "analysis/places.h"
 #include "search/watchdog.h"
 
 namespace clew {
@@ -15,7 +14,6 @@ struct Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine() { translator.save(); }
 
-  MachineSetup machine_setup(HookTable& hooks, std::vector<Observer*> observers);
   /// Says what raised the stop flag.
   std::string stop_reason() const;
   /// Of the machine's state, which has ended or been stopped.
@@ -24,7 +22,8 @@ struct Engine {
   const EngineOptions& options;
   StopFlag& stop;
   Watchdog watchdog;
-  Linux kernel;
+  std::unique_ptr<Platform> platform;
+  Places places;
   Translator translator;
 };
 

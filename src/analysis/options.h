@@ -27,10 +27,18 @@ struct EngineOptions {
 
 /// How a concrete run ended.
 struct Outcome {
-  enum class Kind : uint8_t { Exited, Crashed, Incomplete };
+  enum class Kind : uint8_t {
+    Exited,
+    Crashed,
+    Incomplete,
+    Returned, ///< from the function that was called
+    Ended,    ///< at a place or an output that ends paths, or in a loop that never does
+  };
   Kind kind = Kind::Incomplete;
-  int code = 0;            ///< the exit status, or the fatal signal
-  std::string description; ///< safe to print
+  int code = 0;                     ///< the exit status, or the fatal signal
+  std::string description;          ///< safe to print
+  uint64_t result = 0;              ///< the word that was returned
+  std::vector<std::string> buffers; ///< what each output parameter then held
 };
 
 } // namespace clew

@@ -59,7 +59,7 @@ int solve_command(Invocation& invocation, bool json) {
   std::optional<SavedAnswer> saved;
   try {
     if (solution.status == Solution::Status::Found)
-      saved = save_result(solution.launch, invocation.goals, invocation.output_folder);
+      saved = save_result(solution, invocation.goals, invocation.output_folder);
   } catch (const UserError& error) {
     print(fmt::format("clew: the answer is not saved: {}\n", error.what()), stderr);
   }
@@ -69,14 +69,30 @@ int solve_command(Invocation& invocation, bool json) {
                                                             : incomplete;
 }
 
-int replay_command(const Invocation& invocation, bool json) {
+SavedResult open_result(const Invocation& invocation) {
   stop_on_signals();
   SavedResult saved = load_result(invocation.launch.program);
   saved.launch.sysroot = invocation.launch.sysroot;
   saved.launch.mounts = invocation.launch.mounts;
+  return saved;
+}
+
+int status_of(const Replay& replay) {
+  return replay.reached ? success : replay.outcome.kind == Outcome::Kind::Incomplete ? incomplete : negative;
+}
+
+int replay_command(const Invocation& invocation, bool json) {
+  const SavedResult saved = open_result(invocation);
   const Replay result = replay(saved.launch, saved.goals, invocation.options, stop_flag);
   print(json ? to_json(result) + '\n' : to_text(result));
-  return result.reached ? success : result.outcome.kind == Outcome::Kind::Incomplete ? incomplete : negative;
+  return status_of(result);
+}
+
+int explain_command(const Invocation& invocation, bool json) {
+  const SavedResult saved = open_result(invocation);
+  const Explanation result = explain(saved.launch, saved.goals, invocation.options, stop_flag, saved.given);
+  print(json ? to_json(result) + '\n' : to_text(result));
+  return result.cut_short ? incomplete : status_of(result.replay);
 }
 
 int run_command(Invocation& invocation, bool json) {
@@ -88,10 +104,11 @@ int run_command(Invocation& invocation, bool json) {
   std::signal(SIGPIPE, SIG_IGN);
   const RunResult result = run_program(invocation.launch, invocation.options, stop_flag);
   const Outcome& outcome = result.outcome;
-  if (json) print(to_json(result) + '\n');
+  print(json ? to_json(result) + '\n' : result.output);
   if (outcome.kind == Outcome::Kind::Exited) return outcome.code;
   if (!json && outcome.code != SIGPIPE)
-    print(fmt::format("clew: the program {}\n", outcome.description), stderr);
+    print(fmt::format("clew: the program {}\n{}", outcome.description, buffers_text(outcome)), stderr);
+  if (outcome.kind == Outcome::Kind::Returned || outcome.kind == Outcome::Kind::Ended) return success;
   if (outcome.kind == Outcome::Kind::Incomplete) return incomplete;
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -114,6 +131,7 @@ int run_command_line(const std::vector<std::string>& words) {
     switch (invocation.command) {
     case Invocation::Command::Solve: return solve_command(invocation, json);
     case Invocation::Command::Replay: return replay_command(invocation, json);
+    case Invocation::Command::Explain: return explain_command(invocation, json);
     case Invocation::Command::Run: return run_command(invocation, json);
     default: print(invocation.help); return success;
     }

@@ -21,6 +21,7 @@ void add_repeatable(CLI::App& app, const std::string& name, const std::string& v
          help)
       ->type_name(value_name)
       ->allow_extra_args(false)
+      ->trigger_on_parse()
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
@@ -69,8 +70,56 @@ void add_common_options(CLI::App& app, Invocation& into) {
   app.add_flag("--json")->description("Print one JSON object and nothing else");
 }
 
+void add_start_options(CLI::App& app, Invocation& into) {
+  Launch& launch = into.launch;
+  app.option_defaults()->group("Starting elsewhere");
+  app.add_option("--call", launch.call, "Call this function, of a program or a shared library")
+      ->type_name("PLACE");
+  add_repeatable(app, "--param", "SPEC",
+                 "Its next parameter: a number, @int, @i8 to @u64, @sym:N (a string), @buf:N, @len, @out:N, "
+                 "@str:TEXT, @hex:BYTES or @at:PLACE",
+                 [&](const std::string& text) { launch.parameters.push_back(parse_parameter(text)); });
+  app.add_option("--start", launch.start,
+                 "Run up to there first; the call, symbolic memory and goals begin there")
+      ->type_name("PLACE");
+  add_repeatable(app, "--skip", "PLACE", "That function does nothing, and returns 0",
+                 [&](const std::string& place) { launch.skipped.push_back({place}); });
+  add_repeatable(app, "--return", "PLACE=VALUE",
+                 "That function only returns a number, or an input such as @int",
+                 [&](const std::string& text) { launch.skipped.push_back(parse_return(text)); });
+  add_repeatable(app, "--image-base", "ADDR",
+                 "Read and print addresses as a disassembler with this base does",
+                 [&](const std::string& text) { launch.image_base = parse_address(text); });
+  add_repeatable(app, "--symbols", "FILE", "Names from nm, from Ghidra's CSV export or from IDA's map",
+                 append_to(into.symbol_files));
+}
+
+void add_board_options(CLI::App& app, std::optional<Board>& given) {
+  app.option_defaults()->group("Firmware (a RANGE is ADDR+SIZE or FIRST-LAST)");
+  const auto add = [&](const std::string& name, const std::string& value_name, const std::string& help,
+                       void (*apply)(Board&, const std::string&)) {
+    add_repeatable(app, name, value_name, help, [&given, apply](const std::string& text) {
+      apply(given ? *given : given.emplace(), text);
+    });
+  };
+  add("--arch", "NAME",
+      "The program is firmware for cortex-m, arm, aarch64, mips, riscv64, x86_64 or another architecture",
+      [](Board& board, const std::string& text) { board.arch = text; });
+  add("--base", "ADDR", "Where a raw image lies",
+      [](Board& board, const std::string& text) { board.base = parse_address(text); });
+  add("--entry", "ADDR", "Where it is entered; odd for Thumb code",
+      [](Board& board, const std::string& text) { board.entry = parse_address(text); });
+  add("--ram", "RANGE", "Further RAM",
+      [](Board& board, const std::string& text) { board.ram.push_back(parse_range(text)); });
+  add("--device", "RANGE", "Each read there is an input, and writes are accepted",
+      [](Board& board, const std::string& text) { board.devices.push_back(parse_range(text)); });
+  add("--console", "ADDR", "A byte that is written there is output",
+      [](Board& board, const std::string& text) { board.console = parse_address(text); });
+}
+
 void add_launch_options(CLI::App& app, Invocation& into) {
-  app.add_option("PROGRAM", into.launch.program, "An ELF program; its arguments follow --")
+  app.add_option("PROGRAM", into.launch.program,
+                 "An ELF program or library, or firmware; its arguments follow --")
       ->required()
       ->type_name("")
       ->group("Positionals");
@@ -83,6 +132,30 @@ void add_launch_options(CLI::App& app, Invocation& into) {
                    into.launch.seed = into.options.search.seed =
                        parse_number(text, "--seed", uint64_t{0}, ~uint64_t{0});
                  });
+  add_start_options(app, into);
+  add_board_options(app, into.launch.board);
+}
+
+void add_shape_options(CLI::App& app, Goals& goals) {
+  app.option_defaults()->group("Answers");
+  const auto shape = [&goals]() -> InputShape& {
+    return (goals.shapes.empty() ? goals.shapes.emplace_back() : goals.shapes.back()).shape;
+  };
+  add_repeatable(app, "--prefix", "TEXT", "The input starts so",
+                 [shape](const std::string& text) { shape().prefix = parse_text(text); });
+  add_repeatable(app, "--suffix", "TEXT", "It ends so",
+                 [shape](const std::string& text) { shape().suffix = parse_text(text); });
+  add_repeatable(app, "--alphabet", "SET", "What lies between them, such as print, hex or 'a-z0-9_'",
+                 [shape](const std::string& text) {
+                   shape().alphabet = shape().alphabet.value_or(0) | parse_alphabet(text);
+                 });
+  add_repeatable(app, "--shape", "INPUT",
+                 "Those three now mean only this input: stdin, arg1, env:NAME, file:PATH, param1, ...",
+                 [&](const std::string& input) { goals.shapes.push_back({input}); });
+  add_repeatable(app, "--answers", "N", "Find up to N different answers", [&](const std::string& text) {
+    goals.answers = parse_number(text, "--answers", 1U, 10'000U);
+  });
+  app.add_flag("--unique", goals.asks_if_unique, "Say whether the answer is the only one");
 }
 
 void add_search_options(CLI::App& app, Invocation& into) {
@@ -97,6 +170,9 @@ void add_search_options(CLI::App& app, Invocation& into) {
   add_repeatable(
       app, "--datagram", "N", "A datagram of up to N bytes; repeat it for more",
       [&](const std::string& text) { into.launch.datagrams.push_back({.bound = parse_bound(text)}); });
+  add_repeatable(app, "--symbolic-region", "ADDR+N",
+                 "N bytes of memory at an address, a symbol or a %register",
+                 [&](const std::string& text) { into.launch.memory.push_back(parse_region(text)); });
 
   app.option_defaults()->group("Engine");
   add_repeatable(
@@ -143,9 +219,12 @@ void add_goal_options(CLI::App& app, Goals& goals) {
                    goals.find_exit = parse_number(text, "--find-exit", -128, 255) & 0xff;
                  });
   app.add_flag("--find-crash", goals.find_crash, "A signal kills the program");
+  add_repeatable(app, "--find-return", "VALUE", "The called function returns that, such as 1, u8:1 or !0",
+                 [&](const std::string& text) { goals.find_return = parse_return_goal(text); });
   add_repeatable(app, "--avoid-output", "TEXT", "Give up a path that prints TEXT",
                  append_to(goals.avoid_output));
   add_repeatable(app, "--avoid", "PLACE", "Give up a path that comes there", append_to(goals.avoid_places));
+  add_repeatable(app, "--end", "PLACE", "Paths end there", append_to(goals.end_places));
 }
 
 } // namespace
@@ -166,6 +245,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
   if (CLI::App* solve = add_command(Command::Solve, "solve", "Find an input that reaches a goal")) {
     add_goal_options(*solve, invocation.goals);
     add_search_options(*solve, invocation);
+    add_shape_options(*solve, invocation.goals);
     add_launch_options(*solve, invocation);
     add_common_options(*solve, invocation);
   }
@@ -173,11 +253,14 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_launch_options(*run, invocation);
     add_common_options(*run, invocation);
   }
-  if (CLI::App* replay = add_command(Command::Replay, "replay", "Run a saved input again")) {
-    replay->add_option("RESULT", invocation.launch.program, "The folder that solve saved")
+  for (CLI::App* saved : {add_command(Command::Replay, "replay", "Run a saved input again"),
+                          add_command(Command::Explain, "explain",
+                                      "Show the branches and input bytes that decided a result")}) {
+    if (!saved) continue;
+    saved->add_option("RESULT", invocation.launch.program, "The folder that solve saved")
         ->required()
         ->type_name("");
-    add_common_options(*replay, invocation);
+    add_common_options(*saved, invocation);
   }
 
   const auto separator = std::ranges::find(words, "--");
@@ -194,12 +277,15 @@ Invocation parse_command_line(std::span<const std::string> words) {
     throw UserError("{}; see clew --help", escaped(error.what()));
   }
   if (invocation.command == Command::Help)
-    throw UserError("give a command: solve, run or replay; see clew --help");
-  if (invocation.command == Command::Replay && separator != words.end())
+    throw UserError("give a command: solve, run, replay or explain; see clew --help");
+  if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
+      separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");
   for (auto word = separator; word != words.end() && ++word != words.end();)
     invocation.launch.arguments.push_back(invocation.command == Command::Run ? Input{*word}
                                                                              : parse_input(*word));
+  for (const std::string& path : invocation.symbol_files)
+    std::ranges::move(read_symbols(path, invocation.launch), std::back_inserter(invocation.launch.symbols));
   return invocation;
 }
 

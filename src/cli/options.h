@@ -7,13 +7,14 @@
 namespace clew {
 
 struct Invocation {
-  enum class Command : uint8_t { Help, Run, Solve, Replay };
+  enum class Command : uint8_t { Help, Run, Solve, Replay, Explain };
   Command command = Command::Help;
   std::string help;
-  Launch launch; ///< for a replay, `program` is the saved result
+  Launch launch; ///< to replay or explain, `program` is the saved result
   Goals goals;
   EngineOptions options;
   std::string output_folder;
+  std::vector<std::string> symbol_files;
 };
 
 /// `words` come after the program's name. Throws `UserError`.

@@ -37,7 +37,7 @@ constexpr std::pair<uint16_t, std::string_view> machine_names[] = {
                     escaped(text.substr(0, std::min<size_t>(text.find('\n'), 80))));
   for (const auto& [magic, format] : foreign_formats)
     if (text.starts_with(magic)) throw UserError("{} is {}, not an ELF program", escaped(name), format);
-  throw UserError("{} is not an ELF program", escaped(name));
+  throw UserError("{} is not an ELF program; if it is a raw firmware image, give --arch", escaped(name));
 }
 
 [[noreturn]] void refuse_truncated(std::string_view name, std::string_view part) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 namespace clew {
@@ -24,6 +25,16 @@ Json listed_inputs(const std::vector<Input>& inputs) {
   return list;
 }
 
+std::string in_hex(uint64_t number) { return fmt::format("{:#x}", number); }
+
+/// Null for one that says nothing of its own.
+Json parameter_of(const Parameter& parameter) {
+  if (parameter.kind == Parameter::Kind::String || parameter.kind == Parameter::Kind::Buffer)
+    return to_hex(parameter.input.bytes);
+  if (parameter.kind != Parameter::Kind::Number) return nullptr;
+  return in_hex(parameter.number.values.empty() ? parameter.number.fixed : parameter.number.values[0].value);
+}
+
 Json inputs_of(const Launch& launch) {
   Json json = {{"stdin", to_hex(launch.standard_input.bytes)},
                {"args", listed_inputs(launch.arguments)},
@@ -32,6 +43,16 @@ Json inputs_of(const Launch& launch) {
                {"memory", Json::object()}};
   if (launch.connection) json["connection"] = to_hex(launch.connection->bytes);
   if (!launch.datagrams.empty()) json["datagrams"] = listed_inputs(launch.datagrams);
+  for (const MemoryInput& region : launch.memory)
+    json["memory"][in_hex(region.address)] = to_hex(region.input.bytes);
+  for (const Parameter& parameter : launch.parameters) json["params"].push_back(parameter_of(parameter));
+  for (const auto& [place, result] : launch.skipped)
+    for (const NumberInput::Entry& entry : result.values)
+      json["returns"][place].push_back(in_hex(entry.value));
+  if (!launch.board) return json;
+  json["devices"] = Json::array();
+  for (const auto& [value, width, address] : launch.board->reads.values)
+    json["devices"].push_back({{"address", in_hex(address)}, {"size", width / 8}, {"value", in_hex(value)}});
   return json;
 }
 
@@ -45,14 +66,48 @@ Json stats_of(const SearchStats& stats) {
 }
 
 Json outcome_of(const Outcome& outcome) {
-  constexpr const char* names[] = {"exited", "crashed", "incomplete"};
+  constexpr const char* names[] = {"exited", "crashed", "incomplete", "returned", "ended"};
   Json json = {{"status", names[static_cast<int>(outcome.kind)]}, {"description", outcome.description}};
-  if (outcome.kind != Outcome::Kind::Incomplete)
+  if (outcome.kind == Outcome::Kind::Returned) json["result"] = in_hex(outcome.result);
+  for (const std::string& buffer : outcome.buffers) json["buffers"].push_back(to_hex(buffer));
+  if (outcome.kind == Outcome::Kind::Exited || outcome.kind == Outcome::Kind::Crashed)
     json[outcome.kind == Outcome::Kind::Exited ? "exit_code" : "signal"] = outcome.code;
   return json;
 }
 
+Json reading_of(const Explanation::Reading& reading) {
+  Json json = {{"input", reading.key}};
+  for (const auto [first, last] : reading.spans) json["ranges"].push_back({first, last});
+  if (reading.numbers.empty()) json["bytes"] = to_hex(reading.bytes);
+  for (const uint64_t number : reading.numbers) json["numbers"].push_back(in_hex(number));
+  return json;
+}
+
+Json step_of(const Explanation::Step& step) {
+  using Kind = Explanation::Step::Kind;
+  constexpr const char* kinds[] = {"branch", "branch", "call", "jump", "value", "goal"};
+  Json json = {
+      {"kind", kinds[static_cast<int>(step.kind)]}, {"place", step.place}, {"address", in_hex(step.address)}};
+  if (step.kind == Kind::Taken || step.kind == Kind::NotTaken) json["taken"] = step.kind == Kind::Taken;
+  for (const auto& [key, text] : {std::pair("function", step.function),
+                                  {"callee", step.callee},
+                                  {"source", step.source},
+                                  {"source_text", step.source_text}})
+    if (!text.empty()) json[key] = text;
+  json.update({{"disassembly", step.instructions}, {"times", step.times}});
+  for (const Explanation::Reading& reading : step.readings) json["reads"].push_back(reading_of(reading));
+  return json;
+}
+
 } // namespace
+
+std::string_view status_name(const Replay& replay) {
+  return replay.reached ? "found" : replay.outcome.kind != Outcome::Kind::Incomplete ? "missed" : "unknown";
+}
+
+std::string_view uniqueness(const Solution& solution) {
+  return !solution.others.empty() ? "no" : solution.is_exhaustive == true ? "yes" : "unknown";
+}
 
 std::string_view status_name(Solution::Status status) {
   return status == Solution::Status::Found         ? "found"
@@ -64,19 +119,35 @@ std::string to_json(const Solution& solution, const std::optional<SavedAnswer>& 
   Json json = {{"status", status_name(solution.status)}};
   if (solution.status == Solution::Status::Found)
     json.update({{"reached", solution.reached}, {"inputs", inputs_of(solution.launch)}});
-  if (saved) json.update({{"saved", saved->folder}, {"command", saved->command}});
-  if (solution.status == Solution::Status::Unknown) json["reasons"] = solution.reasons;
+  if (solution.is_exhaustive) {
+    json["answers"].push_back(inputs_of(solution.launch));
+    for (const Launch& other : solution.others) json["answers"].push_back(inputs_of(other));
+    json.update({{"unique", uniqueness(solution)}, {"exhaustive", *solution.is_exhaustive}});
+  }
+  if (saved) json["saved"] = saved->folder;
+  if (saved && !saved->command.empty()) json["command"] = saved->command;
+  if (!solution.reasons.empty()) json["reasons"] = solution.reasons;
   json.update({{"assumptions", solution.assumptions}, {"stats", stats_of(solution.stats)}});
   return dump(json);
 }
 
 std::string to_json(const Replay& replay) {
-  const bool is_over = replay.outcome.kind != Outcome::Kind::Incomplete;
-  Json json = {{"status", replay.reached ? "found" : is_over ? "missed" : "unknown"}};
+  Json json = {{"status", status_name(replay)}};
   if (replay.reached) json["reached"] = *replay.reached;
   json.update({{"ending", outcome_of(replay.outcome)},
                {"output", to_hex(replay.output)},
                {"assumptions", replay.assumptions}});
+  return dump(json);
+}
+
+std::string to_json(const Explanation& explanation) {
+  const Replay& replay = explanation.replay;
+  Json json = {{"status", status_name(replay)}};
+  if (replay.reached) json["reached"] = *replay.reached;
+  json["steps"] = Json::array();
+  for (const Explanation::Step& step : explanation.steps) json["steps"].push_back(step_of(step));
+  if (explanation.cut_short) json["cut_short"] = *explanation.cut_short;
+  json["assumptions"] = replay.assumptions;
   return dump(json);
 }
 

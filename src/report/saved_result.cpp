@@ -4,9 +4,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "loader/image.h"
+#include "os/input/input_list.h"
+#include "report/saved_fields.h"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -16,66 +18,12 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr int format_version = 1;
-constexpr std::pair<const char*, std::vector<std::string> Goals::*> goal_lists[] = {
-    {"find_output", &Goals::find_output},
-    {"avoid_output", &Goals::avoid_output},
-    {"find", &Goals::find_places},
-    {"avoid", &Goals::avoid_places}};
-constexpr std::pair<const char*, std::vector<NamedInput> Launch::*> named_lists[] = {
-    {"env", &Launch::environment}, {"files", &Launch::files}};
+/// Format 1 lacks the fields that a result may leave out.
+constexpr int format_version = 2;
 
 std::string hash_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
-Json describe(const Launch& launch, const Goals& goals) {
-  Json json = {{"clew_result", format_version},
-               {"program", to_hex(fs::absolute(launch.program).native())},
-               {"program_hash", hash_of(Blob::of_file(launch.program)->text())},
-               {"name", to_hex(launch.name.empty() ? launch.program : launch.name)},
-               {"seed", launch.seed},
-               {"stdin", to_hex(launch.standard_input.bytes)},
-               {"args", Json::array()}};
-  for (const Input& argument : launch.arguments) json["args"].push_back(to_hex(argument.bytes));
-  if (launch.connection) json["connection"] = to_hex(launch.connection->bytes);
-  for (const Input& datagram : launch.datagrams) json["datagrams"].push_back(to_hex(datagram.bytes));
-  if (launch.no_libs) json["no_libs"] = true;
-  for (const auto& [key, list] : named_lists) {
-    json[key] = Json::array();
-    for (const auto& [name, input] : launch.*list)
-      json[key].push_back({{"name", to_hex(name)}, {"bytes", to_hex(input.bytes)}});
-  }
-  for (const auto& [key, list] : goal_lists) {
-    json[key] = Json::array();
-    for (const std::string& text : goals.*list) json[key].push_back(to_hex(text));
-  }
-  json.update(
-      {{"find_exit", goals.find_exit ? Json(*goals.find_exit) : Json()}, {"find_crash", goals.find_crash}});
-  return json;
-}
-
-SavedResult restore(const Json& json) {
-  const auto bytes = [](const Json& hex) { return from_hex(hex.get<std::string>()); };
-  const auto input = [&](const Json& hex) { return Input{.bytes = bytes(hex), .generated = true}; };
-  SavedResult saved{{.program = bytes(json.at("program")),
-                     .name = bytes(json.at("name")),
-                     .standard_input = input(json.at("stdin")),
-                     .seed = json.at("seed").get<uint64_t>()}};
-  for (const Json& argument : json.at("args")) saved.launch.arguments.push_back(input(argument));
-  if (json.contains("connection")) saved.launch.connection = input(json.at("connection"));
-  for (const Json& datagram : json.value("datagrams", Json::array()))
-    saved.launch.datagrams.push_back(input(datagram));
-  saved.launch.no_libs = json.value("no_libs", false);
-  for (const auto& [key, list] : named_lists)
-    for (const Json& entry : json.at(key))
-      (saved.launch.*list).push_back({bytes(entry.at("name")), input(entry.at("bytes"))});
-  for (const auto& [key, list] : goal_lists)
-    for (const Json& text : json.at(key)) (saved.goals.*list).push_back(bytes(text));
-  if (!json.at("find_exit").is_null()) saved.goals.find_exit = json.at("find_exit").get<int>();
-  saved.goals.find_crash = json.at("find_crash").get<bool>();
-  return saved;
 }
 
 /// A word that no command takes for an option, and that the shell does not look for in PATH.
@@ -91,7 +39,18 @@ std::string on_host(const Launch& launch, const std::string& path) {
   return path;
 }
 
+std::string emulator_for(const Launch& launch) {
+  const Arch& arch = Image(Blob::of_file(launch.program), launch.program).arch();
+  if (arch.id == ArchId::Amd64 || (arch.id == ArchId::X86 && launch.sysroot.empty())) return "";
+  return fmt::format("qemu-{} {}",
+                     arch.id == ArchId::X86         ? "i386"
+                     : arch.id == ArchId::PowerPc32 ? "ppc"
+                                                    : arch.name,
+                     launch.sysroot.empty() ? "" : fmt::format("-L {} ", shell_word(launch.sysroot)));
+}
+
 std::string command_for(const Launch& launch, const fs::path& folder) {
+  if (launch.board || !launch.call.empty() || !launch.memory.empty() || !launch.skipped.empty()) return "";
   std::string command;
   for (const NamedInput& file : launch.files)
     if (const fs::path parent = fs::path(file.name).parent_path(); !parent.empty())
@@ -101,11 +60,38 @@ std::string command_for(const Launch& launch, const fs::path& folder) {
                            path_word(launch.files[i].name));
   if (!launch.environment.empty()) command += "env ";
   for (const auto& [name, input] : launch.environment) command += shell_word(name + "=" + input.bytes) + ' ';
+  command += emulator_for(launch);
   command += launch.program.find('/') == std::string::npos ? shell_word("./" + launch.program)
                                                            : path_word(launch.program);
   for (const Input& argument : launch.arguments)
     command += ' ' + shell_word(argument.generated ? argument.bytes : on_host(launch, argument.bytes));
-  return command + " < " + (launch.standard_input.bytes.empty() ? "/dev/null" : path_word(folder / "stdin"));
+  command += " < " + (launch.standard_input.bytes.empty() ? "/dev/null" : path_word(folder / "stdin"));
+  if (launch.connection)
+    command += fmt::format(" # then send {} to its socket", path_word(folder / "connection"));
+  if (!launch.datagrams.empty())
+    command += fmt::format(" # then send it {} and any further datagrams", path_word(folder / "datagram1"));
+  return command;
+}
+
+std::string replay_command(const Launch& launch, const fs::path& folder) {
+  std::string command = "clew replay " + shell_word(folder.native());
+  if (!launch.sysroot.empty()) command += " --sysroot " + shell_word(launch.sysroot);
+  for (const auto& [host, guest] : launch.mounts)
+    command += " --mount " + shell_word(guest.empty() ? host : host + ':' + guest);
+  return command;
+}
+
+Json describe(const Launch& launch, const Goals& goals) {
+  Json json = {{"clew_result", format_version},
+               {"program_hash", hash_of(Blob::of_file(launch.program)->text())}};
+  SavedResult saved{launch, goals};
+  saved.launch.program = fs::absolute(launch.program);
+  if (launch.name.empty()) saved.launch.name = launch.program;
+  for_each_input(launch, [&](InputId id, const Input& input) {
+    if (!input.generated) saved.given.push_back(input_key(launch, id));
+  });
+  write_fields(json, saved);
+  return json;
 }
 
 } // namespace
@@ -120,8 +106,18 @@ SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::str
   write_file(place / "stdin", launch.standard_input.bytes);
   for (size_t i = 0; i < launch.files.size(); ++i)
     write_file(place / fmt::format("file{}", i + 1), launch.files[i].input.bytes);
+  if (launch.connection) write_file(place / "connection", launch.connection->bytes);
+  for (size_t i = 0; i < launch.datagrams.size(); ++i)
+    write_file(place / fmt::format("datagram{}", i + 1), launch.datagrams[i].bytes);
   write_file(place / "result.json", text);
-  return {place, command_for(launch, place)};
+  return {place, command_for(launch, place), replay_command(launch, place)};
+}
+
+SavedAnswer save_result(const Solution& solution, const Goals& goals, const std::string& folder) {
+  SavedAnswer first = save_result(solution.launch, goals, folder);
+  for (size_t number = 1; const Launch& other : solution.others)
+    save_result(other, goals, fs::path(first.folder) / fmt::format("answer{}", ++number));
+  return first;
 }
 
 SavedResult load_result(const std::string& path) {
@@ -136,10 +132,10 @@ SavedResult load_result(const std::string& path) {
     const Json json = Json::parse(blob->text(), refuse_deep);
     if (!json.contains("clew_result"))
       throw UserError("{} is not a saved result; give the folder that clew solve named", escaped(file));
-    if (json.at("clew_result") != format_version)
-      throw UserError("{} has format {}, and this clew reads format {}", escaped(file),
+    if (json.at("clew_result") != format_version && json.at("clew_result") != 1)
+      throw UserError("{} has format {}, and this clew reads formats 1 and {}", escaped(file),
                       escaped(json.at("clew_result").dump()), format_version);
-    SavedResult saved = restore(json);
+    SavedResult saved = read_fields(json);
     if (json.at("program_hash") != hash_of(Blob::of_file(saved.launch.program)->text()))
       throw UserError("{} has changed since the result was saved", escaped(saved.launch.program));
     return saved;

@@ -8,9 +8,14 @@ namespace clew {
 /// Saves a concrete launch in `folder`, or if that is empty in a new one under clew-out. Throws `UserError`.
 SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::string& folder);
 
+/// The same for every answer of a solution. The further ones are in the folders answer2, answer3 and so on of
+/// the first.
+SavedAnswer save_result(const Solution& solution, const Goals& goals, const std::string& folder);
+
 struct SavedResult {
   Launch launch; ///< grants no access but to the program
   Goals goals;
+  std::vector<std::string> given; ///< the keys of the inputs that no search chose
 };
 
 /// `path` is the folder or its result.json. Throws `UserError` if it is damaged or the program has changed.

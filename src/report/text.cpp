@@ -1,8 +1,11 @@
 #include "report/text.h"
 
+#include "base/bits.h"
 #include "base/text.h"
+#include "os/input/input_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <map>
 
 namespace clew {
 namespace {
@@ -13,19 +16,96 @@ std::string list(std::string_view title, const std::vector<std::string>& items) 
   return text;
 }
 
-std::string inputs_text(const Launch& launch) {
+std::string number_text(const NumberInput::Entry& entry, bool is_signed) {
+  return is_signed ? fmt::format("{} ({:#x})", to_signed(entry.value, entry.width), entry.value)
+                   : fmt::format("{0} ({0:#x})", entry.value);
+}
+
+/// What each device gave, in order.
+std::string devices_text(const NumberInput& reads) {
+  std::map<uint64_t, std::vector<uint64_t>> by_address;
+  for (const NumberInput::Entry& entry : reads.values) by_address[entry.address].push_back(entry.value);
   std::string text;
-  const auto add = [&](const std::string& name, const Input& input) {
-    if (input.generated) text += fmt::format("  {}: \"{}\"\n", name, escaped(input.bytes));
-  };
-  add("stdin", launch.standard_input);
-  for (size_t i = 0; i < launch.arguments.size(); ++i)
-    add(fmt::format("argument {}", i + 1), launch.arguments[i]);
-  for (const auto& [name, input] : launch.environment) add("variable " + escaped(name), input);
-  for (const auto& [name, input] : launch.files) add("file " + escaped(name), input);
-  if (launch.connection) add("connection", *launch.connection);
-  for (size_t i = 0; i < launch.datagrams.size(); ++i)
-    add(fmt::format("datagram {}", i + 1), launch.datagrams[i]);
+  for (const auto& [address, values] : by_address) {
+    const std::string low_bytes(values.begin(), values.end());
+    const bool is_text =
+        std::ranges::all_of(low_bytes,
+                            [](char byte) { return is_printable(byte) || byte == '\n' || byte == '\r'; }) &&
+        low_bytes.find_first_not_of(low_bytes[0]) != std::string::npos;
+    text += fmt::format("  reads of {:#x}: {:#x}{}\n", address, fmt::join(values, " "),
+                        is_text ? fmt::format(" (\"{}\")", escaped(low_bytes)) : "");
+  }
+  return text;
+}
+
+std::string inputs_text(const Launch& launch) {
+  std::map<std::pair<InputId::Kind, uint32_t>, std::string> lines;
+  for_each_input(launch, [&](InputId id, const Input& input) {
+    if (input.generated)
+      lines[{id.kind, id.index}] =
+          fmt::format("  {}: \"{}\"\n", input_name(launch, id), escaped(input.bytes));
+  });
+  for_each_numbers(launch, [&](InputId id, const NumberInput& input) {
+    std::vector<std::string> numbers;
+    for (const NumberInput::Entry& entry : input.values)
+      numbers.push_back(number_text(entry, input.is_signed));
+    if (!numbers.empty())
+      lines[{id.kind, id.index}] =
+          id.kind == InputId::Kind::Device
+              ? devices_text(input)
+              : fmt::format("  {}: {}\n", input_name(launch, id), fmt::join(numbers, ", "));
+  });
+  std::string text;
+  for (const auto& [id, line] : lines) text += line;
+  return text;
+}
+
+std::string answers_text(const Solution& solution) {
+  std::string text = inputs_text(solution.launch);
+  for (size_t number = 1; const Launch& other : solution.others)
+    text += fmt::format("answer {}:\n{}", ++number, inputs_text(other));
+  if (!solution.is_exhaustive) return text;
+  text +=
+      fmt::format("unique: {}{}\n", uniqueness(solution),
+                  *solution.is_exhaustive ? "; there is no other answer" : "; there may be other answers");
+  return text + list("the search for others is incomplete", solution.reasons);
+}
+
+std::string verdict_text(const Replay& replay) {
+  if (replay.reached) return "found: " + *replay.reached;
+  return replay.outcome.kind != Outcome::Kind::Incomplete ? "missed: the input does not reach the goal"
+                                                          : "unknown: the run did not finish";
+}
+
+std::string reading_text(const Explanation::Reading& reading) {
+  constexpr size_t most_spans = 12, most_bytes = 64, most_numbers = 8;
+  std::vector<std::string> spans;
+  for (const auto [first, last] : std::span(reading.spans).first(std::min(reading.spans.size(), most_spans)))
+    spans.push_back(first == last ? std::to_string(first) : fmt::format("{}..{}", first, last));
+  if (reading.spans.size() > most_spans) spans.emplace_back("...");
+  const std::string values =
+      reading.numbers.empty()
+          ? fmt::format("\"{}\"{}", escaped(reading.bytes.substr(0, most_bytes)),
+                        reading.bytes.size() > most_bytes ? "..." : "")
+          : fmt::format(
+                "{:#x}{}",
+                fmt::join(std::span(reading.numbers).first(std::min(reading.numbers.size(), most_numbers)),
+                          " "),
+                reading.numbers.size() > most_numbers ? " ..." : "");
+  return fmt::format("{}[{}] = {}", reading.name, fmt::join(spans, ", "), values);
+}
+
+std::string step_text(const Explanation::Step& step) {
+  constexpr std::string_view actions[] = {"branch taken",  "branch not taken", "call of ",
+                                          "computed jump", "value needed",     "the goal"};
+  std::string text = fmt::format("{}{}{} at {}\n", actions[static_cast<int>(step.kind)],
+                                 step.kind == Explanation::Step::Kind::Call ? step.callee : "",
+                                 step.times > 1 ? fmt::format(", {} times,", step.times) : "", step.place);
+  const std::string code =
+      step.source_text.empty() ? fmt::to_string(fmt::join(step.instructions, "; ")) : step.source_text;
+  if (!code.empty()) text += fmt::format("       {}\n", code);
+  for (const Explanation::Reading& reading : step.readings)
+    text += fmt::format("       reads {}\n", reading_text(reading));
   return text;
 }
 
@@ -41,7 +121,7 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
   std::string text;
   switch (solution.status) {
   case Solution::Status::Found:
-    text = fmt::format("found: {}\n{}", solution.reached, inputs_text(solution.launch));
+    text = fmt::format("found: {}\n{}", solution.reached, answers_text(solution));
     break;
   case Solution::Status::Unreachable:
     text = "unreachable: no input within the bounds reaches the goal\n";
@@ -50,7 +130,8 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
     text = "unknown: no input was found, but there may be one\n" + list("reasons", solution.reasons);
   }
   if (saved)
-    text += list("reproduce it with either", {saved->command, "clew replay " + shell_word(saved->folder)});
+    text += saved->command.empty() ? list("reproduce it with", {saved->replay})
+                                   : list("reproduce it with either", {saved->command, saved->replay});
   return text + list("assumptions", solution.assumptions) + '\n' + progress_text(solution.stats) + '\n';
 }
 
@@ -61,12 +142,24 @@ std::string to_text(const Replay& replay) {
     lines.push_back(escaped(line));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
-  const bool is_over = replay.outcome.kind != Outcome::Kind::Incomplete;
-  const std::string verdict = replay.reached ? "found: " + *replay.reached
-                              : is_over      ? "missed: the input does not reach the goal"
-                                             : "unknown: the run did not finish";
-  return fmt::format("{}\nthe program {}\n{}{}", verdict, replay.outcome.description, list("output", lines),
+  return fmt::format("{}\nthe program {}\n{}{}{}", verdict_text(replay), replay.outcome.description,
+                     buffers_text(replay.outcome), list("output", lines),
                      list("assumptions", replay.assumptions));
+}
+
+std::string buffers_text(const Outcome& outcome) {
+  std::string text;
+  for (const std::string& buffer : outcome.buffers)
+    text += fmt::format("  output buffer: \"{}\"\n", escaped(buffer));
+  return text;
+}
+
+std::string to_text(const Explanation& explanation) {
+  std::string text = verdict_text(explanation.replay) + "\n\n";
+  for (size_t number = 0; const Explanation::Step& step : explanation.steps)
+    text += fmt::format("{:3}. {}", ++number, step_text(step));
+  if (explanation.cut_short) return text + fmt::format("\nthe steps end early: {}\n", *explanation.cut_short);
+  return explanation.steps.empty() ? text + "no branch depends on the input\n" : text;
 }
 
 } // namespace clew

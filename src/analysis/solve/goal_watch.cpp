@@ -1,11 +1,10 @@
 #include "analysis/solve/goal_watch.h"
 
-#include "analysis/places.h"
 #include "analysis/solve/matcher.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "os/input/inputs.h"
-#include "os/linux/system.h"
+#include "cpu/calling.h"
+#include "os/input/stream.h"
 
 #include <algorithm>
 
@@ -24,45 +23,69 @@ Ending output_ending(Ending::Kind kind, const std::string& text) {
 
 } // namespace
 
-GoalWatch::GoalWatch(const Goals& goals, const System& system, HookTable& hooks)
-    : goals_(goals), system_(system), hooks_(hooks), resolvers_(hooks) {
-  if (goals.find_output.empty() && goals.find_places.empty() && !goals.find_exit && !goals.find_crash)
-    throw UserError("there is no goal; give --find-output, --find, --find-exit or --find-crash");
+GoalWatch::GoalWatch(const Goals& goals, const Launch& launch, Rig& rig)
+    : goals_(goals), staging_(rig.staging) {
+  if (goals.find_output.empty() && goals.find_places.empty() && !goals.find_exit && !goals.find_crash &&
+      !goals.find_return)
+    throw UserError(
+        "there is no goal; give --find-output, --find, --find-exit, --find-crash or --find-return");
+  if (goals.find_return && launch.call.empty()) throw UserError("--find-return needs --call");
+  if (launch.board && goals.find_exit)
+    throw UserError("firmware does not exit; give --find, or --find-output with --console");
+  if (launch.board && !launch.board->console && goals.find_output.size() + goals.avoid_output.size() != 0)
+    throw UserError("firmware has no output but the --console, so give its address");
   if (std::ranges::count(goals.find_output, "") + std::ranges::count(goals.avoid_output, "") != 0)
     throw UserError("the text to find or to avoid is empty");
   if (goals.find_exit && (*goals.find_exit < 0 || *goals.find_exit > 255))
     throw UserError("an exit status is from 0 to 255, so it cannot be {}", *goals.find_exit);
-}
 
-void GoalWatch::hook_place(const std::string& place, std::span<const Module> modules, Ending::Kind kind) {
-  const auto hook = [this, ending = Ending{kind, {}, "it reaches " + escaped(place)}](uint64_t address) {
-    hooks_.add({address,
-                [this, ending](Machine& machine) {
-                  if (is_armed_) machine.end(ending);
-                },
-                ending.kind == Ending::Kind::Goal});
+  const auto watch = [&](const std::vector<std::string>& places, Ending::Kind kind,
+                         uint64_t least_instructions) {
+    for (const std::string& place : places)
+      rig.places.add(place, kind == Ending::Kind::Goal ? PlaceWatch::Role::Goal : PlaceWatch::Role::Avoid,
+                     [this, least_instructions,
+                      ending = Ending{kind, {}, "it reaches " + escaped(place)}](Machine& machine) {
+                       if (counts(machine) && staging_.since_start(machine.state()) >= least_instructions)
+                         machine.end(ending);
+                     });
   };
-  for (const auto [address, is_resolver] : find_place(place, modules)) {
-    if (is_resolver)
-      resolvers_.watch(address, [hook](Machine&, uint64_t function) { hook(function); });
-    else
-      hook(address);
-  }
+  watch(goals.find_places, Ending::Kind::Goal, 0);
+  watch(goals.avoid_places, Ending::Kind::Avoided, 0);
+  // One place can be both the start and the end of a loop's round.
+  watch(goals.end_places, Ending::Kind::Avoided, 1);
+  if (goals.find_return) rig.staging.on_return = [this](Machine& machine) { judge_return(machine); };
 }
 
-void GoalWatch::on_new_code(Machine& machine, Arrival /*arrival*/) {
-  // The dynamic loader maps every library before it runs code of any other module.
-  if (has_places_ || system_.is_in_interpreter(machine.pc())) return;
-  has_places_ = true;
-  if (goals_.find_places.empty() && goals_.avoid_places.empty()) return;
-  const std::vector<Module> modules = loaded_modules(system_, machine.state());
-  for (const std::string& place : goals_.find_places) hook_place(place, modules, Ending::Kind::Goal);
-  for (const std::string& place : goals_.avoid_places) hook_place(place, modules, Ending::Kind::Avoided);
+void GoalWatch::judge_return(Machine& machine) const {
+  if (!is_armed_) return;
+  const auto [value, given_width, differs] = *goals_.find_return;
+  const bool fits_int =
+      value == static_cast<uint32_t>(value) || static_cast<int64_t>(value) == to_signed(value, 32);
+  const unsigned width = given_width != 0 ? given_width : fits_int ? 32 : 64;
+  const Value result = call_result(machine, width), matches = eq(result, value) ^ differs;
+  machine.report({Caveat::Kind::Assumption, fmt::format("the function's result has {} bits", width), ""});
+  if (!machine.branch(matches)) {
+    // An x86 function that returns a bool may leave anything in the other bytes.
+    const bool is_x86 = machine.arch().id == ArchId::Amd64 || machine.arch().id == ArchId::X86;
+    const Value low = resize(result, 8);
+    if (is_x86 && given_width == 0 && !differs && value <= 1 &&
+        machine.solver().bounds(machine.state().path, low).last <= 1 && is_possible(machine, eq(low, value)))
+      machine.report({Caveat::Kind::Gap,
+                      fmt::format("the result's lowest byte can be {} where the others are not 0", value),
+                      fmt::format("give --find-return u8:{0} for a bool, or i32:{0} for an int", value)});
+    return;
+  }
+  // If the result is a long after all, an answer had better suit that too.
+  if (const Value whole = call_result(machine, machine.arch().word_bits); given_width == 0 && !differs)
+    machine.prefer(eq(whole, value));
+  machine.end({Ending::Kind::Goal,
+               {},
+               fmt::format("it returns {}{}", differs ? "other than " : "", static_cast<int64_t>(value))});
 }
 
 void GoalWatch::on_output(Machine& machine, int stream, std::span<const Value> bytes, Value count) {
   const size_t finds = goals_.find_output.size(), texts = finds + goals_.avoid_output.size();
-  if (!is_armed_ || texts == 0) return;
+  if (texts == 0 || !counts(machine) || machine.state().ending) return;
   std::vector<Matcher>& matchers = machine.state().components.edit<OutputProgress>().streams[stream - 1];
   matchers.resize(texts);
   const auto text = [&](size_t i) -> const std::string& {
@@ -98,6 +121,7 @@ void GoalWatch::on_output(Machine& machine, int stream, std::span<const Value> b
 }
 
 void GoalWatch::judge_ending(Machine& machine) const {
+  if (!counts(machine)) return;
   const Ending ending = *machine.state().ending;
   if (ending.kind == Ending::Kind::Crashed && goals_.find_crash)
     machine.end({Ending::Kind::Goal, {}, "it crashes with " + ending.detail});

@@ -1,6 +1,5 @@
 #include "analysis/solve/replay.h"
 
-#include "analysis/caveat_log.h"
 #include "analysis/output_log.h"
 #include "analysis/solve/goal_watch.h"
 #include "base/error.h"
@@ -9,12 +8,11 @@ namespace clew {
 
 Replay replay_on(Engine& engine, const Launch& launch, const Goals& goals, uint64_t instructions,
                  bool with_aftermath) {
-  HookTable hooks;
-  GoalWatch watch(goals, engine.kernel.system(), hooks);
-  CaveatLog caveats(engine.kernel.system());
+  Rig rig(engine, launch);
+  GoalWatch watch(goals, launch, rig);
   OutputLog output;
-  Machine machine(engine.machine_setup(hooks, {&output, &watch, &caveats}));
-  const std::unique_ptr<State> state = engine.kernel.start(machine, launch);
+  Machine machine(rig.machine_setup({&output, &watch}));
+  const std::unique_ptr<State> state = rig.staging.start(machine);
   run_concretely(machine, *state, instructions);
 
   Replay result;
@@ -32,7 +30,7 @@ Replay replay_on(Engine& engine, const Launch& launch, const Goals& goals, uint6
   if (with_aftermath || !result.reached) result.outcome = engine.outcome(machine);
   result.output = std::move(output.text);
   for (const Caveat::Kind kind : {Caveat::Kind::Assumption, Caveat::Kind::Gap})
-    for (std::string& sentence : caveats.describe(kind)) result.assumptions.push_back(std::move(sentence));
+    for (std::string& sentence : rig.describe(kind)) result.assumptions.push_back(std::move(sentence));
   return result;
 }
 

@@ -4,12 +4,33 @@
 
 namespace clew {
 
-/// A path has succeeded when it meets any `find`, unless it has met an `avoid` before.
+/// What the called function is to return.
+struct ReturnGoal {
+  uint64_t value = 0;
+  /// How many bits of the result count. With 0 they are 32 if the value fits an int, and otherwise 64.
+  uint8_t width = 0;
+  bool differs = false; ///< whether it is to be anything but `value`
+};
+
+struct NamedShape {
+  std::string
+      input; ///< as in "stdin", "arg1" or "file:PATH"; empty for every symbolic input that has no other shape
+  InputShape shape;
+};
+
+/// A path has succeeded when it meets any `find`, unless it has met an `avoid` or an end before.
 struct Goals {
   std::vector<std::string> find_output, avoid_output;
   std::vector<std::string> find_places, avoid_places;
   std::optional<int> find_exit;
   bool find_crash = false;
+  std::optional<ReturnGoal> find_return;
+  std::vector<std::string> end_places;
+
+  // Only a search needs these.
+  std::vector<NamedShape> shapes;
+  size_t answers = 1; ///< how many different ones are wanted
+  bool asks_if_unique = false;
 };
 
 struct Solution {
@@ -17,9 +38,12 @@ struct Solution {
   Status status = Status::Unknown;
   Launch launch;                    ///< if found, with concrete inputs in place of the symbolic ones
   std::string reached;              ///< which goal, in words
-  std::vector<std::string> reasons; ///< why it is unknown
+  std::vector<std::string> reasons; ///< why it is unknown, or why there may be further answers
   std::vector<std::string> assumptions;
   SearchStats stats;
+  std::vector<Launch> others; ///< further answers
+  /// If more than one answer was looked for: whether there are no more than those found.
+  std::optional<bool> is_exhaustive;
 };
 
 /// Searches for inputs that reach a goal. If `launch` has no symbolic input, standard input becomes one.

@@ -13,6 +13,7 @@ public:
   explicit ByteSet(std::string_view members) {
     for (const char member : members) bits_.set(static_cast<uint8_t>(member));
   }
+  explicit ByteSet(const std::bitset<256>& bits) : bits_(bits) {}
   static ByteSet all() { return ~ByteSet(); }
   static ByteSet only(uint8_t byte) { return range(byte, byte); }
   static ByteSet range(uint8_t first, uint8_t last) {
@@ -34,8 +35,6 @@ public:
   bool operator==(const ByteSet&) const = default;
 
 private:
-  explicit ByteSet(const std::bitset<256>& bits) : bits_(bits) {}
-
   std::bitset<256> bits_;
 };
 

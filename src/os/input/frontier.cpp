@@ -60,6 +60,7 @@ void Frontier::end_here() {
 }
 
 bool Frontier::at_end(Expect expect) {
+  if (stream_.next.presence == Presence::Unknown && stream_.shape.is_framed) frame_next();
   if (stream_.next.presence == Presence::Unknown) {
     Value goes_on = fits({1, 32}, 1);
     if (!stream_.size) goes_on = goes_on & eq(fresh(8), 0);
@@ -82,7 +83,7 @@ bool Frontier::next_in(const ByteSet& set, Expect expect) {
 }
 
 bool Frontier::admits(const ByteSet& set) const {
-  return !stream_.next.byte && stream_.next.allowed.includes(set);
+  return !stream_.is_shaped() && !stream_.next.byte && stream_.next.allowed.includes(set);
 }
 
 /// The variables of the next piece. `any` is the condition that it is not empty.
@@ -106,6 +107,7 @@ void Frontier::append(Piece piece, size_t least) {
   stream_.least += least;
   stream_.most = std::min(stream_.most + piece.capacity, stream_.bound);
   stream_.next = {};
+  if (!stream_.shape.known.empty()) stream_.expect(stream_.shape.known.substr(1));
   Piece* last = stream_.pieces.empty() ? nullptr : &stream_.pieces.back();
   const bool continues = last && !last->numeral && !piece.numeral && last->length.is(last->capacity) &&
                          last->first_byte + last->capacity == piece.first_byte;
@@ -143,7 +145,7 @@ bool Frontier::put_back(Value byte) {
   return true;
 }
 
-Chunk Frontier::take_block(size_t wanted) {
+Chunk Frontier::take_free_block(size_t wanted) {
   if (wanted == 0 || (has_ended() && at_end(Expect::Either))) return {{}, {0, 32}};
   const size_t room = stream_.bound - stream_.least;
   const bool present = stream_.next.presence == Presence::Present;
@@ -158,12 +160,12 @@ Chunk Frontier::take_block(size_t wanted) {
       return chunk;
     }
   }
-  Chunk chunk = take_rest(takes_all ? room : wanted - 1);
+  Chunk chunk = take_free_rest(takes_all ? room : wanted - 1);
   if (wanted != room) observe_end(machine_, stream_, stream_.total);
   return chunk;
 }
 
-Chunk Frontier::take_rest(size_t capacity) {
+Chunk Frontier::take_free_rest(size_t capacity) {
   const bool present = stream_.next.presence == Presence::Present;
   const Value count = capacity == 0  ? Value(0, 32)
                       : stream_.size ? limit() - stream_.total
@@ -176,7 +178,7 @@ Chunk Frontier::take_rest(size_t capacity) {
   return chunk;
 }
 
-Frontier::Run Frontier::take_run(ByteSet set, size_t limit, size_t likely) {
+Frontier::Run Frontier::take_free_run(ByteSet set, size_t limit, size_t likely) {
   Run run{{{}, {0, 32}}, limit == 0};
   if (limit == 0 || has_ended()) return run;
   stream_.is_text = true;

@@ -56,6 +56,12 @@ public:
   void rule_out(const ByteSet& set);
 
 private:
+  void frame_next();
+  /// Bytes of `set`, for as long as the stream is shaped.
+  Chunk take_shaped(const ByteSet& set, size_t limit);
+  Chunk take_free_block(size_t wanted);
+  Chunk take_free_rest(size_t capacity);
+  Run take_free_run(ByteSet set, size_t limit, size_t likely);
   Value fresh(unsigned width);
   Value limit() const;
   Value fits(Value length, size_t most) const;

@@ -2,28 +2,9 @@
 #pragma once
 
 #include "cpu/machine.h"
-#include "os/launch.h"
+#include "os/input/input_list.h"
 
 namespace clew {
-
-/// Which input of a `Launch`.
-struct InputId {
-  enum class Kind : uint8_t {
-    StandardInput,
-    Argument,
-    Environment,
-    File,
-    Connection,
-    Datagram,
-    Parameter,
-    Memory,
-    Result,
-    Device
-  };
-  Kind kind = Kind::StandardInput;
-  uint32_t index = 0; ///< in the launch's list of that kind
-  bool operator==(const InputId&) const = default;
-};
 
 /// Declares a symbolic argument or variable in the machine's state, and returns its `bound` bytes. It
 /// ends at its first NUL; the caller puts one more after it.
@@ -48,6 +29,14 @@ struct Chunk {
   auto fields() { return std::tie(bytes, count); }
 };
 
+/// Declares an input that lies in memory, and returns its `bound` bytes. `count` is the bound unless it is
+/// Counted.
+Chunk declare_bytes(Machine& machine, InputId id, const Input& input, Extent extent);
+/// Limits such an input to its shape, before or after it is declared. May fork.
+void impose_shape(Machine& machine, InputId id, const Input& input, Extent extent);
+/// Whether the path has declared the stream.
+bool is_declared(Machine& machine, InputId id);
+
 /// Reads up to `wanted` bytes. May fork, and changes `cursor` only after that: pass a copy, and store it.
 Chunk read_stream(Machine& machine, StreamCursor& cursor, size_t wanted);
 
@@ -69,6 +58,18 @@ InputTerms input_terms(Machine& machine);
 
 /// `launch` with each symbolic input replaced by what the model of the machine's state makes of it.
 Launch concrete_launch(Machine& machine, Launch launch);
+
+/// The condition that the inputs are what the model makes them. Of a stream only the first `counted` bytes
+/// count.
+Value inputs_as_in_model(Machine& machine, const std::function<size_t(InputId)>& counted);
+
+/// Where a variable is in its input: at which byte if that is traced, or else in which of its numbers.
+struct InputOffset {
+  InputId id;
+  uint32_t offset;
+};
+/// Nothing for a variable that is no input's.
+std::optional<InputOffset> offset_of(Term variable);
 
 /// The condition that `byte` is a copy of a byte of input, as opposed to something computed from it.
 Value is_echo(Value byte);

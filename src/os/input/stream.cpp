@@ -6,7 +6,7 @@
 namespace clew {
 namespace {
 
-constexpr unsigned tag_shift = 56;
+constexpr unsigned tag_shift = 56, source_shift = 38;
 constexpr uint64_t tag_of(VariableRole role) { return 0xb0 + static_cast<uint64_t>(role); }
 
 } // namespace
@@ -15,11 +15,30 @@ Value input_variable(Machine& machine, InputId input, VariableRole role, uint32_
   const uint64_t source = uint64_t{input.index} << 4 | static_cast<uint64_t>(input.kind);
   // Sibling paths may use one serial for different things, so the width is part of the name.
   return machine.terms().variable(
-      tag_of(role) << tag_shift | source << 38 | uint64_t{width - 1} << 32 | serial, width);
+      tag_of(role) << tag_shift | source << source_shift | uint64_t{width - 1} << 32 | serial, width);
 }
 
 bool is_input_byte(Term term) {
   return term->is_variable() && term->variable >> tag_shift == tag_of(VariableRole::Byte);
+}
+
+std::optional<InputOffset> offset_of(Term variable) {
+  const uint64_t tag = variable->variable >> tag_shift,
+                 source = variable->variable >> source_shift & low_mask(tag_shift - source_shift);
+  if (tag != tag_of(VariableRole::Byte) && tag != tag_of(VariableRole::Other)) return std::nullopt;
+  const InputId id{static_cast<InputId::Kind>(source & 15), static_cast<uint32_t>(source >> 4)};
+  const bool is_number = tag == tag_of(VariableRole::Other) || id.kind == InputId::Kind::Device;
+  return InputOffset{id, static_cast<uint32_t>(variable->variable) / (is_number ? serials_a_draw : 1)};
+}
+
+ByteSet middle_of(const InputShape& shape, bool is_text) {
+  if (shape.alphabet) return ByteSet(*shape.alphabet);
+  return is_text && shape.is_framed() ? ~(ByteSet("\n\r") | ByteSet::only(0)) : ByteSet::all();
+}
+
+void Stream::expect(std::string text) {
+  shape.known = std::move(text);
+  if (!shape.known.empty()) next = {Lookahead::Presence::Present, ByteSet::only(shape.known[0]), {}};
 }
 
 bool is_possible(Machine& machine, Value condition) {
@@ -47,13 +66,20 @@ void observe_position(Machine& machine, const Stream& stream) {
                     "the length of text that scanf read matters, and only its usual spelling was tried");
 }
 
+void report_default_bound(Machine& machine, const Stream& stream) {
+  const InputId::Kind kind = stream.id.kind;
+  machine.report({Caveat::Kind::Gap,
+                  fmt::format("the program can read more than the default {} bytes of input", stream.bound),
+                  fmt::format("give a bound with --{} N", kind == InputId::Kind::Connection ? "connection"
+                                                          : kind == InputId::Kind::Datagram ? "datagram"
+                                                                                            : "stdin")});
+}
+
 void observe_end(Machine& machine, const Stream& stream, Value position) {
   if (stream.most < stream.bound || !(stream.default_bound || stream.abbreviated)) return;
   if (!is_possible(machine, eq(position, stream.bound))) return;
   if (!stream.default_bound) return observe_position(machine, stream);
-  machine.report({Caveat::Kind::Gap,
-                  fmt::format("the program can read more than the default {} bytes of input", stream.bound),
-                  "give a bound with --stdin N"});
+  report_default_bound(machine, stream);
 }
 
 } // namespace clew

@@ -10,13 +10,22 @@
 
 namespace clew {
 
+/// What lies between a prefix and a suffix: without an alphabet, anything but the end of a line if it
+/// `is_text`.
+ByteSet middle_of(const InputShape& shape, bool is_text);
+
 enum class VariableRole : uint8_t { Byte, Other };
 
 Value input_variable(Machine& machine, InputId input, VariableRole role, uint32_t serial, unsigned width);
 inline Value input_byte(Machine& machine, InputId input, uint32_t serial) {
   return input_variable(machine, input, VariableRole::Byte, serial, 8);
 }
+std::vector<Value> input_bytes(Machine& machine, InputId id, size_t first, size_t count);
 bool is_input_byte(Term term);
+/// Makes the model give the input's first variables these values.
+void set_traced(Machine& machine, InputId id, std::string_view bytes);
+/// Each of an input's numbers has this many serials.
+inline constexpr uint32_t serials_a_draw = 8;
 
 /// Whether `condition` can hold on the machine's path; also if the solver cannot tell.
 bool is_possible(Machine& machine, Value condition);
@@ -39,6 +48,19 @@ struct Lookahead {
   auto fields() { return std::tie(presence, allowed, byte); }
 };
 
+/// What is left of an `InputShape`. A framed stream is the prefix, a middle, the suffix, and if it is typed
+/// perhaps a newline.
+struct StreamShape {
+  enum class Part : uint8_t { Middle, Suffix, Over };
+  std::string known; ///< the text that comes next
+  bool is_framed = false;
+  ByteSet alphabet;
+  std::string suffix;
+  Part part = Part::Middle;
+
+  auto fields() { return std::tie(known, is_framed, alphabet, suffix, part); }
+};
+
 struct Stream {
   InputId id;
   uint32_t bound = 0;
@@ -59,18 +81,23 @@ struct Stream {
   bool is_text = false;
   /// Whether this path is the remainder in which text may hold NULs.
   bool has_nuls = false;
+  StreamShape shape;
 
+  bool is_shaped() const { return shape.is_framed || !shape.known.empty(); }
+  /// Makes `text` come after the last piece.
+  void expect(std::string text);
   bool ended() const { return next.presence == Lookahead::Presence::Absent; }
   auto fields() {
     return std::tie(id, bound, default_bound, pieces, total, least, most, next, size, bytes_made, others_made,
-                    abbreviated, is_text, has_nuls);
+                    abbreviated, is_text, has_nuls, shape);
   }
 };
 
 struct SymbolicString {
   InputId id;
   uint32_t bound;
-  auto fields() { return std::tie(id, bound); }
+  std::optional<Value> length; ///< unless its first NUL ends it
+  auto fields() { return std::tie(id, bound, length); }
 };
 
 /// The component that holds them.
@@ -85,6 +112,7 @@ Stream& edit_stream(Machine& machine, InputId id);
 
 /// Reports what is lost if the guest learns where in the stream it is.
 void observe_position(Machine& machine, const Stream& stream);
+void report_default_bound(Machine& machine, const Stream& stream);
 /// Reports what is lost if the guest finds the end of the stream at `position`.
 void observe_end(Machine& machine, const Stream& stream, Value position);
 

@@ -17,17 +17,21 @@ void complete(Machine& machine, InputId id) {
   frontier.commit();
 }
 
-/// The bytes of a complete stream by position. Forks until only the last piece has a symbolic length.
-std::vector<Value> lay_out(Machine& machine, const Stream& stream) {
+/// Up to `wanted` bytes of a complete stream, from `start` on. Forks until the pieces before them have
+/// concrete lengths.
+std::vector<Value> lay_out(Machine& machine, const Stream& stream, size_t start, size_t wanted) {
   std::vector<Value> bytes;
   for (const Piece& piece : stream.pieces) {
-    if (piece.numeral) {
-      for (const char byte : piece.numeral->text(machine.concretize(piece.numeral->value)))
-        bytes.emplace_back(byte, 8);
-      continue;
-    }
-    const size_t length = &piece == &stream.pieces.back() ? piece.capacity : machine.concretize(piece.length);
-    for (size_t i = 0; i < length; ++i) bytes.push_back(input_byte(machine, stream.id, piece.first_byte + i));
+    if (bytes.size() == wanted) break;
+    const std::string text =
+        piece.numeral ? piece.numeral->text(machine.concretize(piece.numeral->value)) : "";
+    const size_t length = piece.numeral                     ? text.size()
+                          : &piece == &stream.pieces.back() ? piece.capacity
+                                                            : machine.concretize(piece.length);
+    for (size_t i = start; i < length && bytes.size() < wanted; ++i)
+      bytes.push_back(piece.numeral ? Value(text[i], 8)
+                                    : input_byte(machine, stream.id, piece.first_byte + i));
+    start -= std::min(start, length);
   }
   return bytes;
 }
@@ -40,13 +44,12 @@ Chunk read_again(Machine& machine, StreamCursor& cursor, size_t wanted) {
     observe_end(machine, stream, stream.total);
     return {{}, {0, 32}};
   }
-  const std::vector<Value> bytes = lay_out(machine, stream);
   const uint64_t start = machine.concretize(cursor.offset);
-  const size_t capacity = std::min<size_t>(wanted, bytes.size() - start);
-  const bool full = capacity == wanted && machine.branch(ule(Value(start + wanted, 32), stream.total));
+  std::vector<Value> bytes = lay_out(machine, stream, start, wanted);
+  const bool full = bytes.size() == wanted && machine.branch(ule(Value(start + wanted, 32), stream.total));
   if (!full) observe_end(machine, stream, stream.total);
   cursor.offset = full ? Value(start + wanted, 32) : stream.total;
-  return {{bytes.begin() + start, bytes.begin() + start + capacity}, machine.simplify(cursor.offset - start)};
+  return {std::move(bytes), machine.simplify(cursor.offset - start)};
 }
 
 } // namespace
@@ -56,6 +59,16 @@ void declare_stream(Machine& machine, InputId id, const Input& input) {
   stream.id = id;
   stream.bound = input.bound.value_or(0);
   stream.default_bound = input.default_bound;
+  stream.shape = {.is_framed = input.shape.is_framed(),
+                  .alphabet = middle_of(input.shape, id.is_typed()),
+                  .suffix = input.shape.suffix};
+  stream.expect(input.shape.prefix);
+  if (!input.traced) return;
+  set_traced(machine, id, *input.traced);
+  stream.least = stream.most = stream.bytes_made = stream.bound;
+  stream.total = {stream.bound, 32};
+  stream.pieces = {{0, stream.bound, stream.total, {}}};
+  stream.next = {Lookahead::Presence::Absent, {}, {}};
 }
 
 Chunk read_stream(Machine& machine, StreamCursor& cursor, size_t wanted) {
@@ -68,8 +81,10 @@ Chunk read_stream(Machine& machine, StreamCursor& cursor, size_t wanted) {
 }
 
 Value stream_size(Machine& machine, InputId id) {
+  if (find_stream(machine, id).shape.is_framed) complete(machine, id);
   Stream& stream = edit_stream(machine, id);
-  const Value least = stream.total + (stream.next.presence == Lookahead::Presence::Present);
+  const Value least = stream.total + std::max<size_t>(stream.next.presence == Lookahead::Presence::Present,
+                                                      stream.shape.known.size());
   if (!stream.size && !stream.ended()) {
     // A default bound must not decide a test of the size.
     const uint64_t most = stream.default_bound ? low_mask(31) : stream.bound;

@@ -1,0 +1,97 @@
+#include "analysis/explain/call_watch.h"
+
+#include "cpu/calling.h"
+#include "loader/source_names.h"
+#include "os/stand_ins/stand_ins.h"
+
+namespace clew {
+namespace {
+
+bool is_runtime(const Module& module) {
+  constexpr std::string_view prefixes[] = {"libc.",       "libm.", "libstdc++.", "libc++", "libgcc_s.",
+                                           "libpthread.", "ld-",   "ld.",        "ld64."};
+  return !module.is_program &&
+         (module.name == stand_ins_name || std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+            return module.name.starts_with(prefix);
+          }));
+}
+
+/// Of a static program: a link puts the C library last, and this function first in it.
+std::optional<AddressRange> linked_library(const Module& program) {
+  const std::vector<Symbol> found = program.image->symbols_named("__libc_start_main");
+  if (found.empty()) return std::nullopt;
+  return AddressRange{program.bias + found[0].address, program.image->layout().end - found[0].address};
+}
+
+} // namespace
+
+bool CallWatch::is_library(uint64_t address) const {
+  return std::ranges::any_of(libraries_, [&](const AddressRange& range) { return range.holds(address); });
+}
+
+const CallWatch::Call* CallWatch::current(Machine& machine) const {
+  return call_.serial != 0 && is_library(machine.pc()) ? &call_ : nullptr;
+}
+
+bool CallWatch::is_starting_up(Machine& machine) const {
+  const bool is_called = call_.serial != 0 && !call_.callee.starts_with("__libc_start_main");
+  return !is_called && (is_library(machine.pc()) || rig_.engine.platform->is_loading(machine.pc()));
+}
+
+void CallWatch::enter(Machine& machine, const std::string& name) {
+  const uint64_t caller = machine.state().path.model().evaluate(CallFrame(machine).return_address());
+  if (is_library(caller)) return;
+  const auto site = sites_.find(caller);
+  call_ = {site == sites_.end() ? caller : site->second, name, call_.serial + 1};
+  return_address_ = caller;
+  stale_result_ = call_result(machine, machine.arch().word_bits);
+  if (hooked_.insert(caller).second)
+    rig_.hooks.add({caller, [this](Machine& returned) {
+                      const Value result = call_result(returned, returned.arch().word_bits);
+                      if (std::exchange(return_address_, 0) == returned.pc() && result != stale_result_)
+                        on_result(returned, call_, result);
+                    }});
+}
+
+void CallWatch::hook(uint64_t function, std::string name) {
+  if (hooked_.insert(function).second)
+    rig_.hooks.add(
+        {function, [this, name = std::move(name)](Machine& machine) { enter(machine, name); }, true});
+}
+
+void CallWatch::start(Machine& machine) {
+  const std::vector<Module> modules = rig_.engine.platform->modules(machine.state());
+  if (const auto linked = linked_library(modules[0]); linked && modules.size() == 1) {
+    libraries_ = {*linked};
+    is_static_ = true;
+  }
+  std::vector<std::string_view> imports;
+  for (const Module& module : modules)
+    if (!is_runtime(module)) std::ranges::copy(module.image->imports(), std::back_inserter(imports));
+  for (const Module& module : modules) {
+    if (!is_runtime(module)) continue;
+    const ImageLayout& layout = module.image->layout();
+    libraries_.push_back({module.bias + layout.start, layout.end - layout.start});
+    for (const std::string_view import : imports)
+      for (const Symbol& symbol : module.image->symbols_named(import)) {
+        if (symbol.kind == Symbol::Kind::Function) hook(module.bias + symbol.entry, source_name(import));
+        if (symbol.kind == Symbol::Kind::Indirect)
+          rig_.resolvers.watch(module.bias + symbol.entry, [this, import](Machine&, uint64_t chosen) {
+            hook(chosen, source_name(import));
+          });
+      }
+  }
+}
+
+void CallWatch::on_new_code(Machine& machine, Arrival arrival) {
+  const Platform& platform = *rig_.engine.platform;
+  if (!platform.system() || platform.is_loading(machine.pc())) return;
+  if (!std::exchange(has_started_, true)) start(machine);
+  if (arrival.from == 0 || arrival.jump == ir::Jump::Return || is_library(arrival.from)) return;
+  if (arrival.jump == ir::Jump::Call)
+    sites_[machine.state().path.model().evaluate(CallFrame(machine).return_address())] = arrival.from;
+  if (is_static_ && is_library(machine.pc()))
+    hook(machine.pc(), rig_.engine.places.name_of(platform.locate(machine.state(), machine.pc())));
+}
+
+} // namespace clew

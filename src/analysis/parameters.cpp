@@ -1,0 +1,105 @@
+#include "analysis/parameters.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "os/input/numbers.h"
+
+namespace clew {
+namespace {
+
+using Kind = Parameter::Kind;
+
+/// Returns how many of the bytes count.
+Value write_input(Machine& machine, const Launch& launch, InputId id, uint64_t address) {
+  const Input& input = *find_input(launch, id);
+  if (!input.bound) {
+    machine.memory().write_bytes(address,
+                                 {reinterpret_cast<const uint8_t*>(input.bytes.data()), input.bytes.size()});
+    return {input.bytes.size(), 32};
+  }
+  const Extent extent = extent_of(launch, id);
+  const Chunk chunk = declare_bytes(machine, id, input, extent);
+  Value count = chunk.count;
+  for (size_t i = chunk.bytes.size(); i-- > 0;) {
+    machine.memory().write(address + i, chunk.bytes[i]);
+    if (extent == Extent::Terminated) count = ite(eq(chunk.bytes[i], 0), Value(i, 32), count);
+  }
+  return count;
+}
+
+/// With a free page on either side, far from where programs, heaps and devices lie.
+uint64_t allocate(Machine& machine, uint64_t size) {
+  constexpr uint64_t lowest = 0x6000'0000, end = 0x7000'0000;
+  size = align_up(size + 1, page_size);
+  const std::optional<uint64_t> gap =
+      size < end ? machine.memory().mappings().highest_gap(size + 2 * page_size, lowest, end) : std::nullopt;
+  if (!gap) throw UserError("there is no room for the parameters");
+  machine.memory().map({*gap + page_size, *gap + page_size + size, Read | Write});
+  return *gap + page_size;
+}
+
+} // namespace
+
+void check_parameters(const Launch& launch) {
+  if (launch.call.empty() && !launch.parameters.empty()) throw UserError("--param needs --call");
+  for (size_t i = 0; i < launch.parameters.size(); ++i)
+    if (launch.parameters[i].kind == Kind::Length && !measured_parameter(launch, i))
+      throw UserError("@len needs a parameter that is a string or a buffer");
+}
+
+Value draw_for_register(Machine& machine, InputId id, const NumberInput& input) {
+  const Arch& arch = machine.arch();
+  const Value number = draw_number(machine, id, input.width != 0 ? input.width : arch.word_bits);
+  if (number.width() >= arch.word_bits) return number;
+  const bool has_sign = input.is_signed || (number.width() == 32 && arch.calls.extends_integers);
+  return has_sign ? resize_signed(number, arch.word_bits) : resize(number, arch.word_bits);
+}
+
+Arguments make_arguments(Machine& machine, const Launch& launch, const Places& places) {
+  const Arch& arch = machine.arch();
+  Arguments arguments;
+  std::vector<Value> values(launch.parameters.size()), lengths(values.size());
+  for (uint32_t i = 0; i < values.size(); ++i) {
+    const Parameter& parameter = launch.parameters[i];
+    const InputId id{InputId::Kind::Parameter, i};
+    if (parameter.kind == Kind::Number) {
+      values[i] = draw_for_register(machine, id, parameter.number);
+    } else if (parameter.kind == Kind::Address) {
+      values[i] = machine.word(places.find_data(parameter.place, machine));
+    } else if (parameter.kind != Kind::Length) {
+      const uint64_t address = allocate(
+          machine, std::max(parameter.room, parameter.input.bound.value_or(parameter.input.bytes.size())));
+      values[i] = machine.word(address);
+      lengths[i] = parameter.kind == Kind::Output ? Value(parameter.room, 32)
+                                                  : write_input(machine, launch, id, address);
+      if (parameter.kind == Kind::Output) arguments.outputs.push_back({address, parameter.room});
+    }
+  }
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Value value = launch.parameters[i].kind == Kind::Length
+                            ? resize(lengths[*measured_parameter(launch, i)], arch.word_bits)
+                            : values[i];
+    if (value.width() == arch.word_bits) {
+      arguments.words.push_back(value);
+      continue;
+    }
+    if (arch.calls.aligns_pairs && arguments.words.size() % 2 != 0)
+      arguments.words.push_back(machine.word(0));
+    for (const bool is_second : {false, true})
+      arguments.words.push_back(extract(value, is_second != arch.big_endian ? 32 : 0, 32));
+  }
+  return arguments;
+}
+
+void write_region(Machine& machine, const Launch& launch, uint32_t index, uint64_t address) {
+  const auto& [place, input, shown] = launch.memory[index];
+  const uint64_t size = input.bound.value_or(input.bytes.size()),
+                 highest = page_of(low_mask(machine.arch().word_bits));
+  if (address > highest || size > highest - address)
+    throw UserError("the memory at {} goes past the end of the address space", escaped(place));
+  for (uint64_t page = page_of(address); page < address + size; page += page_size)
+    if (!machine.memory().mappings().find(page)) machine.memory().map({page, page + page_size, Read | Write});
+  write_input(machine, launch, {InputId::Kind::Memory, index}, address);
+}
+
+} // namespace clew

@@ -1,0 +1,133 @@
+#include "analysis/solve/answers.h"
+
+#include "analysis/solve/polish.h"
+#include "analysis/solve/replay.h"
+#include "os/input/inputs.h"
+
+namespace clew {
+namespace {
+
+bool has_lines(InputId id) { return id.is_typed() || id.kind == InputId::Kind::File; }
+bool ends_line(char byte) { return byte == '\n' || byte == '\r' || byte == 0; }
+
+std::string_view bytes_of(const Launch& launch, InputId id) {
+  const Input* input = find_input(launch, id);
+  return input ? input->bytes : std::string_view();
+}
+
+/// Of the `open` inputs, `launch` may have more than `known`.
+bool matches(const Launch& launch, const Launch& known, std::span<const InputId> open = {}) {
+  bool is_same = launch.datagrams.size() == known.datagrams.size();
+  for (const Launch* either : {&launch, &known})
+    for_each_input(*either, [&](InputId id, const Input&) {
+      const std::string_view text = bytes_of(launch, id), start = bytes_of(known, id);
+      is_same = is_same && (std::ranges::count(open, id) != 0 ? text.starts_with(start) : text == start);
+    });
+  const auto numbers = [](const Launch& of) {
+    std::vector<std::vector<NumberInput::Entry>> all;
+    for_each_numbers(of, [&](InputId, const NumberInput& input) { all.push_back(input.values); });
+    return all;
+  };
+  return is_same && numbers(launch) == numbers(known);
+}
+
+} // namespace
+
+Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals)
+    : engine_(engine), symbolic_(symbolic), goals_(goals),
+      wanted_(std::max<size_t>(goals.answers, goals.asks_if_unique ? 2 : 1)) {}
+
+Replay Answers::run(Machine& machine, const Launch& launch) const {
+  // Summaries count as one instruction, so the real run is longer.
+  return replay_on(engine_, launch, goals_, 4 * machine.state().instructions + 100'000'000, false);
+}
+
+std::optional<Answers::Family> Answers::known_family(const Launch& launch) {
+  const std::lock_guard lock(mutex_);
+  const auto family = std::ranges::find_if(
+      families_, [&](const Family& known) { return matches(launch, known.stem, known.open); });
+  return family == families_.end() ? std::nullopt : std::optional(*family);
+}
+
+/// Leaves the path as it is, but with the model of the answer.
+std::optional<Answers::Answer> Answers::check(Machine& machine, const Staging& staging) {
+  PathCondition& path = machine.state().path;
+  const PathCondition whole = path;
+  polish_inputs(machine);
+  const Model polished = std::exchange(path, whole).model();
+  for (const Model& model : {polished, whole.model()}) {
+    path.edit_model() = model;
+    Launch launch = staging.answer(machine);
+    if (Replay replay = run(machine, launch); replay.reached)
+      return Answer{std::move(launch), std::move(replay)};
+  }
+  if (engine_.stop.raised())
+    machine.report({Caveat::Kind::Gap, "an input was found, but the search was stopped while it was checked",
+                    "raise --timeout"});
+  else
+    machine.report({Caveat::Kind::Gap, "a path reached the goal, but its input does not when it is run again",
+                    "the program may read past the end of an input; or try --no-summaries"});
+  return std::nullopt;
+}
+
+Answers::Family Answers::family_of(Machine& machine, const Launch& answer) const {
+  Family family{answer, {}, answer};
+  for_each_input(family.core, [&](InputId id, Input& input) {
+    if (!input.generated || !has_lines(id)) return;
+    const std::string whole = input.bytes;
+    const auto reaches = [&](std::string bytes) {
+      return input.bytes = std::move(bytes), run(machine, family.core).reached.has_value();
+    };
+    constexpr size_t most_tries = 16;
+    std::string stem = whole;
+    for (size_t end = 0, tries = 0; end < stem.size() && tries < most_tries; ++end) {
+      if (!ends_line(whole[end])) continue;
+      ++tries;
+      // In binary data such a byte ends nothing, and what follows it cannot be spoilt.
+      if (!reaches(whole.substr(0, end + 1) + std::string(whole.size() - end + 2, '\xa5'))) continue;
+      stem.resize(end + 1);
+      family.open.push_back(id);
+    }
+    if (stem.empty() || !ends_line(stem.back()) || !reaches(stem.substr(0, stem.size() - 1)))
+      input.bytes = stem;
+    find_input(family.stem, id)->bytes = stem;
+  });
+  return family;
+}
+
+/// Without what follows the last line that matters, as far as its shape allows.
+Answers::Answer Answers::shortened(Machine& machine, Answer answer, const Family& family) const {
+  Launch shorter = answer.launch;
+  for (const InputId id : family.open)
+    if (const size_t size = bytes_of(family.stem, id).size() - 1;
+        !find_input(symbolic_, id)->shape.is_framed() &&
+        size >= find_input(symbolic_, id)->shape.prefix.size())
+      find_input(shorter, id)->bytes.replace(size, std::string::npos, "\n");
+  if (!matches(shorter, answer.launch) && run(machine, shorter).reached) answer.launch = std::move(shorter);
+  return answer;
+}
+
+void Answers::keep(Answer answer, const Family& family) {
+  const std::lock_guard lock(mutex_);
+  const bool is_known =
+      std::ranges::any_of(families_, [&](const Family& known) { return matches(family.core, known.core); });
+  families_.push_back(family);
+  if (!is_known && found_.size() < wanted_) found_.push_back(std::move(answer));
+  if (found_.size() == wanted_) engine_.stop.raise(StopCause::Finished);
+}
+
+void Answers::consider(Machine& machine, const Staging& staging) {
+  std::optional<Family> family = wanted_ == 1 ? std::nullopt : known_family(staging.answer(machine));
+  if (!family) {
+    std::optional<Answer> answer = check(machine, staging);
+    if (!answer) return;
+    if (wanted_ == 1) return keep(std::move(*answer), {});
+    family = family_of(machine, answer->launch);
+    keep(shortened(machine, std::move(*answer), *family), *family);
+  }
+  machine.require(~inputs_as_in_model(machine, [&](InputId id) {
+    return std::ranges::count(family->open, id) != 0 ? bytes_of(family->stem, id).size() : SIZE_MAX;
+  }));
+}
+
+} // namespace clew

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "analysis/rig.h"
+#include "analysis/solve/solve.h"
+#include "os/input/input_list.h"
+
+namespace clew {
+
+/// Checks the inputs of paths that have reached a goal, and keeps those that differ. Thread-safe.
+///
+/// Inputs are not different answers for the end of their last line, or for what follows a line after which
+/// the goal is reached with anything. Nor are they for bytes that the program never read, or spellings that
+/// scanf reads alike.
+class Answers {
+public:
+  Answers(Engine& engine, const Launch& symbolic, const Goals& goals);
+
+  /// Raises the stop flag once there are enough. Until then it `require`s other inputs of the path.
+  void consider(Machine& machine, const Staging& staging);
+
+  struct Answer {
+    Launch launch;
+    Replay replay;
+  };
+  /// Not while machines are running.
+  const std::vector<Answer>& found() const { return found_; }
+  size_t wanted() const { return wanted_; }
+
+private:
+  /// Inputs that are one answer.
+  struct Family {
+    Launch stem;
+    std::vector<InputId> open; ///< the inputs in which anything may follow the stem
+    Launch core;               ///< the stem without the line ends that it does not need; it names the answer
+  };
+
+  std::optional<Answer> check(Machine& machine, const Staging& staging);
+  Replay run(Machine& machine, const Launch& launch) const;
+  std::optional<Family> known_family(const Launch& launch);
+  Family family_of(Machine& machine, const Launch& answer) const;
+  Answer shortened(Machine& machine, Answer answer, const Family& family) const;
+  void keep(Answer answer, const Family& family);
+
+  Engine& engine_;
+  const Launch& symbolic_;
+  const Goals& goals_;
+  size_t wanted_;
+  std::mutex mutex_;
+  std::vector<Answer> found_;
+  std::vector<Family> families_;
+};
+
+} // namespace clew

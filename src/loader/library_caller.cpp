@@ -1,0 +1,105 @@
+#include "loader/library_caller.h"
+
+#include "loader/elf_file.h"
+#include "loader/elf_writer.h"
+
+#include <algorithm>
+#include <map>
+
+namespace clew {
+namespace {
+
+struct Loaders {
+  std::string_view glibc;
+  std::string_view musl; ///< its name for the architecture
+};
+
+Loaders loaders_for(const Arch& arch, uint32_t flags) {
+  switch (arch.id) {
+  case ArchId::Amd64: return {"/lib64/ld-linux-x86-64.so.2", "x86_64"};
+  case ArchId::X86: return {"/lib/ld-linux.so.2", "i386"};
+  case ArchId::AArch64: return {"/lib/ld-linux-aarch64.so.1", "aarch64"};
+  case ArchId::Arm:
+    return flags & EF_ARM_ABI_FLOAT_HARD ? Loaders{"/lib/ld-linux-armhf.so.3", "armhf"}
+                                         : Loaders{"/lib/ld-linux.so.3", "arm"};
+  case ArchId::Mips64: return {"/lib64/ld.so.1", arch.name};
+  case ArchId::PowerPc64:
+    return arch.big_endian ? Loaders{"/lib64/ld64.so.1", "powerpc64"}
+                           : Loaders{"/lib64/ld64.so.2", "powerpc64le"};
+  case ArchId::RiscV64: return {"/lib/ld-linux-riscv64-lp64d.so.1", "riscv64"};
+  case ArchId::S390x: return {"/lib/ld64.so.1", "s390x"};
+  default: return {"/lib/ld.so.1", arch.name};
+  }
+}
+
+std::string interpreter_for(const Image& library, uint32_t flags) {
+  const Loaders loaders = loaders_for(library.arch(), flags);
+  for (const std::string& needed : library.linkage().needed) {
+    if (needed == "libc.so" || needed.starts_with("libc.musl"))
+      return "/lib/ld-musl-" + std::string(loaders.musl) + ".so.1";
+    if (needed == "libc.so.0") return "/lib/ld-uClibc.so.0";
+  }
+  return std::string(loaders.glibc);
+}
+
+} // namespace
+
+bool is_shared_library(const Image& image) {
+  const ImageLayout& layout = image.layout();
+  return layout.position_independent && (layout.entry == 0 || !image.linkage().soname.empty() ||
+                                         (layout.interpreter.empty() && !image.linkage().needed.empty()));
+}
+
+std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& path) {
+  // Each part has pages of its own.
+  constexpr uint64_t entry = 0x400000, interpreter = 0x410000, strings = 0x420000, zeros = 0x430000,
+                     hashes = 0x440000, dynamic = 0x450000, headers = 0x460000;
+  const Arch& arch = library.arch();
+  const uint32_t flags = ElfFile(library.file()->bytes()).header().e_flags;
+  ElfWriter writer(arch);
+  const std::string names = '\0' + path + '\0' + std::string(caller_name) + '\0';
+  std::vector<std::pair<uint64_t, uint64_t>> entries = {
+      {DT_NEEDED, 1},       {DT_SONAME, path.size() + 2},
+      {DT_STRTAB, strings}, {DT_STRSZ, names.size()},
+      {DT_SYMTAB, zeros},   {DT_SYMENT, arch.word_bits == 64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)},
+      {DT_HASH, hashes}};
+  if (arch.elf_machine == EM_MIPS)
+    entries.insert(
+        entries.end(),
+        {{DT_PLTGOT, zeros + 64}, {DT_MIPS_LOCAL_GOTNO, 2}, {DT_MIPS_SYMTABNO, 1}, {DT_MIPS_GOTSYM, 1}});
+  entries.emplace_back(DT_NULL, 0);
+  std::string section, table;
+  for (const auto& [tag, value] : entries)
+    section += writer.encode(tag, arch.word_bytes()) + writer.encode(value, arch.word_bytes());
+  // One bucket and one chain, both empty.
+  for (const uint64_t word : {1, 1, 0, 0}) table += writer.encode(word, arch.id == ArchId::S390x ? 8 : 4);
+
+  writer.load(entry, std::string(16, 0), 16, PF_R | PF_X);
+  writer.load_as(PT_INTERP, interpreter, interpreter_for(library, flags) + '\0', PF_R);
+  writer.load(strings, names, names.size(), PF_R);
+  writer.load(zeros, std::string(128, 0), 128, PF_R | PF_W);
+  writer.load(hashes, table, table.size(), PF_R);
+  writer.load_as(PT_DYNAMIC, dynamic, section, PF_R | PF_W);
+  return writer.finish({.e_entry = entry, .e_flags = flags}, headers);
+}
+
+std::shared_ptr<const Blob> as_program(const Image& library) {
+  const Arch& arch = library.arch();
+  // Nothing is run from the ELF header, and an entry point of 0 would mean none.
+  const uint64_t entry = library.layout().start + 8;
+  return Blob::of_bytes(std::string(library.file()->text())
+                            .replace(offsetof(GElf_Ehdr, e_entry), arch.word_bytes(),
+                                     ElfWriter(arch).encode(entry, arch.word_bytes())));
+}
+
+std::pair<uint64_t, uint64_t> constructor_table(const Image& image) {
+  const ElfFile elf(image.file()->bytes());
+  std::map<int64_t, uint64_t> values;
+  for (const GElf_Phdr& header : elf.program_headers())
+    if (header.p_type == PT_DYNAMIC)
+      for (const GElf_Dyn& entry : elf.dynamic_entries(header.p_offset, header.p_filesz))
+        values[entry.d_tag] = entry.d_un.d_val;
+  return {values[DT_INIT_ARRAY], values[DT_INIT_ARRAYSZ]};
+}
+
+} // namespace clew

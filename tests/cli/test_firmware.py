@@ -1,0 +1,114 @@
+"""Bare-metal images, judged by the same check compiled as a Linux program."""
+
+import functools
+import json
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import HERE, Case, build, clew
+
+CORTEX_M = "-mthumb -mcpu=cortex-m3 -mfloat-abi=soft"
+PORT = ["--device", "0x40004400+8", "--console", "0x40004404"]
+UNLOCK = ["--find-output", "unlocked", *PORT]
+
+
+@functools.cache
+def firmware(flags=f"-O2 {CORTEX_M}", triplet="arm-linux-gnueabihf"):
+    """The ELF file, beside which lie a .bin, a .hex and a .nm."""
+    elf = Path(f"{triplet}{flags.replace(' ', '')}.elf")
+    common = ["-nostdlib", "-static", "-ffreestanding", "-fno-pic", "-fno-stack-protector", "-Wl,--build-id=none,-N"]
+    source = [HERE / "guests/firmware.c", "-T", HERE / "guests/firmware.ld"]
+    subprocess.run([f"{triplet}-gcc", *source, *common, *flags.split(), "-o", elf], check=True, capture_output=True)
+    for form, ending in [("binary", ".bin"), ("ihex", ".hex")]:
+        subprocess.run([f"{triplet}-objcopy", "-O", form, elf, elf.with_suffix(ending)], check=True)
+    elf.with_suffix(".nm").write_bytes(subprocess.check_output([f"{triplet}-nm", elf]))
+    return elf
+
+
+class Firmware(Case):
+    def assert_opens(self, code):
+        done = subprocess.run([build("firmware.c", "-O1 -DNATIVE")], input=code, capture_output=True, check=True)
+        self.assertEqual(done.stdout, b"code? unlocked\n")
+
+    def unlock(self, image, *words):
+        result = self.solve("found", image, *words)
+        reads = result["inputs"]["devices"]
+        self.assert_opens(bytes(int(read["value"], 16) & 0xFF for read in reads if read["address"] == "0x40004404"))
+        return result
+
+    def test_the_vector_table_supplies_the_rest(self):
+        for flags in [f"-O2 {CORTEX_M}", "-O0 -mthumb -mcpu=cortex-m0 -mfloat-abi=soft"]:
+            elf = firmware(flags)
+            for image, words in [(elf.with_suffix(".bin"), ["--arch", "cortex-m"]), (elf.with_suffix(".hex"), []), (elf, [])]:
+                with self.subTest(image):
+                    result = self.unlock(image, *words, *UNLOCK)
+                    self.assertIn("lies at 0x8004000", " ".join(result["assumptions"]))
+                    replayed = json.loads(clew("replay", result["saved"], "--json").stdout)
+                    self.assertEqual(replayed["status"], "found")
+                    self.assertIn(b"code? unlocked", bytes.fromhex(replayed["output"]))
+
+    def test_raw_images_of_other_architectures(self):
+        for arch, triplet, flags in [
+            ("i686", "i686-linux-gnu", "-O1"),
+            ("arm", "arm-linux-gnueabihf", "-O1 -marm"),
+            ("aarch64", "aarch64-linux-gnu", "-O1"),
+            ("mips", "mips-linux-gnu", "-O1 -mno-abicalls -G0"),
+            ("riscv64", "riscv64-linux-gnu", "-O1"),
+        ]:
+            with self.subTest(arch):
+                image = firmware(flags, triplet).with_suffix(".bin")
+                self.unlock(image, "--arch", arch, "--base", "0x8004000", "--ram", "0x20000000+64K", *UNLOCK)
+
+    def test_symbols_calls_and_explanations(self):
+        image, names = firmware().with_suffix(".hex"), ["--symbols", firmware().with_suffix(".nm")]
+        saved = self.unlock(image, *names, *PORT, "--find", "unlock")["saved"]
+        steps = json.loads(clew("explain", saved, "--json").stdout)["steps"]
+        checked = [number for step in steps if step["function"] == "check" for number in step["reads"][0]["numbers"]]
+        self.assertEqual({int(number, 16) & 0xFF for number in checked}, set(b"open72"))
+        result = self.solve("found", image, *names, "--call", "check", "--param", "@buf:6", "--find-return", "1", "--unique")
+        self.assert_opens(bytes.fromhex(result["inputs"]["params"][0]))
+        self.assertEqual(result["unique"], "yes")
+
+    def test_polling_and_the_last_loop_end(self):
+        self.solve("unreachable", firmware(), *PORT, "--find", "never", "--timeout", "60")
+
+    def test_what_is_not_modelled_is_named(self):
+        self.assertIn("a read from 0x40004400", self.solve("unknown", firmware(), "--find", "unlock")["reasons"][0])
+        image = firmware(f"-O2 {CORTEX_M} -DINTERRUPTS")
+        self.assertIn("interrupt", self.solve("unknown", image, *PORT, "--find", "never", "--timeout", "60")["reasons"][0])
+
+    def test_hex_files_as_people_save_them(self):
+        text = firmware().with_suffix(".hex").read_text()
+        lines = text.splitlines()
+        for contents in ["\ufeff# built today\n\n" + text.lower(), " \r".join(lines) + "\x1a", text + text]:
+            Path("saved").write_text(contents, newline="")
+            self.unlock("saved", *UNLOCK)
+        for cause, contents in {
+            "checksum is wrong": "\n".join([lines[0], lines[1][:9] + "FF" + lines[1][11:], *lines[2:]]),
+            "line 2": "\n".join([lines[0], lines[1][:-4], *lines[2:]]),
+            "truncated": "\n".join(lines[:-1]),
+            "same address": "\n".join([*lines[:2], ":01400000AA15", *lines[2:]]),
+            "give --arch": ":0100000090" + "6F\n:00000001FF\n",
+        }.items():
+            with self.subTest(cause):
+                Path("damaged.hex").write_text(contents)
+                self.assert_refused(cause, "solve", "damaged.hex", *UNLOCK)
+
+    def test_bad_options(self):
+        for cause, words in {
+            "if it is a raw firmware image": [],
+            "no architecture z80": ["--arch", "z80", "--base", "0"],
+            "with --base": ["--arch", "mips"],
+            "entry point": ["--arch", "cortex-m", "--base", "0"],
+            "no files": ["--arch", "cortex-m", "--stdin", "4"],
+            "--console": ["--arch", "cortex-m", "--find-output", "unlocked"],
+            "not in the code": ["--arch", "cortex-m", "--find", "0x9000000"],
+            "backwards": ["--arch", "cortex-m", "--device", "0x200-0x100"],
+        }.items():
+            with self.subTest(cause):
+                self.assert_refused(cause, "solve", firmware().with_suffix(".bin"), "--find-crash", *words)
+
+
+if __name__ == "__main__":
+    unittest.main()
