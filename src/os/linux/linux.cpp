@@ -95,7 +95,8 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
   const bool is_past_file = mapping && mapping->name == past_end_of_file;
   const char* access = fault.access == Read ? "read from" : fault.access == Write ? "write to" : "jump to";
   force_signal(machine, *system_,
-               {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR, fault.address},
+               {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR,
+                system_->abi->rounds_faults ? page_of(fault.address) : fault.address},
                fmt::format("a {} {:#x}", access, fault.address));
 }
 

@@ -112,6 +112,7 @@ struct Abi {
   bool maps_from_memory = false;    ///< whether `mmap` takes the address of its arguments
   bool returns_pipe = false;        ///< whether `pipe` gives both descriptors as its result
   bool swaps_signal_fields = false; ///< whether `si_code` precedes `si_errno`, and `ss_size` `ss_flags`
+  bool rounds_faults = false;       ///< whether a fault tells only its page
   int signal_count = 64;
   ActionLayout action;
   SignalFrame frame;

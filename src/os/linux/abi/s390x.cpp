@@ -57,7 +57,7 @@ Abi s390x_abi(const Arch& arch) {
   abi.status = {{Device, 8},  {Serial, 8}, {Links, 8}, {Mode, 4},      {User, 4},   {Group, 4}, {Pad, 4},
                 {Special, 8}, {Size, 8},   {Times, 8}, {BlockSize, 8}, {Blocks, 8}, {Pad, 24}};
   abi.clone = {.flags = 1, .stack = 0, .thread_pointer = 4, .child_id = 3};
-  abi.maps_from_memory = true;
+  abi.maps_from_memory = abi.rounds_faults = true;
   // svc 173; nopr
   abi.frame = {.size = 808,
                .info = 168,

@@ -115,7 +115,9 @@ Result send_datagram(Call& call, int descriptor, Packet packet, int flags, const
   if (call.machine.branch(ult(Value(own.is_internet() ? largest_udp : capacity_of(own), 32), packet.count)))
     return -EMSGSIZE;
   const SocketAddress target = is_addressed ? to : own.remote;
-  const int peer = target.family == AF_UNSPEC ? own.peer : find_socket(state, target, SOCK_DGRAM);
+  const int peer = target.family == AF_UNSPEC || own.type != SOCK_DGRAM
+                       ? own.peer
+                       : find_socket(state, target, SOCK_DGRAM);
   if (own.is_internet()) give_port(state, file);
   if (peer == Endpoint::nobody && own.is_internet()) {
     edit_endpoint(state, file).is_outside = true;
