@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -12,6 +13,19 @@ HERE = Path(__file__).resolve().parent
 CLEW = os.environ["CLEW"]
 SANITIZED = os.environ.get("CLEW_SANITIZED") == "1"
 SYSROOT = "/usr/i686-linux-gnu"
+TRIPLETS = {
+    "x86_64": "x86_64-linux-gnu",
+    "i686": "i686-linux-gnu",
+    "aarch64": "aarch64-linux-gnu",
+    "arm": "arm-linux-gnueabihf",
+    "mips": "mips-linux-gnu",
+    "mipsel": "mipsel-linux-gnu",
+    "mips64el": "mips64el-linux-gnuabi64",
+    "powerpc": "powerpc-linux-gnu",
+    "ppc64le": "powerpc64le-linux-gnu",
+    "riscv64": "riscv64-linux-gnu",
+    "s390x": "s390x-linux-gnu",
+}
 
 _scratch = tempfile.TemporaryDirectory()
 SCRATCH = Path(_scratch.name).resolve()
@@ -23,9 +37,22 @@ os.environ["XDG_CACHE_HOME"] = str(SCRATCH / "cache")
 def build(source, flags="-O1", arch="x86_64"):
     source = HERE / "guests" / source
     program = SCRATCH / f"{source.stem}-{arch}{flags.replace(' ', '')}"
-    driver = f"{arch}-linux-gnu-{'g++' if source.suffix == '.cpp' else 'gcc'}"
+    driver = f"{TRIPLETS[arch]}-{'g++' if source.suffix == '.cpp' else 'gcc'}"
     subprocess.run([driver, source, "-o", program, "-w", *flags.split()], check=True, capture_output=True)
     return program
+
+
+def libraries(arch):
+    """Clew's options for the architecture's libraries."""
+    return [] if arch == "x86_64" else ["--sysroot", f"/usr/{TRIPLETS[arch]}"]
+
+
+def emulator(arch):
+    """The words that go before a program of the architecture to run it."""
+    if arch == "x86_64":
+        return []
+    root, name = f"/usr/{TRIPLETS[arch]}", {"i686": "i386", "powerpc": "ppc"}.get(arch, arch)
+    return [shutil.which(f"qemu-{name}"), "-L", root, "-E", f"LD_LIBRARY_PATH={root}/lib"]
 
 
 def clew(*words, **options):

@@ -214,7 +214,10 @@ void Converter::guarded_load(const IRLoadG& guarded) {
 
 void Converter::guarded_store(const IRStoreG& guarded) {
   const Expr guard = guard_of_access(guarded.guard), address = address_if(guard, atom(guarded.addr).scalar());
-  const Wide fresh = atom(guarded.data), old = load(address, fresh.width());
+  const Wide fresh = atom(guarded.data);
+  // A device notices a load.
+  if (guard.known() == 1) return store(address, fresh);
+  const Wide old = load(address, fresh.width());
   store(address,
         Wide::of(old.part_count(), [&](unsigned i) { return ite(guard, fresh.part(i), old.part(i)); }));
 }
