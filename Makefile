@@ -1,7 +1,7 @@
 BUILD ?= build
 CMAKE_OPTIONS ?=
 
-.PHONY: demo build test test-sanitized lint bench configure
+.PHONY: demo build test test-sanitized sweep lint bench configure
 
 demo: build
 	$(CC) -O1 examples/crackme.c -o $(BUILD)/crackme
@@ -22,6 +22,10 @@ test: configure
 # GCC 12's leak checker can crash on the thread-local data of Z3, which is loaded at run time.
 test-sanitized:
 	ASAN_OPTIONS=intercept_tls_get_addr=0 $(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_OPTIONS=-DCLEW_SANITIZE=ON
+
+sweep: configure
+	scripts/install-packages test
+	cmake --build $(BUILD) --target sweep
 
 lint: configure
 	scripts/install-packages test lint
