@@ -4,6 +4,31 @@
 #include <cstring>
 
 namespace clew::libc {
+namespace {
+
+/// The thread's component during a detour.
+struct Interrupted {
+  std::optional<Registers> registers;
+  uint64_t summary = 0; ///< its address
+  auto fields() { return std::tie(registers, summary); }
+};
+
+} // namespace
+
+void begin_detour(const Call& call, uint64_t function, const std::vector<Value>& arguments) {
+  Machine& machine = call.machine;
+  machine.state().thread().components.edit<Interrupted>() = {machine.registers(), call.function.address};
+  begin_call(machine, function, arguments, machine.pc());
+}
+
+Detour come_back(const Call& call) {
+  Components& components = call.machine.state().thread().components;
+  const Interrupted* interrupted = components.find<Interrupted>();
+  if (!interrupted || !interrupted->registers) return Detour::None;
+  if (interrupted->summary != call.function.address) return Detour::Running;
+  call.machine.registers() = *std::exchange(components.edit<Interrupted>(), {}).registers;
+  return Detour::Over;
+}
 
 Value Call::size_argument(unsigned index) const {
   const Value given = argument(index), size = machine.resolve(given);

@@ -22,6 +22,7 @@ struct Library {
   Kind kind = Kind::Glibc;
   /// Of a variable that points to the FILE, or of the FILE itself.
   uint64_t stdin_place = 0, stdout_place = 0;
+  uint64_t reserve_string = 0; ///< a pointer to `std::string::reserve`
   /// Only known if the library is absent: where errno lies from the thread pointer, and what its numbers
   /// mean.
   int64_t errno_offset = 0;
@@ -132,6 +133,12 @@ public:
   mutable std::optional<uint64_t> unreadable;
 };
 
+/// Calls the guest's `function`, which then returns to the summary. That must decline now.
+void begin_detour(const Call& call, uint64_t function, const std::vector<Value>& arguments);
+enum class Detour : uint8_t { None, Running, Over };
+/// A summary that takes detours starts with this, which gives it back its arguments once one is over.
+Detour come_back(const Call& call);
+
 inline constexpr std::string_view nul{"\0", 1};
 inline const ByteSet& whitespace() {
   static const ByteSet set(" \t\n\v\f\r");
@@ -166,6 +173,7 @@ std::span<const Summary> number_summaries();
 std::span<const Summary> reading_summaries();
 std::span<const Summary> scanning_summaries();
 std::span<const Summary> printing_summaries();
+std::span<const Summary> extraction_summaries();
 std::vector<const Summary*> summaries_of(std::initializer_list<std::span<const Summary> (*)()> groups);
 
 } // namespace clew::libc

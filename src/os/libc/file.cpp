@@ -126,6 +126,11 @@ std::optional<FileReader> FileReader::open(const Call& call, std::optional<File>
   return FileReader(machine, *file, *cursor);
 }
 
+void FileReader::commit_directly() {
+  cursor_.offset = frontier.commit();
+  set_stream_cursor(machine_.state(), file_.descriptor(), cursor_);
+}
+
 void FileReader::commit(bool has_met_end, bool has_peeked) {
   const bool is_ahead = !frontier.has_ended() && (has_peeked || !file_.has(File::unbuffered));
   cursor_.offset = frontier.commit();

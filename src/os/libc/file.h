@@ -80,6 +80,8 @@ public:
 
   /// `has_peeked` says that the real function would have read one byte more, and put it back.
   void commit(bool has_met_end, bool has_peeked = false);
+  /// For one who reads from the FILE's descriptor, and is alone in that.
+  void commit_directly();
 
   Frontier frontier;
 

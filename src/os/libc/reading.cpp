@@ -66,38 +66,19 @@ Result get_line(Call& call) {
   return call.word(line ? buffer : 0);
 }
 
-/// The thread's component while the real `getdelim` makes its buffer.
-struct Allocating {
-  std::optional<Registers> caller;
-  uint64_t function = 0;
-  auto fields() { return std::tie(caller, function); }
-};
-
-/// Has the real function run on a file that seems to be at its end, and return to its own start. glibc's
-/// allocates before it reads.
+/// Has the real function run on a file that seems to be at its end. glibc's allocates before it reads.
 void start_allocating(Call& call, unsigned file_argument) {
-  Machine& machine = call.machine;
   std::vector<Value> arguments;
   for (unsigned i = 0; i <= file_argument; ++i) arguments.push_back(call.argument(i));
-  File::at(machine, call.pointer(file_argument))->set(File::at_end, true);
-  machine.state().thread().components.edit<Allocating>() = {machine.registers(), call.function.address};
-  begin_call(machine, machine.pc(), arguments, machine.pc());
-}
-
-/// False while the real function is still at it.
-bool finish_allocating(Call& call, unsigned file_argument) {
-  Components& components = call.machine.state().thread().components;
-  const Allocating* allocating = components.find<Allocating>();
-  if (!allocating || !allocating->caller) return true;
-  if (allocating->function != call.function.address) return false;
-  call.machine.registers() = *std::exchange(components.edit<Allocating>(), {}).caller;
-  File::at(call.machine, call.pointer(file_argument))->set(File::at_end, false);
-  return true;
+  File::at(call.machine, call.pointer(file_argument))->set(File::at_end, true);
+  begin_detour(call, call.machine.pc(), arguments);
 }
 
 template <int FileArgument>
 Result get_delimited(Call& call) {
-  if (!finish_allocating(call, FileArgument)) return declined;
+  const Detour detour = come_back(call);
+  if (detour == Detour::Running) return declined;
+  if (detour == Detour::Over) File::at(call.machine, call.pointer(FileArgument))->set(File::at_end, false);
   auto reader = reader_for(call, FileArgument);
   if (!reader || call.pointer(0) == 0 || call.pointer(1) == 0) return declined;
   const char delimiter = FileArgument == 2 ? '\n' : static_cast<char>(call.pointer(2));

@@ -34,6 +34,7 @@ struct Summaries::Parts {
   bool is_in_program(Machine& machine) const;
   void hook(const Summary& summary, uint64_t address);
   void hook_by_name(const Module& module, std::span<const Summary* const> wanted, uint64_t lowest = 0);
+  void hook_streams(const Module& module);
   void start(Machine& machine);
   void start_dynamic(std::span<const Module> modules);
   void find_library_start(Machine& machine);
@@ -100,6 +101,14 @@ void Summaries::Parts::hook_by_name(const Module& module, std::span<const Summar
       }
 }
 
+void Summaries::Parts::hook_streams(const Module& module) {
+  const std::string reserve = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7reserveE";
+  for (const Symbol& symbol :
+       module.image->symbols_named(reserve + (system.arch.word_bits == 64 ? 'm' : 'j')))
+    library.reserve_string = module.bias + symbol.pointer;
+  hook_by_name(module, summaries_of({extraction_summaries}));
+}
+
 void Summaries::Parts::start_dynamic(std::span<const Module> modules) {
   for (const Module& module : modules.subspan(1)) {
     if (module.name == stand_ins_name) {
@@ -120,6 +129,8 @@ void Summaries::Parts::start(Machine& machine) {
   const Module& program = modules[0];
   library.stdin_place = address_of(modules, "stdin");
   library.stdout_place = address_of(modules, "stdout");
+  for (const Module& module : modules)
+    if (module.is_program || module.name.starts_with("libstdc++.so")) hook_streams(module);
   if (modules.size() > 1) {
     start_dynamic(modules);
   } else if (!program.image->stripped()) {

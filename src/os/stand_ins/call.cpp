@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "os/stand_ins/heap.h"
 
+#include <cstring>
 #include <fmt/core.h>
 
 namespace clew::stand_in {
@@ -42,8 +43,10 @@ bool unwind(Machine& machine, uint64_t Frame::*field) {
 }
 
 void finish_frame(const Call& call, Value result) {
-  if (call.frame().origin == Frame::Origin::Program)
+  if (call.frame().origin == Frame::Origin::Program) {
+    call.litter_stack(call.frame().stack_pointer, Call::scratch_size);
     return call.finish(result), frames_of(call.machine).pop_back();
+  }
   std::vector<Frame>& frames = frames_of(call.machine);
   const bool is_detour = frames.back().origin == Frame::Origin::Detour;
   frames.pop_back();
@@ -187,6 +190,15 @@ void Call::detour(std::string_view routine, const Words& arguments) {
 
 uint64_t Call::scratch(unsigned index) const {
   return align_down(frame().stack_pointer - machine.arch().calls.red_zone, 16) - (index + 1) * scratch_size;
+}
+
+void Call::litter_stack(uint64_t top, size_t size) const {
+  if (machine.memory().accessible(top - size, size, Write) < size) return;
+  const uint64_t bytes = machine.in_byte_order(word(runtime.code.returned)).number();
+  std::vector<uint8_t> litter(size);
+  for (size_t offset = 0; offset < size; offset += word_bytes())
+    std::memcpy(&litter[offset], &bytes, word_bytes());
+  machine.memory().write_bytes(top - size, litter);
 }
 
 std::vector<Value> Call::text(uint64_t address, uint64_t limit) const {

@@ -31,6 +31,7 @@ void StandIns::Parts::start(Machine& machine) const {
   const stand_in::Call call(machine, runtime, {});
   const uint64_t top = machine.registers().get(machine.arch().stack_pointer).number();
   call.statics<Start>() = {call.load_word(top), top + call.word_bytes()};
+  call.litter_stack(top, page_size);
   const ThreadStorage& storage = runtime.storage;
   const uint64_t block = Heap(call).allocate_fresh(storage.size(), storage.alignment());
   machine.registers().set(machine.arch().thread_pointer,

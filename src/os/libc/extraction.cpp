@@ -1,0 +1,147 @@
+// Reading numbers, words and lines from a symbolic file with libstdc++'s streams.
+#include "os/libc/iostream.h"
+#include "os/libc/scan_source.h"
+
+namespace clew::libc {
+namespace {
+
+using Expect = Frontier::Expect;
+
+/// Gives the stream's new state, or nothing to leave the call to the real function.
+using Extract = std::function<std::optional<uint32_t>(Frontier&, ScanSource&)>;
+
+Result extract(const Call& call, const IoStream& stream, bool skips_space, const Extract& read) {
+  std::optional<FileReader> reader = stream.begin_reading();
+  if (!reader) return declined;
+  const auto source = stream_source(reader->frontier);
+  if (skips_space) source->skip_space();
+  const std::optional<uint32_t> state =
+      source->at_end() && skips_space ? IoStream::at_end | IoStream::failed : read(reader->frontier, *source);
+  if (!state) return reader->frontier.abandon(), declined;
+  stream.finish_reading(*reader, *state);
+  return call.argument(0);
+}
+
+/// Spells one number that is too large, which stands for all. Gives what is stored for it.
+std::optional<Value> spell_overflow(Frontier& frontier, unsigned width, unsigned base, bool is_signed) {
+  const bool is_negative = is_signed && frontier.choose(Expect::Either);
+  const Value limit(low_mask(width - is_signed) + is_negative, width);
+  const size_t digits = base == 16 ? width / 4 + 1 : std::to_string(limit.number()).size();
+  if (frontier.at_end(Expect::No) || !std::ranges::all_of((is_negative ? "-" : "") + std::string(digits, '9'),
+                                                          [&](char byte) { return frontier.spell(byte); }))
+    return std::nullopt;
+  return frontier.rule_out(digits_of(base)), limit;
+}
+
+/// A width of 0 is that of `long`.
+template <unsigned Width, bool IsSigned>
+Result extract_number(Call& call) {
+  const std::optional<IoStream> stream = IoStream::at(call, call.pointer(0));
+  if (!stream || !stream->has(IoStream::skips_space) || stream->has(IoStream::octal) ||
+      stream->has(IoStream::decimal) == stream->has(IoStream::hexadecimal))
+    return declined;
+  const unsigned width = Width != 0 ? Width : call.word_bits(),
+                 base = stream->has(IoStream::decimal) ? 10 : 16;
+  const uint64_t place = call.pointer(1);
+  return extract(call, *stream, true, [&](Frontier& frontier, ScanSource& source) -> std::optional<uint32_t> {
+    using Kind = ScanSource::Shortcut::Kind;
+    if (!frontier.admits(digits_of(base) | ByteSet("+-"))) return std::nullopt;
+    std::optional<Value> number;
+    bool fails = !frontier.choose(Expect::Yes);
+    if (fails) {
+      number = spell_overflow(frontier, width, base, IsSigned);
+    } else if (const ScanSource::Shortcut found = source.take_number(width, base, IsSigned);
+               found.kind != Kind::None) {
+      fails = found.kind == Kind::NoNumber;
+      number = fails ? Value(0, width) : found.number;
+    }
+    if (!number) return std::nullopt;
+    const bool meets_end = source.at_end();
+    call.machine.store(call.word(place), *number);
+    return (fails ? IoStream::failed : IoStream::good) | (meets_end ? IoStream::at_end : IoStream::good);
+  });
+}
+
+Result extract_character(Call& call) {
+  const std::optional<IoStream> stream = IoStream::at(call, call.pointer(0));
+  if (!stream || !stream->has(IoStream::skips_space)) return declined;
+  const uint64_t place = call.pointer(1);
+  return extract(call, *stream, true, [&](Frontier&, ScanSource& source) {
+    return call.machine.store(call.word(place), source.take()), IoStream::good;
+  });
+}
+
+/// A `std::string`: its text, its length, and then either its capacity or a short text itself.
+class String {
+public:
+  String(const Call& call, uint64_t address)
+      : call_(call), address_(address), text_(call.load_word(address)) {}
+
+  uint64_t capacity() const {
+    const uint64_t rest = address_ + 2 * call_.word_bytes();
+    return text_ == rest ? 15 : call_.load_word(rest);
+  }
+  void assign(const Chunk& text) const {
+    store_prefix(call_.machine, text_, text.bytes, text.count, nul);
+    call_.machine.store(call_.word(address_ + call_.word_bytes()), resize(text.count, call_.word_bits()));
+  }
+
+private:
+  const Call& call_;
+  uint64_t address_, text_;
+};
+
+/// A `Line` ends at the third argument, and a word at a blank.
+template <bool Line>
+Result extract_string(Call& call) {
+  constexpr uint64_t usual_capacity = 127;
+  if (come_back(call) == Detour::Running) return declined;
+  const std::optional<IoStream> stream = IoStream::at(call, call.pointer(0));
+  if (!stream || (!Line && (stream->has_width() || !stream->has(IoStream::skips_space)))) return declined;
+  const String string(call, call.pointer(1));
+  if (string.capacity() < usual_capacity && call.library.reserve_string != 0) {
+    if (stream->begin_reading())
+      begin_detour(call, call.library.reserve_string, {call.argument(1), call.word(usual_capacity)});
+    return declined;
+  }
+  const ByteSet ends =
+      Line ? ByteSet::only(call.machine.concretize(resize(call.argument(2), 8))) : whitespace();
+  return extract(
+      call, *stream, !Line, [&](Frontier& frontier, ScanSource& source) -> std::optional<uint32_t> {
+        const Frontier::Run run = frontier.take_run(~ends, string.capacity(), likely_length);
+        if (run.filled) return std::nullopt;
+        const bool meets_end = source.at_end(), fails = meets_end && call.machine.branch(eq(run.count, 0));
+        if (Line && !meets_end) frontier.take();
+        string.assign(run);
+        return (fails ? IoStream::failed : IoStream::good) | (meets_end ? IoStream::at_end : IoStream::good);
+      });
+}
+
+Result go_back(Call& call) {
+  report_shortcut(call.machine, "the program puts back a character that a summary may have read");
+  return declined;
+}
+
+constexpr Summary summaries[] = {
+    {"_ZNSirsERs", extract_number<16, true>},
+    {"_ZNSirsERi", extract_number<32, true>},
+    {"_ZNSi10_M_extractItEERSiRT_", extract_number<16, false>},
+    {"_ZNSi10_M_extractIjEERSiRT_", extract_number<32, false>},
+    {"_ZNSi10_M_extractIlEERSiRT_", extract_number<0, true>},
+    {"_ZNSi10_M_extractImEERSiRT_", extract_number<0, false>},
+    {"_ZNSi10_M_extractIxEERSiRT_", extract_number<64, true>},
+    {"_ZNSi10_M_extractIyEERSiRT_", extract_number<64, false>},
+    {"_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_RS3_", extract_character},
+    {"_ZStrsIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_EE",
+     extract_string<false>},
+    {"_ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_"
+     "EES4_",
+     extract_string<true>},
+    {"_ZNSi5ungetEv", go_back},
+};
+
+} // namespace
+
+std::span<const Summary> extraction_summaries() { return summaries; }
+
+} // namespace clew::libc
