@@ -74,6 +74,12 @@ std::optional<std::string> Call::concrete_string(uint64_t address) const {
   return text;
 }
 
+Value Call::finds(std::span<const Value> string, const ByteSet& set) const {
+  Value is_found = Value::truth(false);
+  for (size_t i = string.size(); i-- > 0;) is_found = is_in(string[i], set) | (~is_nul(string[i]) & is_found);
+  return flatten(is_found);
+}
+
 std::string Call::fixed_string(uint64_t address) const {
   std::string text;
   while (const auto byte = static_cast<char>(load(address + text.size(), 1))) text += byte;

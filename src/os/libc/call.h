@@ -123,12 +123,16 @@ public:
   Value length_of(std::span<const Value> string) const {
     return first_index(string.size(), [&](size_t i) { return is_nul(string[i]); });
   }
+  /// Whether a member of `set` comes before the string's end.
+  Value finds(std::span<const Value> string, const ByteSet& set) const;
 
   Machine& machine;
   const Library& library;
   const Function& function;
   /// The most bytes that a summary looks at.
   size_t longest = 1 << 14;
+  /// For a stand-in, which has nothing to leave longer ones to.
+  void look_far() { longest = 1 << 26; }
   /// Where `bytes` last ran out of readable memory, having met only numbers.
   mutable std::optional<uint64_t> unreadable;
 };
@@ -152,6 +156,14 @@ inline Value next_overflows(Value magnitude, Value digit, unsigned base) {
   return ~ule(magnitude, ~uint64_t{0} / base) | ult(magnitude * base + resize(digit, 64), magnitude * base);
 }
 
+struct ParsedNumber {
+  Value is_negative, magnitude{0, 64};
+  Value overflows; ///< 64 bits
+  Value end;       ///< the offset after the number, or 0 if there is none
+};
+/// What `strtol` finds in `text`. Nothing for a form that is left to the real function.
+std::optional<ParsedNumber> parse_integer(Call& call, std::vector<Value> text, unsigned base);
+
 /// The most that `count` can be, once longer ones have been forked off; nothing on that fork.
 std::optional<size_t> short_enough(const Call& call, Value count);
 /// What malloc's results are multiples of.
@@ -168,12 +180,14 @@ std::vector<std::string> forms_of(std::string_view name);
 
 std::span<const Summary> watching_summaries();
 std::span<const Summary> string_summaries();
+std::span<const Summary> token_summaries();
 std::span<const Summary> memory_summaries();
 std::span<const Summary> number_summaries();
 std::span<const Summary> reading_summaries();
 std::span<const Summary> scanning_summaries();
 std::span<const Summary> printing_summaries();
 std::span<const Summary> extraction_summaries();
+std::span<const Summary> rust_summaries();
 std::vector<const Summary*> summaries_of(std::initializer_list<std::span<const Summary> (*)()> groups);
 
 } // namespace clew::libc

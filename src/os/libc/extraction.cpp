@@ -1,4 +1,4 @@
-// Reading numbers, words and lines from a symbolic file with libstdc++'s streams.
+// Reading numbers, words and lines from a symbolic file or string with libstdc++'s streams.
 #include "os/libc/iostream.h"
 #include "os/libc/scan_source.h"
 
@@ -33,6 +33,26 @@ std::optional<Value> spell_overflow(Frontier& frontier, unsigned width, unsigned
   return frontier.rule_out(digits_of(base)), limit;
 }
 
+/// Whether the text has ended at `place`.
+Value ends_at(const Call& call, std::span<const Value> text, Value place) {
+  return eq(call.length_of(text), resize(place, call.word_bits()));
+}
+
+/// Only a decimal number that fits is covered.
+Result number_from_string(Call& call, const IoStream& stream, const std::vector<Value>& text, unsigned width,
+                          bool is_signed) {
+  const std::optional<ParsedNumber> number = parse_integer(call, text, 10);
+  if (!number || !call.machine.prefer(ne(number->end, 0) &
+                                      ule(number->magnitude, resize(number->is_negative & is_signed, 64) +
+                                                                 low_mask(width - is_signed))))
+    return declined;
+  const bool meets_end = call.machine.branch(ends_at(call, text, number->end));
+  const Value magnitude = resize(number->magnitude, width);
+  call.machine.store(call.word(call.pointer(1)), ite(number->is_negative, -magnitude, magnitude));
+  stream.pass_over(number->end, meets_end ? IoStream::at_end : IoStream::good);
+  return call.argument(0);
+}
+
 /// A width of 0 is that of `long`.
 template <unsigned Width, bool IsSigned>
 Result extract_number(Call& call) {
@@ -43,6 +63,8 @@ Result extract_number(Call& call) {
   const unsigned width = Width != 0 ? Width : call.word_bits(),
                  base = stream->has(IoStream::decimal) ? 10 : 16;
   const uint64_t place = call.pointer(1);
+  if (const auto text = base == 10 ? stream->rest_of_string() : std::nullopt)
+    return number_from_string(call, *stream, *text, width, IsSigned);
   return extract(call, *stream, true, [&](Frontier& frontier, ScanSource& source) -> std::optional<uint32_t> {
     using Kind = ScanSource::Shortcut::Kind;
     if (!frontier.admits(digits_of(base) | ByteSet("+-"))) return std::nullopt;
@@ -91,6 +113,26 @@ private:
   uint64_t address_, text_;
 };
 
+Result string_from_string(const Call& call, const IoStream& stream, const std::vector<Value>& text,
+                          const String& string, const ByteSet& ends, bool is_line) {
+  const auto source = string_source(call, text);
+  if (!is_line) source->skip_space();
+  if (source->at_end()) {
+    if (is_line) string.assign({{}, {0, 32}});
+    return stream.pass_over(call.word(source->position()), IoStream::at_end | IoStream::failed),
+           call.argument(0);
+  }
+  const size_t start = source->position();
+  const Chunk run = source->take_run(~ends, text.size(), true);
+  if (!call.machine.prefer(ule(run.count, string.capacity()))) return declined;
+  const bool meets_end = call.machine.branch(ends_at(call, text, run.count + start));
+  string.assign(
+      {{run.bytes.begin(), run.bytes.begin() + std::min(run.bytes.size(), string.capacity())}, run.count});
+  stream.pass_over(run.count + start + (is_line && !meets_end),
+                   meets_end ? IoStream::at_end : IoStream::good);
+  return call.argument(0);
+}
+
 /// A `Line` ends at the third argument, and a word at a blank.
 template <bool Line>
 Result extract_string(Call& call) {
@@ -99,13 +141,15 @@ Result extract_string(Call& call) {
   const std::optional<IoStream> stream = IoStream::at(call, call.pointer(0));
   if (!stream || (!Line && (stream->has_width() || !stream->has(IoStream::skips_space)))) return declined;
   const String string(call, call.pointer(1));
+  const std::optional<std::vector<Value>> text = stream->rest_of_string();
   if (string.capacity() < usual_capacity && call.library.reserve_string != 0) {
-    if (stream->begin_reading())
+    if (text || stream->begin_reading())
       begin_detour(call, call.library.reserve_string, {call.argument(1), call.word(usual_capacity)});
     return declined;
   }
   const ByteSet ends =
       Line ? ByteSet::only(call.machine.concretize(resize(call.argument(2), 8))) : whitespace();
+  if (text) return string_from_string(call, *stream, *text, string, ends, Line);
   return extract(
       call, *stream, !Line, [&](Frontier& frontier, ScanSource& source) -> std::optional<uint32_t> {
         const Frontier::Run run = frontier.take_run(~ends, string.capacity(), likely_length);

@@ -4,7 +4,7 @@
 
 namespace clew::libc {
 
-/// An `istream` or `ostream` of libstdc++ that works on a descriptor, in the guest's memory.
+/// An `istream` or `ostream` of libstdc++ that works on a descriptor or a string, in the guest's memory.
 class IoStream {
 public:
   enum Flag : uint32_t { decimal = 0x2, hexadecimal = 0x8, octal = 0x40, skips_space = 0x1000 };
@@ -20,15 +20,26 @@ public:
   std::optional<FileReader> begin_reading() const;
   void finish_reading(FileReader& reader, uint32_t state) const;
 
+  /// The rest of a string stream and a NUL. Nothing unless that is symbolic and holds no NUL itself.
+  std::optional<std::vector<Value>> rest_of_string() const;
+  /// Moves on by `count` bytes in it.
+  void pass_over(Value count, uint32_t state) const;
+
 private:
-  IoStream(const Call& call, uint64_t base, uint64_t buffer, const File& file, bool uses_stdio)
+  IoStream(const Call& call, uint64_t base, uint64_t buffer, std::optional<File> file, bool uses_stdio)
       : call_(call), base_(base), buffer_(buffer), file_(file), uses_stdio_(uses_stdio) {}
+  Value pointer(unsigned index) const {
+    return call_.machine.simplify(call_.machine.load(place_of(index), call_.word_bytes()));
+  }
+  Value place_of(unsigned index) const { return call_.word(buffer_ + index * call_.word_bytes()); }
+  Value string_end() const;
+  void set_state(uint32_t state) const;
   bool flush() const;
 
   const Call& call_;
   uint64_t base_;   ///< its `ios_base`
   uint64_t buffer_; ///< its `streambuf`
-  File file_;
+  std::optional<File> file_;
   /// Whether each byte goes through the FILE. Otherwise only its descriptor is used.
   bool uses_stdio_;
 };

@@ -14,7 +14,7 @@ unsigned safe_digits(unsigned base) {
   return count;
 }
 
-class NumberParser {
+class NumberParser : public ParsedNumber {
 public:
   NumberParser(Call& call, std::vector<Value> text, unsigned base)
       : call_(call), machine_(call.machine), text_(std::move(text)), base_(base) {}
@@ -28,10 +28,6 @@ public:
     // musl sets errno if there are no digits.
     return read_digits() && (!call_.is_musl() || machine_.prefer(ne(end, 0)));
   }
-
-  Value is_negative, magnitude{0, 64};
-  Value overflows; ///< 64 bits
-  Value end;       ///< the offset after the number, or 0 if there is none
 
 private:
   Value has(size_t place, const ByteSet& set) const {
@@ -130,6 +126,11 @@ constexpr Summary summaries[] = {
 };
 
 } // namespace
+
+std::optional<ParsedNumber> parse_integer(Call& call, std::vector<Value> text, unsigned base) {
+  NumberParser parser(call, std::move(text), base);
+  return parser.parse() ? std::optional<ParsedNumber>(parser) : std::nullopt;
+}
 
 std::span<const Summary> number_summaries() { return summaries; }
 

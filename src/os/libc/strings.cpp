@@ -129,10 +129,7 @@ Result span(Call& call) {
   const ByteSet set(*members), stops = How == Span::Inside ? ~set : set | ByteSet::only(0);
   const Value count = call.first_index(text->size(), [&](size_t i) { return call.is_in((*text)[i], stops); });
   if (How != Span::Break) return count;
-  Value is_found = Value::truth(false);
-  for (size_t i = text->size(); i-- > 0;)
-    is_found = call.is_in((*text)[i], set) | (~call.is_nul((*text)[i]) & is_found);
-  return ite(call.flatten(is_found), count + address, call.word(0));
+  return ite(call.finds(*text, set), count + address, call.word(0));
 }
 
 Result find_string(Call& call) {

@@ -46,7 +46,7 @@ struct Summaries::Parts {
   ResolverWatch& resolvers;
   Library library;
   std::vector<const Summary*> summaries =
-      summaries_of({watching_summaries, string_summaries, memory_summaries, number_summaries,
+      summaries_of({watching_summaries, string_summaries, token_summaries, memory_summaries, number_summaries,
                     reading_summaries, scanning_summaries, printing_summaries});
   /// These are set before any fork, so only one thread writes them.
   bool has_started = false, is_stripped = false;
@@ -127,6 +127,9 @@ void Summaries::Parts::start_dynamic(std::span<const Module> modules) {
 void Summaries::Parts::start(Machine& machine) {
   const std::vector<Module> modules = loaded_modules(system, machine.state());
   const Module& program = modules[0];
+  // The paths of the standard library's sources are there even in a stripped program.
+  if (program.image->file()->text().find("/rustc/") != std::string_view::npos)
+    summaries.push_back(&rust_summaries()[0]);
   library.stdin_place = address_of(modules, "stdin");
   library.stdout_place = address_of(modules, "stdout");
   for (const Module& module : modules)

@@ -225,15 +225,15 @@ Value Call::summarise(std::string_view summary, std::optional<unsigned> size) {
   static const auto by_name = [] {
     using namespace libc;
     std::unordered_map<std::string_view, const Summary*> all;
-    for (const Summary* each : summaries_of(
-             {string_summaries, memory_summaries, number_summaries, scanning_summaries, printing_summaries}))
+    for (const Summary* each : summaries_of({string_summaries, token_summaries, memory_summaries,
+                                             number_summaries, scanning_summaries, printing_summaries}))
       all.emplace(each->name, each);
     return all;
   }();
   const auto attempt = by_name.at(summary)->run;
   if (const libc::Result result = attempt(*this)) return *result;
   if (size) set_argument(*size, word(pointer(*size)));
-  longest = 1 << 26;
+  look_far();
   unreadable.reset();
   if (const libc::Result result = attempt(*this)) return *result;
   refuse();

@@ -19,7 +19,7 @@ Stream stream_of(Call& call, int argument) {
 /// The forms whose names start with v take a list.
 Rope formatted(Call& call, unsigned argument) {
   const bool takes_list = call.name.starts_with('v') || call.name.starts_with("__v");
-  call.longest = 1 << 26;
+  call.look_far();
   std::optional<Rope> rope =
       libc::format_arguments(call, argument, takes_list ? Passed::InList : Passed::Directly);
   if (!rope) call.refuse();

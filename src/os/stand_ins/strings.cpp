@@ -1,6 +1,7 @@
 // Strings, memory and characters. The summaries do most of it.
 #include "os/libc/characters.h"
 #include "os/libc/formatter.h"
+#include "os/libc/tokens.h"
 #include "os/stand_ins/heap.h"
 #include "os/stand_ins/variables.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 /// The process's component.
 struct Tokeniser {
-  uint64_t next = 0;
+  Value next;
   auto fields() { return std::tie(next); }
 };
 
@@ -61,43 +62,13 @@ Value fortified(Call& call) {
   return call.runtime.functions.at(plain)(inner);
 }
 
-/// The first place from `address` on that holds a NUL or a byte of `stops`.
-uint64_t skip_to(const Call& call, uint64_t address, const ByteSet& stops) {
-  while (!call.machine.branch(call.is_in(call.machine.load(call.word(address), 1), stops | ByteSet::only(0))))
-    ++address;
-  return address;
-}
-
-/// Ends the token that starts at `start`. Gives where the next may start, or nothing after the last.
-std::pair<uint64_t, bool> cut_token(const Call& call, uint64_t start, const ByteSet& delimiters) {
-  const uint64_t end = skip_to(call, start, delimiters);
-  if (call.text(end, 1).empty()) return {end, true};
-  return call.store(end, Value(0, 8)), std::pair(end + 1, false);
-}
-
-Value next_token(const Call& call, uint64_t from, const std::function<void(uint64_t)>& remember) {
-  const ByteSet delimiters(call.fixed_string(call.pointer(1)));
-  const uint64_t start = skip_to(call, from, ~delimiters);
-  if (call.text(start, 1).empty()) return remember(start), call.word(0);
-  return remember(cut_token(call, start, delimiters).first), call.word(start);
-}
-
 Value tokenise(Call& call) {
-  const uint64_t from = call.pointer(0) != 0 ? call.pointer(0) : call.statics<Tokeniser>().next;
-  return next_token(call, from, [&](uint64_t next) { call.statics<Tokeniser>().next = next; });
-}
-
-Value tokenise_with_place(Call& call) {
-  const uint64_t place = call.pointer(2),
-                 from = call.pointer(0) != 0 ? call.pointer(0) : call.load_word(place);
-  return next_token(call, from, [&](uint64_t next) { call.store_word(place, next); });
-}
-
-Value separate(Call& call) {
-  const uint64_t place = call.pointer(0), start = call.load_word(place);
-  if (start == 0) return call.word(0);
-  const auto [next, is_last] = cut_token(call, start, ByteSet(call.fixed_string(call.pointer(1))));
-  return call.store_word(place, is_last ? 0 : next), call.word(start);
+  call.look_far();
+  const Value from =
+      call.pointer(0) != 0 ? call.argument(0) : resize(call.statics<Tokeniser>().next, call.word_bits());
+  const std::optional<libc::Token> token = libc::cut_token(call, from, true);
+  if (!token) call.refuse();
+  return call.statics<Tokeniser>().next = token->next, token->start;
 }
 
 /// The first place in `text`, which lies at `address`, where all of `part` is; or null.
@@ -227,8 +198,8 @@ StandInList string_functions() {
          return call.word(Heap(call).duplicate(call.loose_text(call.pointer(0), call.pointer(1))));
        }},
       {"strtok", tokenise},
-      {"strtok_r __strtok_r", tokenise_with_place},
-      {"strsep", separate},
+      {"strtok_r __strtok_r", [](Call& call) { return call.summarise("strtok_r"); }},
+      {"strsep", by_summary},
       {"memmem",
        [](Call& call) { return find_part(call, call.pointer(0), block(call, 0, 1), block(call, 2, 3)); }},
       {"strcasestr", find_without_case},
