@@ -51,7 +51,8 @@ public:
   std::vector<UserSymbol> read() {
     if (!read_table() && !read_map()) read_nm();
     if (symbols_.empty())
-      throw UserError("{} has no symbols; give the output of nm, a CSV file from Ghidra or a map from IDA",
+      throw UserError("{} has no symbols; give the output of nm, a CSV file from Ghidra with the columns "
+                      "Name and Location, or a map from IDA",
                       name_);
     const auto is_in_image = [&](const UserSymbol& symbol) {
       return image_.segment_at(symbol.address) != nullptr;

@@ -18,6 +18,9 @@ public:
   };
   /// What happens at the pc depends on the symbolic `value`.
   virtual void on_use(Machine& machine, Value value, Use use) = 0;
+  /// `value` is loaded or stored through the symbolic `address`. Returns a term to move in its place, which
+  /// is the same in the model.
+  virtual Value on_access(Machine& machine, Value address, Value value, Access access) = 0;
 };
 
 } // namespace clew

@@ -1,5 +1,6 @@
 // Loads and stores on the guest's behalf, through addresses that may be symbolic.
 #include "cpu/bus.h"
+#include "cpu/follower.h"
 #include "cpu/machine_parts.h"
 #include "memory/symbolic_access.h"
 
@@ -17,9 +18,6 @@ std::vector<uint64_t> numbers_of(Stride stride) {
   while (stride.last - numbers.back() >= stride.step) numbers.push_back(numbers.back() + stride.step);
   return numbers;
 }
-
-/// What a follower moves through `address`, which is `place` in its model: `value`, as a term of the address.
-Value through(Value address, Value place, Value value) { return ite(eq(address, place), value, ~value); }
 
 } // namespace
 
@@ -95,7 +93,8 @@ Value Machine::settle_address(Value address, unsigned size, Access access) {
 
 Value Machine::load_bytes(Value given, unsigned size) {
   const Value address = settle_address(given, size, Read);
-  if (setup_.follower && address != given) return through(given, address, load_bytes(address, size));
+  if (setup_.follower && address != given)
+    return setup_.follower->on_access(*this, given, load_bytes(address, size), Read);
   if (address.is_symbolic()) return read_among(memory(), narrow_address(address, size, Read), address, size);
   if (setup_.bus && setup_.bus->claims(address).is(1)) return setup_.bus->load(*this, address.number(), size);
   check_access(address.number(), size, Read);
@@ -106,7 +105,7 @@ Value Machine::load_bytes(Value given, unsigned size) {
 void Machine::store_bytes(Value given, Value value) {
   const unsigned size = value.width() / 8;
   const Value address = settle_address(given, size, Write);
-  if (setup_.follower && address != given) value = through(given, address, value);
+  if (setup_.follower && address != given) value = setup_.follower->on_access(*this, given, value, Write);
   if (address.is_symbolic())
     return write_among(memory(), narrow_address(address, size, Write), address, value);
   if (setup_.bus && setup_.bus->claims(address).is(1))

@@ -23,7 +23,8 @@ std::string demangled(std::string_view symbol) {
   const std::unique_ptr<char, decltype(&std::free)> plain(
       abi::__cxa_demangle(text.c_str(), nullptr, nullptr, nullptr), std::free);
   if (plain) text = plain.get();
-  replace_all(text, "[abi:cxx11]", "");
+  for (const char* version : {"[abi:cxx11]", "__cxx11::"}) replace_all(text, version, "");
+  replace_all(text, "basic_string<char, std::char_traits<char>, std::allocator<char> >", "string");
   constexpr size_t rust_hash = std::string_view("::h0123456789abcdef").size();
   if (text.size() > rust_hash && text.rfind("::h") == text.size() - rust_hash && !text.ends_with(')') &&
       text.find_first_not_of("0123456789abcdef", text.size() - 16) == nowhere)

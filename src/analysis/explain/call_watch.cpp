@@ -16,6 +16,18 @@ bool is_runtime(const Module& module) {
           }));
 }
 
+/// These only make room for data or move it. With their sizes as numbers, the heap does not come to depend on
+/// input.
+constexpr std::pair<std::string_view, unsigned> sized_functions[] = {
+    {"malloc", 0}, {"calloc", 0},  {"calloc", 1}, {"realloc", 1},
+    {"memcpy", 2}, {"memmove", 2}, {"memset", 2}};
+
+void fix_argument(Machine& machine, unsigned index) {
+  const CallFrame frame(machine);
+  if (const Value size = frame.argument(index); size.is_symbolic())
+    frame.set_argument(index, machine.word(machine.state().path.model().evaluate(size)));
+}
+
 /// Of a static program: a link puts the C library last, and this function first in it.
 std::optional<AddressRange> linked_library(const Module& program) {
   const std::vector<Symbol> found = program.image->symbols_named("__libc_start_main");
@@ -59,6 +71,15 @@ void CallWatch::hook(uint64_t function, std::string name) {
         {function, [this, name = std::move(name)](Machine& machine) { enter(machine, name); }, true});
 }
 
+void CallWatch::for_function(const Module& module, std::string_view name,
+                             const std::function<void(uint64_t)>& act) {
+  for (const Symbol& symbol : module.image->symbols_named(name)) {
+    if (symbol.kind == Symbol::Kind::Function) act(module.bias + symbol.entry);
+    if (symbol.kind == Symbol::Kind::Indirect)
+      rig_.resolvers.watch(module.bias + symbol.entry, [act](Machine&, uint64_t chosen) { act(chosen); });
+  }
+}
+
 void CallWatch::start(Machine& machine) {
   const std::vector<Module> modules = rig_.engine.platform->modules(machine.state());
   if (const auto linked = linked_library(modules[0]); linked && modules.size() == 1) {
@@ -69,17 +90,16 @@ void CallWatch::start(Machine& machine) {
   for (const Module& module : modules)
     if (!is_runtime(module)) std::ranges::copy(module.image->imports(), std::back_inserter(imports));
   for (const Module& module : modules) {
-    if (!is_runtime(module)) continue;
+    if (!is_runtime(module) && !is_static_) continue;
     const ImageLayout& layout = module.image->layout();
-    libraries_.push_back({module.bias + layout.start, layout.end - layout.start});
+    if (!is_static_) libraries_.push_back({module.bias + layout.start, layout.end - layout.start});
     for (const std::string_view import : imports)
-      for (const Symbol& symbol : module.image->symbols_named(import)) {
-        if (symbol.kind == Symbol::Kind::Function) hook(module.bias + symbol.entry, source_name(import));
-        if (symbol.kind == Symbol::Kind::Indirect)
-          rig_.resolvers.watch(module.bias + symbol.entry, [this, import](Machine&, uint64_t chosen) {
-            hook(chosen, source_name(import));
-          });
-      }
+      for_function(module, import,
+                   [this, import](uint64_t function) { hook(function, source_name(import)); });
+    for (const auto& [name, argument] : sized_functions)
+      for_function(module, name, [this, index = argument](uint64_t function) {
+        rig_.hooks.add({function, [index](Machine& called) { fix_argument(called, index); }, true});
+      });
   }
 }
 

@@ -20,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 using Step = Explanation::Step;
 
+constexpr VariableId first_own_variable = uint64_t{0xe0} << 56;
+
 Launch traced(Launch launch, std::span<const std::string> given) {
   for_each_input(launch, [&](InputId id, Input& input) {
     if (input.generated && std::ranges::count(given, input_key(launch, id)) == 0)
@@ -29,6 +31,14 @@ Launch traced(Launch launch, std::span<const std::string> given) {
     if (input.kind == NumberInput::Kind::Generated) input.kind = NumberInput::Kind::Traced;
   });
   return launch;
+}
+
+/// Source code has escapes of its own, so its backslashes stay single.
+std::string readable(std::string_view code) {
+  std::string text;
+  for (const char byte : code)
+    text += is_printable(byte) ? std::string(1, byte) : byte == '\t' ? " " : escaped({&byte, 1});
+  return text;
 }
 
 /// The program names the file, so only what looks like source code is read.
@@ -41,7 +51,7 @@ std::string text_of(const SourceLine& line, const std::string& program) {
     try {
       const auto file = Blob::of_file(candidate);
       const std::vector<std::string_view> lines = lines_of(file->text(), line.file);
-      if (line.line <= lines.size()) return escaped(lines[line.line - 1].substr(0, 200));
+      if (line.line <= lines.size()) return readable(lines[line.line - 1].substr(0, 200));
     } catch (const UserError&) {
       continue;
     }
@@ -76,6 +86,15 @@ public:
            : call           ? Step::Kind::Call
                             : kinds[static_cast<int>(use)],
            call);
+  }
+
+  /// A library that moves input around would make each byte depend on where all lines end, so there only
+  /// tables count.
+  Value on_access(Machine& machine, Value address, Value value, Access access) override {
+    if (calls_.current(machine) && (access == Write || value.is_symbolic())) return value;
+    // With a number as the other choice, two such terms could cancel out.
+    const Value elsewhere = machine.terms().variable(first_own_variable + accesses_++, value.width());
+    return ite(eq(address, machine.state().path.model().evaluate(address)), value, elsewhere);
   }
 
   void on_new_code(Machine& machine, Arrival /*arrival*/) override { block_starts_.insert(machine.pc()); }
@@ -116,6 +135,7 @@ private:
   GoalWatch watch_;
   CallWatch calls_;
   std::string judged_; ///< once the run is over: what of it the goal is about
+  uint64_t accesses_ = 0;
   std::set<uint64_t> block_starts_;
   std::deque<Value> written_; ///< the last bytes of output
   std::vector<Record> records_;
