@@ -1,6 +1,7 @@
 #include "os/linux/buffers.h"
 
 #include "os/libc/file.h"
+#include "os/linux/typing.h"
 
 namespace clew {
 namespace {
@@ -90,7 +91,9 @@ Value read_symbolic(const Call& call, StreamCursor& cursor, const Buffers& buffe
   // Whatever is read must fit, for a fork or a fault after the read would repeat or lose it.
   const size_t wanted = writable_size(call, buffers);
   const bool has_more = cursor.borrower == 0 || wanted == 0 || libc::settle_read_ahead(call.machine, cursor);
-  const Chunk chunk = read_stream(call.machine, cursor, has_more ? wanted : 0);
+  const std::optional<Chunk> line =
+      has_more ? read_typed_line(call.machine, call.system, cursor, wanted) : std::nullopt;
+  const Chunk chunk = line ? *line : read_stream(call.machine, cursor, has_more ? wanted : 0);
   scatter(call, buffers, chunk);
   return chunk.count;
 }

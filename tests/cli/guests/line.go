@@ -34,6 +34,7 @@ func main() {
 	} else if os.Args[1] == "word" {
 		fmt.Scan(&text)
 	} else {
+		number = 0
 		fmt.Scan(&text, &number)
 	}
 	verdict := make(chan bool)

@@ -10,7 +10,10 @@ namespace {
 /// An input that the guest has not met yet.
 struct Offer : Input {
   bool is_declared = false;
-  auto fields() { return std::tie(bytes, bound, default_bound, shape.prefix, shape.suffix, shape.alphabet, traced, is_declared); }
+  auto fields() {
+    return std::tie(bytes, bound, default_bound, shape.prefix, shape.suffix, shape.alphabet, traced,
+                    is_declared);
+  }
 };
 
 /// The state's component.
@@ -25,8 +28,7 @@ struct Outside {
 const Outside& outside_of(const State& state) { return *state.components.find<Outside>(); }
 
 void declare(Machine& machine, Offer& offer, InputId id) {
-  if (offer.bound && !std::exchange(offer.is_declared, true))
-    declare_stream(machine, id, offer);
+  if (offer.bound && !std::exchange(offer.is_declared, true)) declare_stream(machine, id, offer);
 }
 
 SocketAddress peer_address(const SocketAddress& server) {
@@ -60,6 +62,7 @@ void take_connection(Call& call, int file, const SocketAddress& address) {
 
 /// The guest looks for a message after all that were given.
 void report_silence(Call& call, bool is_bounded_by_user, std::string what, std::string advice) {
+  limit_lingering(call.state());
   call.machine.report({is_bounded_by_user ? Caveat::Kind::Assumption : Caveat::Kind::Gap, std::move(what),
                        is_bounded_by_user ? "" : std::move(advice)});
 }
@@ -94,17 +97,14 @@ void admit_connection(Call& call, int file) {
   if (!outside.connection)
     return report_silence(call, false, fmt::format("nothing connects to {} from outside", describe(address)),
                           "give it a peer with --connection N");
-  if (outside.connected) {
-    if (describe(*outside.connected) != describe(address))
-      report_silence(call, false,
-                     fmt::format("nothing connects to {}, as the one connection went to {}",
-                                 describe(address), describe(*outside.connected)),
-                     "");
-    else
-      report_silence(call, !outside.connection->default_bound, "no second connection comes",
-                     "to ask about one connection only, give --connection N");
-    return limit_lingering(state);
-  }
+  if (outside.connected && describe(*outside.connected) != describe(address))
+    return report_silence(call, false,
+                          fmt::format("nothing connects to {}, as the one connection went to {}",
+                                      describe(address), describe(*outside.connected)),
+                          "");
+  if (outside.connected)
+    return report_silence(call, !outside.connection->default_bound, "no second connection comes",
+                          "to ask about one connection only, give --connection N");
   if (!has_time_come(state, file)) return;
   const int accepted = add_file(state, new_socket(listener.family, listener.type, 0));
   edit_endpoint(state, accepted).local = as_source(address);
@@ -120,9 +120,9 @@ bool connect_outside(Call& call, int file, const SocketAddress& address) {
   if (has_peer)
     take_connection(call, file, address);
   else
-    report_silence(call, false,
-                   fmt::format("the program's connection to {} finds no peer", describe(address)),
-                   outside.connected ? "" : "give it one with --connection N");
+    call.machine.report({Caveat::Kind::Gap,
+                         fmt::format("the program's connection to {} finds no peer", describe(address)),
+                         outside.connected ? "" : "give it one with --connection N"});
   return has_peer;
 }
 
@@ -138,7 +138,6 @@ bool expects_datagram(Call& call, int file) {
     report_silence(call, next != 0 && !by_default,
                    fmt::format("no {}datagram comes from outside", next == 0 ? "" : "further "),
                    "give --datagram N for each one");
-    if (next != 0) limit_lingering(state);
     return false;
   }
   if (!own.is_outside && !has_time_come(state, file)) return false;

@@ -198,9 +198,9 @@ void end_slice(State& state) {
 }
 
 void limit_lingering(State& state) {
-  constexpr uint64_t two_minutes = 120 * billion;
+  constexpr uint64_t ten_minutes = 600 * billion;
   Schedule& schedule = state.components.edit<Schedule>();
-  if (!schedule.last_moment) schedule.last_moment = nanoseconds(state) + two_minutes;
+  if (!schedule.last_moment) schedule.last_moment = nanoseconds(state) + ten_minutes;
 }
 
 void schedule(Machine& machine, const System& system) {
@@ -208,8 +208,10 @@ void schedule(Machine& machine, const System& system) {
   const uint64_t next_timer = fire_timers(state);
   const Schedule* turns = state.components.find<Schedule>();
   if (has_lingered(state)) {
-    machine.report(
-        {Caveat::Kind::Gap, "the program still ran long after its input or its first process had ended", ""});
+    machine.report({Caveat::Kind::Gap,
+                    "the program was cut off, as it went on long after its first process had ended or its "
+                    "network had fallen silent",
+                    ""});
     return finish(machine, {Ending::Kind::Stuck, {}, "it waits for the network, and nothing more comes"});
   }
   if (!can_run(state.process(), state.thread()) || (turns && state.instructions >= turns->slice_end)) {
