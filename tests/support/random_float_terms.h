@@ -113,6 +113,11 @@ private:
     if (random.one_in(4))
       return both_parts(pick(random, {ExtendedSqrt, ExtendedRound, ExtendedSine}), a.significand, last(a, a));
     const ExtendedValue b = random.one_in(6) ? a : wide_operand(depth - 1);
+    if (random.one_in(5)) {
+      const Value takes_first = condition(0);
+      return {ite(takes_first, a.significand, b.significand),
+              random.one_in(4) ? a.exponent : ite(takes_first, a.exponent, b.exponent)};
+    }
     const Op op = pick(random, {ExtendedAdd, ExtendedSub, ExtendedMul, ExtendedDiv});
     return both_parts(op, a.significand, b.significand, last(a, b));
   }

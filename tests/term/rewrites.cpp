@@ -17,7 +17,7 @@ void build_rare_shapes(RandomTerms& terms) {
   for (const unsigned width : {8, 16}) {
     const Value x = terms.variable(0, width), y = terms.variable(1, width), z = terms.variable(2, width);
     const Value byte = resize(terms.variable(0, 8), 32), condition = terms.variable(0, 1);
-    const Value difference = x - y, top = ashr(x, width - 1);
+    const Value difference = x - y, top = ashr(x, width - 1), small = terms.variable(0, 6);
     const Value high = apply(operation(Op::UMulHigh, width), x, y),
                 signed_high = apply(operation(Op::SMulHigh, width), x, y);
     const Value shapes[] = {
@@ -43,8 +43,8 @@ void build_rare_shapes(RandomTerms& terms) {
         concat(high, x * y),
         concat(signed_high, x * y),
         concat(top, x),
-        apply(operation(Op::SDivWide, width), top, x, y),
-        apply(operation(Op::SRemWide, width), top, x, y),
+        apply(operation(Op::SDivWide, 6), ashr(small, 5), small, terms.variable(1, 6)),
+        apply(operation(Op::SRemWide, 6), ashr(small, 5), small, terms.variable(1, 6)),
         eq(x ^ x >> 3, 77),
         eq(x ^ x << 5, 77),
         eq(x + z, y + z),

@@ -8,16 +8,8 @@ namespace {
 
 using ir::Expr;
 
-constexpr uint64_t infinity(unsigned width) { return width == 32 ? 0x7f800000 : 0x7ff0000000000000; }
-constexpr uint64_t least_normal(unsigned width) { return infinity(width) & -infinity(width); }
-
-Expr magnitude(Expr value) { return value & low_mask(value.width - 1); }
-Expr negate_unless_nan(Expr value) {
-  return ite(ule(magnitude(value), infinity(value.width)), value ^ sign_bit(value.width), value);
-}
-Expr flushed(Expr value) {
-  return ite(ult(magnitude(value), least_normal(value.width)), value & sign_bit(value.width), value);
-}
+Expr negate_unless_nan(Expr value) { return ite(is_nan(value), value, negated(value)); }
+Expr flushed(Expr value) { return ite(is_subnormal(value), value & sign_bit(value.width), value); }
 
 /// The guest's mode, with the rounding that an immediate names unless its bit 2 is set.
 Expr stated_mode(Instruction& in) {
@@ -48,7 +40,7 @@ struct FloatOperands {
 Expr single_of_half(Expr half) {
   constexpr uint32_t two_to_the_112 = (127 + 112) << 23;
   const Expr moved = concat(half.sign(), concat(half.low(15), half.like(0).low(13)).zero_extend(31));
-  const Expr scaled = ite(eq(half.bits(10, 5), 31), moved | infinity(32), moved);
+  const Expr scaled = ite(eq(half.bits(10, 5), 31), moved | infinity_like(moved), moved);
   return apply(Op::FloatMul, scaled, scaled.like(two_to_the_112),
                half.builder->constant(float_mode::nearest, 8));
 }
@@ -62,8 +54,8 @@ Expr half_of_single(Expr single, Expr mode) {
   const Expr power = sign | (exponent + 13) << 23;
   const Expr finite =
       apply(Op::FloatAdd, sign | limited, power, mode) - power + ((exponent - least_exponent) << 10);
-  const Expr special = ite(eq(size, infinity(32)), size.like(0), size >> 13 | 0x200) | half_infinity;
-  return concat(single.sign(), ite(ult(size, infinity(32)), finite, special).low(15));
+  const Expr special = ite(eq(size, infinity_like(size)), size.like(0), size >> 13 | 0x200) | half_infinity;
+  return concat(single.sign(), ite(ult(size, infinity_like(size)), finite, special).low(15));
 }
 
 } // namespace
@@ -110,7 +102,7 @@ void multiply_and_add(Instruction& in) {
                               subtracts ? negate_unless_nan(c) : c);
     if ((mode & float_mode::flush_results) == 0) return result;
     // Whether this result is flushed depends on bits that the rounding has lost.
-    in.builder.exit_if(eq(magnitude(result), least_normal(width)), in.here(), ir::Jump::Unsupported);
+    in.guest.trap_if(eq(magnitude(result), uint64_t{1} << fraction_bits(width)), ir::Jump::Unsupported);
     return flushed(result);
   });
 }

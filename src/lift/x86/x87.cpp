@@ -140,9 +140,11 @@ Extended X87::widen(Op conversion, Expr number) const {
 
 /// Unlike a load, arithmetic sees a signalling NaN as such, which decides between two NaNs.
 Extended X87::load_float_operand(unsigned width) const {
-  const Expr number = in_.get_operand(width), is_quiet = number.bit(width == 32 ? 22 : 51);
-  const Extended loaded = widen(Op::ExtendedOfFloat, number);
-  return {loaded.significand ^ at_bit(is_nan(loaded) & ~is_quiet, 62, 64), loaded.exponent};
+  const Expr number = in_.get_operand(width), is_quiet = number.bit(fraction_bits(width) - 1);
+  const auto [significand, exponent] = widen(Op::ExtendedOfFloat, number);
+  const bool compares = in_.extension() == 2 || in_.extension() == 3;
+  if (compares) return {significand, exponent};
+  return {ite(lift::is_nan(number) & ~is_quiet, significand ^ uint64_t{1} << 62, significand), exponent};
 }
 
 void X87::store(Op conversion, unsigned width, bool pops) {

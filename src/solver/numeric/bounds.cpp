@@ -30,26 +30,48 @@ FloatRange signed_range(const Facts& facts, unsigned width) {
 Bounds::Bounds(const Problem& problem) {
   for (const auto* group : {&problem.domains, &problem.constraints})
     for (const Constraint& constraint : *group) {
-      walk(
-          constraint.term, [&](Term term) { return places_.contains(term); }, [&](Term term) { add(term); });
-      steps_[places_.at(constraint.term)].allowed = &constraint.allowed;
+      const uint32_t place = include(constraint.term);
+      steps_[place].allowed = &constraint.allowed;
     }
 }
 
+uint32_t Bounds::include(Term term) {
+  walk(
+      term, [&](Term part) { return places_.contains(part); }, [&](Term part) { add(part); });
+  return places_.at(term);
+}
+
 void Bounds::add(Term term) {
+  constexpr unsigned deepest_choice = 3;
   Step step{.term = term, .given = term->facts, .facts = term->facts, .holds = true};
   for (unsigned i = 0; i < term->arity; ++i) step.operands[i] = places_.at(term->operands[i]);
   const bool takes_extended = is_float(term) && operand_format(term->operation) == extended;
-  for (unsigned i = 0; takes_extended && i + 1 < term->arity; ++i) {
-    const auto [significand, exponent] = extended_operand(term->operands[i], term->children().back(), i);
-    if (const std::optional<ExtendedValue> made = extended_result(significand))
-      step.origins[i] = exponent == made->exponent              ? Origin::Same
-                        : exponent == (made->exponent ^ 0x8000) ? Origin::Negated
-                        : exponent == (made->exponent & 0x7fff) ? Origin::Absolute
-                                                                : Origin::Unrelated;
-  }
+  for (unsigned i = 0; takes_extended && i + 1 < term->arity; ++i)
+    step.wide_operands[i] = add_wide(extended_operand(term->operands[i], term->children().back(), i),
+                                     term->store(), deepest_choice);
   places_.emplace(term, steps_.size());
   steps_.push_back(step);
+}
+
+uint32_t Bounds::add_wide(ExtendedValue value, TermStore& store, unsigned depth) {
+  using Origin = WideOperand::Origin;
+  const Part significand(value.significand), exponent(value.exponent);
+  WideOperand operand{Origin::Unrelated, include(significand.term_in(store)),
+                      include(exponent.term_in(store))};
+  if (const std::optional<ExtendedValue> made = extended_result(significand)) {
+    operand.origin = value.exponent == made->exponent              ? Origin::Same
+                     : value.exponent == (made->exponent ^ 0x8000) ? Origin::Negated
+                     : value.exponent == (made->exponent & 0x7fff) ? Origin::Absolute
+                                                                   : Origin::Unrelated;
+  } else if (significand.is(Op::Ite) && depth > 0) {
+    operand.origin = Origin::Choice;
+    const bool chooses_exponent = exponent.is(Op::Ite) && exponent[0] == significand[0];
+    for (const unsigned i : {0, 1})
+      operand.arms[i] =
+          add_wide({significand[1 + i], chooses_exponent ? exponent[1 + i] : exponent}, store, depth - 1);
+  }
+  wide_operands_.push_back(operand);
+  return wide_operands_.size() - 1;
 }
 
 void Bounds::set(Term variable, const Facts& facts) {
@@ -68,26 +90,33 @@ FloatRange Bounds::range_of(const Step& step) {
   return range & (magnitudes | magnitudes.negated());
 }
 
-FloatRange Bounds::operand_range(const Step& step, unsigned which) const {
-  const Step& operand = steps_[step.operands[which]];
-  const std::optional<FloatFormat> format = operand_format(step.term->operation);
-  if (!format) return signed_range(operand.facts, operand.term->width());
-  if (format != extended) return range_of(operand);
-
-  if (const Origin origin = step.origins[which]; origin != Origin::Unrelated && operand.wide_range) {
-    const FloatRange range = *operand.wide_range;
-    if (origin != Origin::Absolute) return origin == Origin::Same ? range : range.negated();
-    const FloatRange positive{0, infinity_rank(extended), true};
-    return (range & positive) | (range.negated() & positive);
+FloatRange Bounds::range_of(const WideOperand& operand) const {
+  using Origin = WideOperand::Origin;
+  const Step &significand = steps_[operand.significand], &exponent = steps_[operand.exponent];
+  if (operand.origin == Origin::Choice) {
+    const Facts& condition = steps_[significand.operands[0]].facts;
+    const auto arm = [&](unsigned i) { return range_of(wide_operands_[operand.arms[i]]); };
+    return condition.is_number() ? arm(condition.min == 0) : arm(0) | arm(1);
   }
-  const Facts& last = steps_[step.operands[step.term->arity - 1]].facts;
-  const uint16_t known = (last.zeros | last.ones) >> 16 * which;
-  const Rank rank = extended_rank(operand.facts.min, last.ones >> 16 * which);
-  if (known != 0xffff || !operand.facts.is_number() || significand_of(rank) != operand.facts.min)
+  if (operand.origin != Origin::Unrelated && significand.wide_range) {
+    const FloatRange range = *significand.wide_range, positive{0, infinity_rank(extended), true};
+    if (operand.origin == Origin::Absolute) return (range & positive) | (range.negated() & positive);
+    return operand.origin == Origin::Same ? range : range.negated();
+  }
+  const Rank rank = extended_rank(significand.facts.min, exponent.facts.min);
+  if (!significand.facts.is_number() || !exponent.facts.is_number() ||
+      significand_of(rank) != significand.facts.min)
     return FloatRange::everything(extended);
   FloatRange point;
   point.include(rank, extended);
   return point;
+}
+
+FloatRange Bounds::operand_range(const Step& step, unsigned which) const {
+  const Step& operand = steps_[step.operands[which]];
+  const std::optional<FloatFormat> format = operand_format(step.term->operation);
+  if (!format) return signed_range(operand.facts, operand.term->width());
+  return format == extended ? range_of(wide_operands_[step.wide_operands[which]]) : range_of(operand);
 }
 
 /// Gives the numbers that the term can be, unless it is a part of an 80-bit number.
@@ -106,10 +135,9 @@ std::optional<NumberSet> Bounds::compute_float(Step& step) const {
 
   RangeOperation on{term->operation, last.ones & mode_bits};
   for (unsigned i = 0; i < count; ++i) on.operands[i] = operand_range(step, i);
-  const bool is_repeated =
-      term->operands[0] == term->operands[1] &&
-      (!is_extended(op) || (step.origins[0] == Origin::Same && step.origins[1] == Origin::Same));
-  on.is_square = is_repeated && (op == Op::FloatMul || op == Op::ExtendedMul || is_float_comparison(term));
+  const auto exponent = [&](unsigned i) { return wide_operands_[step.wide_operands[i]].exponent; };
+  on.is_square = (op == Op::FloatMul || op == Op::ExtendedMul || is_float_comparison(term)) &&
+                 term->operands[0] == term->operands[1] && (!is_extended(op) || exponent(0) == exponent(1));
   if (!format) return on.integers();
   (format == extended ? step.wide_range : step.range) = on.range(*format);
   return step.range ? std::optional(step.range->patterns(term->width())) : std::nullopt;

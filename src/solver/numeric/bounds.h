@@ -19,12 +19,18 @@ public:
   uint64_t work() const { return work_; }
 
 private:
-  /// How an 80-bit operand comes from the result that has the same significand.
-  enum class Origin : uint8_t { Unrelated, Same, Negated, Absolute };
+  /// An 80-bit operand, by the steps that give its parts.
+  struct WideOperand {
+    /// The first three say how it comes from the result that has the same significand.
+    enum class Origin : uint8_t { Same, Negated, Absolute, Choice, Unrelated };
+    Origin origin;
+    uint32_t significand, exponent;
+    uint32_t arms[2]; ///< of a Choice, as further operands
+  };
   struct Step {
     Term term;
     uint32_t operands[3];
-    Origin origins[2];
+    uint32_t wide_operands[2];
     const NumberSet* allowed;
     Facts given; ///< whatever the operands are
     Facts facts;
@@ -33,7 +39,10 @@ private:
     bool holds;                           ///< everywhere
   };
 
+  uint32_t include(Term term);
   void add(Term term);
+  uint32_t add_wide(ExtendedValue value, TermStore& store, unsigned depth);
+  FloatRange range_of(const WideOperand& operand) const;
   static FloatRange range_of(const Step& step);
   FloatRange operand_range(const Step& step, unsigned which) const;
   std::optional<NumberSet> compute_float(Step& step) const;
@@ -41,6 +50,7 @@ private:
   bool update(Step& step) const;
 
   std::vector<Step> steps_;
+  std::vector<WideOperand> wide_operands_;
   boost::unordered_flat_map<Term, uint32_t> places_;
   uint64_t changed_bits_ = ~uint64_t{0};
   uint64_t work_ = 0;
