@@ -86,6 +86,7 @@ Verdict Searcher::solve_floats(const Problem& problem, const Survey& survey, Mod
   };
   const bool searches = options_.numeric_search;
   attempt(searches, [&] { return search.bisect(conflicts / 2, work); });
+  attempt(searches, [&] { return search.linearise(work); });
   attempt(searches, [&] { return search.descend(conflicts / 32, work); });
   attempt(enumeration_cost(problem, model) <= work,
           [&] { return try_assignments(problem, model, conflicts); });

@@ -4,6 +4,11 @@
 
 namespace clew {
 
+bool holds_binary_float(Term term) {
+  while (term->is(Op::Ite) || term->is(Op::Xor)) term = term->operands[term->is(Op::Ite) ? 2 : 0];
+  return is_float(term) && result_format(term->operation) == binary_format(term->width());
+}
+
 FloatRange FloatRange::around(const NumberSet& patterns, unsigned width) {
   const FloatFormat format = binary_format(width);
   const auto infinity = static_cast<uint64_t>(infinity_rank(format));

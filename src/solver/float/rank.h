@@ -4,6 +4,8 @@
 #include "solver/number_set.h"
 #include "term/floats.h"
 
+#include <bit>
+
 namespace clew {
 
 /// 0 for +0, and one more for each larger number. NaNs lie beyond the infinities; `~rank` is the negation.
@@ -25,6 +27,16 @@ constexpr Rank rank_of(uint64_t bits, unsigned width) {
 constexpr uint64_t bits_of(Rank rank, unsigned width) {
   return static_cast<uint64_t>(magnitude_of(rank)) | (rank < 0 ? sign_bit(width) : 0);
 }
+
+constexpr double real_number(uint64_t bits, unsigned width) {
+  return width == 32 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+}
+constexpr uint64_t float_bits(double number, unsigned width) {
+  return width == 32 ? std::bit_cast<uint32_t>(static_cast<float>(number)) : std::bit_cast<uint64_t>(number);
+}
+
+/// Whether `term` is the result of arithmetic in binary32 or binary64, perhaps with its sign or NaN changed.
+bool holds_binary_float(Term term);
 
 /// The leading bit of the significand is taken to suit the exponent.
 constexpr Rank extended_rank(uint64_t significand, uint16_t exponent) {

@@ -17,10 +17,6 @@ std::vector<Term> variables_of(const Problem& problem) {
   return variables;
 }
 
-uint64_t float_bits(double number, unsigned width) {
-  return width == 32 ? std::bit_cast<uint32_t>(static_cast<float>(number)) : std::bit_cast<uint64_t>(number);
-}
-
 class Descent {
 public:
   Descent(NumericSearch& search, uint64_t seed)

@@ -26,11 +26,6 @@ Rank integers_apart(uint64_t a, uint64_t b, unsigned width) {
   return std::min((a - b) & low_mask(width), (b - a) & low_mask(width));
 }
 
-bool holds_float(Term term) {
-  if (term->is(Op::Ite)) term = term->operands[2];
-  return is_float(term) && result_format(term->operation) == binary_format(term->width());
-}
-
 Rank operands_apart(Term comparison, uint64_t a, uint64_t b, uint64_t last) {
   const unsigned width = comparison->operands[0]->width();
   if (comparison->is(Op::ExtendedCompare))
@@ -52,7 +47,7 @@ Distances::Distances(const Problem& problem) {
 size_t Distances::add(Constraint constraint, unsigned depth) {
   constraint = peeled(std::move(constraint));
   const Term term = constraint.term;
-  Goal goal{constraint, holds_float(term) ? Kind::Float : Kind::Integer, roots_.size()};
+  Goal goal{constraint, holds_binary_float(term) ? Kind::Float : Kind::Integer, roots_.size()};
   if (depth > 0 && term->width() == 1 && constraint.allowed.is_single() &&
       (term->is(Op::And) || term->is(Op::Or))) {
     goal.kind = term->is(Op::And) == constraint.allowed.contains(1) ? Kind::Both : Kind::Either;

@@ -18,6 +18,10 @@ struct NumericSearch {
   /// parts of all words together.
   Verdict bisect(uint64_t parts, uint64_t work);
 
+  /// Solves the floating-point equations, and the narrow ranges, as a linear system: over bytes by lattice
+  /// reduction, and otherwise by Newton's method. Never Unsat.
+  Verdict linearise(uint64_t work);
+
   /// Moves one word at a time to a special value, or by a step of any size, so that the constraints come
   /// nearer to holding. Never Unsat.
   Verdict descend(uint64_t moves, uint64_t work);

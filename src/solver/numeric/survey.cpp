@@ -1,7 +1,7 @@
 #include "solver/numeric/survey.h"
 
 #include "solver/float/gates.h"
-#include "term/floats.h"
+#include "solver/float/rank.h"
 #include "term/walk.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -26,11 +26,6 @@ bool list_fields(Term term, unsigned low_bit, const Unclaimed& unclaimed,
   return is_new;
 }
 
-double as_double(Term constant) {
-  return constant->width() == 32 ? std::bit_cast<float>(static_cast<uint32_t>(constant->number))
-                                 : std::bit_cast<double>(constant->number);
-}
-
 } // namespace
 
 Survey::Survey(const Problem& problem) {
@@ -41,15 +36,16 @@ Survey::Survey(const Problem& problem) {
     if (term->is(Op::Concat)) joined.push_back(term);
     if (!is_float(term)) return;
     has_floats = true;
-    has_opaque_terms = has_opaque_terms || is_opaque(term->operation.op);
     gates += float_gate_count(term->operation);
     if (operand_format(term->operation) == extended) return;
     for (const Term operand : term->children().first(float_operand_count(term->operation.op)))
-      operand->is_constant() ? numbers.push_back(as_double(operand)) : floats.push_back(operand);
+      operand->is_constant() ? numbers.push_back(real_number(operand->number, operand->width()))
+                             : floats.push_back(operand);
   };
   for (const Constraint& constraint : problem.constraints)
     walk(
         constraint.term, [&](Term term) { return seen.contains(term); }, visit);
+  size = seen.size();
 
   Unclaimed unclaimed;
   for (const Constraint& domain : problem.domains) unclaimed.emplace(domain.term, &domain);

@@ -20,8 +20,8 @@ struct Survey {
   explicit Survey(const Problem& problem);
 
   bool has_floats = false;
-  bool has_opaque_terms = false;
-  uint64_t gates = 0;
+  uint64_t size = 0;            ///< in terms
+  uint64_t gates = 0;           ///< of the floating-point terms
   std::vector<InputWord> words; ///< each variable is in one
   std::vector<double> numbers;  ///< that the operations mention
 };

@@ -100,6 +100,29 @@ static int weights(void) {
   return total == 77.25f;
 }
 
+static int system_of_three(void) {
+  INPUT(double, x);
+  INPUT(double, y);
+  INPUT(double, z);
+  return fabs(2 * x + 3 * y - z - 4.5) < 1e-6 && fabs(x - y + 2 * z - 9.1) < 1e-6 &&
+         fabs(3 * x * x + y + z - 11.7) < 1e-6;
+}
+
+static int layer(void) {
+  uint8_t in[16];
+  take(in, sizeof in);
+  for (int row = 0; row < 16; ++row) {
+    float got = 0, wanted = 0;
+    for (int i = 0; i < 16; ++i) {
+      const float weight = ((i * 37 + row * 91 + i * i * row * row * 13) % 101 - 50) / 7.3f;
+      got += weight * in[i];
+      wanted += weight * "neural-net-flag!"[i];
+    }
+    if (!(fabsf(got - wanted) < 0.01f)) return 0;
+  }
+  return 1;
+}
+
 static int interest(void) {
   INPUT(double, balance);
   int years = 0;
@@ -194,13 +217,14 @@ static int never_smaller(void) {
 static const struct {
   const char* name;
   int (*holds)(void);
-} checks[] = {CHECK(absorbed),    CHECK(invalid),      CHECK(payload),       CHECK(negative_zero),
-              CHECK(denormal),    CHECK(lost_integer), CHECK(rounding_mode), CHECK(not_associative),
-              CHECK(quadratic),   CHECK(circle),       CHECK(weights),       CHECK(interest),
-              CHECK(logistic),    CHECK(wide),         CHECK(remainder_of),  CHECK(sine),
-              CHECK(power),       CHECK(logarithm),    CHECK(exponential),   CHECK(text_equal),
-              CHECK(text_square), CHECK(text_tiny),    CHECK(scanned),       CHECK(never_negative),
-              CHECK(never_lost),  CHECK(never_root),   CHECK(never_smaller)};
+} checks[] = {CHECK(absorbed),     CHECK(invalid),        CHECK(payload),       CHECK(negative_zero),
+              CHECK(denormal),     CHECK(lost_integer),   CHECK(rounding_mode), CHECK(not_associative),
+              CHECK(quadratic),    CHECK(circle),         CHECK(weights),       CHECK(system_of_three),
+              CHECK(layer),        CHECK(interest),       CHECK(logistic),      CHECK(wide),
+              CHECK(remainder_of), CHECK(sine),           CHECK(power),         CHECK(logarithm),
+              CHECK(exponential),  CHECK(text_equal),     CHECK(text_square),   CHECK(text_tiny),
+              CHECK(scanned),      CHECK(never_negative), CHECK(never_lost),    CHECK(never_root),
+              CHECK(never_smaller)};
 
 int main(int argc, char** argv) {
   for (size_t i = 0; argc == 2 && i < sizeof checks / sizeof *checks; ++i)
