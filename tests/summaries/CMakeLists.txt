@@ -3,3 +3,9 @@ clew_guest(test_summaries x86_64 guests/calls.c calls-dynamic -O1 -fno-builtin -
 clew_guest(test_summaries x86_64 guests/calls.c calls-stripped -O1 -fno-builtin -w -static -s)
 clew_guest(test_summaries i686 guests/calls.c calls-i686 -O1 -fno-builtin -w -static)
 clew_guest(test_summaries i686 guests/calls.c calls-i686-stripped -O1 -fno-builtin -w -static -s)
+clew_guest(test_summaries mips guests/calls.c calls-mips-stripped -O1 -fno-builtin -w -static -s)
+clew_guest(test_summaries x86_64 guests/streams.cpp streams -O1 -w)
+
+set(musl -specs=/usr/lib/x86_64-linux-musl/musl-gcc.specs)
+clew_guest(test_summaries x86_64 guests/calls.c calls-musl -O1 -fno-builtin -w ${musl})
+clew_guest(test_summaries x86_64 guests/calls.c calls-musl-stripped -O1 -fno-builtin -w -static -s ${musl})

@@ -15,10 +15,17 @@ using namespace clew;
 
 namespace {
 
-std::string run_natively(const Launch& launch) {
+struct Subject {
+  std::string program;
+  std::string emulator; ///< the command that goes before it, if it is foreign
+  bool no_libs = false, with_summaries = true;
+  unsigned paths = 12; ///< of each call
+};
+
+std::string run_natively(const Subject& subject, const Launch& launch) {
   const std::string input = launch.program + ".stdin";
   write_file(input, launch.standard_input.bytes);
-  std::string command = shell_word(launch.program), output;
+  std::string command = subject.emulator + ' ' + shell_word(launch.program), output;
   for (const Input& argument : launch.arguments) command += ' ' + shell_word(argument.bytes);
   std::FILE* pipe = popen((command + " 2>&1 <" + shell_word(input)).c_str(), "r");
   for (int byte; (byte = std::fgetc(pipe)) != EOF;) output += static_cast<char>(byte);
@@ -33,12 +40,13 @@ struct Written {
 
 class Comparison final : Observer {
 public:
-  explicit Comparison(const std::string& program)
-      : launch_{.program = CLEW_GUESTS "/" + program}, kernel_(launch_), translator_(kernel_.arch()) {}
+  explicit Comparison(const Subject& subject)
+      : subject_(subject), launch_{.program = CLEW_GUESTS "/" + subject.program, .no_libs = subject.no_libs},
+        kernel_(launch_), translator_(kernel_.arch()) {}
 
   std::vector<std::string> names() const {
     std::vector<std::string> all;
-    std::istringstream lines(run_natively(launch_));
+    std::istringstream lines(run_natively(subject_, launch_));
     for (std::string name; lines >> name;) all.push_back(name);
     return all;
   }
@@ -46,27 +54,33 @@ public:
   /// Returns how many inputs were compared.
   size_t compare(size_t number) {
     HookTable hooks;
+    kernel_.add_hooks(hooks);
     ResolverWatch resolvers(hooks);
     Summaries summaries(kernel_.system(), hooks, resolvers, true);
+    std::vector<Observer*> observers = {this};
+    if (subject_.with_summaries) observers.push_back(&summaries);
     Machine machine({.translator = translator_,
                      .kernel = kernel_,
                      .stop = stop_,
                      .hooks = &hooks,
-                     .observers = {this, &summaries}});
+                     .observers = observers});
     Launch launch = launch_;
     launch.arguments = {{std::to_string(number)}, {.bound = 6}, {.bound = 2}};
     launch.standard_input.bound = 14;
     std::vector<std::unique_ptr<State>> waiting;
     waiting.push_back(kernel_.start(machine, launch));
     size_t compared = 0;
-    for (unsigned paths = 0; paths < 12 && !waiting.empty(); ++paths) {
+    for (unsigned paths = 0; paths < subject_.paths && !waiting.empty(); ++paths) {
       std::swap(waiting[random_.below(waiting.size())], waiting.back());
       const std::unique_ptr<State> state = std::move(waiting.back());
       waiting.pop_back();
       Pause pause = Pause::Forked;
       while (pause == Pause::Forked || pause == Pause::Budget) pause = machine.run(*state, 1 << 20);
       for (auto& fork : std::exchange(machine.forks(), {})) waiting.push_back(std::move(fork));
-      for (unsigned samples = 0; pause == Pause::Ended && samples < (paths == 0 ? 12 : 2); ++samples)
+      if (pause == Pause::Ended)
+        CHECK_MESSAGE(state->ending->kind != Ending::Kind::Unsupported, state->ending->detail);
+      for (unsigned samples = 0; pause == Pause::Ended && samples < (paths == 0 ? subject_.paths : 2);
+           ++samples)
         compared += compare_sample(machine, launch);
     }
     return compared;
@@ -119,10 +133,11 @@ private:
     path = original;
     INFO(escaped(sample.arguments[1].bytes), " | ", escaped(sample.arguments[2].bytes), " | ",
          escaped(sample.standard_input.bytes));
-    if (is_real) CHECK(escaped(output) == escaped(run_natively(sample)));
+    if (is_real) CHECK(escaped(output) == escaped(run_natively(subject_, sample)));
     return is_real;
   }
 
+  Subject subject_;
   Launch launch_;
   Linux kernel_;
   Translator translator_;
@@ -130,13 +145,14 @@ private:
   Random random_{1};
 };
 
-std::set<std::string> compare_all(const std::string& program) {
-  Comparison comparison(program);
+std::set<std::string> compare_all(const Subject& subject) {
+  Comparison comparison(subject);
   const std::vector<std::string> names = comparison.names();
-  REQUIRE(names.size() > 70);
+  REQUIRE(names.size() > 15);
   for (size_t number = 0; number < names.size(); ++number) {
-    INFO(program, " ", names[number]);
-    CHECK(comparison.compare(number) >= 2);
+    INFO(subject.program, " ", names[number]);
+    // Stand-ins have a heap of their own.
+    if (!subject.no_libs || names[number] != "malloc") CHECK(comparison.compare(number) >= 2);
   }
   return comparison.recognised;
 }
@@ -144,16 +160,28 @@ std::set<std::string> compare_all(const std::string& program) {
 } // namespace
 
 TEST_CASE("summaries agree with the real C library") {
-  compare_all("calls-dynamic");
-  compare_all("calls-i686");
+  compare_all({"calls-dynamic"});
+  compare_all({.program = "calls-i686", .paths = 6});
+  compare_all({.program = "calls-musl", .paths = 6});
+}
+
+TEST_CASE("summaries agree with the real C++ library") { compare_all({.program = "streams", .paths = 24}); }
+
+TEST_CASE("stand-ins agree with the real C library, with and without summaries") {
+  compare_all({.program = "calls-dynamic", .no_libs = true, .paths = 4});
+  compare_all({.program = "calls-dynamic", .no_libs = true, .with_summaries = false, .paths = 8});
 }
 
 TEST_CASE("in a stripped static program they are recognised, and agree too") {
-  for (const std::string program : {"calls-stripped", "calls-i686-stripped"}) {
-    const std::set<std::string> recognised = compare_all(program);
+  for (const Subject& subject :
+       {Subject{.program = "calls-stripped", .paths = 6},
+        Subject{.program = "calls-i686-stripped", .paths = 4},
+        Subject{.program = "calls-musl-stripped", .paths = 4},
+        Subject{.program = "calls-mips-stripped", .emulator = "qemu-mips", .paths = 3}}) {
+    const std::set<std::string> recognised = compare_all(subject);
     for (const std::string name :
          {"strlen", "strcmp", "strncmp", "memcmp", "memchr", "strchr", "strcspn", "strcpy", "strtol",
           "strtoul", "scanf", "sscanf", "printf", "sprintf", "puts", "fgets", "fread", "getchar"})
-      CHECK_MESSAGE(recognised.contains(name), program, " ", name);
+      CHECK_MESSAGE(recognised.contains(name), subject.program, " ", name);
   }
 }

@@ -183,6 +183,7 @@ std::span<const Summary> string_summaries();
 std::span<const Summary> token_summaries();
 std::span<const Summary> memory_summaries();
 std::span<const Summary> number_summaries();
+std::span<const Summary> float_summaries();
 std::span<const Summary> reading_summaries();
 std::span<const Summary> scanning_summaries();
 std::span<const Summary> printing_summaries();

@@ -1,7 +1,5 @@
 #include "os/libc/scan_source.h"
 
-#include <algorithm>
-
 namespace clew::libc {
 namespace {
 
@@ -55,7 +53,8 @@ public:
   bool at_end() override { return call_.machine.branch(call_.is_nul(text_[place_])); }
   bool next_in(const ByteSet& set, Expect usually) override {
     const Value holds = call_.is_in(text_[place_], set & ~ByteSet::only(0));
-    return usually == Expect::No ? !call_.machine.prefer(~holds) : call_.machine.branch(holds);
+    if (usually == Expect::Either) return call_.machine.branch(holds);
+    return usually == Expect::Yes ? call_.machine.prefer(holds) : !call_.machine.prefer(~holds);
   }
   Value take() override { return text_[place_++]; }
   size_t position() const override { return place_; }
@@ -82,32 +81,6 @@ private:
 };
 
 } // namespace
-
-std::string take_float(Machine& machine, ScanSource& source, size_t limit) {
-  std::string text;
-  const auto take = [&](const ByteSet& set, Expect usually = Expect::No) {
-    return text.size() < limit && source.next_in(set, usually) &&
-           (text += static_cast<char>(machine.concretize(source.take())), true);
-  };
-  const auto take_word = [&](std::string_view word) {
-    return std::ranges::all_of(
-        word, [&](char letter) { return take(ByteSet::only(letter) | ByteSet::only(letter ^ 0x20)); });
-  };
-  const auto take_digits = [&](unsigned base) {
-    const size_t before = text.size();
-    while (take(digits_of(base), Expect::Either)) {
-    }
-    return text.size() > before;
-  };
-  take(ByteSet("+-"));
-  if (take_word("n")) return take_word("an"), text;
-  if (take_word("i")) return take_word("nfinity"), text;
-  const bool has_zero = take(ByteSet("0"), Expect::Either), is_hex = has_zero && take_word("x");
-  bool has_digits = take_digits(is_hex ? 16 : 10) || (has_zero && !is_hex);
-  if (take(ByteSet("."), Expect::Either)) has_digits |= take_digits(is_hex ? 16 : 10);
-  if (has_digits && take_word(is_hex ? "p" : "e")) take(ByteSet("+-")), take_digits(10);
-  return text;
-}
 
 std::unique_ptr<ScanSource> stream_source(Frontier& frontier) {
   return std::make_unique<StreamSource>(frontier);

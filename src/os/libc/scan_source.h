@@ -38,7 +38,5 @@ std::unique_ptr<ScanSource> string_source(const Call& call, std::vector<Value> t
 
 /// Does what scanf would with the format in `argument` and those after it, or else changes nothing.
 Result scan(const Call& call, ScanSource& source, unsigned argument, Passed how);
-/// Takes up to `limit` bytes that begin a floating-point number, and forks for each.
-std::string take_float(Machine& machine, ScanSource& source, size_t limit);
 
 } // namespace clew::libc

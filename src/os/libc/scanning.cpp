@@ -1,7 +1,7 @@
-// scanf and its relatives, for integers and text. Any other format is left to the real function, if there is
+// scanf and its relatives, for numbers and text. Any other format is left to the real function, if there is
 // one.
+#include "os/libc/floats.h"
 #include "os/libc/format.h"
-#include "os/libc/scan_source.h"
 
 #include <bit>
 #include <cerrno>
@@ -46,15 +46,16 @@ std::optional<std::vector<Directive>> parse_format(const Call& call, FormatReade
     }
     Directive directive{.assigns = !format.skip("*")};
     const unsigned limit = format.number().value_or(0);
+    const bool is_long = format.rest.starts_with('l') && !format.rest.starts_with("ll");
     const std::optional<unsigned> width = format.integer_width(call.word_bits());
     directive.conversion = format.next();
     directive.limit = limit != 0 ? limit : directive.conversion == 'c' ? 1 : no_limit;
     directive.width = width.value_or(32);
-    if (!call.has_library() && is_float(directive.conversion))
-      directive.conversion = 'f', directive.width = width ? 64 : 32;
+    if (is_float(directive.conversion) && width && !is_long) return std::nullopt;
+    if (is_float(directive.conversion)) directive.conversion = 'f', directive.width = width ? 64 : 32;
     if (!call.has_library() && directive.conversion == 'p')
       directive.conversion = 'x', directive.width = call.word_bits();
-    const bool is_extra = !call.has_library() && (directive.conversion == 'f' || directive.conversion == 'n');
+    const bool is_extra = directive.conversion == 'f' || (!call.has_library() && directive.conversion == 'n');
     const std::optional<ByteSet> set =
         directive.conversion == '['   ? parse_set(format)
         : directive.conversion == 's' ? std::optional(~whitespace())
@@ -126,7 +127,11 @@ private:
   }
 
   bool scan_float(const Directive& directive) {
-    const std::string text = take_float(call_.machine, source_, directive.limit);
+    const FloatText taken(call_.machine, source_, directive.limit);
+    if (const auto number = taken.plain_value(directive.width))
+      return assign_number(directive, *number), true;
+    if (call_.has_library()) return is_unusual_ = true, false;
+    const std::string text = taken.fixed();
     char* end = nullptr;
     errno = 0;
     const uint64_t bits = directive.width == 64 ? std::bit_cast<uint64_t>(std::strtod(text.c_str(), &end))

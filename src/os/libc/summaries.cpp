@@ -47,7 +47,7 @@ struct Summaries::Parts {
   Library library;
   std::vector<const Summary*> summaries =
       summaries_of({watching_summaries, string_summaries, token_summaries, memory_summaries, number_summaries,
-                    reading_summaries, scanning_summaries, printing_summaries});
+                    float_summaries, reading_summaries, scanning_summaries, printing_summaries});
   /// These are set before any fork, so only one thread writes them.
   bool has_started = false, is_stripped = false;
 

@@ -1,22 +1,11 @@
 #include "os/stand_ins/floats.h"
 
-#include "arch/mips.h"
-#include "arch/x86.h"
+#include "os/libc/floats.h"
 
 namespace clew::stand_in {
 namespace {
 
 bool is_powerpc(const Arch& arch) { return arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64; }
-
-void push_on_x87(Machine& machine, Value bits) {
-  using namespace x86_slot;
-  Registers& registers = machine.registers();
-  const unsigned top = (machine.concretize(registers.get(x87_top)) + 7) % 8;
-  registers.set(x87_significands + top, apply(operation(Op::ExtendedOfFloat, bits.width(), 64), bits));
-  registers.set(x87_exponents + top, apply(operation(Op::ExtendedOfFloat, bits.width(), 32), bits));
-  registers.set(x87_used, registers.get(x87_used) | 1U << top);
-  registers.set(x87_top, top);
-}
 
 } // namespace
 
@@ -45,15 +34,8 @@ Value FloatCall::next_integer(unsigned width) {
 }
 
 Value FloatCall::give(Value bits) const {
-  if (arch_.id == ArchId::X86) return push_on_x87(call_.machine, bits), Value();
-  if (!uses_registers_) return bits;
-  if (bits.width() == 32)
-    bits = is_powerpc(arch_)           ? float_operation(Op::FloatResize, bits, 64)
-           : arch_.id == ArchId::S390x ? concat(bits, Value(0, 32))
-                                       : concat(int_of(arch_.id == ArchId::RiscV64 ? -1 : 0), bits);
-  const bool is_mips = arch_.id == ArchId::Mips32 || arch_.id == ArchId::Mips64;
-  call_.machine.registers().set(is_mips ? mips_slot::f(0) : arch_.calls.float_arguments[0], bits);
-  return {};
+  if (!uses_registers_ && arch_.id != ArchId::X86) return bits;
+  return libc::put_float_result(call_.machine, bits), Value();
 }
 
 Value float_operation(Op op, Value a, Value b, uint8_t mode) {

@@ -1,5 +1,5 @@
 // Numbers from text, small arithmetic and random numbers.
-#include "os/libc/scan_source.h"
+#include "os/libc/floats.h"
 #include "os/stand_ins/floats.h"
 
 #include <bit>
@@ -72,7 +72,12 @@ Value parse_float(Call& call) {
     const auto source = libc::string_source(call, std::move(*bytes));
     source->skip_space();
     blanks = source->position();
-    text = libc::take_float(call.machine, *source, INT32_MAX);
+    const libc::FloatText taken(call.machine, *source, INT32_MAX);
+    if (const std::optional<Value> number = taken.plain_value(8 * sizeof(Real))) {
+      if (end_place != 0) call.store_word(end_place, address + source->position());
+      return FloatCall(call).give(*number);
+    }
+    text = taken.fixed();
     if (text.ends_with('n') || text.ends_with('N')) text += call.fixed_string(address + source->position());
   } else {
     text = call.fixed_string(address);

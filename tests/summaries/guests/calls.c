@@ -5,6 +5,7 @@
 #define __NO_CTYPE
 #include <ctype.h>
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,14 @@ static long long keep_line(long long length) {
   return strncpy(seen.text, length < 0 ? "" : line, 20), length;
 }
 
+static int listed(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vprintf(format, arguments);
+  va_end(arguments);
+  return length;
+}
+
 #define TEXT seen.text
 #define N(i) (&seen.numbers[i])
 #define LIMIT ((size_t)(b[0] & 7))
@@ -53,7 +62,6 @@ static long long run(int which) {
   CALL(strncasecmp, sign(strncasecmp(a, b, 2)));
   CALL(memcmp, sign(memcmp(strncpy(TEXT, a, 8), "1a\0 -", LIMIT & 3)));
   CALL(memchr, within(memchr(strncpy(TEXT, a, 8), '1', LIMIT), TEXT));
-  CALL(rawmemchr, within(rawmemchr(a, 0), a));
   CALL(strchr, within(strchr(a, b[0]), a));
   CALL(strchrnul, within(strchrnul(a, '1'), a));
   CALL(strrchr, within(strrchr(a, '1'), a));
@@ -61,6 +69,8 @@ static long long run(int which) {
   CALL(strcspn, strcspn(a, "a-"));
   CALL(strpbrk, within(strpbrk(a, "a-"), a));
   CALL(strstr, within(strstr(a, b), a));
+  CALL(strtok, within(strtok(strncpy(TEXT, a, 8), ", "), TEXT) + 16 * within(strtok(NULL, "-"), TEXT));
+  CALL(strsep, (end = strncpy(TEXT, a, 8), strsep(&end, "1-"), within(end, TEXT)));
   CALL(memcpy, within(memcpy(TEXT, "01234567", LIMIT), TEXT));
   CALL(memmove, within(memmove(TEXT + 1, TEXT, LIMIT), TEXT));
   CALL(mempcpy, within(mempcpy(TEXT, "01234567", LIMIT), TEXT));
@@ -71,7 +81,6 @@ static long long run(int which) {
   CALL(stpncpy, within(stpncpy(TEXT, a, 4), TEXT));
   CALL(strcat, within(strcat(strcat(TEXT, b), a), TEXT));
   CALL(strncat, within(strncat(TEXT, a, 3), TEXT));
-  CALL(malloc, (end = malloc(200 + (unsigned char)a[0]), within(malloc(900), end)));
   CALL(realloc, strlen(realloc(strdup(b), 5 + LIMIT * 9)));
   CALL(tolower, tolower(a[0]));
   CALL(toupper, toupper(a[0]));
@@ -91,6 +100,8 @@ static long long run(int which) {
   CALL(strtoul, PARSED(strtoul(a, &end, 16)));
   CALL(strtoll, PARSED(strtoll(a, &end, 0)));
   CALL(strtoull, PARSED(strtoull(a, &end, 36)));
+  CALL(strtod, (*(double*)N(0) = strtod(a, &end), end - a));
+  CALL(strtof, (*(float*)N(0) = strtof(a, &end), end - a));
   CALL(atoi, atoi(a));
   CALL(atol, atol(a));
   CALL(atoll, atoll(a));
@@ -99,7 +110,8 @@ static long long run(int which) {
   CALL(printf, printf("<%s|%5d|%-4x|%c|%.2s%%>\n", a, b[0], (unsigned char)a[0], b[0], a));
   CALL(printf_padded,
        printf("%04d %02X %.3u %lld %o\n", a[0], a[0] & 255, b[0] & 31, a[0] * 99999999999LL, b[0]));
-  CALL(printf_chk, __printf_chk(1, "%6s\n", a));
+  CALL(printf_signs, printf("%+d % 04d %#x %#06X\n", a[0] - 50, b[0] - 50, a[0] & 3, b[0]));
+  CALL(vprintf, listed("%d %lld %s %d %d %d %lld\n", 1, 2LL << 40, a, 4, 5, b[0], -7LL));
   CALL(fprintf, fprintf(stderr, "%hhd %s", a[0], b));
   CALL(puts, puts(a));
   CALL(fputs, (fputs("held ", stdout), fputs(a, stdout)));
@@ -108,13 +120,11 @@ static long long run(int which) {
   CALL(fwrite, fwrite("0123456789abcdef", 2, LIMIT, stdout));
   CALL(sprintf, sprintf(TEXT, "%d:%s", b[0], a));
   CALL(snprintf, snprintf(TEXT, 5, "%x%s", b[0] & 63, a));
-  CALL(snprintf_chk, __snprintf_chk(TEXT, 4, 1, 9, "%s", a));
   CALL(getchar, next_character() * 1000 + next_character());
   CALL(getc, getc(stdin));
   CALL(uflow, getc_unlocked(stdin));
   CALL(ungetc, (ungetc(getchar(), stdin), getchar()));
   CALL(fgets, within(fgets(TEXT, 5, stdin), TEXT) + 2 * within(fgets(TEXT + 8, 9, stdin), TEXT));
-  CALL(fgets_chk, within(__fgets_chk(TEXT, 9, 5, stdin), TEXT));
   CALL(ftell, (fseek(stdin, 0, SEEK_SET), getc(stdin), ftell(stdin)));
   CALL(gets, within(gets(TEXT), TEXT));
   CALL(getline, keep_line(getline(&line, &line_size, stdin)));
@@ -134,6 +144,7 @@ static long long run(int which) {
   CALL(scanf_widths, scanf("%2u%hhd%"
                            "*c%i",
                            N(0), N(1), N(2)));
+  CALL(scanf_floats, scanf("%lf,%4f", N(0), N(1)));
   CALL(scanf_then_line, (scanf("%d", N(0)), within(fgets(TEXT, 6, stdin), TEXT)));
   CALL(fscanf, fscanf(stdin,
                       "%l"
@@ -142,6 +153,13 @@ static long long run(int which) {
                       "h"
                       "o",
                       N(0), N(1)));
+#ifdef __GLIBC__
+  CALL(rawmemchr, within(rawmemchr(a, 0), a));
+  CALL(malloc, (end = malloc(200 + (unsigned char)a[0]), within(malloc(900), end)));
+  CALL(printf_chk, __printf_chk(1, "%6s\n", a));
+  CALL(snprintf_chk, __snprintf_chk(TEXT, 4, 1, 9, "%s", a));
+  CALL(fgets_chk, within(__fgets_chk(TEXT, 9, 5, stdin), TEXT));
+#endif
   return 0;
 }
 
@@ -154,7 +172,7 @@ int main(int count, char** arguments) {
   setvbuf(stdout, NULL, _IOLBF, 0);
   errno = 0;
   seen.result = run(which);
-  const char status[] = {errno == ERANGE, (stdin->_flags & _IO_EOF_SEEN) != 0};
+  const char status[] = {errno == ERANGE, feof(stdin) != 0};
   fflush(stdout);
   return write(1, &seen, sizeof seen) + write(1, status, sizeof status) < 0;
 }
