@@ -22,7 +22,7 @@ struct Library {
   Kind kind = Kind::Glibc;
   /// Of a variable that points to the FILE, or of the FILE itself.
   uint64_t stdin_place = 0, stdout_place = 0;
-  uint64_t reserve_string = 0; ///< a pointer to `std::string::reserve`
+  uint64_t grow_string = 0; ///< a pointer to `std::string::_M_mutate`
   /// Only known if the library is absent: where errno lies from the thread pointer, and what its numbers
   /// mean.
   int64_t errno_offset = 0;

@@ -103,12 +103,20 @@ public:
     const uint64_t rest = address_ + 2 * call_.word_bytes();
     return text_ == rest ? 15 : call_.load_word(rest);
   }
+  /// Begins a detour that moves the text to a larger block, but not its NUL.
+  void grow(uint64_t more) const {
+    begin_detour(call_, call_.library.grow_string,
+                 {call_.word(address_), length(), call_.word(0), call_.word(0), call_.word(more)});
+  }
+  void terminate() const { call_.machine.store(call_.word(text_ + length().number()), Value(0, 8)); }
   void assign(const Chunk& text) const {
     store_prefix(call_.machine, text_, text.bytes, text.count, nul);
     call_.machine.store(call_.word(address_ + call_.word_bytes()), resize(text.count, call_.word_bits()));
   }
 
 private:
+  Value length() const { return call_.word(call_.load_word(address_ + call_.word_bytes())); }
+
   const Call& call_;
   uint64_t address_, text_;
 };
@@ -137,14 +145,15 @@ Result string_from_string(const Call& call, const IoStream& stream, const std::v
 template <bool Line>
 Result extract_string(Call& call) {
   constexpr uint64_t usual_capacity = 127;
-  if (come_back(call) == Detour::Running) return declined;
+  const Detour detour = come_back(call);
+  if (detour == Detour::Running) return declined;
+  if (detour == Detour::Over) String(call, call.pointer(1)).terminate();
   const std::optional<IoStream> stream = IoStream::at(call, call.pointer(0));
   if (!stream || (!Line && (stream->has_width() || !stream->has(IoStream::skips_space)))) return declined;
   const String string(call, call.pointer(1));
   const std::optional<std::vector<Value>> text = stream->rest_of_string();
-  if (string.capacity() < usual_capacity && call.library.reserve_string != 0) {
-    if (text || stream->begin_reading())
-      begin_detour(call, call.library.reserve_string, {call.argument(1), call.word(usual_capacity)});
+  if (string.capacity() < usual_capacity && call.library.grow_string != 0) {
+    if (text || stream->begin_reading()) string.grow(usual_capacity);
     return declined;
   }
   const ByteSet ends =

@@ -18,7 +18,11 @@ constexpr unsigned tail_word = 16, lock_offset = 12, line_offset = 16;
 
 bool settle_read_ahead(Machine& machine, StreamCursor& cursor) {
   const std::optional<File> file = File::at(machine, cursor.borrower);
-  const Value destination = machine.registers().get(machine.arch().system_calls.arguments[1]);
+  Value destination = machine.registers().get(machine.arch().system_calls.arguments[1]);
+  // musl may read into a list of two places, of which its buffer is the second.
+  if (const unsigned word = machine.arch().word_bytes();
+      file && file->is_musl() && file->get(File::buffer_base) != destination)
+    destination = machine.load(destination + 2 * word, word);
   if (file && (file->get(File::buffer_base) == destination || file->is_locked()))
     return cursor.borrower = 0, true;
   report_shortcut(machine, "the program reads a file both through stdio and directly");

@@ -12,6 +12,7 @@ public:
 
   /// The `float` or `double` that a short decimal number without an exponent stands for.
   std::optional<Value> plain_value(unsigned width) const;
+  size_t size() const { return bytes_.size(); }
   /// Forks for each byte.
   std::string fixed() const;
 

@@ -25,6 +25,9 @@ Result get_character(Call& call) {
   return result;
 }
 
+/// musl's callers count on finding the byte in the buffer too.
+Result underflow(Call& call) { return call.is_musl() ? declined : get_character<0>(call); }
+
 Result put_back(Call& call) {
   const Value byte = resize(call.argument(0), 8);
   auto reader = reader_for(call, 1);
@@ -62,6 +65,7 @@ Result get_line(Call& call) {
   if (line)
     store_prefix(call.machine, buffer, line->bytes, line->count,
                  keeps_newline ? std::string_view("\n\0", 2) : nul);
+  if (!line && SizeArgument == 0 && call.is_musl()) call.machine.store(call.word(buffer), Value(0, 8));
   reader->commit(!line || line->meets_end());
   return call.word(line ? buffer : 0);
 }
@@ -119,7 +123,7 @@ constexpr Summary summaries[] = {
     {"getc_unlocked", get_character<0>},
     {"fgetc_unlocked", get_character<0>},
     {"_IO_getc", get_character<0>},
-    {"__uflow", get_character<0>},
+    {"__uflow", underflow},
     {"ungetc", put_back},
     {"fgets", get_line<1, 2>},
     {"fgets_unlocked", get_line<1, 2>},

@@ -128,6 +128,7 @@ private:
 
   bool scan_float(const Directive& directive) {
     const FloatText taken(call_.machine, source_, directive.limit);
+    has_peeked = taken.size() < directive.limit;
     if (const auto number = taken.plain_value(directive.width))
       return assign_number(directive, *number), true;
     if (call_.has_library()) return is_unusual_ = true, false;
@@ -198,6 +199,9 @@ private:
       magnitude = magnitude * base + resize(digit_value(*digit, base), 64);
       has_digits = true;
     }
+    // glibc looks at the next byte even when the field is full.
+    if (room == 0 && call_.is_musl()) has_peeked = false;
+    if (room == 0 && !call_.has_library()) source_.at_end();
     const unsigned parsed_width = std::max(directive.width, call_.word_bits());
     const Value largest = resize(is_negative & is_signed, 64) + low_mask(parsed_width - is_signed);
     if (!call_.machine.prefer(ule(magnitude, largest) & ~overflows)) return is_unusual_ = true, largest;

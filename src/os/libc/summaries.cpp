@@ -102,10 +102,11 @@ void Summaries::Parts::hook_by_name(const Module& module, std::span<const Summar
 }
 
 void Summaries::Parts::hook_streams(const Module& module) {
-  const std::string reserve = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE7reserveE";
-  for (const Symbol& symbol :
-       module.image->symbols_named(reserve + (system.arch.word_bits == 64 ? 'm' : 'j')))
-    library.reserve_string = module.bias + symbol.pointer;
+  const std::string name =
+      fmt::format("_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_mutateE{0}{0}PKc{0}",
+                  system.arch.word_bits == 64 ? 'm' : 'j');
+  for (const Symbol& symbol : module.image->symbols_named(name))
+    library.grow_string = module.bias + symbol.pointer;
   hook_by_name(module, summaries_of({extraction_summaries}));
 }
 

@@ -44,7 +44,7 @@ Value get_line(Call& call) {
   const int size = call.integer(SizeArgument);
   if (size <= 0) return call.word(0);
   const Chunk line = take_line(reader, '\n', size - 1);
-  if (line.bytes.empty() && size > 1) return call.word(0);
+  if (line.bytes.empty() && (size > 1 || SizeArgument == 2)) return call.word(0);
   if (SizeArgument == 2 && line.bytes.size() >= call.pointer(1)) libc::abort_for_overflow();
   store_prefix(call.machine, buffer, line.bytes, line.count, libc::nul);
   return reader.commit(), call.word(buffer);

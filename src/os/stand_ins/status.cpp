@@ -54,8 +54,9 @@ Value get_status(Call& call) {
                              {folder, path, result, flags});
   if (call.is_failure(call.checked_call("statx", {folder, path, flags, STATX_BASIC_STATS, call.scratch(1)})))
     return int_of(-1);
-  convert_status(call, call.scratch(1), call.machine.concretize(result),
-                 id == ArchId::Mips64 ? mips64_places : narrow_places);
+  StatusPlaces places = id == ArchId::Mips64 ? mips64_places : narrow_places;
+  if (is_wide) places.file_size += 8;
+  convert_status(call, call.scratch(1), call.machine.concretize(result), places);
   return int_of(0);
 }
 

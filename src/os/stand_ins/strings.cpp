@@ -142,7 +142,9 @@ Value path_part(Call& call) {
   const size_t name_end = back_over(text.size(), true), name = back_over(name_end, false);
   if (text.empty() || (IsFolder && name == 0 && name_end != 0))
     return call.store_text(call.lasting("dot", 2), ".");
-  const size_t end = std::max<size_t>(IsFolder ? back_over(name, true) : name_end, 1);
+  size_t end = IsFolder ? back_over(name, true) : name_end;
+  // Exactly two slashes at the start may mean something of their own.
+  if (end == 0) end = IsFolder && (name_end == 0 ? text.size() : name) == 2 ? 2 : 1;
   if (end < text.size()) call.store(path + end, Value(0, 8));
   return call.word(path + (IsFolder ? 0 : name));
 }
