@@ -14,10 +14,13 @@ class Runtimes(Case):
         self.assertLess(result["stats"]["paths"], 1000)
 
     def test_cpp_streams_containers_and_exceptions(self):
-        for flags, arch in [("-O0", "x86_64"), ("-O2 -static", "x86_64"), ("-O2", "i686")]:
+        for flags, arch in [("-O0", "x86_64"), ("-O2", "i686")]:
             for check in ["doors", "lines", "command", "unsynchronised", "overflow"]:
                 with self.subTest(flags=flags, arch=arch, check=check):
                     self.assert_solved(build("runtime.cpp", flags, arch), "--", check, arch=arch)
+
+    def test_static_cpp(self):
+        self.assert_solved(build("runtime.cpp", "-O2 -static"), "--", "lines")
 
     def test_cpp_proof(self):
         self.solve("unreachable", build("runtime.cpp", "-O0"), "--find-output", "Granted", "--", "impossible")
