@@ -23,11 +23,15 @@ size_t Guest::lift(uint64_t address, const uint8_t* code, size_t size) {
 }
 
 size_t Guest::lift_by_vex(uint64_t address, const uint8_t* code, size_t size) {
-  flags_put_ = {};
+  flags_put_ = flags_kept_ = {};
   const size_t length = converter_->convert(address, code, size);
   if (length == 0) return 0;
   // The flags are written together, so that the earlier ones die together.
-  if (!flags_put_.empty()) (arch.flags - flags_put_).for_each([&](Slot unused) { builder.put(unused, 0); });
+  if (!flags_put_.empty())
+    (arch.flags - flags_put_).for_each([&](Slot other) {
+      flags_kept_.contains(other) ? builder.put(other, builder.from_flags(builder.get(other)))
+                                  : builder.put(other, 0);
+    });
   converter_->finish_instruction();
   return length;
 }
@@ -75,7 +79,11 @@ void Guest::put(unsigned offset, const Wide& whole) {
     const Slot slot = place.slot;
     const Expr value = whole.part(part);
     if (slot == unknown) give_up(Trouble::Unsupported);
-    if (slot >= max_slots || builder.is_unchanged_flag(slot, value)) continue;
+    if (slot >= max_slots) continue;
+    if (builder.is_unchanged_flag(slot, value)) {
+      flags_kept_.insert(slot);
+      continue;
+    }
     const unsigned width = builder.width_of(slot);
     builder.put(slot, value.width >= width ? value.low(width)
                                            : insert(builder.get(slot), low_bit(place, value.width), value));

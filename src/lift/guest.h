@@ -103,7 +103,7 @@ private:
 
   std::unique_ptr<Converter> converter_;
   std::vector<Place> places_;
-  SlotSet flags_put_;
+  SlotSet flags_put_, flags_kept_;
   uint64_t address_ = 0;
 };
 
