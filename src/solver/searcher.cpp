@@ -92,9 +92,9 @@ Verdict Searcher::solve_floats(const Problem& problem, const Survey& survey, Mod
           [&] { return try_assignments(problem, model, conflicts); });
   attempt(survey.gates <= conflicts * gates_a_conflict || !searches,
           [&] { return blast(problem, model, conflicts); });
-  attempt(searches, [&] { return search.descend(conflicts, work); });
-  attempt(searches, [&] { return search.bisect(work, work); });
-  attempt(true, [&] { return try_assignments(problem, model, conflicts); });
+  attempt(searches, [&] { return search.descend(conflicts, work / 3); });
+  attempt(searches, [&] { return search.bisect(work, work / 3); });
+  attempt(true, [&] { return try_assignments(problem, model, conflicts / 8); });
   attempt(conflicts >= conflicts_before_z3 && options_.bit_blaster && options_.command.empty() &&
               survey.gates <= conflicts && Z3::is_installed(),
           [&] { return ask_last_link(problem, model, conflicts); });
