@@ -83,54 +83,16 @@ Result map_file(Call& call, Mapping mapping, OpenFile file) {
   return start;
 }
 
-Result map(Call& call, const std::array<uint64_t, 6>& arguments) {
-  const auto [hint, length, asked, flags, descriptor, offset] = arguments;
-  const uint64_t size = align_up(length, page_size);
-  const uint8_t protection = protection_of(call, static_cast<int>(asked));
-  const bool is_fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
-  if (length == 0 || offset_in_page(offset) != 0 || (flags & MAP_TYPE) == 0 ||
-      (is_fixed && offset_in_page(hint) != 0))
-    return -EINVAL;
-  const bool commits = (protection & Write) != 0 && (flags & MAP_NORESERVE) == 0;
-  if (size == 0 || (commits && size > largest_commitment) || !is_user_range(call, is_fixed ? hint : 0, size))
-    return -ENOMEM;
-  if (is_fixed && hint < MemoryLayout::lowest) return -EPERM;
-  if ((flags & MAP_FIXED_NOREPLACE) != 0 && !is_free(call, hint, size)) return -EEXIST;
-  const std::optional<uint64_t> start =
-      is_fixed || is_free(call, page_of(hint), size)
-          ? page_of(hint)
-          : free_place(call, size, call.system.arch.id == ArchId::Amd64 && (flags & MAP_32BIT) != 0);
-  if (!start) return -ENOMEM;
-
-  publish_shared_memory(call.state());
-  const bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
-  Mapping mapping{*start, *start + size, protection};
-  const OpenFile* file = open_file(call.state(), static_cast<int>(descriptor));
-  if ((flags & MAP_ANONYMOUS) != 0 || (file && file->node->kind == FileNode::Kind::Zero)) {
-    if (is_shared)
-      mapping.shared_object = shared_object_of(FileSystem(call.system, call.state()).create("", {}).inode);
-    call.machine.memory().map(std::move(mapping));
-    return *start;
-  }
-  if (!file) return -EBADF;
-  if (file->node->kind != FileNode::Kind::File) return -ENODEV;
-  const bool writes_file = is_shared && (protection & Write) != 0;
-  if (!file->is_readable() || (writes_file && !file->is_writable())) return -EACCES;
-  if (writes_file && file->cursor) return call.give_up("writing into a symbolic file");
-  if (is_shared && file->node->inode != FileNode::no_inode && !file->cursor)
-    mapping.shared_object = shared_object_of(file->node->inode);
-  mapping.file_offset = offset;
-  return map_file(call, std::move(mapping), *file);
-}
-
 Result map_call(Call& call) {
   const bool is_in_memory = call.abi.maps_from_memory && call.name == "mmap";
   std::array<uint64_t, 6> arguments{};
   for (unsigned i = 0; i < arguments.size(); ++i)
     arguments[i] = is_in_memory ? call.load(call.number(0) + call.word() * i, call.word()) : call.number(i);
-  arguments[3] = call.abi.map_flags.flags_to_host(arguments[3]);
-  if (call.name == "mmap2") arguments[5] *= page_size;
-  return map(call, arguments);
+  const auto [hint, length, protection, flags, descriptor, offset] = arguments;
+  return map_memory(call,
+                    {hint, length, protection, call.abi.map_flags.flags_to_host(flags),
+                     call.name == "mmap2" ? offset * page_size : offset},
+                    open_file(call.state(), static_cast<int>(descriptor)));
 }
 
 Result unmap(Call& call) {
@@ -196,6 +158,45 @@ Result advise(Call& call) {
 }
 
 } // namespace
+
+Result map_memory(Call& call, const MapRequest& request, const OpenFile* file) {
+  const auto [hint, length, asked, flags, offset] = request;
+  const uint64_t size = align_up(length, page_size);
+  const uint8_t protection = protection_of(call, static_cast<int>(asked));
+  const bool is_fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
+  if (length == 0 || offset_in_page(offset) != 0 || (flags & MAP_TYPE) == 0 ||
+      (is_fixed && offset_in_page(hint) != 0))
+    return -EINVAL;
+  const bool commits = (protection & Write) != 0 && (flags & MAP_NORESERVE) == 0;
+  if (size == 0 || (commits && size > largest_commitment) || !is_user_range(call, is_fixed ? hint : 0, size))
+    return -ENOMEM;
+  if (is_fixed && hint < MemoryLayout::lowest) return -EPERM;
+  if ((flags & MAP_FIXED_NOREPLACE) != 0 && !is_free(call, hint, size)) return -EEXIST;
+  const std::optional<uint64_t> start =
+      is_fixed || is_free(call, page_of(hint), size)
+          ? page_of(hint)
+          : free_place(call, size, call.system.arch.id == ArchId::Amd64 && (flags & MAP_32BIT) != 0);
+  if (!start) return -ENOMEM;
+
+  publish_shared_memory(call.state());
+  const bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+  Mapping mapping{*start, *start + size, protection};
+  if ((flags & MAP_ANONYMOUS) != 0 || (file && file->node->kind == FileNode::Kind::Zero)) {
+    if (is_shared)
+      mapping.shared_object = shared_object_of(FileSystem(call.system, call.state()).create("", {}).inode);
+    call.machine.memory().map(std::move(mapping));
+    return *start;
+  }
+  if (!file) return -EBADF;
+  if (file->node->kind != FileNode::Kind::File) return -ENODEV;
+  const bool writes_file = is_shared && (protection & Write) != 0;
+  if (!file->is_readable() || (writes_file && !file->is_writable())) return -EACCES;
+  if (writes_file && file->cursor) return call.give_up("writing into a symbolic file");
+  if (is_shared && file->node->inode != FileNode::no_inode && !file->cursor)
+    mapping.shared_object = shared_object_of(file->node->inode);
+  mapping.file_offset = offset;
+  return map_file(call, std::move(mapping), *file);
+}
 
 std::vector<SystemCall> memory_calls() {
   return {

@@ -1,10 +1,8 @@
 #include "os/linux/modules.h"
 
-#include "base/text.h"
 #include "os/linux/abi/abi.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace clew {
 namespace {
@@ -83,19 +81,6 @@ Location program_location(const System& system, const State& state) {
       return {*call, program};
   }
   return {pc, module_at(system, state, pc)};
-}
-
-std::string Location::describe() const {
-  if (!module) return fmt::format("{:#x}", address);
-  const uint64_t shown = address - module->bias;
-  std::string place = fmt::format("{}, {:#x}", escaped(module->name), shown);
-  if (const auto line = module->image->line_at(shown))
-    place += fmt::format(", {}:{}", escaped(last_component(line->file)), line->line);
-  const std::optional<Symbol> symbol = module->image->symbol_at(shown);
-  if (!symbol) return place;
-  const uint64_t offset = shown - symbol->address;
-  return fmt::format("{}{} ({})", escaped(symbol->name), offset == 0 ? "" : fmt::format("+{:#x}", offset),
-                     place);
 }
 
 } // namespace clew

@@ -30,8 +30,6 @@ std::optional<Module> module_at(const System& system, const State& state, uint64
 struct Location {
   uint64_t address = 0;
   std::optional<Module> module;
-  /// Such as "main+0x1c (crackme, 0x11a5, check.c:12)", with the address as objdump shows it. Safe to print.
-  std::string describe() const;
 };
 
 /// The pc, or if that is in a library, the program's own call that seems to have led there.

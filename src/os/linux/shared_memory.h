@@ -2,13 +2,19 @@
 // goes to the others, and to the file, before anything else can look.
 #pragma once
 
-#include "os/linux/call.h"
-#include "os/linux/file_system.h"
+#include "os/linux/descriptors.h"
 
 namespace clew {
 
 /// The `Mapping::shared_object` of a file in the overlay. An anonymous mapping has a file without a name.
 constexpr uint32_t shared_object_of(uint32_t inode) { return inode + 1; }
+
+/// What `mmap` is asked for, with the host's flags.
+struct MapRequest {
+  uint64_t hint, length, protection, flags, offset = 0;
+};
+/// `file` is null if the descriptor is not open.
+Result map_memory(Call& call, const MapRequest& request, const OpenFile* file);
 
 /// Passes on what the running process has written to its shared mappings.
 void publish_shared_memory(State& state);

@@ -130,6 +130,7 @@ std::vector<SystemCall> descriptor_calls();
 std::vector<SystemCall> path_calls();
 std::vector<SystemCall> status_calls();
 std::vector<SystemCall> memory_calls();
+std::vector<SystemCall> segment_calls();
 std::vector<SystemCall> process_calls();
 std::vector<SystemCall> time_calls();
 std::vector<SystemCall> signal_calls();

@@ -1,4 +1,4 @@
-// Reads a line, or with an argument a word and a number, and checks it.
+// Reads a line, in the way that the argument says, and checks it.
 package main
 
 import (
@@ -22,7 +22,7 @@ func isKey(text string) bool {
 }
 
 func main() {
-	text, number := "", 1337
+	text := ""
 	fmt.Print("key: ")
 	if len(os.Args) == 1 {
 		text, _ = bufio.NewReader(os.Stdin).ReadString('\n')
@@ -31,14 +31,11 @@ func main() {
 		scanner := bufio.NewScanner(os.Stdin)
 		scanner.Scan()
 		text = scanner.Text()
-	} else if os.Args[1] == "word" {
-		fmt.Scan(&text)
 	} else {
-		number = 0
-		fmt.Scan(&text, &number)
+		fmt.Scan(&text)
 	}
 	verdict := make(chan bool)
-	go func() { verdict <- isKey(text) && number == 1337 }()
+	go func() { verdict <- isKey(text) }()
 	if <-verdict {
 		fmt.Println("WIN")
 	} else {

@@ -37,8 +37,8 @@ static void in_place(void) {
     if (entry->a_type == AT_PHDR) entry->a_un.a_val = (size_t)segments;
     if (entry->a_type == AT_PHNUM) entry->a_un.a_val = header->e_phnum;
   }
-  words[-1] = (char*)1;
-  asm volatile("mov %0, %%rsp; xor %%edx, %%edx; jmp *%1" : : "r"(words - 1), "a"(header->e_entry));
+  words[0] = (char*)1;
+  asm volatile("mov %0, %%rsp; xor %%edx, %%edx; jmp *%1" : : "r"(words), "a"(header->e_entry));
 }
 
 static void by_exec(void) { fexecve(unpacked(), (char*[]){"payload", NULL}, environ); }

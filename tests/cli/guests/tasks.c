@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -122,6 +123,18 @@ static void shared_memory(void) {
   SHOW(status_of(child));
 }
 
+static void segments(void) {
+  const int id = shmget(IPC_PRIVATE, 5000, IPC_CREAT | 0600);
+  if (fork() == 0) {
+    int* numbers = shmat(id, NULL, 0);
+    numbers[1100] = 42;
+    _exit(shmdt(numbers));
+  }
+  SHOW(status_of(-1));
+  SHOW(((int*)shmat(id, NULL, SHM_RDONLY))[1100]);
+  SHOW(shmctl(id, IPC_RMID, NULL));
+}
+
 static void after_exec(void) {
   SHOW(strcmp(getenv("NAME"), "value"));
   SHOW(fcntl(10, F_GETFD));
@@ -181,7 +194,8 @@ static void signals(void) {
   kill(getpid(), SIGUSR2);
   SHOW((pthread_join(thread, &result), result));
   sigaltstack(&(stack_t){.ss_sp = alternate, .ss_size = sizeof alternate}, NULL);
-  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK}, NULL);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK},
+            NULL);
   if (sigsetjmp(back, 1) == 0) *(volatile int*)48 = 1;
   SHOW(seen);
 }
@@ -219,7 +233,16 @@ static void timers(void) {
 
 int main(int count, char** words) {
   self = words[0];
-  return play(words[count - 1], (struct scene[]){SCENE(threads), SCENE(main_thread_exits), SCENE(cancellation), SCENE(processes),
-                                                 SCENE(shared_memory), SCENE(programs), SCENE(after_exec), SCENE(signals),
-                                                 SCENE(retried_fault), SCENE(timers), {NULL}});
+  return play(words[count - 1], (struct scene[]){SCENE(threads),
+                                                 SCENE(main_thread_exits),
+                                                 SCENE(cancellation),
+                                                 SCENE(processes),
+                                                 SCENE(shared_memory),
+                                                 SCENE(segments),
+                                                 SCENE(programs),
+                                                 SCENE(after_exec),
+                                                 SCENE(signals),
+                                                 SCENE(retried_fault),
+                                                 SCENE(timers),
+                                                 {NULL}});
 }

@@ -58,9 +58,6 @@ constexpr std::string_view narrow_calls =
     "192:mmap2 truncate64 ftruncate64 stat64 lstat64 fstat64 204:fcntl64 226:sendfile64 254:fadvise64_64 "
     "291:fstatat64 ";
 
-// li r0, 172; sc
-constexpr uint32_t choose_return = 0x380000ac, system_call = 0x44000002;
-
 void describe_narrow(Abi& abi) {
   abi.call_names = {shared_calls, narrow_calls};
   abi.machine = "ppc";
@@ -77,8 +74,7 @@ void describe_narrow(Abi& abi) {
                .mask = 260,
                .fault_address = 564,
                .register_pointer = 256,
-               .has_back_chain = true,
-               .trampoline = {choose_return, system_call}};
+               .has_back_chain = true};
   abi.frame.save(r0, 32, 400, 4).save(ctr, 1, 540, 4).save(lr, 1, 544, 4);
 }
 
@@ -88,7 +84,6 @@ void describe_wide(Abi& abi) {
   abi.layout = {0x100000000, 0x7ffff8000000, 0x800000000000};
   abi.status = {{Device, 8},  {Serial, 8}, {Links, 8},     {Mode, 4},   {User, 4},  {Group, 4}, {Pad, 4},
                 {Special, 8}, {Size, 8},   {BlockSize, 8}, {Blocks, 8}, {Times, 8}, {Pad, 24}};
-  // The trampoline starts with addi r1, r1, 128.
   abi.frame = {.size = 2016,
                .info = 1888,
                .context = 128,
@@ -96,9 +91,7 @@ void describe_wide(Abi& abi) {
                .mask = 168,
                .fault_address = 688,
                .register_pointer = 352,
-               .has_back_chain = true,
-               .popped = 128,
-               .trampoline = {0x38210080, choose_return, system_call}};
+               .has_back_chain = true};
   abi.frame.save(r0, 32, 360, 8).save(ctr, 1, 640, 8).save(lr, 1, 648, 8);
 }
 
@@ -135,6 +128,8 @@ Abi powerpc_abi(const Arch& arch) {
   // The kernel takes the restorer, but never returns to it.
   abi.action.restorer.reset();
   (arch.word_bits == 64 ? describe_wide : describe_narrow)(abi);
+  // nop; li r0, 172; sc. The nop hides it from libgcc 12, which aborts on a frame that no vDSO describes.
+  abi.frame.trampoline = {0x60000000, 0x380000ac, 0x44000002};
   return abi;
 }
 

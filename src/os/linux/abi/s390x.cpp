@@ -67,7 +67,7 @@ Abi s390x_abi(const Arch& arch) {
                .has_back_chain = true,
                .trampoline = {0x0aad0707}};
   abi.frame.save(r0, 16, 352, 8).save(s390x_slot::access, 8, 480, 8);
-  abi.handler_values = {{progress, 0}};
+  abi.handler_values = {{progress, 0}, {step, 0}};
   return abi;
 }
 

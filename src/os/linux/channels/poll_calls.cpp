@@ -76,6 +76,8 @@ Result poll_call(Call& call) {
 }
 
 Result select_call(Call& call) {
+  if (call.name == "select" && call.system.arch.id == ArchId::X86)
+    return call.unsupported("the oldest form of select");
   constexpr uint32_t wanted[] = {POLLIN | always_reported, POLLOUT | POLLERR, POLLPRI};
   const int count = std::min(call.integer(0), DescriptorTable::limit), bits = call.system.arch.word_bits;
   const bool in_microseconds = !call.name.starts_with('p');

@@ -66,7 +66,7 @@ Result clone(Call& call, const Request& request) {
   const uint32_t allowed = other_flags | (is_thread ? thread_flags : request.has(CLONE_VFORK) ? CLONE_VM : 0);
   if ((request.flags & ~allowed) != 0)
     return call.give_up(fmt::format("clone with the flags {:#x}", request.flags));
-  if (live_threads(state) >= most_threads)
+  if (std::max(live_threads(state), state.processes.size()) >= most_threads)
     return call.unsupported(fmt::format("more than {} threads and processes", most_threads), EAGAIN);
 
   Schedule& schedule = state.components.edit<Schedule>();

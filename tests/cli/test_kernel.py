@@ -1,0 +1,121 @@
+"""Threads, processes, signals, pipes and sockets, on every architecture, against real runs."""
+
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import HERE, SCRATCH, Case, build, clew, run_answer
+
+TASKS = "threads main_thread_exits cancellation processes shared_memory segments signals retried_fault timers"
+SCENES = {"tasks.c": TASKS.split(), "channels.c": "pipes waiting tcp datagrams local_sockets files".split()}
+# Each cross compiler's prefix, and qemu's name for the architecture.
+FOREIGN = {
+    "i686-linux-gnu": "i386",
+    "aarch64-linux-gnu": "aarch64",
+    "arm-linux-gnueabihf": "arm",
+    "mips-linux-gnu": "mips",
+    "mips64el-linux-gnuabi64": "mips64el",
+    "powerpc-linux-gnu": "ppc",
+    "powerpc64le-linux-gnu": "ppc64le",
+    "riscv64-linux-gnu": "riscv64",
+    "s390x-linux-gnu": "s390x",
+}
+
+
+def compiled(compiler, source, name, *flags):
+    program = SCRATCH / name
+    subprocess.run([compiler, "-w", *flags, HERE / "guests" / source, "-o", program], check=True)
+    return program
+
+
+class Runs(Case):
+    def assert_same(self, program, scene, emulator=(), options=()):
+        with self.subTest(program=program.name, scene=scene):
+            real = subprocess.run([*emulator, program, scene], input=b"", capture_output=True, timeout=60)
+            ours = clew("run", program, *options, "--", scene)
+            self.assertEqual((real.returncode, real.stdout.decode()), (ours.returncode, ours.stdout.decode()))
+            self.assertNotEqual(real.stdout, b"")
+
+    def test_native_programs(self):
+        for source, scenes in SCENES.items():
+            with_musl = compiled("musl-gcc", source, f"musl-{source}", "-static", "-D_LARGEFILE64_SOURCE")
+            for scene in scenes + ["programs"] * (source == "tasks.c"):
+                self.assert_same(build(source), scene)
+                self.assert_same(with_musl, scene)
+
+    def test_other_architectures(self):
+        for triplet, qemu in FOREIGN.items():
+            emulator = [f"qemu-{qemu}", "-L", f"/usr/{triplet}", "-E", f"LD_LIBRARY_PATH=/usr/{triplet}/lib"]
+            for source, scenes in SCENES.items():
+                program = compiled(f"{triplet}-gcc", source, f"{qemu}-{source}", "-funwind-tables")
+                # Under qemu, PowerPC's libgcc aborts as it unwinds a signal's frame.
+                for scene in set(scenes) - ({"cancellation"} if qemu == "ppc" else set()):
+                    self.assert_same(program, scene, emulator, ["--sysroot", f"/usr/{triplet}"])
+
+
+class Verdicts(Case):
+    def verdict(self, status, scene, *words, goal="WIN"):
+        return self.solve(status, build("relay.c"), "--find-output", goal, *words, "--", scene)
+
+    def test_input_passes_between_tasks(self):
+        for scene in ["through_pipe", "through_status", "through_memory", "through_socket", "orphan"]:
+            with self.subTest(scene):
+                inputs = self.verdict("found", scene)["inputs"]
+                self.assertNotIn("connection", inputs)
+                self.assertEqual(run_answer(build("relay.c"), inputs).stdout, b"WIN\n")
+
+    def test_a_schedule_that_may_matter_is_named(self):
+        for scene in ["thread_race", "process_race"]:
+            self.assertIn("only one schedule", str(self.verdict("unknown", scene, "--stdin", "1")["reasons"]))
+
+    def test_what_no_schedule_changes_is_unreachable(self):
+        self.verdict("unreachable", "through_status", "--stdin", "1", goal="ODD")
+        self.verdict("unreachable", "deadlock", "--stdin", "1")
+
+    def test_a_deadlock_ends_a_run(self):
+        done = clew("run", build("relay.c"), "--", "deadlock")
+        self.assertEqual(done.returncode, 3)
+        self.assertIn(b"it waits for", done.stderr)
+
+    def test_only_the_first_process_gives_the_exit_status(self):
+        self.assertEqual(clew("run", build("relay.c"), "--", "orphan").returncode, 4)
+        self.solve("found", build("relay.c"), "--find-exit", "4", "--", "orphan")
+        self.solve("unreachable", build("relay.c"), "--find-exit", "2", "--stdin", "1", "--", "through_status")
+
+
+class LoadedCode(Case):
+    @staticmethod
+    def packed(flags):
+        payload = build("line.c", flags)
+        scrambled = payload.with_name(payload.name + ".packed")
+        scrambled.write_bytes(bytes(byte ^ 0x5A for byte in payload.read_bytes()))
+        return compiled("gcc", "packer.c", payload.name + "-packer", f'-DPAYLOAD="{scrambled}"')
+
+    def test_packed_programs(self):
+        for scene, flags in [("in_place", "-static"), ("by_exec", "-O1"), ("by_dlopen", "-shared -fPIC")]:
+            with self.subTest(scene):
+                program = self.packed(flags)
+                inputs = self.solve("found", program, "--find-output", "WIN", "--", scene)["inputs"]
+                self.assertIn(b"WIN", run_answer(program, inputs).stdout)
+
+    def test_a_plugin_needs_a_mount(self):
+        shutil.copy(build("line.c", "-shared -fPIC"), "plugin.so")
+        words = [self.packed("-O1"), "--find-output", "WIN"]
+        self.assertIn("plugin.so", str(self.solve("unknown", *words, "--", "plugin")["reasons"]))
+        answer = self.solve("found", *words, "--mount", "plugin.so", "--", "plugin")["inputs"]["stdin"]
+        real = subprocess.run([words[0], "plugin"], input=bytes.fromhex(answer), capture_output=True)
+        self.assertIn(b"WIN", real.stdout)
+
+    def test_a_shell_runs_only_as_a_guest(self):
+        shutil.copy(build("line.c"), "payload")
+        words = [self.packed("-O1"), "--find-output", "WIN"]
+        self.assertIn("/bin/sh", str(self.solve("unknown", *words, "--", "shell")["reasons"]))
+        found = self.solve("found", *words, "--mount", "/bin/sh", "--mount", "payload", "--", "shell")
+        self.assertFalse(Path("marker").exists())
+        answer = bytes.fromhex(found["inputs"]["stdin"])
+        self.assertIn(b"WIN", subprocess.run([words[0], "shell"], input=answer, capture_output=True).stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
