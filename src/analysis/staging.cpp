@@ -82,7 +82,8 @@ void Staging::on_new_code(Machine& machine, Arrival arrival) {
   if (seeks_main_) watch_for_main(machine, arrival);
   if (has_entry_hook_ || machine.pc() != platform_.entry()) return;
   has_entry_hook_ = true;
-  if (!launch_.call.empty()) called_function(machine);
+  // A misspelt name is refused at once, unless it may be loaded on the way to the start.
+  if (!launch_.call.empty() && launch_.start.empty()) called_function(machine);
   hooks_.add({machine.pc(), [this](Machine& entered) { at_entry(entered); }, true});
 }
 

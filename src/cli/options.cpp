@@ -184,22 +184,25 @@ void add_search_options(CLI::App& app, Invocation& into) {
         into.options.search.strategy = static_cast<StrategyKind>(found - names.begin());
       });
   SolverOptions& solver = into.options.solver;
-  add_repeatable(app, "--no-link", "NAME",
-                 "Skip a link of the solver: slicing, caches, value-sets, algebra or bit-blaster",
-                 [&](const std::string& name) {
-                   const std::map<std::string, bool*> links = {{"slicing", &solver.slicing},
-                                                               {"caches", &solver.caches},
-                                                               {"value-sets", &solver.value_sets},
-                                                               {"algebra", &solver.algebra},
-                                                               {"bit-blaster", &solver.bit_blaster}};
-                   if (!links.contains(name))
-                     throw UserError("the solver has no link \"{}\"; see --help", escaped(name));
-                   *links.at(name) = false;
-                 });
+  add_repeatable(
+      app, "--no-link", "NAME",
+      "Skip a link of the solver: slicing, caches, value-sets, algebra, numeric-search or bit-blaster",
+      [&](const std::string& name) {
+        const std::map<std::string, bool*> links = {{"slicing", &solver.slicing},
+                                                    {"caches", &solver.caches},
+                                                    {"value-sets", &solver.value_sets},
+                                                    {"algebra", &solver.algebra},
+                                                    {"numeric-search", &solver.numeric_search},
+                                                    {"bit-blaster", &solver.bit_blaster}};
+        if (!links.contains(name))
+          throw UserError("the solver has no link \"{}\"; see --help", escaped(name));
+        *links.at(name) = false;
+      });
   app.add_option("--solver", solver.command,
-                 "An SMT-LIB solver to ask in place of Z3, such as 'cvc5 --lang smt2'")
+                 "An SMT-LIB solver to ask whatever needs a search, such as 'cvc5 --lang smt2'")
       ->type_name("COMMAND");
-  app.add_flag("--cross-check", solver.cross_check, "Ask Z3 every query too, and fail if it disagrees");
+  app.add_flag("--cross-check", solver.cross_check,
+               "Ask Z3 or --solver every query too, and fail if it disagrees");
   app.option_defaults()->group("Output");
   app.add_option("--dump-queries", solver.slow_query_folder, "Write slow queries there, as SMT-LIB")
       ->type_name("DIR");

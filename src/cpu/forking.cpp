@@ -1,4 +1,5 @@
 // The ways in which a path splits.
+#include "cpu/bus.h"
 #include "cpu/follower.h"
 #include "cpu/machine_parts.h"
 #include "term/rule.h"
@@ -25,6 +26,30 @@ std::optional<Part> find_search(Part value, unsigned depth) {
   return std::nullopt;
 }
 
+/// A hash of the addresses of known blocks near the top of the stack. Firmware reads all its input through a
+/// few functions, so only their callers tell one stage from another. Its small frames hold few stale ones.
+uint64_t callers_of(Machine& machine, CodeCache& cache) {
+  constexpr uint64_t deepest = 48;
+  const Arch& arch = machine.arch();
+  const AddressSpace& memory = machine.memory();
+  const Mapping* code = memory.mappings().find(machine.pc());
+  uint64_t hash = 0;
+  const auto add = [&](Value word) {
+    const uint64_t address = word.number();
+    if (word.is_concrete() && code && address >= code->start && address < code->end &&
+        cache.site(address).announced)
+      hash = mix(hash, address);
+  };
+  if (arch.calls.link) add(machine.registers().get(*arch.calls.link));
+  const Value top = machine.registers().get(arch.stack_pointer);
+  const unsigned word = arch.word_bytes();
+  const uint64_t size = top.is_concrete() ? memory.accessible(top.number(), deepest * word, Read) : 0;
+  for (uint64_t offset = 0; offset + word <= size; offset += word)
+    if (memory.concrete_prefix(top.number() + offset, word) == word)
+      add(machine.in_byte_order(memory.read(top.number() + offset, word)));
+  return hash;
+}
+
 uint64_t follow(Machine& machine, Value value, Follower::Use use) {
   machine.setup().follower->on_use(machine, value, use);
   return machine.state().path.model().evaluate(value);
@@ -38,11 +63,13 @@ State& Machine::fork(Value condition, bool outcome) {
     state_->headway = {frame.number(), state_->headway.forks + 1};
   else
     ++state_->headway.inner_forks;
-  state_->last_fork = {restart_pc_, state_->instructions, !outcome};
+  state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code) : 0), state_->instructions,
+                       !outcome};
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
   other.thread().pc = restart_pc_;
   other.unchecked = state_->unchecked & (outcome ? condition : ~condition);
   other.last_fork.outcome = outcome;
+  if (setup_.bus) setup_.bus->on_fork(*state_, other, condition);
   return other;
 }
 

@@ -16,6 +16,8 @@ public:
   virtual void add(std::unique_ptr<State> state, bool has_run) = 0;
   /// There is one.
   virtual std::unique_ptr<State> take() = 0;
+  /// Whether the state last taken may run on.
+  virtual bool keeps_turn(const State& /*state*/) const { return true; }
   /// The state last taken has ended or paused, and its forks have been added. `work` is in units of about
   /// one interpreted instruction.
   virtual void end_turn(const State& /*state*/, uint64_t /*work*/) {}
@@ -29,5 +31,7 @@ std::unique_ptr<State> take_from(StateQueue& queue, bool newest);
 
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, uint64_t seed);
 std::unique_ptr<Strategy> make_fair_strategy(uint64_t seed);
+/// For machines with a bus.
+std::unique_ptr<Strategy> make_tiered_strategy(StrategyKind kind, uint64_t seed);
 
 } // namespace clew

@@ -16,7 +16,8 @@ constexpr size_t fewest_terms_to_collect = 1 << 20;
 
 Worker::Worker(Search::Team& team, size_t number)
     : team_(team), number_(number), machine_(team.setup),
-      strategy_(make_strategy(team.options.strategy, mix(team.options.seed, number))),
+      strategy_((team.setup.bus ? make_tiered_strategy : make_strategy)(team.options.strategy,
+                                                                        mix(team.options.seed, number))),
       next_sharing_(work_before_sharing), next_collection_(fewest_terms_to_collect) {}
 
 uint64_t Worker::work_done() const {
@@ -55,7 +56,7 @@ void Worker::take_turn() {
     forks_ += machine_.forks().size();
     for (auto& fork : std::exchange(machine_.forks(), {})) add(std::move(fork), false);
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
-           work_done() - start < work_a_turn && !team_.stop.raised());
+           work_done() - start < work_a_turn && !team_.stop.raised() && strategy_->keeps_turn(*state));
 
   strategy_->end_turn(*state, work_done() - start);
   paths_ += pause == Pause::Ended;

@@ -5,7 +5,7 @@ import re
 import subprocess
 import unittest
 
-from harness import HERE, Case, build, clew
+from harness import HERE, TRIPLETS, Case, build, clew, libraries
 
 FLAGS = "-O0 -g -fno-builtin -DLENGTH=24"
 LINES = (HERE / "guests/explained.c").read_text().splitlines()
@@ -58,9 +58,9 @@ class Explain(Case):
             self.assertEqual(step.get("taken"), {"je": True, "jne": False, "call": None}[mnemonic])
 
     def test_other_architectures(self):
-        for arch in ["i686", "aarch64", "mips", "powerpc", "powerpc64le", "riscv64", "s390x"]:
+        for arch in TRIPLETS:
             with self.subTest(arch):
-                steps = self.explain(build("explained.c", FLAGS, arch), options=["--sysroot", f"/usr/{arch}-linux-gnu"])
+                steps = self.explain(build("explained.c", FLAGS, arch), options=libraries(arch))
                 self.assert_steps(steps)
                 self.assertTrue(all(step["disassembly"] for step in steps[:-1]), steps)
 

@@ -14,16 +14,21 @@ UNLOCK = ["--find-output", "unlocked", *PORT]
 
 
 @functools.cache
-def firmware(flags=f"-O2 {CORTEX_M}", triplet="arm-linux-gnueabihf"):
+def firmware(flags=f"-O2 {CORTEX_M}", triplet="arm-linux-gnueabihf", name="firmware.c"):
     """The ELF file, beside which lie a .bin, a .hex and a .nm."""
-    elf = Path(f"{triplet}{flags.replace(' ', '')}.elf")
+    elf = Path(f"{Path(name).stem}-{triplet}{flags.replace(' ', '')}.elf")
     common = ["-nostdlib", "-static", "-ffreestanding", "-fno-pic", "-fno-stack-protector", "-Wl,--build-id=none,-N"]
-    source = [HERE / "guests/firmware.c", "-T", HERE / "guests/firmware.ld"]
+    source = [HERE / "guests" / name, "-T", HERE / "guests/firmware.ld"]
     subprocess.run([f"{triplet}-gcc", *source, *common, *flags.split(), "-o", elf], check=True, capture_output=True)
     for form, ending in [("binary", ".bin"), ("ihex", ".hex")]:
         subprocess.run([f"{triplet}-objcopy", "-O", form, elf, elf.with_suffix(ending)], check=True)
     elf.with_suffix(".nm").write_bytes(subprocess.check_output([f"{triplet}-nm", elf]))
     return elf
+
+
+def typed(result):
+    reads = result["inputs"]["devices"]
+    return bytes(int(read["value"], 16) & 0xFF for read in reads if read["address"] == "0x40004404")
 
 
 class Firmware(Case):
@@ -33,8 +38,7 @@ class Firmware(Case):
 
     def unlock(self, image, *words):
         result = self.solve("found", image, *words)
-        reads = result["inputs"]["devices"]
-        self.assert_opens(bytes(int(read["value"], 16) & 0xFF for read in reads if read["address"] == "0x40004404"))
+        self.assert_opens(typed(result))
         return result
 
     def test_the_vector_table_supplies_the_rest(self):
@@ -70,6 +74,11 @@ class Firmware(Case):
         self.assert_opens(bytes.fromhex(result["inputs"]["params"][0]))
         self.assertEqual(result["unique"], "yes")
 
+    def test_a_command_loop_behind_drivers_with_timeouts(self):
+        result = self.solve("found", firmware(f"-Os {CORTEX_M}", name="shell.c"), *PORT, "--find-output", "granted", "--jobs", "1")
+        done = subprocess.run([build("shell.c", "-O1 -DNATIVE")], input=typed(result), capture_output=True, check=True)
+        self.assertIn(b"granted", done.stdout)
+
     def test_polling_and_the_last_loop_end(self):
         self.solve("unreachable", firmware(), *PORT, "--find", "never", "--timeout", "60")
 
@@ -77,6 +86,12 @@ class Firmware(Case):
         self.assertIn("a read from 0x40004400", self.solve("unknown", firmware(), "--find", "unlock")["reasons"][0])
         image = firmware(f"-O2 {CORTEX_M} -DINTERRUPTS")
         self.assertIn("interrupt", self.solve("unknown", image, *PORT, "--find", "never", "--timeout", "60")["reasons"][0])
+
+    def test_an_instruction_that_cannot_be_run_is_named(self):
+        # nop; vpaddd zmm0, zmm0, zmm0
+        Path("wide.bin").write_bytes(bytes.fromhex("90 62f17d48fec0"))
+        result = self.solve("unknown", "wide.bin", "--arch", "x86_64", "--base", "0x7000", "--find-crash")
+        self.assertRegex(result["reasons"][0], r"vpaddd zmm0.*0x7001")
 
     def test_hex_files_as_people_save_them(self):
         text = firmware().with_suffix(".hex").read_text()

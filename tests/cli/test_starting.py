@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import Case, build, clew, run_answer
+from harness import TRIPLETS, Case, build, clew, libraries, run_answer
 
 LIBRARY = "-O1 -shared -fPIC"
 TEXT = ["--param", "@sym:12", "--find-return", "1"]
@@ -51,10 +51,10 @@ class Calls(Case):
                 self.assertEqual(clew("replay", result["saved"]).returncode, 0)
 
     def test_libraries_of_other_architectures(self):
-        for arch in ["i686", "aarch64", "mips", "powerpc", "powerpc64le", "riscv64", "s390x"]:
+        for arch in TRIPLETS:
             with self.subTest(arch):
                 library = build("functions.c", LIBRARY, arch)
-                self.assert_finds_text(library, "check_text", "--sysroot", f"/usr/{arch}-linux-gnu")
+                self.assert_finds_text(library, "check_text", *libraries(arch))
                 self.assert_finds_numbers(library, "--no-libs")
 
     def assert_finds_numbers(self, program, *words):

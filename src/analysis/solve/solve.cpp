@@ -134,6 +134,8 @@ Solution Solving::run(bool with_summaries) {
   Solution solution{.assumptions = describe_bounds(launch_, used_), .stats = search->stats()};
   if (answers_.found().size() == answers_.wanted()) return solution;
   append(solution.assumptions, rig_.describe(Caveat::Kind::Assumption));
+  if (!options.solver.command.empty())
+    solution.assumptions.emplace_back("the solver that was named is right where it answers unsat");
   append(solution.reasons, describe_backlog());
   append(solution.reasons, rig_.describe(Caveat::Kind::Gap));
   if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))

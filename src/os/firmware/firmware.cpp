@@ -1,6 +1,7 @@
 #include "os/firmware/firmware.h"
 
 #include "os/firmware/cortex_m.h"
+#include "os/firmware/polling.h"
 #include "os/input/numbers.h"
 
 #include <csignal>
@@ -125,8 +126,15 @@ Value Firmware::claims(Value address) const {
 }
 
 Value Firmware::load(Machine& machine, uint64_t address, unsigned size) {
-  if (is_device(address, size))
-    return machine.in_byte_order(draw_number(machine, {InputId::Kind::Device}, 8 * size, address));
+  if (is_device(address, size)) {
+    const InputId id{InputId::Kind::Device};
+    const size_t before = drawn_numbers(machine, id).count();
+    const Value value = draw_number(machine, id, 8 * size, address);
+    const DrawnNumbers& reads = drawn_numbers(machine, id);
+    if (reads.kind == NumberInput::Kind::Symbolic && reads.count() > before)
+      note_device_read(machine, address, value);
+    return machine.in_byte_order(value);
+  }
   check_mapped(machine, address, size, Read);
   return machine.memory().read(address, size);
 }
@@ -136,11 +144,14 @@ void Firmware::store(Machine& machine, uint64_t address, Value value) {
     check_mapped(machine, address, value.width() / 8, Write);
     return machine.memory().write(address, value);
   }
+  note_device_write(machine);
   if (is_cortex_m() && !machine.simplify(resize(value, 32) & cortex_m::enabling_bits(address)).is(0))
     machine.report({Caveat::Kind::Gap, "the firmware may switch an interrupt on, and none is delivered",
                     "--skip what waits for it, or --call its handler"});
   const Value character = resize(machine.in_byte_order(value), 8);
   if (address == console_) machine.report_output(1, {&character, 1}, {1, 32});
 }
+
+void Firmware::on_fork(State& state, State& other, Value condition) { note_fork(state, other, condition); }
 
 } // namespace clew

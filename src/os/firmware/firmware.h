@@ -24,6 +24,7 @@ public:
   Value claims(Value address) const override;
   Value load(Machine& machine, uint64_t address, unsigned size) override;
   void store(Machine& machine, uint64_t address, Value value) override;
+  void on_fork(State& state, State& other, Value condition) override;
 
 private:
   bool is_device(uint64_t address, unsigned size) const;

@@ -51,7 +51,7 @@ void IdleLoops::on_new_code(Machine& machine, Arrival /*arrival*/) {
   const bool loads = std::ranges::count(block->code, Code::Load, &ir::Instruction::code) != 0;
   hooks_.add({machine.pc(), [this, block, loads](Machine& running) {
                 const DrawnNumbers& device = drawn_numbers(running, {InputId::Kind::Device});
-                const LastRound now{running.pc(), running.state().instructions, device.draws.size()};
+                const LastRound now{running.pc(), running.state().instructions, device.count()};
                 const LastRound last = std::exchange(running.state().components.edit<LastRound>(), now);
                 if (last.pc != now.pc || now.instructions - last.instructions != block->guest_instructions)
                   return;

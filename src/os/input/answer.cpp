@@ -138,6 +138,10 @@ InputTerms input_terms(Machine& machine) {
       if (piece.length.is_symbolic()) terms.lengths.push_back(piece.length);
     add_bytes(used_bytes(machine, stream));
   }
+  for (const DrawnNumbers& input : declared<DeclaredNumbers>(machine).inputs)
+    for (size_t i = 0; input.id.kind == InputId::Kind::Device && i < input.count(); ++i)
+      if (is_character(machine.state().path, input.at(i).value))
+        terms.bytes.push_back(resize(input.at(i).value, 8));
   return terms;
 }
 
@@ -163,9 +167,10 @@ Launch concrete_launch(Machine& machine, Launch launch) {
   for_each_numbers(launch, [&](InputId id, NumberInput& input) {
     if (!input.is_symbolic()) return;
     input.kind = NumberInput::Kind::Generated;
-    for (const DrawnNumbers::Draw& draw : drawn_numbers(machine, id).draws)
-      input.values.push_back(
-          {evaluate(machine, draw.value), static_cast<uint8_t>(draw.value.width()), draw.address});
+    for (const auto& run : drawn_numbers(machine, id).runs)
+      for (const DrawnNumbers::Draw& draw : *run)
+        input.values.push_back(
+            {evaluate(machine, draw.value), static_cast<uint8_t>(draw.value.width()), draw.address});
   });
   // The guest never asked for what is still symbolic.
   if (launch.connection && launch.connection->is_symbolic()) launch.connection.reset();
@@ -178,7 +183,7 @@ Value inputs_as_in_model(Machine& machine, const std::function<size_t(InputId)>&
   for (const SymbolicString& string : declared(machine).strings) agreement.add(string);
   for (const Stream& stream : declared(machine).streams) agreement.add(stream, counted(stream.id));
   for (const DrawnNumbers& input : declared<DeclaredNumbers>(machine).inputs)
-    for (const DrawnNumbers::Draw& draw : input.draws) agreement.add(draw.value);
+    for (size_t i = 0; i < input.count(); ++i) agreement.add(input.at(i).value);
   return agreement.condition;
 }
 

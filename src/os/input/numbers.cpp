@@ -36,15 +36,19 @@ const DrawnNumbers& drawn_numbers(Machine& machine, InputId id) {
                             &DrawnNumbers::id);
 }
 
+bool is_character(const PathCondition& path, Value word) {
+  return word.is_symbolic() && path.domain(resize(word, 8).term()).size() % 16 != 0;
+}
+
 Value draw_number(Machine& machine, InputId id, unsigned width, uint64_t address) {
   State& state = machine.state();
   DrawnNumbers& input =
       *std::ranges::find(state.components.edit<DeclaredNumbers>().inputs, id, &DrawnNumbers::id);
   if (input.kind == Kind::Fixed) return {input.fixed, width};
-  for (auto draw = input.draws.rbegin();
-       draw != input.draws.rend() && draw->instructions == state.instructions; ++draw)
-    if (draw->address == address && draw->value.width() == width) return draw->value;
-  const size_t index = input.draws.size();
+  const size_t index = input.count();
+  for (size_t last = index; last-- > 0 && input.at(last).instructions == state.instructions;)
+    if (input.at(last).address == address && input.at(last).value.width() == width)
+      return input.at(last).value;
   std::optional<uint64_t> given;
   if (input.kind != Kind::Symbolic) {
     if (index >= input.values->size()) return {0, width};
@@ -52,7 +56,8 @@ Value draw_number(Machine& machine, InputId id, unsigned width, uint64_t address
   }
   const Value value =
       input.kind == Kind::Generated ? Value(*given, width) : make_variable(machine, id, index, width, given);
-  input.draws.push_back({value, address, state.instructions});
+  if (index % DrawnNumbers::run_size == 0) input.runs.emplace_back();
+  input.runs.back().edit().push_back({value, address, state.instructions});
   return value;
 }
 

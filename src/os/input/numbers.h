@@ -17,9 +17,14 @@ struct DrawnNumbers {
   NumberInput::Kind kind = NumberInput::Kind::Fixed;
   uint64_t fixed = 0;
   std::shared_ptr<const std::vector<NumberInput::Entry>> values;
-  std::vector<Draw> draws; ///< but for fixed numbers, and the zeros after the last of `values`
+  /// But for fixed numbers, and the zeros after the last of `values`. They are kept in runs, which forks
+  /// share.
+  std::vector<Shared<std::vector<Draw>>> runs;
 
-  auto fields() { return std::tie(id, kind, fixed, values, draws); }
+  static constexpr size_t run_size = 16;
+  size_t count() const { return runs.empty() ? 0 : run_size * (runs.size() - 1) + runs.back()->size(); }
+  const Draw& at(size_t index) const { return (*runs[index / run_size])[index % run_size]; }
+  auto fields() { return std::tie(id, kind, fixed, values, runs); }
 };
 
 /// The component that holds them.
@@ -30,6 +35,9 @@ struct DeclaredNumbers {
 
 void declare_numbers(Machine& machine, InputId id, const NumberInput& input);
 const DrawnNumbers& drawn_numbers(Machine& machine, InputId id);
+/// Whether the path has tested the low byte of a device's word as text. Tests of flags leave a round number
+/// of values.
+bool is_character(const PathCondition& path, Value word);
 /// The next number. A fork that starts its instruction afresh gets the same one again. `address` is a
 /// device's.
 Value draw_number(Machine& machine, InputId id, unsigned width, uint64_t address = 0);
