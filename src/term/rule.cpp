@@ -8,7 +8,7 @@ const std::vector<Rule>& all_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
     for (const auto family : {arithmetic_rules, bitwise_rules, comparison_rules, equation_rules, width_rules,
-                              swap_rules, float_rules})
+                              swap_rules, float_rules, nan_rules})
       for (Rule& rule : family()) all.push_back(std::move(rule));
     return all;
   }();

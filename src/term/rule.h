@@ -56,6 +56,7 @@ std::vector<Rule> bitwise_rules();
 std::vector<Rule> comparison_rules();
 std::vector<Rule> equation_rules();
 std::vector<Rule> float_rules();
+std::vector<Rule> nan_rules();
 std::vector<Rule> swap_rules();
 std::vector<Rule> width_rules();
 

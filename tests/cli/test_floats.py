@@ -7,7 +7,7 @@ from harness import SYSROOT, Case, build, run_answer
 
 POSSIBLE = """absorbed invalid payload negative_zero denormal lost_integer rounding_mode not_associative
     quadratic circle weights interest logistic wide remainder_of sine power logarithm exponential
-    system_of_three layer text_equal text_square text_tiny scanned""".split()
+    system_of_three layer text_equal text_square text_tiny scanned scanned_three""".split()
 IMPOSSIBLE = ["never_negative", "never_lost", "never_root", "never_smaller"]
 VECTORISED = """bytes rotated_letters widened neighbours words matrix sums scaled looked_up hexadecimal
     searched checksums encrypted""".split()

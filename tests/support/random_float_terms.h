@@ -42,7 +42,19 @@ public:
     if (random.one_in(8)) return ite(condition(below), first, second);
     if (random.one_in(8)) return apply(operation(FloatMulAdd, width), first, second, operand(width, below));
     const Op op = pick(random, {FloatAdd, FloatSub, FloatMul, FloatDiv, FloatMin, FloatMax});
-    return random.one_in(2) ? operate(op, width, first, second) : operate(op, width, second, first);
+    const Value result =
+        random.one_in(2) ? operate(op, width, first, second) : operate(op, width, second, first);
+    return random.one_in(2) ? result : with_other_nan(result, first, second);
+  }
+
+  /// As the lifters of other architectures choose it, or now and then with something that need be no NaN.
+  Value with_other_nan(Value result, Value first, Value second) {
+    const unsigned width = result.width();
+    const Value infinity(width == 32 ? 0x7f800000 : 0x7ff0000000000000, width),
+        quiet_bit = (infinity & -infinity) >> 1;
+    const auto is_nan = [&](Value x) { return ult(infinity, x & low_mask(width - 1)); };
+    const Value last = random.one_in(8) ? second : ite(is_nan(second), second, infinity | quiet_bit);
+    return ite(is_nan(result), ite(is_nan(first), first, last) | quiet_bit, result);
   }
 
   Value integer(unsigned depth) {

@@ -102,6 +102,12 @@ void build_conversions(TermStore& store) {
   CHECK(!is_float(compare(exact, convert(Op::FloatOfSigned, store.variable(4, 8), 32)).term()));
   CHECK(convert(Op::ExtendedOfFloat, wide, 64) == convert(Op::ExtendedOfFloat, x, 64));
 
+  const auto least = [](Value a, Value b) { return apply(operation(Op::FloatMin, 32), a, b, Value(0, 8)); };
+  const auto with_own_nan = [](Value result) {
+    return ite(ult(Value(0x7f800000, 32), result & 0x7fffffff), Value(0x7fc00000, 32), result);
+  };
+  CHECK(compare(with_own_nan(least(with_own_nan(least(x, y)), y)), x) == compare(least(least(x, y), y), x));
+
   const Value loaded = convert(Op::ExtendedOfFloat, x, 64);
   const Value last = concat(Value(0x37f3fff, 48), resize(convert(Op::ExtendedOfFloat, x, 32), 16));
   CHECK(apply(operation(Op::ExtendedToFloat, 64), loaded, last) == wide);
@@ -115,16 +121,18 @@ TEST_CASE("Z3 proves every rewrite") {
   constexpr size_t proofs_a_rule = 8;
   TermStore store;
   std::map<std::string_view, std::vector<std::pair<Term, Term>>> fired;
+  unsigned tallest = 12;
   store.observe([&](std::string_view rule, Term before, Term after) {
     auto& examples = fired[rule];
-    if (examples.size() < proofs_a_rule && before->height <= 4 &&
+    if (examples.size() < proofs_a_rule && before->height <= tallest &&
         std::ranges::count(examples, std::pair(before, after)) == 0)
       examples.emplace_back(before, after);
   });
   RandomTerms terms(store, 1);
+  build_conversions(store);
+  tallest = 4;
   build_rare_shapes(terms);
   build_swaps(terms);
-  build_conversions(store);
   terms.widest = 8;
   for (unsigned round = 0; round < 40'000; ++round, terms.forget())
     terms.value(round % 3 == 0 ? 1 : round % 3 == 1 ? 4 : 8, 3);

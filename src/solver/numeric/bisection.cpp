@@ -35,7 +35,7 @@ private:
   std::vector<Facts> chosen_;
 };
 
-/// Bytes come first and one after another, since they tend to be digits. Wider words take turns.
+/// Single bytes come first and one after another, since they tend to be text. Wider words take turns.
 std::vector<Bit> Bisection::open_bits(std::span<const InputWord> words) {
   std::vector<std::pair<size_t, Bit>> turns;
   for (const InputWord& word : words) {
@@ -47,7 +47,7 @@ std::vector<Bit> Bisection::open_bits(std::span<const InputWord> words) {
       chosen_[variable] = {facts.zeros, facts.ones, 0, low_mask(width)};
       for (uint64_t mask = sign_bit(width); mask != 0; mask >>= 1)
         if (((facts.zeros | facts.ones) & mask) == 0)
-          turns.emplace_back(word.term->width() > 8 ? ++turn : 0, Bit{variable, mask});
+          turns.emplace_back(word.width() > 8 ? ++turn : 0, Bit{variable, mask});
     }
   }
   std::ranges::stable_sort(turns, {}, &std::pair<size_t, Bit>::first);
@@ -114,7 +114,7 @@ Verdict NumericSearch::bisect(uint64_t parts, uint64_t work) {
   Verdict verdict = bisection.run(survey.words, 1);
   unsigned tries = survey.words.size() > 1 ? 4 : 0;
   for (auto word = survey.words.rbegin(); word != survey.words.rend() && tries > 0; ++word) {
-    const unsigned width = word->term->width();
+    const unsigned width = word->width();
     if (verdict != Verdict::Unknown || width <= 8 || (word->term->variable_bits & common_bits) == 0) continue;
     --tries;
     if (bisection.run({&*word, 1}, uint64_t{6} * width) == Verdict::Sat) verdict = Verdict::Sat;

@@ -53,9 +53,8 @@ private:
 };
 
 void Descent::put(size_t which, size_t row, uint64_t value) {
-  for (const auto& [domain, low_bit] : word(which).fields)
-    batch_.input(domain - domains_.data(), row) =
-        domain->allowed.near(value >> low_bit & low_mask(domain->term->width()));
+  for (const InputWord::Field& field : word(which).fields)
+    batch_.input(field.domain - domains_.data(), row) = field.domain->allowed.near(field.part_of(value));
 }
 
 void Descent::hold(size_t which) {
@@ -74,7 +73,7 @@ size_t Descent::choose_word() {
 }
 
 uint64_t Descent::special_value(const InputWord& moved) {
-  const unsigned width = moved.term->width();
+  const unsigned width = moved.width();
   if (!moved.is_float) return random_.next() >> random_.below(64) ^ (random_.one_in(4) ? ~uint64_t{0} : 0);
   const std::vector<double>& mentioned = search_.survey.numbers;
   const auto small = static_cast<double>(random_.below(17));
@@ -89,7 +88,7 @@ uint64_t Descent::special_value(const InputWord& moved) {
 /// The first is the word as it is.
 std::vector<uint64_t> Descent::candidates(size_t which) {
   const InputWord& moved = word(which);
-  const unsigned width = moved.term->width();
+  const unsigned width = moved.width();
   std::vector<uint64_t> all{values_[which]};
   const auto step = [&](Rank by) {
     all.push_back(moved.is_float ? bits_of(rank_of(all[0], width) + by, width)
@@ -116,7 +115,7 @@ void Descent::leave_minimum() {
   std::ranges::fill(weights_, 1);
   for (size_t which = 0; which < values_.size(); ++which) {
     if (minima_ > 4 && which != last_word_ && !random_.one_in(2)) continue;
-    values_[which] = special_value(word(which)) & low_mask(word(which).term->width());
+    values_[which] = special_value(word(which)) & low_mask(word(which).width());
     hold(which);
   }
 }
@@ -143,7 +142,7 @@ bool Descent::move() {
   unmet_.clear();
   for (size_t goal = 0; goal < weights_.size(); ++goal)
     if (distances_.of(goal, batch_, best) != 0) unmet_.push_back(goal);
-  values_[which] = tried[best] & low_mask(word(which).term->width());
+  values_[which] = tried[best] & low_mask(word(which).width());
   hold(which);
   failures_ = best == 0 ? failures_ + 1 : 0;
   if (failures_ > 0 && failures_ % std::min<size_t>(values_.size() + 1, 6) == 0) leave_minimum();

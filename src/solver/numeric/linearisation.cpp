@@ -38,10 +38,16 @@ Vector least_squares(std::vector<Vector> columns, Vector goal) {
   return factors;
 }
 
+bool is_byte(const InputWord& word) { return word.width() <= 8 && !word.is_decimal(); }
+
 class Linearisation {
 public:
   Linearisation(const NumericSearch& search, std::vector<Band> bands)
-      : search_(search), words_(search.survey.words), bands_(std::move(bands)) {}
+      : search_(search), words_(search.survey.words), bands_(std::move(bands)),
+        has_only_bytes_(std::ranges::all_of(words_, is_byte)) {}
+
+  /// If not, single bytes keep their values, since they tend to be signs.
+  bool has_only_bytes() const { return has_only_bytes_; }
 
   /// These give a model that may be a solution.
   std::optional<Model> solve_for_bytes(const NumberSet& alphabet);
@@ -57,16 +63,19 @@ private:
   const NumericSearch& search_;
   const std::vector<InputWord>& words_;
   std::vector<Band> bands_;
+  bool has_only_bytes_;
 };
 
 Model Linearisation::model_at(const Vector& point) const {
   Model model = search_.model;
   for (size_t i = 0; i < words_.size(); ++i) {
-    const uint64_t bits = words_[i].is_float
-                              ? float_bits(static_cast<double>(point[i]), words_[i].term->width())
-                              : std::llround(std::clamp(point[i], -0x1p62L, 0x1p62L));
-    for (const auto& [domain, low_bit] : words_[i].fields)
-      model.set(domain->term->variable, bits >> low_bit & low_mask(domain->term->width()));
+    const InputWord& word = words_[i];
+    if (!has_only_bytes_ && is_byte(word)) continue;
+    const Real least = word.is_decimal() ? 0 : -0x1p62L, most = word.is_decimal() ? word.largest() : 0x1p62L;
+    const uint64_t number = word.is_float ? float_bits(static_cast<double>(point[i]), word.width())
+                                          : std::llround(std::clamp(point[i], least, most));
+    for (const InputWord::Field& field : word.fields)
+      model.set(field.domain->term->variable, field.part_of(number));
   }
   return model;
 }
@@ -137,12 +146,15 @@ std::optional<Model> Linearisation::solve_for_reals(Real first_guess) {
   constexpr unsigned most_steps = 12;
   const size_t count = words_.size(), rows = bands_.size();
   Vector point(count);
-  for (size_t i = 0; i < count; ++i) point[i] = first_guess * (1 + Real{1} * i / count);
+  for (size_t i = 0; i < count; ++i)
+    point[i] = (words_[i].is_decimal() ? words_[i].largest() * (first_guess + 4) / 16 : first_guess) *
+               (1 + Real{1} * i / count);
   for (unsigned step = 0; step < most_steps && !search_.stop.raised(); ++step) {
     Vector goal = excesses(point);
     std::vector<Vector> columns;
     for (size_t i = 0; i < count; ++i) {
-      const Real reach = words_[i].is_float ? (std::abs(point[i]) + 1) / 64 : 1;
+      const Real reach =
+          words_[i].is_float ? (std::abs(point[i]) + 1) / 64 : std::ceil((std::abs(point[i]) + 1) / 64);
       columns.push_back(slopes(point, i, point[i] - reach, point[i] + reach));
     }
     for (size_t row = 0; row < rows; ++row) {
@@ -186,10 +198,8 @@ Verdict NumericSearch::linearise(uint64_t work) {
     if (is_solved) model = std::move(*guess);
     return is_solved;
   };
-  const bool has_only_bytes =
-      std::ranges::all_of(survey.words, [](const InputWord& word) { return word.term->width() <= 8; });
   const bool is_solved =
-      has_only_bytes
+      system.has_only_bytes()
           ? finishes(system.solve_for_bytes({' ', '~'})) || finishes(system.solve_for_bytes({0, 255}))
           : finishes(system.solve_for_reals(3)) || finishes(system.solve_for_reals(-3));
   return is_solved ? Verdict::Sat : Verdict::Unknown;

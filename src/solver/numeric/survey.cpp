@@ -26,10 +26,44 @@ bool list_fields(Term term, unsigned low_bit, const Unclaimed& unclaimed,
   return is_new;
 }
 
+/// Nothing unless each variable of `term` is an unclaimed digit, and worth another power of ten.
+std::vector<InputWord::Field> list_digits(Term term, const Unclaimed& unclaimed) {
+  constexpr unsigned deepest = 64;
+  if (term->height > deepest) return {};
+  std::vector<InputWord::Field> fields;
+  boost::unordered_flat_set<Term> seen;
+  Model zeros;
+  bool are_digits = true;
+  walk(
+      term, [&](Term part) { return seen.contains(part); },
+      [&](Term part) {
+        seen.insert(part);
+        if (!part->is_variable()) return;
+        const auto found = unclaimed.find(part);
+        are_digits = are_digits && found != unclaimed.end() && found->second->allowed.min() >= '0' &&
+                     found->second->allowed.max() <= '9';
+        if (are_digits) fields.push_back({found->second});
+        zeros.set(part->variable, '0');
+      });
+  if (!are_digits) return {};
+  const uint64_t least = zeros.evaluate(term);
+  for (InputWord::Field& field : fields) {
+    Model one = zeros;
+    one.set(field.domain->term->variable, '1');
+    uint64_t rest = field.power_of_ten = one.evaluate(term) - least;
+    while (rest != 0 && rest % 10 == 0) rest /= 10;
+    if (rest != 1) return {};
+  }
+  std::ranges::sort(fields, std::greater(), &InputWord::Field::power_of_ten);
+  const bool repeats =
+      std::ranges::adjacent_find(fields, {}, &InputWord::Field::power_of_ten) != fields.end();
+  return repeats ? std::vector<InputWord::Field>() : fields;
+}
+
 } // namespace
 
 Survey::Survey(const Problem& problem) {
-  std::vector<Term> floats, joined;
+  std::vector<Term> floats, converted, joined;
   boost::unordered_flat_set<Term> seen;
   const auto visit = [&](Term term) {
     seen.insert(term);
@@ -37,6 +71,7 @@ Survey::Survey(const Problem& problem) {
     if (!is_float(term)) return;
     has_floats = true;
     gates += float_gate_count(term->operation);
+    if (!operand_format(term->operation)) converted.push_back(term->operands[0]);
     if (operand_format(term->operation) == extended) return;
     for (const Term operand : term->children().first(float_operand_count(term->operation.op)))
       operand->is_constant() ? numbers.push_back(real_number(operand->number, operand->width()))
@@ -49,13 +84,16 @@ Survey::Survey(const Problem& problem) {
 
   Unclaimed unclaimed;
   for (const Constraint& domain : problem.domains) unclaimed.emplace(domain.term, &domain);
+  const auto add = [&](InputWord word) {
+    for (const InputWord::Field& field : word.fields) unclaimed.erase(field.domain->term);
+    if (!word.fields.empty()) words.push_back(std::move(word));
+  };
   const auto claim = [&](Term term, bool as_float) {
     InputWord word{term, {}, as_float};
-    if (!list_fields(term, 0, unclaimed, word.fields) || word.fields.empty()) return;
-    for (const InputWord::Field& field : word.fields) unclaimed.erase(field.domain->term);
-    words.push_back(std::move(word));
+    if (list_fields(term, 0, unclaimed, word.fields)) add(std::move(word));
   };
   for (const Term term : floats) claim(term, true);
+  for (const Term term : converted) add({term, list_digits(term, unclaimed)});
   std::ranges::stable_sort(joined, std::greater(), &Node::width);
   for (const Term term : joined) claim(term, false);
   for (const Constraint& domain : problem.domains) claim(domain.term, false);

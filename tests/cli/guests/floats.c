@@ -187,6 +187,11 @@ static int scanned(void) {
   return scanf("%f", &celsius) == 1 && fabsf(celsius * 1.8f + 32 - 98.6f) < 0.01f;
 }
 
+static int scanned_three(void) {
+  double a, b, c;
+  return scanf("%lf %lf %lf", &a, &b, &c) == 3 && a * b == 24 && a + b == 11 && c == a / b;
+}
+
 static int never_negative(void) {
   INPUT(double, x);
   return x * x + 1 < 1;
@@ -217,14 +222,14 @@ static int never_smaller(void) {
 static const struct {
   const char* name;
   int (*holds)(void);
-} checks[] = {CHECK(absorbed),     CHECK(invalid),        CHECK(payload),       CHECK(negative_zero),
-              CHECK(denormal),     CHECK(lost_integer),   CHECK(rounding_mode), CHECK(not_associative),
-              CHECK(quadratic),    CHECK(circle),         CHECK(weights),       CHECK(system_of_three),
-              CHECK(layer),        CHECK(interest),       CHECK(logistic),      CHECK(wide),
-              CHECK(remainder_of), CHECK(sine),           CHECK(power),         CHECK(logarithm),
-              CHECK(exponential),  CHECK(text_equal),     CHECK(text_square),   CHECK(text_tiny),
-              CHECK(scanned),      CHECK(never_negative), CHECK(never_lost),    CHECK(never_root),
-              CHECK(never_smaller)};
+} checks[] = {CHECK(absorbed),     CHECK(invalid),       CHECK(payload),        CHECK(negative_zero),
+              CHECK(denormal),     CHECK(lost_integer),  CHECK(rounding_mode),  CHECK(not_associative),
+              CHECK(quadratic),    CHECK(circle),        CHECK(weights),        CHECK(system_of_three),
+              CHECK(layer),        CHECK(interest),      CHECK(logistic),       CHECK(wide),
+              CHECK(remainder_of), CHECK(sine),          CHECK(power),          CHECK(logarithm),
+              CHECK(exponential),  CHECK(text_equal),    CHECK(text_square),    CHECK(text_tiny),
+              CHECK(scanned),      CHECK(scanned_three), CHECK(never_negative), CHECK(never_lost),
+              CHECK(never_root),   CHECK(never_smaller)};
 
 int main(int argc, char** argv) {
   for (size_t i = 0; argc == 2 && i < sizeof checks / sizeof *checks; ++i)
