@@ -5,22 +5,10 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HERE, SCRATCH, Case, build, clew, run_answer
+from harness import HERE, SCRATCH, TRIPLETS, Case, build, clew, emulator, libraries, run_answer
 
 TASKS = "threads main_thread_exits cancellation processes shared_memory segments signals retried_fault timers"
 SCENES = {"tasks.c": TASKS.split(), "channels.c": "pipes waiting tcp datagrams local_sockets files".split()}
-# Each cross compiler's prefix, and qemu's name for the architecture.
-FOREIGN = {
-    "i686-linux-gnu": "i386",
-    "aarch64-linux-gnu": "aarch64",
-    "arm-linux-gnueabihf": "arm",
-    "mips-linux-gnu": "mips",
-    "mips64el-linux-gnuabi64": "mips64el",
-    "powerpc-linux-gnu": "ppc",
-    "powerpc64le-linux-gnu": "ppc64le",
-    "riscv64-linux-gnu": "riscv64",
-    "s390x-linux-gnu": "s390x",
-}
 
 
 def compiled(compiler, source, name, *flags):
@@ -30,10 +18,12 @@ def compiled(compiler, source, name, *flags):
 
 
 class Runs(Case):
-    def assert_same(self, program, scene, emulator=(), options=()):
+    def assert_same(self, program, scene, arch="x86_64"):
         with self.subTest(program=program.name, scene=scene):
-            real = subprocess.run([*emulator, program, scene], input=b"", capture_output=True, timeout=60)
-            ours = clew("run", program, *options, "--", scene)
+            real = subprocess.run(
+                [*emulator(arch), program, scene], input=b"", capture_output=True, timeout=60
+            )
+            ours = clew("run", program, *libraries(arch), "--", scene)
             self.assertEqual((real.returncode, real.stdout.decode()), (ours.returncode, ours.stdout.decode()))
             self.assertNotEqual(real.stdout, b"")
 
@@ -45,13 +35,12 @@ class Runs(Case):
                 self.assert_same(with_musl, scene)
 
     def test_other_architectures(self):
-        for triplet, qemu in FOREIGN.items():
-            emulator = [f"qemu-{qemu}", "-L", f"/usr/{triplet}", "-E", f"LD_LIBRARY_PATH=/usr/{triplet}/lib"]
+        for arch in sorted(TRIPLETS.keys() - {"x86_64", "mipsel"}):
             for source, scenes in SCENES.items():
-                program = compiled(f"{triplet}-gcc", source, f"{qemu}-{source}", "-funwind-tables")
-                # Under qemu, PowerPC's libgcc aborts as it unwinds a signal's frame.
-                for scene in set(scenes) - ({"cancellation"} if qemu == "ppc" else set()):
-                    self.assert_same(program, scene, emulator, ["--sysroot", f"/usr/{triplet}"])
+                for scene in scenes:
+                    # Under qemu, PowerPC's libgcc aborts as it unwinds a signal's frame.
+                    if (arch, scene) != ("powerpc", "cancellation"):
+                        self.assert_same(build(source, "-O1 -funwind-tables", arch), scene, arch)
 
 
 class Verdicts(Case):
@@ -81,7 +70,9 @@ class Verdicts(Case):
     def test_only_the_first_process_gives_the_exit_status(self):
         self.assertEqual(clew("run", build("relay.c"), "--", "orphan").returncode, 4)
         self.solve("found", build("relay.c"), "--find-exit", "4", "--", "orphan")
-        self.solve("unreachable", build("relay.c"), "--find-exit", "2", "--stdin", "1", "--", "through_status")
+        self.solve(
+            "unreachable", build("relay.c"), "--find-exit", "2", "--stdin", "1", "--", "through_status"
+        )
 
 
 class LoadedCode(Case):

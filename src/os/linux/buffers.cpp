@@ -92,7 +92,7 @@ Value read_symbolic(const Call& call, StreamCursor& cursor, const Buffers& buffe
   const size_t wanted = writable_size(call, buffers);
   const bool has_more = cursor.borrower == 0 || wanted == 0 || libc::settle_read_ahead(call.machine, cursor);
   const std::optional<Chunk> line =
-      has_more ? read_typed_line(call.machine, call.system, cursor, wanted) : std::nullopt;
+      has_more ? read_typed(call.machine, call.system, cursor, wanted) : std::nullopt;
   const Chunk chunk = line ? *line : read_stream(call.machine, cursor, has_more ? wanted : 0);
   scatter(call, buffers, chunk);
   return chunk.count;

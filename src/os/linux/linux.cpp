@@ -2,6 +2,7 @@
 
 #include "os/linux/start.h"
 #include "os/linux/tasks/signals.h"
+#include "os/linux/typing.h"
 #include "os/stand_ins/stand_ins.h"
 
 #include <csignal>
@@ -100,7 +101,10 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
                fmt::format("a {} {:#x}", access, fault.address));
 }
 
-void Linux::interrupt(Machine& machine) { schedule(machine, *system_); }
+void Linux::interrupt(Machine& machine) {
+  prefer_typed_strings(machine);
+  schedule(machine, *system_);
+}
 
 uint64_t Linux::ticks(Machine& machine) {
   // The dynamic loader only times itself.

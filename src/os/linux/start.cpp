@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/linux/channels/network.h"
 #include "os/linux/tasks/signals.h"
+#include "os/linux/typing.h"
 
 #include <algorithm>
 #include <elf.h>
@@ -241,6 +242,7 @@ void start_process(Machine& machine, const System& system, const Launch& launch)
                   invocation_of(machine, launch));
   open_files(machine, system, launch);
   offer_network_input(state, launch);
+  note_typed_strings(state, system, launch);
 }
 
 } // namespace clew

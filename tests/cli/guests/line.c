@@ -1,4 +1,4 @@
-// Reads a line, or with an argument a word and a number, and checks it.
+// Reads a line, and checks it.
 #include <stdio.h>
 #include <string.h>
 
@@ -10,13 +10,9 @@ static int is_key(const char* text) {
   return 1;
 }
 
-int main(int count, char** words) {
+int main(void) {
   char text[64] = "";
-  int number = 1337;
   printf("key: ");
-  if (count > 1)
-    number = 0, scanf("%63s %d", text, &number);
-  else if (fgets(text, sizeof text, stdin))
-    text[strcspn(text, "\n")] = 0;
-  puts(is_key(text) && number == 1337 ? "WIN" : "no");
+  if (fgets(text, sizeof text, stdin)) text[strcspn(text, "\n")] = 0;
+  puts(is_key(text) ? "WIN" : "no");
 }

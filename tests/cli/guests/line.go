@@ -31,6 +31,12 @@ func main() {
 		scanner := bufio.NewScanner(os.Stdin)
 		scanner.Scan()
 		text = scanner.Text()
+	} else if os.Args[1] == "argument" {
+		text = string([]rune(os.Args[2]))
+	} else if os.Args[1] == "bytes" {
+		if line, _ := bufio.NewReader(os.Stdin).ReadString(0); line == "\xff\n\x00" {
+			text = "gopher!7"
+		}
 	} else {
 		fmt.Scan(&text)
 	}

@@ -1,25 +1,15 @@
-"""Servers, and default builds of Go, Rust and musl. Each answer is confirmed on the real program."""
+"""Network input. Each answer is confirmed on the real program."""
 
 import contextlib
-import functools
-import os
 import socket
 import subprocess
 import time
 import unittest
 
-from harness import HERE, SCRATCH, Case, build, clew, run_answer
+from harness import Case, build
+from toolchains import default_build
 
-COMPILERS = {".go": ["go", "build"], ".rs": ["rustc", "-O"], ".c": ["musl-gcc", "-O2", "-w", "-static"]}
 LOOPBACK = "127.0.0.1"
-
-
-@functools.cache
-def default_build(name):
-    source, program = HERE / "guests" / name, SCRATCH / name.replace(".", "-")
-    environment = os.environ | {"GOCACHE": str(SCRATCH / "go")}
-    subprocess.run([*COMPILERS[source.suffix], "-o", program, source], check=True, env=environment)
-    return program
 
 
 def free_port(kind=socket.SOCK_STREAM):
@@ -44,19 +34,6 @@ def patiently(exchange):
             return exchange()
         time.sleep(0.05)
     return exchange()
-
-
-class Runtimes(Case):
-    def test_crackmes(self):
-        cases = ["line.go", "line.go scanner", "line.go word", "line.rs", "line.c", "line.c scanf"]
-        for name, *arguments in map(str.split, cases):
-            with self.subTest(name=name, arguments=arguments):
-                program = default_build(name)
-                found = self.solve("found", program, "--find-output", "WIN", "--", *arguments)
-                real = run_answer(program, found["inputs"]).stdout
-                self.assertIn(b"WIN", real)
-                answer = bytes.fromhex(found["inputs"]["stdin"])
-                self.assertEqual(clew("run", program, "--", *arguments, input=answer).stdout, real)
 
 
 class Servers(Case):
@@ -99,7 +76,9 @@ class Servers(Case):
             program, arguments = build("server.c"), [str(server.getsockname()[1]), "client"]
             unknown = self.solve("unknown", program, "--find-output", "WIN", "--", *arguments)
             self.assertIn("--connection", str(unknown["reasons"]))
-            found = self.solve("found", program, "--find-output", "WIN", "--connection", "8", "--", *arguments)
+            found = self.solve(
+                "found", program, "--find-output", "WIN", "--connection", "8", "--", *arguments
+            )
             server.setblocking(False)
             self.assertRaises(BlockingIOError, server.accept)
             server.settimeout(20)
@@ -111,7 +90,9 @@ class Servers(Case):
         words, arguments = [build("server.c"), "--find-output", "WIN"], ["--", str(free_port()), "plain"]
         short = self.solve("unreachable", *words, "--connection", "6", *arguments)
         self.assertIn("no second connection comes", short["assumptions"])
-        self.assertIn("--connection", str(self.solve("unknown", *words, "--stdin", "8", *arguments)["reasons"]))
+        self.assertIn(
+            "--connection", str(self.solve("unknown", *words, "--stdin", "8", *arguments)["reasons"])
+        )
 
 
 if __name__ == "__main__":
