@@ -26,6 +26,16 @@ class Go(Case):
         found = self.solve("found", program, "--find-output", "WIN", "--", "bytes")
         self.assertIn(b"WIN", run_answer(program, found["inputs"]).stdout)
 
+    def test_the_runtime_on_other_architectures(self):
+        native = run_answer(
+            default_build("busy.go"), {"files": {}, "stdin": "", "args": [], "env": {}}
+        ).stdout
+        self.assertIn(b"recovered", native)
+        # Code for ARMv5 relies on the kernel's helper page.
+        for target in ["amd64", "arm", "mips", "ppc64"]:
+            with self.subTest(target):
+                self.assertEqual(clew("run", default_build("busy.go", target)).stdout, native)
+
     def test_rust_threads(self):
         self.assert_solved("line.rs")
 

@@ -53,11 +53,12 @@ void take_connection(Call& call, int file, const SocketAddress& address) {
     edit_file_at(state, file).cursor = StreamCursor{{InputId::Kind::Connection}};
   else if (!offer.bytes.empty())
     endpoint.inbox = {{GuestBytes(offer.bytes), Value(offer.bytes.size(), 32)}};
-  call.machine.report({Caveat::Kind::Assumption,
-                       fmt::format("the peer on {} is there at once, sends all its input together, and then "
-                                   "ends its side of the connection",
-                                   describe(address)),
-                       ""});
+  call.machine.report(
+      {Caveat::Kind::Assumption,
+       fmt::format("the peer on {} is on this machine, comes at once, sends all its input together, and then "
+                   "ends its side of the connection",
+                   describe(address)),
+       ""});
 }
 
 /// The guest looks for a message after all that were given.

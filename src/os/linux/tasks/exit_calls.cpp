@@ -159,6 +159,9 @@ void end_process(Machine& machine, const System& system, Ending ending) {
   }
   tell_parent(machine, system);
   reschedule(state);
+  if (id != guest_pid && ending.kind == Ending::Kind::Crashed)
+    machine.report({Caveat::Kind::Assumption,
+                    "a child process crashes, which does not count as a crash of the program", ""});
   if (id != guest_pid) return;
   limit_lingering(state);
   Schedule& schedule = state.components.edit<Schedule>();
