@@ -15,9 +15,11 @@ namespace {
 
 /// Null unless a function of a shared library is to be called.
 std::unique_ptr<const Image> called_library(const Launch& launch) {
-  if (launch.call.empty()) return nullptr;
   auto image = std::make_unique<const Image>(Blob::of_file(launch.program), launch.program);
-  return is_shared_library(*image) ? std::move(image) : nullptr;
+  if (launch.call.empty() && image->layout().entry == 0 && is_shared_library(*image))
+    throw UserError("{} is a library, not a program; enter one of its functions with --call",
+                    escaped(launch.program));
+  return !launch.call.empty() && is_shared_library(*image) ? std::move(image) : nullptr;
 }
 
 class OnLinux final : public Platform {

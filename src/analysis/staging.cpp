@@ -6,6 +6,7 @@
 #include "cpu/calling.h"
 #include "loader/library_caller.h"
 #include "os/input/numbers.h"
+#include "os/linux/system.h"
 
 namespace clew {
 namespace {
@@ -80,11 +81,14 @@ std::unique_ptr<State> Staging::start(Machine& machine) const {
 
 void Staging::on_new_code(Machine& machine, Arrival arrival) {
   if (seeks_main_) watch_for_main(machine, arrival);
-  if (has_entry_hook_ || machine.pc() != platform_.entry()) return;
-  has_entry_hook_ = true;
+  if (has_entered_ || machine.pc() != platform_.entry()) return;
+  has_entered_ = true;
   // A misspelt name is refused at once, unless it may be loaded on the way to the start.
   if (!launch_.call.empty() && launch_.start.empty()) called_function(machine);
-  hooks_.add({machine.pc(), [this](Machine& entered) { at_entry(entered); }, true});
+  bool has_work = has_start();
+  for_each_input(launch_,
+                 [&](InputId, const Input& input) { has_work = has_work || !input.shape.is_free(); });
+  if (has_work) hooks_.add({machine.pc(), [this](Machine& entered) { at_entry(entered); }, true});
 }
 
 /// The code at the entry point hands main to the C library: as the first argument, or on PowerPC in a table.
@@ -113,9 +117,23 @@ void Staging::at_entry(Machine& machine) {
   if (has_start() && start_.empty() && !seeks_main_ && !run_constructor(machine)) begin(machine);
 }
 
-/// Without a dynamic loader, nothing else runs those of a library. False once all have run.
+/// musl leaves constructors to the function that calls main, for which the return address then stands.
+bool Staging::start_musl(Machine& machine) const {
+  if (platform_.system()->program->layout().interpreter.find("ld-musl") == std::string::npos) return false;
+  const Arch& arch = machine.arch();
+  const Value top = machine.registers().get(arch.stack_pointer);
+  const std::array arguments = {machine.word(return_address(arch)), machine.load(top, arch.word_bytes()),
+                                top + arch.word_bytes()};
+  begin_call(machine, places_.find_code("__libc_start_main", platform_.modules(machine.state()))[0].pointer,
+             arguments, return_address(arch));
+  edit_stage(machine).phase = Phase::Constructing;
+  return true;
+}
+
+/// Runs those of a library that its dynamic loader has not. False once all have run.
 bool Staging::run_constructor(Machine& machine) const {
-  if (!platform_.is_library() || !launch_.no_libs) return false;
+  if (!platform_.is_library()) return false;
+  if (!launch_.no_libs) return stage_of(machine.state()).phase == Phase::Waiting && start_musl(machine);
   const auto [table, size] = constructor_table(platform_.image());
   const unsigned word = machine.arch().word_bytes();
   const uint64_t offset = word * stage_of(machine.state()).constructors;

@@ -34,6 +34,7 @@ private:
   }
   void watch_for_main(Machine& machine, Arrival arrival);
   void at_entry(Machine& machine);
+  bool start_musl(Machine& machine) const;
   bool run_constructor(Machine& machine) const;
   void begin(Machine& machine);
   CodeAddress called_function(Machine& machine) const;
@@ -46,7 +47,7 @@ private:
   HookTable& hooks_;
   std::string start_; ///< a place; empty for the entry point, or for a main that has no name
   bool seeks_main_ = false;
-  bool has_entry_hook_ = false; ///< set before any fork, so only one thread writes it
+  bool has_entered_ = false; ///< set before any fork, so only one thread writes it
   std::atomic<bool> has_begun_{false};
 };
 

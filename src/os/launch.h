@@ -119,7 +119,7 @@ struct Board {
   NumberInput reads;               ///< of devices
 };
 
-/// A name from the user's disassembler, with the address as that shows it.
+/// A name from the user's disassembler, with its address in the program's file.
 struct UserSymbol {
   std::string name;
   uint64_t address = 0;

@@ -116,7 +116,7 @@ void read(const Json& json, T& value) {
     list_fields([&](const char* key, auto& part) { read(json.at(key), part); }, value);
   }
   if constexpr (requires { value.width; })
-    if (value.width > 64 || value.width % 8 != 0)
+    if (std::ranges::count(std::array{0, 8, 16, 32, 64}, value.width) == 0)
       throw UserError("the saved result has a number of {} bits", value.width);
 }
 

@@ -16,7 +16,7 @@ class BadInput(Case):
             "truncated": whole[:900],
             "script": b"#!/bin/sh\n",
             "Windows": b"MZ" + bytes(200),
-            "architecture": whole[:18] + b"\xb7\0" + whole[20:],
+            "architecture": whole[:18] + b"\x2b\0" + whole[20:],
         }
         for cause, contents in files.items():
             Path("file").write_bytes(contents)

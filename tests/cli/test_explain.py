@@ -13,7 +13,9 @@ LINES = (HERE / "guests/explained.c").read_text().splitlines()
 
 class Explain(Case):
     def explain(self, program, *words, options=()):
-        self.saved = self.solve("found", program, "--find-exit", "7", "--stdin", "24", *words, *options, "--", "@sym:2", "word")["saved"]
+        self.saved = self.solve(
+            "found", program, "--find-exit", "7", "--stdin", "24", *words, *options, "--", "@sym:2", "word"
+        )["saved"]
         done = clew("explain", self.saved, "--json", *options)
         self.assertEqual(done.returncode, 0, done.stdout)
         return json.loads(done.stdout)["steps"]
@@ -21,7 +23,12 @@ class Explain(Case):
     def assert_steps(self, steps, length=24):
         """Apart from the reading itself, these are all the steps."""
         found = [
-            (step["kind"], step.get("callee", ""), step["times"], {read["input"]: read["ranges"] for read in step["reads"]})
+            (
+                step["kind"],
+                step.get("callee", ""),
+                step["times"],
+                {read["input"]: read["ranges"] for read in step["reads"]},
+            )
             for step in steps
             if "fread" not in step.get("callee", "") and step["kind"] != "call"
         ]
@@ -33,9 +40,16 @@ class Explain(Case):
             ("branch", "", 1, {"arg1": [[1, 1]]}),
             ("goal", "", 1, {"stdin": [[6, 6]]}),
         ]
-        self.assertEqual([step for step in found if step[3] not in ({"stdin": [[8, 11]]}, {"stdin": [[11, 11]]})], wanted)
-        [call] = [step for step in steps if step["kind"] == "call" and re.search("memcmp|bcmp", step["callee"])]
-        self.assertEqual((call["times"], call["reads"]), (1, [{"input": "stdin", "ranges": [[8, 11]], "bytes": b"word".hex()}]))
+        self.assertEqual(
+            [step for step in found if step[3] not in ({"stdin": [[8, 11]]}, {"stdin": [[11, 11]]})], wanted
+        )
+        [call] = [
+            step for step in steps if step["kind"] == "call" and re.search("memcmp|bcmp", step["callee"])
+        ]
+        self.assertEqual(
+            (call["times"], call["reads"]),
+            (1, [{"input": "stdin", "ranges": [[8, 11]], "bytes": b"word".hex()}]),
+        )
 
     def test_steps_have_their_source_lines(self):
         for flags, words in [(FLAGS, []), (FLAGS + " -static", []), (FLAGS, ["--no-libs"])]:
@@ -43,12 +57,20 @@ class Explain(Case):
                 steps = self.explain(build("explained.c", flags), *words)
                 self.assert_steps(steps)
                 for step in steps[:-1]:
-                    self.assertEqual(step["source_text"], LINES[int(step["source"].removeprefix("explained.c:")) - 1].strip())
-        self.assertRegex(clew("explain", self.saved).stdout, rb'if \(line\[2\] != .x.\) return 1;\n +reads stdin\[2\] = "x"')
+                    self.assertEqual(
+                        step["source_text"],
+                        LINES[int(step["source"].removeprefix("explained.c:")) - 1].strip(),
+                    )
+        self.assertRegex(
+            clew("explain", self.saved).stdout,
+            rb'if \(line\[2\] != .x.\) return 1;\n +reads stdin\[2\] = "x"',
+        )
 
     def test_without_source_there_is_disassembly_at_the_users_addresses(self):
         program = build("explained.c", FLAGS.replace("-g", "-s"))
-        listing = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", "--adjust-vma=0x100000", program], text=True)
+        listing = subprocess.check_output(
+            ["objdump", "-d", "--no-show-raw-insn", "--adjust-vma=0x100000", program], text=True
+        )
         mnemonics = dict(re.findall(r"^ +(\w+):\t(\w+)", listing, re.M))
         steps = self.explain(program, "--image-base", "0x100000")
         for step in steps[:-1]:

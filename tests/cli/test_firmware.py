@@ -17,9 +17,18 @@ UNLOCK = ["--find-output", "unlocked", *PORT]
 def firmware(flags=f"-O2 {CORTEX_M}", triplet="arm-linux-gnueabihf", name="firmware.c"):
     """The ELF file, beside which lie a .bin, a .hex and a .nm."""
     elf = Path(f"{Path(name).stem}-{triplet}{flags.replace(' ', '')}.elf")
-    common = ["-nostdlib", "-static", "-ffreestanding", "-fno-pic", "-fno-stack-protector", "-Wl,--build-id=none,-N"]
+    common = [
+        "-nostdlib",
+        "-static",
+        "-ffreestanding",
+        "-fno-pic",
+        "-fno-stack-protector",
+        "-Wl,--build-id=none,-N",
+    ]
     source = [HERE / "guests" / name, "-T", HERE / "guests/firmware.ld"]
-    subprocess.run([f"{triplet}-gcc", *source, *common, *flags.split(), "-o", elf], check=True, capture_output=True)
+    subprocess.run(
+        [f"{triplet}-gcc", *source, *common, *flags.split(), "-o", elf], check=True, capture_output=True
+    )
     for form, ending in [("binary", ".bin"), ("ihex", ".hex")]:
         subprocess.run([f"{triplet}-objcopy", "-O", form, elf, elf.with_suffix(ending)], check=True)
     elf.with_suffix(".nm").write_bytes(subprocess.check_output([f"{triplet}-nm", elf]))
@@ -33,7 +42,9 @@ def typed(result):
 
 class Firmware(Case):
     def assert_opens(self, code):
-        done = subprocess.run([build("firmware.c", "-O1 -DNATIVE")], input=code, capture_output=True, check=True)
+        done = subprocess.run(
+            [build("firmware.c", "-O1 -DNATIVE")], input=code, capture_output=True, check=True
+        )
         self.assertEqual(done.stdout, b"code? unlocked\n")
 
     def unlock(self, image, *words):
@@ -44,7 +55,11 @@ class Firmware(Case):
     def test_the_vector_table_supplies_the_rest(self):
         for flags in [f"-O2 {CORTEX_M}", "-O0 -mthumb -mcpu=cortex-m0 -mfloat-abi=soft"]:
             elf = firmware(flags)
-            for image, words in [(elf.with_suffix(".bin"), ["--arch", "cortex-m"]), (elf.with_suffix(".hex"), []), (elf, [])]:
+            for image, words in [
+                (elf.with_suffix(".bin"), ["--arch", "cortex-m"]),
+                (elf.with_suffix(".hex"), []),
+                (elf, []),
+            ]:
                 with self.subTest(image):
                     result = self.unlock(image, *words, *UNLOCK)
                     self.assertIn("lies at 0x8004000", " ".join(result["assumptions"]))
@@ -68,24 +83,43 @@ class Firmware(Case):
         image, names = firmware().with_suffix(".hex"), ["--symbols", firmware().with_suffix(".nm")]
         saved = self.unlock(image, *names, *PORT, "--find", "unlock")["saved"]
         steps = json.loads(clew("explain", saved, "--json").stdout)["steps"]
-        checked = [number for step in steps if step["function"] == "check" for number in step["reads"][0]["numbers"]]
+        checked = [
+            number for step in steps if step["function"] == "check" for number in step["reads"][0]["numbers"]
+        ]
         self.assertEqual({int(number, 16) & 0xFF for number in checked}, set(b"open72"))
-        result = self.solve("found", image, *names, "--call", "check", "--param", "@buf:6", "--find-return", "1", "--unique")
+        result = self.solve(
+            "found", image, *names, "--call", "check", "--param", "@buf:6", "--find-return", "1", "--unique"
+        )
         self.assert_opens(bytes.fromhex(result["inputs"]["params"][0]))
         self.assertEqual(result["unique"], "yes")
 
     def test_a_command_loop_behind_drivers_with_timeouts(self):
-        result = self.solve("found", firmware(f"-Os {CORTEX_M}", name="shell.c"), *PORT, "--find-output", "granted", "--jobs", "1")
-        done = subprocess.run([build("shell.c", "-O1 -DNATIVE")], input=typed(result), capture_output=True, check=True)
+        result = self.solve(
+            "found",
+            firmware(f"-Os {CORTEX_M}", name="shell.c"),
+            *PORT,
+            "--find-output",
+            "granted",
+            "--jobs",
+            "1",
+        )
+        done = subprocess.run(
+            [build("shell.c", "-O1 -DNATIVE")], input=typed(result), capture_output=True, check=True
+        )
         self.assertIn(b"granted", done.stdout)
 
     def test_polling_and_the_last_loop_end(self):
         self.solve("unreachable", firmware(), *PORT, "--find", "never", "--timeout", "60")
 
     def test_what_is_not_modelled_is_named(self):
-        self.assertIn("a read from 0x40004400", self.solve("unknown", firmware(), "--find", "unlock")["reasons"][0])
+        self.assertIn(
+            "a read from 0x40004400", self.solve("unknown", firmware(), "--find", "unlock")["reasons"][0]
+        )
         image = firmware(f"-O2 {CORTEX_M} -DINTERRUPTS")
-        self.assertIn("interrupt", self.solve("unknown", image, *PORT, "--find", "never", "--timeout", "60")["reasons"][0])
+        self.assertIn(
+            "interrupt",
+            self.solve("unknown", image, *PORT, "--find", "never", "--timeout", "60")["reasons"][0],
+        )
 
     def test_an_instruction_that_cannot_be_run_is_named(self):
         # nop; vpaddd zmm0, zmm0, zmm0

@@ -10,8 +10,21 @@ from harness import Case, build, clew, run_answer
 
 class Shaping(Case):
     def search(self, status, reader, check, *words):
-        options, arguments = ([], ["@sym:20"]) if reader == "a" else (["--file", "key:20"] if reader == "f" else [], [])
-        return self.solve(status, build("shapes.c"), "--find-output", "good", *options, *words, "--", reader, check, *arguments)
+        options, arguments = (
+            ([], ["@sym:20"]) if reader == "a" else (["--file", "key:20"] if reader == "f" else [], [])
+        )
+        return self.solve(
+            status,
+            build("shapes.c"),
+            "--find-output",
+            "good",
+            *options,
+            *words,
+            "--",
+            reader,
+            check,
+            *arguments,
+        )
 
     def text_of(self, inputs):
         self.assertEqual(run_answer(build("shapes.c"), inputs).stdout, b"good\n")
@@ -27,7 +40,10 @@ class Shaping(Case):
         for reader in "lwcraf":
             for pattern, words in shapes.items():
                 with self.subTest(reader=reader, words=words):
-                    self.assertRegex(self.text_of(self.search("found", reader, "sum", *words)["inputs"]), rb"\A" + pattern + rb"\Z")
+                    self.assertRegex(
+                        self.text_of(self.search("found", reader, "sum", *words)["inputs"]),
+                        rb"\A" + pattern + rb"\Z",
+                    )
 
     def test_without_summaries(self):
         result = self.search("found", "l", "sum", "--prefix", "ab", "--suffix", "!", "--no-summaries")
@@ -35,9 +51,15 @@ class Shaping(Case):
 
     def test_a_shape_can_rule_every_answer_out(self):
         for reader in "lwcraf":
-            for words in [["--prefix", "x"], ["--suffix", "x", "--alphabet", "graph"], ["--alphabet", "lower"]]:
+            for words in [
+                ["--prefix", "x"],
+                ["--suffix", "x", "--alphabet", "graph"],
+                ["--alphabet", "lower"],
+            ]:
                 with self.subTest(reader=reader, words=words):
-                    self.search("unreachable", reader, "only", *words, *([] if reader in "af" else ["--stdin", "9"]))
+                    self.search(
+                        "unreachable", reader, "only", *words, *([] if reader in "af" else ["--stdin", "9"])
+                    )
 
     def test_a_shape_prunes(self):
         program = build("../../../bench/guests/subsets.c", "-O1 -DSIZE=15")
@@ -47,11 +69,24 @@ class Shaping(Case):
 
     def test_numbers_that_scanf_reads(self):
         self.assertRegex(self.text_of(self.search("found", "n", "", "--prefix", "77")["inputs"]), rb"\A77\d+")
-        self.assertRegex(self.text_of(self.search("found", "n", "", "--alphabet", "1-3", "--prefix", "+2")["inputs"]), rb"\A\+2[1-3]+\n?\Z")
+        self.assertRegex(
+            self.text_of(self.search("found", "n", "", "--alphabet", "1-3", "--prefix", "+2")["inputs"]),
+            rb"\A\+2[1-3]+\n?\Z",
+        )
 
     def test_a_parameter(self):
         words = ["--call", "check_block", "--param", "@len", "--param", "@buf:40", "--find-return", "42"]
-        result = self.solve("found", build("functions.c"), *words, "--shape", "param2", "--prefix", "\\0d", "--suffix", "Z\\xfe")
+        result = self.solve(
+            "found",
+            build("functions.c"),
+            *words,
+            "--shape",
+            "param2",
+            "--prefix",
+            "\\0d",
+            "--suffix",
+            "Z\\xfe",
+        )
         self.assertEqual(bytes.fromhex(result["inputs"]["params"][1]), b"\0d\xc8Z\xfe")
 
     def test_all_answers_are_listed_once(self):
@@ -59,15 +94,22 @@ class Shaping(Case):
             with self.subTest(reader):
                 result = self.search("found", reader, "three", "--answers", "9")
                 texts = sorted(self.text_of(inputs)[:3] for inputs in result["answers"])
-                self.assertEqual((texts, result["unique"], result["exhaustive"]), ([b"k1!", b"k2!", b"k3!"], "no", True))
+                self.assertEqual(
+                    (texts, result["unique"], result["exhaustive"]), ([b"k1!", b"k2!", b"k3!"], "no", True)
+                )
         self.assertEqual(clew("replay", Path(result["saved"], "answer3")).returncode, 0)
 
     def test_several_of_many_answers(self):
         result = self.search("found", "l", "sum", "--answers", "5", "--alphabet", "alpha")
-        self.assertEqual((len({self.text_of(inputs).strip() for inputs in result["answers"]}), result["exhaustive"]), (5, False))
+        self.assertEqual(
+            (len({self.text_of(inputs).strip() for inputs in result["answers"]}), result["exhaustive"]),
+            (5, False),
+        )
 
     def test_uniqueness(self):
-        self.assertEqual(self.search("found", "a", "only", "--unique", "--alphabet", "print")["unique"], "yes")
+        self.assertEqual(
+            self.search("found", "a", "only", "--unique", "--alphabet", "print")["unique"], "yes"
+        )
         for reader in "lwcrf":
             with self.subTest(reader):
                 self.assertEqual(self.search("found", reader, "only", "--unique")["unique"], "yes")

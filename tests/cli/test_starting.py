@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import TRIPLETS, Case, build, clew, libraries, run_answer
+from harness import HERE, TRIPLETS, Case, build, clew, libraries, run_answer
 
 LIBRARY = "-O1 -shared -fPIC"
 TEXT = ["--param", "@sym:12", "--find-return", "1"]
@@ -17,7 +17,9 @@ def really(*words, stdin=b""):
 
 
 def address_of(program, name):
-    return int(re.search(rf"(\w+) \w {name}$", subprocess.check_output(["nm", program], text=True), re.M)[1], 16)
+    return int(
+        re.search(rf"(\w+) \w {name}$", subprocess.check_output(["nm", program], text=True), re.M)[1], 16
+    )
 
 
 def signed(text, bits):
@@ -44,6 +46,12 @@ class Calls(Case):
                 self.assertEqual(clew("replay", result["saved"]).returncode, 0)
                 self.assert_finds_text(stripped(program), hex(address_of(program, "check_text")))
 
+    def test_a_library_for_musl(self):
+        subprocess.run(
+            ["musl-gcc", HERE / "guests/functions.c", "-w", *LIBRARY.split(), "-o", "musl.so"], check=True
+        )
+        self.assert_finds_text("musl.so", "check_text")
+
     def test_without_libraries(self):
         for flags in ["-O1", LIBRARY]:
             with self.subTest(flags):
@@ -59,13 +67,17 @@ class Calls(Case):
 
     def assert_finds_numbers(self, program, *words):
         numbers = ["--param", "@int", "--param", "@i64", "--param", "@i16"]
-        result = self.solve("found", program, "--call", "check_numbers", *numbers, "--find-return", "1", *words)
+        result = self.solve(
+            "found", program, "--call", "check_numbers", *numbers, "--find-return", "1", *words
+        )
         self.assertEqual(really("numbers", *map(signed, result["inputs"]["params"], [32, 64, 16])), b"1\n")
 
     def test_numbers(self):
         program = build("functions.c")
         self.assert_finds_numbers(program)
-        result = self.solve("found", program, "--call", "is_magic", "--param", "@u32", "--find-return", "u8:1")
+        result = self.solve(
+            "found", program, "--call", "is_magic", "--param", "@u32", "--find-return", "u8:1"
+        )
         self.assertEqual(really("magic", result["inputs"]["params"][0]), b"1\n")
         self.solve("unreachable", program, "--call", "check_text", "--param", "@sym:5", "--find-return", "1")
 
@@ -75,13 +87,25 @@ class Calls(Case):
         self.assertEqual(really("block", stdin=block), b"42\n")
 
     def test_a_concrete_call_shows_its_result_and_buffers(self):
-        words = ["--call", "reverse", "--param", "@str:ab\\n", "--param", "@out:4", "--param", "@len", "--json"]
+        words = [
+            "--call",
+            "reverse",
+            "--param",
+            "@str:ab\\n",
+            "--param",
+            "@out:4",
+            "--param",
+            "@len",
+            "--json",
+        ]
         result = json.loads(clew("run", build("functions.c", LIBRARY), *words).stdout)
         self.assertEqual((result["result"], result["buffers"]), ("0x3", [b"\nba\0".hex()]))
 
     def test_a_function_that_the_c_library_chooses(self):
         words = ["--call", "strlen", "--param", "@sym:9", "--find-return", "7"]
-        self.assertEqual(len(bytes.fromhex(self.solve("found", build("functions.c"), *words)["inputs"]["params"][0])), 7)
+        self.assertEqual(
+            len(bytes.fromhex(self.solve("found", build("functions.c"), *words)["inputs"]["params"][0])), 7
+        )
 
     def test_bad_calls(self):
         for cause, words in {
@@ -112,7 +136,9 @@ class Starts(Case):
         self.solve("unreachable", program, *self.REGION, "--", "setting")
 
     def test_paths_stop_at_the_end(self):
-        self.solve("unreachable", build("functions.c"), *self.REGION, "--call", "use_setting", "--end", "halfway")
+        self.solve(
+            "unreachable", build("functions.c"), *self.REGION, "--call", "use_setting", "--end", "halfway"
+        )
 
     def test_a_start_that_is_never_reached_is_named(self):
         result = self.solve("unknown", build("functions.c"), *self.REGION, "--start", "use_setting")
@@ -121,8 +147,19 @@ class Starts(Case):
     def test_memory_that_is_not_mapped_or_that_a_register_points_to(self):
         program, goal = build("functions.c"), ["--find-return", "1"]
         words = ["--symbolic-region", "0xc0fe0000+7", "--call", "check_text", "--param", "0xc0fe0000", *goal]
-        self.assertEqual(self.solve("found", program, *words)["inputs"]["memory"], {"0xc0fe0000": b"secret\0".hex()})
-        words = ["--symbolic-region", "%rdi+6", "--start", "check_text", "--find-output", "1", "--avoid-output", "-"]
+        self.assertEqual(
+            self.solve("found", program, *words)["inputs"]["memory"], {"0xc0fe0000": b"secret\0".hex()}
+        )
+        words = [
+            "--symbolic-region",
+            "%rdi+6",
+            "--start",
+            "check_text",
+            "--find-output",
+            "1",
+            "--avoid-output",
+            "-",
+        ]
         memory = self.solve("found", program, *words, "--", "text", "abcdef")["inputs"]["memory"]
         self.assertEqual(list(memory.values()), [b"secret".hex()])
 
@@ -134,7 +171,9 @@ class Skipping(Case):
             with self.subTest(licence):
                 result = self.solve("found", build("functions.c"), *words, "--return", *licence, "--", "game")
                 rolls = [signed(roll, 32) for roll in result["inputs"]["returns"]["roll"]]
-                self.assertEqual(really("game", *rolls, stdin=bytes.fromhex(result["inputs"]["stdin"])), b"jackpot\n")
+                self.assertEqual(
+                    really("game", *rolls, stdin=bytes.fromhex(result["inputs"]["stdin"])), b"jackpot\n"
+                )
                 self.assertIn("wait_for_ever does not run, and returns 0", result["assumptions"])
                 self.assertIn(b"jackpot", clew("replay", result["saved"]).stdout.split(b"output:")[1])
         self.solve("unreachable", build("functions.c"), *words, "--skip", "is_licensed", "--", "game")
@@ -160,7 +199,10 @@ class Places(Case):
         ghidra = f'"Name","Location","Type"\n"puts","External[?]","Function"\n"treasure","{0x100000 + address:08x}","Function"\n'
         publics = f"  Address         Publics by Value\n\n 0004:{address - text:08X}       treasure\n"
         files = [
-            *(subprocess.check_output(["nm", *flags, build("goals.c")], text=True) for flags in [[], ["-SC"], ["-P"]]),
+            *(
+                subprocess.check_output(["nm", *flags, build("goals.c")], text=True)
+                for flags in [[], ["-SC"], ["-P"]]
+            ),
             ghidra,
             "\ufeff" + ghidra.replace('"', "").replace(",", ";").replace("\n", "\r\n"),
             " Start         Length     Name   Class\n 0004:00000000 000000200H .text  CODE\n\n" + publics,
@@ -170,7 +212,11 @@ class Places(Case):
             with self.subTest(contents[:30]):
                 Path("names").write_text(contents)
                 self.assert_reaches(program, "--symbols", "names", "--find", "treasure")
-        for cause, contents in {"where its segments lie": publics, "no symbols": "hello\n", "line 3": ghidra.replace('"0010', '"1.0E+')}.items():
+        for cause, contents in {
+            "where its segments lie": publics,
+            "no symbols": "hello\n",
+            "line 3": ghidra.replace('"0010', '"1.0E+'),
+        }.items():
             Path("names").write_text(contents)
             self.assert_refused(cause, "solve", program, "--symbols", "names", "--find", "treasure")
 
@@ -183,8 +229,13 @@ class Places(Case):
             "twice": b"twice\n",
         }.items():
             with self.subTest(place):
-                self.assertEqual(run_answer(program, self.solve("found", program, "--find", place)["inputs"]).stdout, output)
-        self.assert_refused("add its parameters", "solve", program, "--call", "bank::Vault::open", "--find-crash")
+                self.assertEqual(
+                    run_answer(program, self.solve("found", program, "--find", place)["inputs"]).stdout,
+                    output,
+                )
+        self.assert_refused(
+            "add its parameters", "solve", program, "--call", "bank::Vault::open", "--find-crash"
+        )
 
     def test_an_import_without_libraries(self):
         result = self.solve("found", build("goals.c"), "--find", "strncasecmp", "--no-libs")
@@ -195,14 +246,22 @@ class Places(Case):
         for place, output in {"configured": b"configured\n", "0x7000001": b"unpacked\n"}.items():
             inputs = self.solve("found", host, "--find", place, "--", plugin)["inputs"]
             self.assertEqual(run_answer(host, inputs).stdout, output)
-        self.assertIn("misspelt", self.solve("unknown", host, "--find", "misspelt", "--", plugin)["reasons"][0])
+        self.assertIn(
+            "misspelt", self.solve("unknown", host, "--find", "misspelt", "--", plugin)["reasons"][0]
+        )
 
 
 class Formats(Case):
     def test_a_result_of_format_1_opens_whole(self):
-        saved = json.loads(Path(self.solve("found", build("goals.c"), "--find-exit", "77")["saved"], "result.json").read_text())
+        saved = json.loads(
+            Path(
+                self.solve("found", build("goals.c"), "--find-exit", "77")["saved"], "result.json"
+            ).read_text()
+        )
         keys = "program program_hash name seed stdin args env files find_output avoid_output find avoid find_exit find_crash"
-        Path("old.json").write_text(json.dumps({"clew_result": 1} | {key: saved[key] for key in keys.split()}))
+        Path("old.json").write_text(
+            json.dumps({"clew_result": 1} | {key: saved[key] for key in keys.split()})
+        )
         self.assertEqual([clew(command, "old.json").returncode for command in ["replay", "explain"]], [0, 0])
 
 

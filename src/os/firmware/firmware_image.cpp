@@ -161,6 +161,7 @@ private:
         if (range.size == 0 || range.start > highest || range.size > highest - range.start)
           throw UserError("the range {:#x}+{:#x} is empty, or goes past {:#x}", range.start, range.size,
                           highest);
+    if (board_.console >= highest) throw UserError("the console must lie below {:#x}", highest);
     const uint64_t end = align_up(firmware.image->layout().end, page_size);
     firmware.ram.push_back(is_cortex_m_ ? cortex_m::sram
                                         : AddressRange{end, std::min(default_ram, highest - end)});
