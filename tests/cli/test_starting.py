@@ -196,7 +196,8 @@ class Places(Case):
         program, address = stripped(build("goals.c")), address_of(build("goals.c"), "treasure")
         sections = subprocess.check_output(["readelf", "-SW", program], text=True)
         text = int(re.search(r"\.text +\w+ +(\w+)", sections)[1], 16)
-        ghidra = f'"Name","Location","Type"\n"puts","External[?]","Function"\n"treasure","{0x100000 + address:08x}","Function"\n'
+        ghidra = '"Name","Location","Type"\n"puts","External[?]","Function"\n'
+        ghidra += f'"treasure","{0x100000 + address:08x}","Function"\n'
         publics = f"  Address         Publics by Value\n\n 0004:{address - text:08X}       treasure\n"
         files = [
             *(
@@ -258,7 +259,8 @@ class Formats(Case):
                 self.solve("found", build("goals.c"), "--find-exit", "77")["saved"], "result.json"
             ).read_text()
         )
-        keys = "program program_hash name seed stdin args env files find_output avoid_output find avoid find_exit find_crash"
+        keys = "program program_hash name seed stdin args env files"
+        keys += " find_output avoid_output find avoid find_exit find_crash"
         Path("old.json").write_text(
             json.dumps({"clew_result": 1} | {key: saved[key] for key in keys.split()})
         )
