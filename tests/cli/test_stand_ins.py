@@ -41,6 +41,10 @@ class StandIns(Case):
                 program = build("library.c", "-O2 -D_FORTIFY_SOURCE=2 -D_FILE_OFFSET_BITS=64 -lm", arch)
                 self.assert_runs_alike(program, arch, "strings printing files sorting options control", "77")
 
+    def test_wide_times_on_a_narrow_machine(self):
+        program = build("library.c", "-O1 -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64 -lm", "arm")
+        self.assert_runs_alike(program, "arm", "calendar", "5")
+
     def test_linking(self):
         builds = [(flags, arch) for arch in ARCHES for flags in ["-fPIE -pie", "-fno-pie -no-pie"]]
         builds += [("-Wl,-z,pack-relative-relocs,-z,now", "x86_64"), ("-O2 -D_FORTIFY_SOURCE=2", "x86_64")]

@@ -49,6 +49,19 @@ std::optional<std::vector<Value>> Call::bytes(uint64_t address, uint64_t limit,
   return std::nullopt;
 }
 
+std::optional<std::vector<Value>> Call::string_until(uint64_t address, const ByteSet& stops,
+                                                     const ByteSet& leading) const {
+  const uint64_t readable = machine.memory().accessible(address, longest, Read);
+  bool has_begun = false;
+  for (uint64_t size = 1; size <= readable; ++size) {
+    const Value byte = machine.memory().read(address + size - 1, 1);
+    if (byte.is_symbolic()) continue;
+    has_begun = has_begun || !leading.has(byte.number());
+    if (byte.is(0) || (has_begun && stops.has(byte.number()))) return string(address, size);
+  }
+  return string(address);
+}
+
 bool Call::has_terms(uint64_t address, uint64_t limit, std::optional<uint8_t> end) const {
   const AddressSpace& memory = machine.memory();
   limit = memory.accessible(address, std::min(limit, longest), Read);

@@ -99,6 +99,9 @@ public:
   std::optional<std::vector<Value>> string(uint64_t address, uint64_t limit = ~uint64_t{0}) const {
     return bytes(address, limit, 0);
   }
+  /// The same for one who stops at a byte of `stops`, but first passes over those of `leading`.
+  std::optional<std::vector<Value>> string_until(uint64_t address, const ByteSet& stops,
+                                                 const ByteSet& leading = {}) const;
   /// Whether those bytes include a symbolic one. It is much faster than fetching them.
   bool has_terms(uint64_t address, uint64_t limit = ~uint64_t{0}, std::optional<uint8_t> end = 0) const;
   /// Nothing unless the whole string is concrete.

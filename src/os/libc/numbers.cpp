@@ -91,7 +91,8 @@ Result parse_number(Call& call) {
   if (call.can_leave(address)) return declined;
   const uint64_t end_pointer = How & decimal_only ? 0 : call.pointer(1),
                  base = How & decimal_only ? 10 : call.machine.concretize(call.int_argument(2));
-  auto text = call.string(address);
+  static const ByteSet others = ~(digits_of(36) | ByteSet("+-"));
+  auto text = call.string_until(address, others, whitespace());
   const unsigned width = How & of_long_long ? 64 : call.word_bits();
   if (base == 1 || base > 36)
     return call.has_library() ? declined : (call.set_errno(EINVAL), Result(Value(0, width)));

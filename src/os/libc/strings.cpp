@@ -90,7 +90,9 @@ Result find_byte(Call& call) {
                                                             : std::nullopt;
   if (wanted.is_concrete() && limit.is_concrete() && call.can_leave(address, limit.number(), end))
     return declined;
-  const auto text = call.bytes(address, call.most(limit), end);
+  const auto text = in_string && wanted.is_concrete()
+                        ? call.string_until(address, ByteSet::only(wanted.number()))
+                        : call.bytes(address, call.most(limit), end);
   if (!text) return declined;
   const auto matches = [&](size_t i) { return call.machine.simplify(eq((*text)[i], wanted)); };
   const auto ends = [&](size_t i) { return in_string ? call.is_nul((*text)[i]) : is_past(call, i, limit); };
@@ -124,9 +126,10 @@ Result span(Call& call) {
   const auto members = !call.has_library()       ? call.fixed_string(call.pointer(1))
                        : call.has_terms(address) ? call.concrete_string(call.pointer(1))
                                                  : std::nullopt;
-  const auto text = members ? call.string(address) : std::nullopt;
-  if (!text) return declined;
+  if (!members) return declined;
   const ByteSet set(*members), stops = How == Span::Inside ? ~set : set | ByteSet::only(0);
+  const auto text = call.string_until(address, stops);
+  if (!text) return declined;
   const Value count = call.first_index(text->size(), [&](size_t i) { return call.is_in((*text)[i], stops); });
   if (How != Span::Break) return count;
   return ite(call.finds(*text, set), count + address, call.word(0));

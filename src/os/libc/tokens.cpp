@@ -39,9 +39,10 @@ std::optional<Token> cut_token(const Call& call, Value from, bool skips_empty) {
   if (call.can_leave(address)) return std::nullopt;
   const auto members =
       call.has_library() ? call.concrete_string(call.pointer(1)) : call.fixed_string(call.pointer(1));
-  const auto text = members ? call.string(address) : std::nullopt;
-  if (!text) return std::nullopt;
+  if (!members) return std::nullopt;
   const ByteSet delimiters(*members);
+  const auto text = call.string_until(address, delimiters, skips_empty ? delimiters : ByteSet());
+  if (!text) return std::nullopt;
   size_t start = 0;
   while (skips_empty && !machine.prefer(~call.is_in((*text)[start], delimiters))) ++start;
   if (skips_empty && machine.branch(call.is_nul((*text)[start])))

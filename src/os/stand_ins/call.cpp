@@ -201,6 +201,16 @@ void Call::litter_stack(uint64_t top, size_t size) const {
   machine.memory().write_bytes(top - size, litter);
 }
 
+Value Call::offset_argument(unsigned& index) const {
+  return has_wide_offsets() ? wide_argument(index) : resize_signed(argument(index++), 64);
+}
+
+Value Call::narrow_offset(unsigned& index) const {
+  const Value offset = offset_argument(index), narrow = resize(offset, word_bits());
+  if (!machine.prefer(eq(resize_signed(narrow, 64), offset))) give_up("offsets of more than 2 GiB");
+  return narrow;
+}
+
 std::vector<Value> Call::text(uint64_t address, uint64_t limit) const {
   std::vector<Value> found;
   while (found.size() < limit) {

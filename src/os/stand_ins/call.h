@@ -89,6 +89,10 @@ public:
 
   /// These fork for a symbolic one.
   int32_t integer(unsigned index) const { return machine.concretize(int_argument(index)); }
+  /// A file offset of 64 bits at `index`, which moves past it; and one that must fit a word.
+  Value offset_argument(unsigned& index) const;
+  Value narrow_offset(unsigned& index) const;
+  Value offset_result(Value offset) const { return has_wide_offsets() ? resize_signed(offset, 64) : offset; }
   /// The string, without its NUL. Forks for each length.
   std::vector<Value> text(uint64_t address, uint64_t limit = ~uint64_t{0}) const;
   /// The same, but the length stays symbolic where it can.
@@ -132,6 +136,7 @@ public:
   const std::string_view name;
 
 private:
+  bool has_wide_offsets() const { return name.ends_with("64") || runtime.flavour == Flavour::Musl; }
   std::optional<Value> recall();
   Value record(Value value);
   std::vector<Value> to_words(const Words& given) const;

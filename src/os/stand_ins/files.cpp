@@ -16,8 +16,6 @@ std::optional<int> flags_of(std::string_view mode) {
          (has('e') ? O_CLOEXEC : 0);
 }
 
-Stream argument_stream(Call& call, unsigned index = 0) { return Stream::at(call, call.pointer(index)); }
-
 /// Gives the descriptor, or -1.
 int open_path(Call& call, int flags) {
   const Value result = call.checked_call(
@@ -35,6 +33,29 @@ Value open_file(Call& call) {
   return call.word(descriptor < 0 ? 0 : Stream::create(call, descriptor, *flags).address());
 }
 
+/// Names are tried in order, where a real library would draw them.
+Value make_temporary(Call& call) {
+  constexpr size_t digits = 6;
+  const bool is_anonymous = call.name.starts_with("tmpfile"), is_folder = call.name == "mkdtemp";
+  const uint64_t path = is_anonymous ? call.store_text(call.scratch(0), "/tmp/tmpfXXXXXX").number()
+                                     : call.pointer(0),
+                 length = call.text(path).size();
+  const int failure = is_anonymous || is_folder ? 0 : -1;
+  if (call.once([&] { return call.fixed_string(path).ends_with("XXXXXX"); }).is(0))
+    return call.fail(EINVAL, failure);
+  const uint32_t flags = call.runtime.abi.open_flags.flags_to_guest(O_RDWR | O_CREAT | O_EXCL);
+  Value result = call.word(-EEXIST);
+  for (unsigned serial = 100'000; result == call.word(-EEXIST); ++serial) {
+    call.store_text(path + length - digits, std::to_string(serial));
+    result = is_folder ? call.system_call("mkdirat", {AT_FDCWD, path, 0700})
+                       : call.system_call("openat", {AT_FDCWD, path, flags, 0600});
+  }
+  if (call.is_failure(call.checked(result))) return call.word(failure);
+  if (!is_anonymous) return is_folder ? call.word(path) : result;
+  call.system_call("unlinkat", {AT_FDCWD, path, 0});
+  return call.word(Stream::create(call, static_cast<int>(result.number()), O_RDWR).address());
+}
+
 Value open_descriptor(Call& call) {
   const int descriptor = call.integer(0);
   const std::optional<int> flags = flags_of(call.fixed_string(call.pointer(1)));
@@ -46,7 +67,7 @@ Value open_descriptor(Call& call) {
 }
 
 Value reopen(Call& call) {
-  const Stream stream = argument_stream(call, 2);
+  const Stream stream = Stream::of(call, 2);
   const std::optional<int> flags = flags_of(call.fixed_string(call.pointer(1)));
   if (!flags) return call.fail(EINVAL, 0);
   if (call.pointer(0) == 0) call.give_up("a change of mode");
@@ -61,7 +82,7 @@ Value reopen(Call& call) {
 }
 
 Value close_file(Call& call) {
-  const Stream stream = argument_stream(call);
+  const Stream stream = Stream::of(call, 0);
   const Value flushed = stream.flush(call), closed = call.checked(stream.locked_call(call, "close", {}));
   stream.destroy();
   return flushed | resize(closed, 32);
@@ -77,7 +98,7 @@ Value flush_all(Call& call) {
 
 Value flush_file(Call& call) {
   if (call.pointer(0) == 0) return flush_all(call);
-  const Stream stream = argument_stream(call);
+  const Stream stream = Stream::of(call, 0);
   const Value result = stream.flush(call);
   // What was read ahead stays if the descriptor cannot go back.
   if (!stream.unread().is(0) &&
@@ -87,7 +108,7 @@ Value flush_file(Call& call) {
 }
 
 Value seek(Call& call, Value offset, int whence) {
-  const Stream stream = argument_stream(call);
+  const Stream stream = Stream::of(call, 0);
   stream.flush(call);
   const Value result = call.checked(
       stream.locked_call(call, "lseek", {whence == SEEK_CUR ? offset - stream.unread() : offset, whence}));
@@ -97,22 +118,21 @@ Value seek(Call& call, Value offset, int whence) {
   return int_of(0);
 }
 
-Value seek_far(Call& call) {
+Value seek_to_offset(Call& call) {
   unsigned index = 1;
-  const Value offset = call.wide_argument(index), narrow = resize(offset, call.word_bits());
-  if (!call.machine.prefer(eq(resize_signed(narrow, 64), offset))) call.give_up("offsets of more than 2 GiB");
-  return seek(call, narrow, call.integer(index));
+  const Value offset = call.narrow_offset(index);
+  return seek(call, offset, call.integer(index));
 }
 
 Value tell(Call& call) {
-  const Stream stream = argument_stream(call);
+  const Stream stream = Stream::of(call, 0);
   const int whence = stream.has(Stream::appending) && stream.pending() != 0 ? SEEK_END : SEEK_CUR;
   const Value result = call.checked(stream.locked_call(call, "lseek", {0, whence}));
   return call.is_failure(result) ? result : result - stream.unread() + stream.pending();
 }
 
 Value set_buffering(Call& call, int mode, uint64_t size) {
-  const Stream stream = argument_stream(call);
+  const Stream stream = Stream::of(call, 0);
   if (mode != _IOFBF && mode != _IOLBF && mode != _IONBF) return call.fail(EINVAL);
   if (mode == _IOFBF && stream.get(Stream::buffer_base).is(0)) call.detour(".prepare", {stream.address()});
   if (mode == _IONBF || size != 0) stream.flush(call);
@@ -125,11 +145,11 @@ Value set_buffering(Call& call, int mode, uint64_t size) {
 
 template <Stream::Flag Flag>
 Value has_flag(Call& call) {
-  return int_of(argument_stream(call).has(Flag));
+  return int_of(Stream::of(call, 0).has(Flag));
 }
 
 Value clear_flags(Call& call) {
-  const Stream stream = argument_stream(call);
+  const Stream stream = Stream::of(call, 0);
   return stream.set(Stream::at_end, false), stream.set(Stream::has_error, false), Value();
 }
 
@@ -138,20 +158,21 @@ Value clear_flags(Call& call) {
 StandInList file_functions() {
   return {
       {"fopen fopen64", open_file},
+      {"mkstemp mkstemp64 mkdtemp tmpfile tmpfile64", make_temporary},
       {"fdopen", open_descriptor},
       {"freopen freopen64", reopen},
       {"fclose", close_file},
       {"fflush fflush_unlocked", flush_file},
       {".flush_all", flush_all},
-      {"fseek fseeko", [](Call& call) { return seek(call, call.argument(1), call.integer(2)); }},
-      {"fseeko64", seek_far},
+      {"fseek", [](Call& call) { return seek(call, call.argument(1), call.integer(2)); }},
+      {"fseeko fseeko64", seek_to_offset},
       {"rewind", [](Call& call) { return seek(call, call.word(0), SEEK_SET), clear_flags(call); }},
       {"fsetpos",
        [](Call& call) {
          return seek(call, call.machine.load(call.argument(1), call.word_bytes()), SEEK_SET);
        }},
-      {"ftell ftello", tell},
-      {"ftello64", [](Call& call) { return resize_signed(tell(call), 64); }},
+      {"ftell", tell},
+      {"ftello ftello64", [](Call& call) { return call.offset_result(tell(call)); }},
       {"fgetpos",
        [](Call& call) {
          const Value position = tell(call);
@@ -172,12 +193,12 @@ StandInList file_functions() {
       {"feof feof_unlocked", has_flag<Stream::at_end>},
       {"ferror ferror_unlocked", has_flag<Stream::has_error>},
       {"clearerr clearerr_unlocked", clear_flags},
-      {"fileno fileno_unlocked", [](Call& call) { return int_of(argument_stream(call).descriptor()); }},
-      {"__fpending", [](Call& call) { return call.word(argument_stream(call).pending()); }},
+      {"fileno fileno_unlocked", [](Call& call) { return int_of(Stream::of(call, 0).descriptor()); }},
+      {"__fpending", [](Call& call) { return call.word(Stream::of(call, 0).pending()); }},
       {"__freading", has_flag<Stream::no_writes>},
       {"__fpurge",
        [](Call& call) {
-         const Stream stream = argument_stream(call);
+         const Stream stream = Stream::of(call, 0);
          return stream.drop_unread(), stream.set(Stream::write_next, stream.get(Stream::write_base)), Value();
        }},
       // Each call is atomic already.

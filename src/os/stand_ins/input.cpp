@@ -7,22 +7,17 @@ namespace {
 
 using libc::Passed;
 
-constexpr int standard_input = -1;
-
-Stream stream_of(Call& call, int argument) {
-  return argument == standard_input ? Stream::standard(call, "stdin")
-                                    : Stream::at(call, call.pointer(argument));
-}
+constexpr int standard_input = Stream::standard_input;
 
 template <int FileArgument>
 Value get_character(Call& call) {
-  StreamReader reader(call, stream_of(call, FileArgument));
+  StreamReader reader(call, Stream::of(call, FileArgument));
   const Value result = reader.at_end() ? int_of(EOF) : resize(reader.take(), 32);
   return reader.commit(), result;
 }
 
 Value put_back(Call& call) {
-  const Stream stream = stream_of(call, 1);
+  const Stream stream = Stream::of(call, 1);
   const Value given = call.int_argument(0);
   if (call.machine.branch(eq(given, int_of(EOF)))) return given;
   return stream.put_back(resize(given, 8)), given & 0xff;
@@ -39,7 +34,7 @@ Chunk take_line(StreamReader& reader, char delimiter, size_t limit) {
 /// The fortified form has the room as its second argument.
 template <int SizeArgument>
 Value get_line(Call& call) {
-  StreamReader reader(call, stream_of(call, SizeArgument + 1));
+  StreamReader reader(call, Stream::of(call, SizeArgument + 1));
   const uint64_t buffer = call.pointer(0);
   const int size = call.integer(SizeArgument);
   if (size <= 0) return call.word(0);
@@ -51,7 +46,7 @@ Value get_line(Call& call) {
 }
 
 Value get_unbounded_line(Call& call) {
-  StreamReader reader(call, stream_of(call, standard_input));
+  StreamReader reader(call, Stream::of(call, standard_input));
   const uint64_t buffer = call.pointer(0);
   const Chunk line = take_line(reader, '\n', INT32_MAX);
   if (line.bytes.empty()) return call.word(0);
@@ -62,7 +57,7 @@ Value get_unbounded_line(Call& call) {
 template <int FileArgument>
 Value get_delimited(Call& call) {
   constexpr uint64_t first_size = 120;
-  const Stream stream = stream_of(call, FileArgument);
+  const Stream stream = Stream::of(call, FileArgument);
   const uint64_t buffer_place = call.pointer(0), size_place = call.pointer(1);
   if (buffer_place == 0 || size_place == 0) return call.fail(EINVAL);
   const auto reserve = [&](uint64_t size) {
@@ -83,7 +78,7 @@ Value get_delimited(Call& call) {
 
 template <int SizeArgument>
 Value read_items(Call& call) {
-  const Stream stream = stream_of(call, SizeArgument + 2);
+  const Stream stream = Stream::of(call, SizeArgument + 2);
   const uint64_t buffer = call.pointer(0), size = call.pointer(SizeArgument),
                  wanted = std::min<uint64_t>(size * call.pointer(SizeArgument + 1), INT32_MAX);
   if (SizeArgument == 2 && wanted > call.pointer(1)) libc::abort_for_overflow();
@@ -96,7 +91,7 @@ Value read_items(Call& call) {
 
 template <int FileArgument, Passed How>
 Value scan_stream(Call& call) {
-  StreamReader reader(call, stream_of(call, FileArgument));
+  StreamReader reader(call, Stream::of(call, FileArgument));
   const libc::Result result = libc::scan(call, reader, FileArgument + 1, How);
   if (!result) call.refuse();
   return reader.commit(), *result;

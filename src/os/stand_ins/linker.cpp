@@ -17,6 +17,8 @@ bool starts_with_any(std::string_view text, std::string_view prefixes) {
 }
 
 bool is_of_runtime(const DynamicSymbol& symbol, const Image& program) {
+  // Firmware hands much of its work to the shell, and rarely looks at the outcome.
+  if (symbol.name == "system") return false;
   const auto is_runtime = [](const std::string& library) {
     return starts_with_any(library,
                            "libc. libm. libpthread. libdl. librt. libgcc_s. libstdc++. libuClibc ld-");

@@ -154,6 +154,7 @@ StandInList network_functions() {
       {"socket socketpair bind listen accept4 connect shutdown getsockname getpeername setsockopt getsockopt "
        "sendto recvfrom sendmsg recvmsg",
        [](Call& call) { return socket_call<6>(call, call.name); }},
+      {"__setsockopt64", [](Call& call) { return socket_call<5>(call, "setsockopt"); }},
       {"accept", [](Call& call) { return socket_call<3>(call, "accept4"); }},
       {"send", [](Call& call) { return socket_call<4>(call, "sendto"); }},
       {"recv", [](Call& call) { return socket_call<4>(call, "recvfrom"); }},

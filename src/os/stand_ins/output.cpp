@@ -9,12 +9,7 @@ using libc::concrete_chunk;
 using libc::Passed;
 using libc::Rope;
 
-constexpr int standard_output = -1;
-
-Stream stream_of(Call& call, int argument) {
-  return argument == standard_output ? Stream::standard(call, "stdout")
-                                     : Stream::at(call, call.pointer(argument));
-}
+constexpr int standard_output = Stream::standard_output;
 
 /// The forms whose names start with v take a list.
 Rope formatted(Call& call, unsigned argument) {
@@ -28,7 +23,7 @@ Rope formatted(Call& call, unsigned argument) {
 
 template <int FileArgument, unsigned FormatArgument>
 Value print(Call& call) {
-  return stream_of(call, FileArgument).put(call, [&] { return formatted(call, FormatArgument); });
+  return Stream::of(call, FileArgument).put(call, [&] { return formatted(call, FormatArgument); });
 }
 
 template <unsigned FormatArgument>
@@ -51,27 +46,27 @@ Value print_to_heap(Call& call) {
 }
 
 Value put_line(Call& call) {
-  return stream_of(call, standard_output).put(call, [&] {
+  return Stream::of(call, standard_output).put(call, [&] {
     return Rope{call.loose_text(call.pointer(0)), concrete_chunk("\n")};
   });
 }
 
 Value put_string(Call& call) {
-  const Value count = stream_of(call, 1).put(call, [&] { return Rope{call.loose_text(call.pointer(0))}; });
+  const Value count = Stream::of(call, 1).put(call, [&] { return Rope{call.loose_text(call.pointer(0))}; });
   return slt(count, 0).is(1) ? count : int_of(1);
 }
 
 template <int FileArgument, unsigned ByteArgument>
 Value put_character(Call& call) {
   const Value byte = resize(call.argument(ByteArgument), 8);
-  const Value count = stream_of(call, FileArgument).put(call, [&] { return Rope{{{byte}, {1, 32}}}; });
+  const Value count = Stream::of(call, FileArgument).put(call, [&] { return Rope{{{byte}, {1, 32}}}; });
   return count.is(1) ? resize(byte, 32) : count;
 }
 
 Value write_items(Call& call) {
   const uint64_t size = call.machine.concretize(call.argument(1) * call.argument(2));
   if (size == 0) return call.word(0);
-  const Value count = stream_of(call, 3).put(call, [&] {
+  const Value count = Stream::of(call, 3).put(call, [&] {
     return Rope{{GuestBytes::load(call.machine, call.pointer(0), size).values(), {size, 32}}};
   });
   return count.is(size) ? call.argument(2) : call.word(0);
@@ -112,7 +107,7 @@ Value warn(Call& call) {
 }
 
 Value report_error(Call& call) {
-  stream_of(call, standard_output).flush(call);
+  Stream::of(call, standard_output).flush(call);
   print_message(call, "program_invocation_name", 2,
                 call.integer(1) == 0 ? std::nullopt : std::optional(call.integer(1)));
   return call.machine.branch(eq(call.int_argument(0), 0)) ? Value()

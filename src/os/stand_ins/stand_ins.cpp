@@ -84,7 +84,7 @@ void StandIns::Parts::hook_import(HookTable& hooks, const Linker::Import& import
                if (import.service == Service::EndsPath)
                  return machine.end({Ending::Kind::Unsupported, {}, what});
                machine.report({Caveat::Kind::Gap, what + " and was taken to return 0",
-                               "give its library with --sysroot"});
+                               "give its library with --sysroot, or another result with --return"});
                CallFrame(machine).finish(Value(0, 64));
              }});
 }

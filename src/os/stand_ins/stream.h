@@ -17,6 +17,12 @@ public:
   static Stream standard(Call& call, std::string_view variable) {
     return at(call, call.load_word(call.runtime.variable(variable)));
   }
+  /// An argument by its number, or one of these.
+  static constexpr int standard_input = -1, standard_output = -2;
+  static Stream of(Call& call, int argument) {
+    return argument >= 0 ? at(call, call.pointer(argument))
+                         : standard(call, argument == standard_input ? "stdin" : "stdout");
+  }
   static std::vector<uint64_t> all(const Call& call);
 
   uint64_t place(Pointer pointer) const { return call_->machine.concretize(get(pointer)); }

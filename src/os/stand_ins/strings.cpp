@@ -154,6 +154,18 @@ Value error_text(const Call& call) {
   return call.store_text(call.lasting(text, text.size() + 1), text);
 }
 
+/// GNU's returns a text of its own where it has one.
+template <bool IsGnu>
+Value error_text_in_buffer(Call& call) {
+  const std::string text = libc::error_text(call, call.integer(0));
+  const bool is_known = !text.starts_with("Unknown error"),
+             gives_text = IsGnu && call.runtime.flavour != Flavour::Musl;
+  if (gives_text && is_known) return error_text(call);
+  const uint64_t buffer = call.pointer(1), room = call.pointer(2);
+  if (room != 0) call.store_text(buffer, text.substr(0, room - 1));
+  return gives_text ? call.word(buffer) : int_of(!is_known ? EINVAL : text.size() >= room ? ERANGE : 0);
+}
+
 template <CharacterTable Table>
 Value table_place(Call& call) {
   const uint64_t table = character_table(call, Table);
@@ -210,6 +222,9 @@ StandInList string_functions() {
       {"__xpg_basename", path_part<false>},
       {"dirname", path_part<true>},
       {"strerror", [](Call& call) { return error_text(call); }},
+      {"strerror_r", error_text_in_buffer<true>},
+      {"__xpg_strerror_r", error_text_in_buffer<false>},
+      {"__stpcpy", [](Call& call) { return call.summarise("stpcpy"); }},
       {"isascii", [](Call& call) { return resize(ult(call.int_argument(0), 128), 32); }},
       {"toascii", [](Call& call) { return call.int_argument(0) & 127; }},
       {"__ctype_b_loc", table_place<CharacterTable::Classes>},

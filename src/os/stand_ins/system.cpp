@@ -38,44 +38,29 @@ void add_offset(const Call& call, Call::Words& words, Value offset) {
     words.emplace_back(extract(offset, is_high ? 32 : 0, 32));
 }
 
-/// The functions whose names end in 64 have offsets of that width, as all of musl's do.
-bool has_wide_offsets(const Call& call) {
-  return call.name.ends_with("64") || call.runtime.flavour == Flavour::Musl;
-}
-
-Value offset_argument(const Call& call, unsigned& index) {
-  return has_wide_offsets(call) ? call.wide_argument(index) : resize_signed(call.argument(index++), 64);
-}
-
 Value transfer_at(Call& call) {
   unsigned index = 3;
   Call::Words words = {call.argument(0), call.argument(1), call.argument(2)};
-  add_offset(call, words, offset_argument(call, index));
+  add_offset(call, words, call.offset_argument(index));
   return call.checked_call(call.name.starts_with("pread") ? "pread64" : "pwrite64", words);
-}
-
-Value narrow_offset(const Call& call, unsigned& index) {
-  const Value offset = offset_argument(call, index), narrow = resize(offset, call.word_bits());
-  if (!call.machine.prefer(eq(resize_signed(narrow, 64), offset))) call.give_up("offsets of more than 2 GiB");
-  return narrow;
 }
 
 Value seek(Call& call) {
   unsigned index = 1;
-  const Value offset = narrow_offset(call, index),
+  const Value offset = call.narrow_offset(index),
               result = call.checked_call("lseek", {call.argument(0), offset, call.argument(index)});
-  return has_wide_offsets(call) ? resize_signed(result, 64) : result;
+  return call.offset_result(result);
 }
 
 Value truncate_file(Call& call) {
   unsigned index = 1;
   return call.checked_call(call.name.starts_with('f') ? "ftruncate" : "truncate",
-                           {call.argument(0), narrow_offset(call, index)});
+                           {call.argument(0), call.narrow_offset(index)});
 }
 
 Value map_memory(Call& call) {
   unsigned index = 5;
-  const Value offset = offset_argument(call, index);
+  const Value offset = call.offset_argument(index);
   Call::Words words = arguments_from(call, 0);
   words[5] = call.word_bits() == 32 ? offset >> page_bits : offset;
   if (call.word_bits() == 32 || !call.runtime.abi.maps_from_memory)
@@ -157,6 +142,12 @@ Value set_alarm(Call& call) {
   return int_of(seconds + (fraction >= 500'000 || (seconds == 0 && fraction != 0)));
 }
 
+Value set_effective_id(Call& call) {
+  const std::string name = call.name == "seteuid" ? "setresuid" : "setresgid";
+  return call.checked_call(call.runtime.has_call(name + "32") ? name + "32" : name,
+                           {-1, call.argument(0), -1});
+}
+
 Value trace_process(Call& call) {
   const int request = call.integer(0);
   if (request >= PTRACE_PEEKTEXT && request <= PTRACE_PEEKUSER) call.give_up("reading another process");
@@ -188,7 +179,8 @@ StandInList system_functions() {
        "wait4 waitid prctl personality uname "
        "sysinfo getrandom getrusage setrlimit times gettimeofday settimeofday clock_gettime clock_getres "
        "nanosleep setitimer getitimer "
-       "sched_yield sigaltstack epoll_create1 epoll_ctl memfd_create setpriority",
+       "sched_yield sigaltstack epoll_create1 epoll_ctl mlockall munlockall sendfile utimensat memfd_create "
+       "setpriority",
        pass_on},
       {"syscall",
        [](Call& call) {
@@ -196,7 +188,8 @@ StandInList system_functions() {
              call.system_call(call.pointer(0), arguments_from(call, 1), call.runtime.code.system_call));
        }},
       {"open open64 __open_2 __open64_2", open_path},
-      {"openat64", [](Call& call) { return call.checked_call("openat", arguments_from(call, 0)); }},
+      {"openat64 __openat_2 __openat64_2",
+       [](Call& call) { return call.checked_call("openat", arguments_from(call, 0)); }},
       {"creat creat64",
        [](Call& call) {
          const uint32_t flags = call.runtime.abi.open_flags.flags_to_guest(O_WRONLY | O_CREAT | O_TRUNC);
@@ -204,7 +197,7 @@ StandInList system_functions() {
        }},
       {"__read_chk",
        [](Call& call) { return check_room<2, 3>(call), call.checked_call("read", arguments_from(call, 0)); }},
-      {"fcntl64",
+      {"fcntl64 __fcntl_time64",
        [](Call& call) {
          return call.checked_call(call.runtime.has_call("fcntl64") ? "fcntl64" : "fcntl",
                                   arguments_from(call, 0));
@@ -224,6 +217,14 @@ StandInList system_functions() {
        [](Call& call) {
          return call.checked_call("symlinkat", {call.argument(0), AT_FDCWD, call.argument(1)});
        }},
+      {"link",
+       [](Call& call) {
+         return call.checked_call("linkat", {AT_FDCWD, call.argument(0), AT_FDCWD, call.argument(1), 0});
+       }},
+      {"eventfd", [](Call& call) { return call.checked_call("eventfd2", arguments_from(call, 0)); }},
+      {"seteuid setegid", set_effective_id},
+      {"posix_fadvise posix_fadvise64", gives<0>},
+      {"__ioctl_time64", [](Call& call) { return call.checked_call("ioctl", arguments_from(call, 0)); }},
       {"getcwd", working_folder},
       {"dup2", duplicate_to},
       {"pipe",

@@ -12,6 +12,9 @@ constexpr int std::tm::*calendar_fields[] = {&std::tm::tm_sec,  &std::tm::tm_min
 /// After those come the offset from UTC and the zone's name.
 uint64_t zone_offset(const Call& call) { return align_up(4 * std::size(calendar_fields), call.word_bytes()); }
 
+/// A 32-bit program that was built for 64-bit times calls functions with names of their own.
+unsigned time_bits(const Call& call) { return call.name.starts_with("__") ? 64 : call.word_bits(); }
+
 struct Moment {
   Value seconds, nanoseconds;
 };
@@ -50,7 +53,7 @@ Value store_calendar(const Call& call, uint64_t address, const std::tm& calendar
 }
 
 std::optional<std::tm> calendar_at(const Call& call) {
-  const std::time_t seconds = to_signed(call.load_word(call.pointer(0)), call.word_bits());
+  const std::time_t seconds = to_signed(call.load(call.pointer(0), time_bits(call) / 8), time_bits(call));
   std::tm calendar{};
   return gmtime_r(&seconds, &calendar) ? std::optional(calendar) : std::nullopt;
 }
@@ -68,10 +71,11 @@ Value to_calendar(Call& call) {
 Value to_seconds(Call& call) {
   const uint64_t address = call.pointer(0);
   std::tm calendar = load_calendar(call, address);
-  if (calendar.tm_isdst > 0 && call.name == "mktime") call.give_up("summer time");
+  if (calendar.tm_isdst > 0 && call.name.find("mktime") != std::string_view::npos)
+    call.give_up("summer time");
   const int64_t seconds = timegm(&calendar);
-  if (to_signed(seconds, call.word_bits()) != seconds) return call.fail(EOVERFLOW);
-  return store_calendar(call, address, calendar), call.word(seconds);
+  if (to_signed(seconds, time_bits(call)) != seconds) return call.fail(EOVERFLOW);
+  return store_calendar(call, address, calendar), Value(seconds, time_bits(call));
 }
 
 Value to_text(const Call& call, const std::optional<std::tm>& calendar) {
@@ -98,9 +102,9 @@ Value format_time(Call& call) {
 
 StandInList time_functions() {
   return {
-      {"time",
+      {"time __time64",
        [](Call& call) {
-         const Value seconds = read_clock(call, CLOCK_REALTIME).seconds;
+         const Value seconds = resize(read_clock(call, CLOCK_REALTIME).seconds, time_bits(call));
          if (call.pointer(0) != 0) call.store(call.pointer(0), seconds);
          return seconds;
        }},
@@ -123,11 +127,28 @@ StandInList time_functions() {
          const Value difference = resize_signed(call.argument(0), 64) - resize_signed(call.argument(1), 64);
          return FloatCall(call).give(float_operation(Op::FloatOfSigned, difference, 64));
        }},
-      {"gmtime gmtime_r localtime localtime_r", to_calendar},
-      {"mktime timegm", to_seconds},
+      {"gmtime gmtime_r localtime localtime_r __gmtime64 __gmtime64_r __localtime64 __localtime64_r",
+       to_calendar},
+      {"mktime timegm __mktime64 __timegm64", to_seconds},
       {"asctime asctime_r", [](Call& call) { return to_text(call, load_calendar(call, call.pointer(0))); }},
-      {"ctime ctime_r", [](Call& call) { return to_text(call, calendar_at(call)); }},
+      {"ctime ctime_r __ctime64 __ctime64_r", [](Call& call) { return to_text(call, calendar_at(call)); }},
       {"strftime", format_time},
+      {"__clock_gettime64",
+       [](Call& call) {
+         return call.checked_call("clock_gettime64", {call.argument(0), call.argument(1)});
+       }},
+      {"__nanosleep64 __nanosleep_time64",
+       [](Call& call) {
+         return call.checked_call("clock_nanosleep_time64",
+                                  {CLOCK_REALTIME, 0, call.argument(0), call.argument(1)});
+       }},
+      {"__gettimeofday64 __gettimeofday_time64",
+       [](Call& call) {
+         const Moment now = read_clock(call, CLOCK_REALTIME);
+         call.store(call.pointer(0), resize(now.seconds, 64)),
+             call.store(call.pointer(0) + 8, resize(udiv(now.nanoseconds, 1000), 64));
+         return int_of(0);
+       }},
       {"tzset", gives<0>},
   };
 }

@@ -183,6 +183,10 @@ static void files(void) {
     if (entry->d_name[0] != '.') puts(entry->d_name);
   SHOW(closedir(folder)), SHOW(remove("folder/moved")), SHOW(remove("folder")), SHOW(close(descriptor)),
       SHOW(close(descriptor));
+  file = tmpfile();
+  fputs("kept", file), fseeko(file, 1, SEEK_SET), SHOW(ftello(file)), puts(fgets(a, 9, file)), fclose(file);
+  SHOW(mkstemp(strcpy(a, "aXXXXXX")) > 2), SHOW(unlink(a)), SHOW(mkstemp(strcpy(a, "aXX"))),
+      puts(strerror_r(EPERM, a, 9));
   while (scanf("%9s", a) == 1) puts(a);
 }
 
@@ -263,8 +267,11 @@ static void calendar(void) {
     char line[80];
     struct tm parts = *gmtime(&moment);
     SHOW(strftime(line, sizeof line, "%F %T %a %j %Z", &parts)), puts(line), puts(asctime(&parts));
-    parts.tm_mday += 40, SHOW(timegm(&parts)), SHOW(parts.tm_mon), SHOW(difftime(moment, 5));
+    parts.tm_mday += 40, SHOW(timegm(&parts)), SHOW(parts.tm_mon);
   }
+#ifndef _TIME_BITS
+  SHOW(difftime(seed, 5));
+#endif
   SHOW(time(NULL) > 1700000000), SHOW(usleep(10));
 }
 
