@@ -45,6 +45,14 @@ class StandIns(Case):
         program = build("library.c", "-O1 -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64 -lm", "arm")
         self.assert_runs_alike(program, "arm", "calendar", "5")
 
+    def test_compiler_helpers(self):
+        for arch in ["arm", "i686", "mips"]:
+            with self.subTest(arch=arch):
+                program = build("library.c", "-O0 -fno-builtin -shared-libgcc -lm", arch)
+                self.assert_runs_alike(program, arch, "mathematics", "9")
+        status, lines = self.assert_runs_alike(build("soft_floats.c", "-O1 -shared-libgcc", "arm"), "arm")
+        self.assertEqual((status, len(lines)), (0, 40))
+
     def test_linking(self):
         builds = [(flags, arch) for arch in ARCHES for flags in ["-fPIE -pie", "-fno-pie -no-pie"]]
         builds += [("-Wl,-z,pack-relative-relocs,-z,now", "x86_64"), ("-O2 -D_FORTIFY_SOURCE=2", "x86_64")]
@@ -84,6 +92,7 @@ class StandIns(Case):
         self.assertIn("calls vendor_log", solve("found", "LOGGED"))
         self.assertIn("calls vendor_check", solve("unknown", "CHECKED"))
         self.assertIn("calls regcomp", solve("unknown", "MATCHED"))
+        self.assertIn("does not when it is run again", solve("unknown", "LUCKY"))
 
     def test_an_import_is_a_place(self):
         library = build("imports.c", "-DVENDOR -shared -fPIC")

@@ -93,6 +93,20 @@ Result extract_character(Call& call) {
   });
 }
 
+/// Text that fills all the `room` is left to the real function. `store` is told whether a delimiter came.
+Result extract_text(const Call& call, const IoStream& stream, const ByteSet& ends, bool is_line, size_t room,
+                    const std::function<void(const Chunk&, bool)>& store) {
+  return extract(
+      call, stream, !is_line, [&](Frontier& frontier, ScanSource& source) -> std::optional<uint32_t> {
+        const Frontier::Run run = frontier.take_run(~ends, room, likely_length);
+        if (run.filled) return std::nullopt;
+        const bool meets_end = source.at_end(), fails = meets_end && call.machine.branch(eq(run.count, 0));
+        if (is_line && !meets_end) frontier.take();
+        store(run, !meets_end);
+        return (fails ? IoStream::failed : IoStream::good) | (meets_end ? IoStream::at_end : IoStream::good);
+      });
+}
+
 /// A `std::string`: its text, its length, and then either its capacity or a short text itself.
 class String {
 public:
@@ -159,15 +173,28 @@ Result extract_string(Call& call) {
   const ByteSet ends =
       Line ? ByteSet::only(call.machine.concretize(resize(call.argument(2), 8))) : whitespace();
   if (text) return string_from_string(call, *stream, *text, string, ends, Line);
-  return extract(
-      call, *stream, !Line, [&](Frontier& frontier, ScanSource& source) -> std::optional<uint32_t> {
-        const Frontier::Run run = frontier.take_run(~ends, string.capacity(), likely_length);
-        if (run.filled) return std::nullopt;
-        const bool meets_end = source.at_end(), fails = meets_end && call.machine.branch(eq(run.count, 0));
-        if (Line && !meets_end) frontier.take();
-        string.assign(run);
-        return (fails ? IoStream::failed : IoStream::good) | (meets_end ? IoStream::at_end : IoStream::good);
-      });
+  return extract_text(call, *stream, ends, Line, string.capacity(),
+                      [&](const Chunk& run, bool) { string.assign(run); });
+}
+
+/// Into an array, whose size is the third argument unless it is an old `>>`. A `Line` ends at the fourth.
+template <bool Line, bool HasSize>
+Result extract_array(Call& call) {
+  const std::optional<IoStream> stream = IoStream::at(call, call.pointer(0));
+  if (!stream || (!Line && (stream->has_width() || !stream->has(IoStream::skips_space)))) return declined;
+  const uint64_t array = call.pointer(1);
+  const int64_t size = HasSize ? to_signed(call.pointer(2), call.word_bits()) : INT32_MAX;
+  if (size < 2) return declined;
+  const ByteSet ends =
+      Line ? ByteSet::only(call.machine.concretize(resize(call.argument(3), 8))) : whitespace();
+  return extract_text(call, *stream, ends, Line, std::min<int64_t>(size - 1, INT32_MAX),
+                      [&](const Chunk& run, bool has_delimiter) {
+                        store_prefix(call.machine, array, run.bytes, run.count, nul);
+                        // This is what `gcount` gives.
+                        if (Line)
+                          call.machine.store(call.argument(0) + call.word_bytes(),
+                                             resize(run.count + has_delimiter, call.word_bits()));
+                      });
 }
 
 Result go_back(Call& call) {
@@ -190,6 +217,11 @@ constexpr Summary summaries[] = {
     {"_ZSt7getlineIcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_ES7_RNSt7__cxx1112basic_stringIS4_S5_T1_"
      "EES4_",
      extract_string<true>},
+    {"_ZStrsIcSt11char_traitsIcEERSt13basic_istreamIT_T0_ES6_PS3_", extract_array<false, false>},
+    {"_ZSt17__istream_extractRSiPcl", extract_array<false, true>},
+    {"_ZSt17__istream_extractRSiPci", extract_array<false, true>},
+    {"_ZNSi7getlineEPclc", extract_array<true, true>},
+    {"_ZNSi7getlineEPcic", extract_array<true, true>},
     {"_ZNSi5ungetEv", go_back},
 };
 

@@ -9,7 +9,7 @@ namespace {
 using Expect = Frontier::Expect;
 
 Result read_text_first(Call& call) {
-  constexpr size_t longest_text = 2 * likely_length;
+  constexpr size_t shortest_text = 12, longest_text = 2 * likely_length;
   Machine& machine = call.machine;
   const auto descriptor = static_cast<int>(machine.concretize(call.int_argument(0)));
   std::optional<StreamCursor> cursor = stream_cursor(machine.state(), descriptor);
@@ -17,10 +17,11 @@ Result read_text_first(Call& call) {
       !ult(call.word(longest_text), call.argument(2)).is(1))
     return declined;
   Frontier frontier(machine, cursor->input);
-  for (const char first : {'!', ' '}) {
+  for (const auto& [first, longest] :
+       {std::pair('!', longest_text), {' ', shortest_text}, {' ', longest_text}}) {
     if (frontier.has_ended() || !frontier.choose(Expect::Yes)) continue;
     const Frontier::Run text =
-        frontier.take_run(ByteSet::range(first, '~') | ByteSet("\n"), longest_text, likely_length);
+        frontier.take_run(ByteSet::range(first, '~') | ByteSet("\n"), longest, likely_length);
     if (text.filled || !frontier.at_end(Expect::Either))
       return machine.require(Value::truth(false)), call.word(0);
     store_prefix(machine, call.pointer(1), text.bytes, text.count);

@@ -2,6 +2,7 @@
 
 #include "arch/s390x.h"
 #include "base/text.h"
+#include "os/input/stream.h"
 #include "os/stand_ins/heap.h"
 
 #include <cstring>
@@ -193,7 +194,9 @@ uint64_t Call::scratch(unsigned index) const {
 }
 
 void Call::litter_stack(uint64_t top, size_t size) const {
-  if (machine.memory().accessible(top - size, size, Write) < size) return;
+  if (machine.state().components.find<DeclaredInputs>() ||
+      machine.memory().accessible(top - size, size, Write) < size)
+    return;
   const uint64_t bytes = machine.in_byte_order(word(runtime.code.returned)).number();
   std::vector<uint8_t> litter(size);
   for (size_t offset = 0; offset < size; offset += word_bytes())

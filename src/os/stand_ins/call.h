@@ -113,8 +113,8 @@ public:
   /// anew.
   uint64_t scratch(unsigned index) const;
   static constexpr unsigned scratch_size = 256;
-  /// Leaves addresses below `top`, as real code does, so that no answer counts on zeros in an uninitialised
-  /// variable.
+  /// Leaves addresses below `top`, as real code does, but only in a concrete run. So an answer that counts on
+  /// what an uninitialised variable holds does not pass its replay.
   void litter_stack(uint64_t top, size_t size) const;
   /// Memory that lasts, the same each time for one name. `make` fills it at first.
   uint64_t lasting(std::string_view key, uint64_t size, const std::function<void(uint64_t)>& make = {}) const;

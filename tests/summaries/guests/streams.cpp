@@ -10,7 +10,7 @@ namespace {
 int number = 7;
 unsigned short small = 7;
 long long large = 7;
-char letter = '?';
+char letter = '?', array[20] = "-------";
 std::string word = "old", line = "old";
 
 using Stream = std::istream&;
@@ -24,6 +24,8 @@ constexpr struct {
     {"word", [](Stream in) { in >> word >> number; }},
     {"lines", [](Stream in) { std::getline(std::getline(in, word, '-'), line); }},
     {"mixed", [](Stream in) { std::getline(in >> number, line); }},
+    {"array", [](Stream in) { in >> array >> letter; }},
+    {"array_line", [](Stream in) { large = in.getline(array, 6).gcount(); }},
     {"failure", [](Stream in) { (in >> small).clear(), in >> word; }},
 };
 constexpr const char* sources[] = {"synchronised", "unsynchronised", "string"};
@@ -48,7 +50,7 @@ int main(int count, char** arguments) {
   Stream in = source == 2 ? text : std::cin;
   if (source != 2) std::cout << "prompt";
   reads[which % std::size(reads)].read(in);
-  show(number), show(small), show(large), show(letter), show(in.rdstate());
+  show(number), show(small), show(large), show(letter), show(array), show(in.rdstate());
   write(1, word.c_str(), word.size() + 1);
   write(1, line.c_str(), line.size() + 1);
 }
