@@ -8,7 +8,9 @@ from harness import HERE, SCRATCH, Case, build, emulator, libraries, run_answer
 
 class Runtimes(Case):
     def assert_solved(self, program, *words, arch="x86_64"):
-        result = self.solve("found", program, "--find-output", "Granted", "--jobs", "1", *libraries(arch), *words)
+        result = self.solve(
+            "found", program, "--find-output", "Granted", "--jobs", "1", *libraries(arch), *words
+        )
         self.assertIn(b"Granted", run_answer(program, result["inputs"], emulator(arch)).stdout)
         # Without summaries, each of these takes thousands.
         self.assertLess(result["stats"]["paths"], 1000)
@@ -34,7 +36,9 @@ class Runtimes(Case):
     def test_musl(self):
         for flags, options in [([], []), ([], ["--no-libs"]), (["-static"], []), (["-static", "-s"], [])]:
             with self.subTest(flags=flags, options=options):
-                subprocess.run(["musl-gcc", "-O2", *flags, HERE / "guests/runtime.c", "-o", "musl"], check=True)
+                subprocess.run(
+                    ["musl-gcc", "-O2", *flags, HERE / "guests/runtime.c", "-o", "musl"], check=True
+                )
                 self.assert_solved(SCRATCH / "musl", *options)
 
     def test_exception_flags_of_floats_are_a_gap(self):

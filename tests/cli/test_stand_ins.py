@@ -8,14 +8,19 @@ import unittest
 
 from harness import CLEW, HERE, SANITIZED, SCRATCH, TRIPLETS, Case, build, clew, emulator, run_answer
 
-PARTS = "strings numbers printing buffering files sorting heap options mathematics calendar addresses tasks control"
+PARTS = "strings numbers printing buffering files sorting heap options mathematics calendar addresses tasks"
 ARCHES = ["x86_64", "mips"] if SANITIZED else list(TRIPLETS)
 
 
 def observe(*command):
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(
-            command, input=b"some more\nwords", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=folder, env={}
+            command,
+            input=b"some more\nwords",
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=folder,
+            env={},
         )
     return done.returncode, done.stdout.splitlines()
 
@@ -32,7 +37,7 @@ class StandIns(Case):
             parts = PARTS.replace("mathematics", "") if arch == "powerpc" else PARTS
             with self.subTest(arch=arch):
                 program = build("library.c", "-O1 -fno-builtin -lm", arch)
-                status, lines = self.assert_runs_alike(program, arch, parts, str(seed))
+                status, lines = self.assert_runs_alike(program, arch, f"{parts} control", str(seed))
                 self.assertEqual((status, lines[-1]), (3, b"destructor"))
 
     def test_fortified_and_wide_forms_do_too(self):
@@ -56,7 +61,10 @@ class StandIns(Case):
     def test_linking(self):
         builds = [(flags, arch) for arch in ARCHES for flags in ["-fPIE -pie", "-fno-pie -no-pie"]]
         builds += [("-Wl,-z,pack-relative-relocs,-z,now", "x86_64"), ("-O2 -D_FORTIFY_SOURCE=2", "x86_64")]
-        builds += [("-fno-pie -no-pie -mbss-plt -Wl,--bss-plt", "powerpc"), ("-fno-pie -no-pie -mplt", "mipsel")]
+        builds += [
+            ("-fno-pie -no-pie -mbss-plt -Wl,--bss-plt", "powerpc"),
+            ("-fno-pie -no-pie -mplt", "mipsel"),
+        ]
         for flags, arch in builds:
             with self.subTest(flags=flags, arch=arch):
                 program = build("linking.c", f"-fstack-protector-all {flags}", arch)
@@ -96,7 +104,9 @@ class StandIns(Case):
 
     def test_an_import_is_a_place(self):
         library = build("imports.c", "-DVENDOR -shared -fPIC")
-        result = self.solve("found", build("imports.c", f"-O1 -L. -l:{library.name}"), "--no-libs", "--find", "vendor_log")
+        result = self.solve(
+            "found", build("imports.c", f"-O1 -L. -l:{library.name}"), "--no-libs", "--find", "vendor_log"
+        )
         self.assertEqual(bytes.fromhex(result["inputs"]["stdin"]), b"logged\n")
 
     def test_a_static_program_is_left_alone(self):
