@@ -70,6 +70,7 @@ Result map_file(Call& call, Mapping mapping, OpenFile file) {
     filled =
         align_up(mapping.file->bytes().size() - std::min(offset, mapping.file->bytes().size()), page_size);
   const uint32_t object = mapping.shared_object;
+  if (object != 0) machine.memory().unmap(start, start + size);
   if (object != 0 && maps_object(call.state().process(), object, offset, size))
     machine.report({Caveat::Kind::Gap,
                     "the program maps a file twice, and neither mapping shows what is written to the other",

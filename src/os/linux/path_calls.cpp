@@ -32,6 +32,7 @@ Result open_node(Call& call, FileNode node, int flags) {
     const Inode* inode = files.inode(node);
     if (opened.is_writable() && (flags & O_TRUNC) != 0) {
       if (!inode || inode->input) node = files.create(node.path, {});
+      check_unmapped(call, node, 0, FileOverlay::capacity);
       files.resize(node, 0);
     } else if (inode && inode->input) {
       opened.cursor = StreamCursor{*inode->input};
