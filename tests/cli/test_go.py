@@ -17,7 +17,7 @@ class Go(Case):
         self.assertEqual(clew("run", program, "--", *given, input=answer).stdout, real)
 
     def test_each_way_to_read(self):
-        for arguments in [[], ["scanner"], ["word"], ["argument", "@sym:12"]]:
+        for arguments in [[], ["scanner"], ["word"], ["number"], ["argument", "@sym:12"]]:
             with self.subTest(arguments):
                 self.assert_solved("line.go", *arguments)
 

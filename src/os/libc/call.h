@@ -191,7 +191,6 @@ std::span<const Summary> reading_summaries();
 std::span<const Summary> scanning_summaries();
 std::span<const Summary> printing_summaries();
 std::span<const Summary> extraction_summaries();
-std::span<const Summary> rust_summaries();
 std::vector<const Summary*> summaries_of(std::initializer_list<std::span<const Summary> (*)()> groups);
 
 } // namespace clew::libc

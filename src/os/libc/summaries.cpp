@@ -1,5 +1,6 @@
 #include "os/libc/summaries.h"
 
+#include "os/libc/go.h"
 #include "os/libc/recognition.h"
 #include "os/linux/system.h"
 #include "os/resolvers.h"
@@ -128,9 +129,7 @@ void Summaries::Parts::start_dynamic(std::span<const Module> modules) {
 void Summaries::Parts::start(Machine& machine) {
   const std::vector<Module> modules = loaded_modules(system, machine.state());
   const Module& program = modules[0];
-  // The paths of the standard library's sources are there even in a stripped program.
-  if (program.image->file()->text().find("/rustc/") != std::string_view::npos)
-    summaries.push_back(&rust_summaries()[0]);
+  hook_go_scanning(hooks, program);
   library.stdin_place = address_of(modules, "stdin");
   library.stdout_place = address_of(modules, "stdout");
   for (const Module& module : modules)

@@ -33,6 +33,11 @@ func main() {
 		text = scanner.Text()
 	} else if os.Args[1] == "argument" {
 		text = string([]rune(os.Args[2]))
+	} else if os.Args[1] == "number" {
+		number := 0
+		if fmt.Scan(&number); number*7+3 == 864195 {
+			text = "gopher!7"
+		}
 	} else if os.Args[1] == "bytes" {
 		if line, _ := bufio.NewReader(os.Stdin).ReadString(0); line == "\xff\n\x00" {
 			text = "gopher!7"
