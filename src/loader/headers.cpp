@@ -48,11 +48,25 @@ constexpr std::pair<uint16_t, std::string_view> machine_names[] = {
   throw UserError("{} is damaged: {}", escaped(name), fault);
 }
 
+/// These would be taken for the MIPS that the engine has.
+void check_mips_variant(const GElf_Ehdr& header, std::string_view name) {
+  constexpr uint32_t first_of_release_6 = 0x90000000;
+  const uint32_t flags = header.e_flags;
+  const std::string_view variant = (flags & EF_MIPS_ARCH) >= first_of_release_6 ? "release 6"
+                                   : (flags & EF_MIPS_ABI2) != 0                ? "the n32 ABI"
+                                   : (flags & EF_MIPS_FP64) != 0    ? "64-bit float registers under o32"
+                                   : (flags & EF_MIPS_NAN2008) != 0 ? "the NaNs of 2008"
+                                                                    : "";
+  if (!variant.empty())
+    throw UserError("{} is for MIPS with {}, which is unsupported", escaped(name), variant);
+}
+
 void check_header(const ElfFile& elf, std::string_view name) {
   const GElf_Ehdr& header = elf.header();
   if (header.e_type == ET_REL) throw UserError("{} is an object file; link it into a program", escaped(name));
   if (header.e_type == ET_CORE) throw UserError("{} is a core dump, not a program", escaped(name));
   if (header.e_type != ET_EXEC && header.e_type != ET_DYN) refuse_damaged(name, "its ELF type is unknown");
+  if (header.e_machine == EM_MIPS) check_mips_variant(header, name);
   if (header.e_phentsize != elf.entry_size(ELF_T_PHDR))
     refuse_damaged(name, "its program headers have the wrong size");
   if (!elf.holds(header.e_phoff, header.e_phnum * header.e_phentsize))

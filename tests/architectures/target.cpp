@@ -154,7 +154,8 @@ Target s390x() {
     .composites = {{"psw", {{"flags", 44, 2, 28}}, 0x0705000180000000}, {"fpc", {{"fpc", 0, 2}}}},
     .flags_reader = {"\xb2\x22\x00\x00", 4}, .flags_reader_result = "r0",
     .excluded = {"1011 0011 1000 1100 xxxx xxxx xxxx xxxx", "1011 0010 1001 1100 xxxx xxxx xxxx xxxx",
-                 "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx",
+                 "1011 0010 1011 0000 xxxx xxxx xxxx xxxx", "1100 0xx0 xxxx xxxx 01xx xxxx xxxx xxxx",
+                 "1100 0xx0 xxxx xxxx 10xx xxxx xxxx xxxx",
                  // qemu 7 stores the wrong half for these two, and ends `mvcle` early.
                  "1110 1011 xxxx xxxx xxxx xxxx 1110 0001", "1110 1011 xxxx xxxx xxxx xxxx 0010 0110",
                  "1010 1000 xxxx xxxx xxxx xxxx xxxx xxxx"},

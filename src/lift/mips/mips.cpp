@@ -1,5 +1,7 @@
 #include "lift/mips/mips.h"
 
+#include "lift/mips/branches.h"
+
 #include <libvex_guest_offsets.h>
 
 namespace clew::lift {
@@ -9,12 +11,6 @@ using ir::Expr;
 using ir::Jump;
 using namespace mips;
 using namespace mips_slot;
-
-bool is_branch(Encoding in) {
-  return in.is("000000 xxxxx xxxxx xxxxx xxxxx 00100x") || in.is("000001 xxxxx x00xx xxxxxxxxxxxxxxxx") ||
-         in.is("00001x xxxxx xxxxx xxxxxxxxxxxxxxxx") || in.is("0x01xx xxxxx xxxxx xxxxxxxxxxxxxxxx") ||
-         in.is("010001 01000 xxxxx xxxxxxxxxxxxxxxx");
-}
 
 class MipsGuest final : public Guest {
 public:
@@ -188,8 +184,7 @@ void MipsGuest::lift_branch(Encoding in, const uint8_t* code) {
 
   const unsigned link = opcode == 0 ? in[0] * in(15, 11) : opcode == 3 || (opcode == 1 && in[20]) ? 31 : 0;
   put_general(*this, link, following);
-  // A branch that is "likely" runs its delay slot only if it is taken.
-  if (opcode >= 0x14 || ((opcode == 1 || opcode == 0x11) && in[17])) {
+  if (is_likely_branch(in)) {
     builder.exit_early(~taken, following, Jump::Plain);
     taken = taken.like(1);
   }

@@ -112,6 +112,12 @@ bool S390xGuest::lift_own(const uint8_t* code, uint64_t following) {
   // VEX keeps only 16 bits of the distance of `brcth`.
   if (code[0] == 0xcc && (code[1] & 15) == 6 && (code[2] << 8 | code[3]) != (code[4] < 0x80 ? 0 : 0xffff))
     return give_up(Trouble::Unsupported), true;
+  if (code[0] == 0xb2 && code[1] == 0xb0) { // `stfle`: those facilities of a z196 that are not optional
+    constexpr uint64_t facilities = 0xe1003400'30040000;
+    store(storage_address(*this, code + 2), word(facilities));
+    builder.put(r(0), builder.get(r(0)) & ~uint64_t{0xff});
+    return set_condition(*this, Setter::Set, word(0)), true;
+  }
   // No cache is described.
   if (code[0] == 0xeb && code[5] == 0x4c) return builder.put(r(code[1] >> 4), ~uint64_t{0}), true;
   return lift_division(code);
