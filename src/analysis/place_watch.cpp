@@ -48,6 +48,7 @@ void PlaceWatch::hook(Request& request, std::span<const CodeAddress> found, cons
       });
     else
       hooks_.add({code.address, action, true});
+    if (code.branch) hooks_.add({*code.branch, action, true});
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "lift/mips/branches.h"
 #include "loader/source_names.h"
 #include "loader/text_file.h"
 
 #include <cstring>
+#include <elf.h>
 
 namespace clew {
 namespace {
@@ -178,6 +180,12 @@ std::vector<CodeAddress> Places::find_code(std::string_view place, std::span<con
   for (const Match& match : find(place, modules)) {
     if (code == Code::InFile) check_is_code(match, place);
     found.push_back(code_at(match));
+    const lift::Encoding before{instruction_at(*match.module->image, match.address - 4)};
+    if (platform_.arch().elf_machine != EM_MIPS || match.symbol || !lift::mips::is_branch(before)) continue;
+    if (lift::mips::is_likely_branch(before))
+      throw UserError("{} is the delay slot of a branch that may skip it; give the branch or its target",
+                      escaped(place));
+    found.back().branch = found.back().address - 4;
   }
   return found;
 }

@@ -7,10 +7,11 @@ namespace clew {
 
 /// Where some code starts in memory.
 struct CodeAddress {
-  uint64_t address;         ///< which every call passes
-  uint64_t pointer;         ///< what to call
-  bool is_resolver = false; ///< whether it only returns the address that is meant, as for an IFUNC
-  bool is_inside = false;   ///< whether it is known to lie past the start of a function
+  uint64_t address;               ///< which every call passes
+  uint64_t pointer;               ///< what to call
+  bool is_resolver = false;       ///< whether it only returns the address that is meant, as for an IFUNC
+  bool is_inside = false;         ///< whether it is known to lie past the start of a function
+  std::optional<uint64_t> branch; ///< of which it is the delay slot, and which runs it as a part of itself
 };
 
 /// Where the user's disassembler has an image.

@@ -2,6 +2,7 @@
 #include "cpu/bus.h"
 #include "cpu/follower.h"
 #include "cpu/machine_parts.h"
+#include "op/evaluate.h"
 #include "term/rule.h"
 
 #include <algorithm>
@@ -24,6 +25,20 @@ std::optional<Part> find_search(Part value, unsigned depth) {
   for (unsigned i = value.is(Op::Ite) ? 1 : 0; i < value.term()->arity; ++i)
     if (const std::optional<Part> found = find_search(value[i], depth - 1)) return found;
   return std::nullopt;
+}
+
+/// What a word held before a copy of symbolic length that may have reached it. Nothing for any other value.
+std::optional<uint64_t> overwritten_number(Part value, bool& is_guarded, unsigned depth) {
+  if (value.is_concrete()) return value.number();
+  if (depth-- == 0) return std::nullopt;
+  if (value.is(Op::Ite) && value.width() == 8)
+    return is_guarded = true, overwritten_number(value[2], is_guarded, depth);
+  if (!value.is(Op::Concat) && !value.is(Op::ZeroExtend) && !value.is(Op::Add)) return std::nullopt;
+  const auto first = overwritten_number(value[0], is_guarded, depth);
+  const auto second = !first                     ? first
+                      : value.term()->arity == 1 ? 0
+                                                 : overwritten_number(value[1], is_guarded, depth);
+  return second ? std::optional(evaluate(value.term()->operation, *first, *second)) : std::nullopt;
 }
 
 /// A hash of the addresses of known blocks near the top of the stack. Firmware reads all its input through a
@@ -122,6 +137,17 @@ Value Machine::resolve(Value value) {
   return value;
 }
 
+/// A saved pointer that an overflow may have reached goes on intact first, since it can then be almost
+/// anything.
+Value Machine::prefer_intact(Value pointer) {
+  constexpr unsigned deepest = 16;
+  bool is_guarded = false;
+  const std::optional<uint64_t> intact = overwritten_number(Part(pointer), is_guarded, deepest);
+  const bool is_likely = intact && is_guarded && memory().accessible(*intact, 1, Read) != 0 &&
+                         !solver_->candidates(state_->path, pointer, few_values);
+  return is_likely && prefer(eq(pointer, *intact)) ? Value(*intact, pointer.width()) : pointer;
+}
+
 void Machine::assume(Value condition) {
   const Verdict verdict = solver_->assume(state_->path, condition);
   if (verdict == Verdict::Unsat) throw std::logic_error("a condition that must be possible is not");
@@ -136,7 +162,7 @@ void Machine::jump(Value target) {
 void Machine::finish_jump() {
   if (setup_.follower)
     return jump(follow(*this, *std::exchange(state_->thread().pending_jump, {}), Follower::Use::Target));
-  const Value target = simplify(*state_->thread().pending_jump);
+  const Value target = prefer_intact(simplify(*state_->thread().pending_jump));
   if (target.is_symbolic() && !solver_->candidates(state_->path, target, few_values)) {
     const auto is_next = [&](uint64_t goal) { return prefer(eq(target, goal)); };
     if (std::ranges::none_of(parts_->code.goals(), is_next) && !branch(is_accessible(target, 1, Execute))) {

@@ -86,7 +86,7 @@ Value Machine::settle_address(Value address, unsigned size, Access access) {
     if (memory().accessible(place.number(), size, access) < size) concretize(address);
     return place;
   }
-  address = resolve(address);
+  address = prefer_intact(resolve(address));
   return setup_.bus && branch(setup_.bus->claims(address)) ? Value(concretize(address), address.width())
                                                            : address;
 }

@@ -147,6 +147,7 @@ private:
 
   State& fork(Value condition, bool outcome);
   bool try_first(Value condition, bool defers_rest);
+  Value prefer_intact(Value pointer);
   void finish_jump();
 
   Value is_accessible(Value address, unsigned size, Access access);

@@ -70,6 +70,11 @@ void Solving::on_end(Machine& machine) {
   const Ending& ending = *machine.state().ending;
   if (ending.kind == Ending::Kind::Goal) answers_.consider(machine, rig_.staging);
   if (ending.kind == Ending::Kind::Unsupported) machine.report({Caveat::Kind::Gap, ending.detail, ""});
+  // That is far more often a wrong library or a fault of ours than what the program does for real.
+  if (ending.kind == Ending::Kind::Crashed && machine.state().last_fork.address == 0 &&
+      machine.state().path.variable_bits() == 0)
+    machine.report({Caveat::Kind::Gap, "the program crashes before any input matters, with " + ending.detail,
+                    "see whether clew run does what the real program does"});
   if (ending.kind == Ending::Kind::Exhausted)
     machine.report(
         {Caveat::Kind::Gap, ending.detail,

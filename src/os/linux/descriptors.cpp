@@ -5,6 +5,7 @@
 #include "os/linux/streams.h"
 
 #include <algorithm>
+#include <climits>
 #include <fcntl.h>
 #include <fmt/core.h>
 
@@ -13,6 +14,32 @@ namespace {
 
 const DescriptorTable& table_of(const State& state) {
   return *state.process().components.find<DescriptorTable>();
+}
+
+/// Going through a symbolic path byte by byte would never come to one that exists, so those go first.
+void prefer_existing_path(const Call& call, uint64_t address) {
+  constexpr size_t most_names = 32;
+  Machine& machine = call.machine;
+  const uint64_t readable = machine.memory().accessible(address, PATH_MAX, Read);
+  std::string known(machine.memory().concrete_prefix(address, readable), '\0');
+  machine.memory().read_bytes(address, {reinterpret_cast<uint8_t*>(known.data()), known.size()});
+  if (known.size() == readable || known.find('\0') != std::string::npos) return;
+
+  known.erase(known.rfind('/') + 1);
+  const FileSystem files(call.system, call.state());
+  const FileNode folder = files.find(table_of(call.state()).working_folder, known + '.', true);
+  if (folder.kind != FileNode::Kind::Folder) return;
+  std::vector<std::string> paths;
+  for (const FileNode& node : files.list(folder))
+    if (node.kind == FileNode::Kind::File && paths.size() < most_names)
+      paths.push_back(known + node.path.substr(node.path.rfind('/') + 1));
+  paths.insert(paths.end(), {known + '.', "/etc/passwd"});
+  for (const std::string& path : paths) {
+    Value matches = Value::truth(path.size() < readable);
+    for (size_t i = 0; i <= path.size() && !matches.is(0); ++i)
+      matches = matches & eq(machine.memory().read(address + i, 1), static_cast<uint8_t>(path[i]));
+    if (machine.prefer(matches)) return;
+  }
 }
 
 } // namespace
@@ -103,6 +130,7 @@ FileNode node_of(const Call& call, int descriptor) {
 
 FileNode find_file(const Call& call, unsigned argument, bool follow, bool creating) {
   const int folder = call.integer(argument);
+  if (folder == AT_FDCWD && !creating) prefer_existing_path(call, call.number(argument + 1));
   return find_path(call, folder, call.path(argument + 1), follow, creating);
 }
 
