@@ -24,7 +24,8 @@ struct Typing {
   size_t column = 0;
   bool is_after_space = false;
   bool has_open_strings = false;
-  auto fields() { return std::tie(manner, has_line, column, is_after_space, has_open_strings); }
+  uint64_t last_read = 0; ///< in instructions
+  auto fields() { return std::tie(manner, has_line, column, is_after_space, has_open_strings, last_read); }
 };
 using Manner = Typing::Manner;
 
@@ -54,9 +55,14 @@ void take_byte(Frontier& frontier, Typing& typing, std::vector<Value>& bytes) {
 
 void take_line(Machine& machine, Frontier& frontier, Typing& typing, std::vector<Value>& bytes,
                size_t wanted) {
+  // A program that asks for more at once is reading to the end.
+  constexpr uint64_t at_once = 300;
+  const uint64_t now = machine.state().instructions;
+  const Expect after_line =
+      now - std::exchange(typing.last_read, now) < at_once ? Expect::Yes : Expect::Either;
   bool was_free = false;
   while (bytes.size() < wanted &&
-         !frontier.at_end(typing.has_line && typing.column == 0 ? Expect::Either : Expect::No)) {
+         !frontier.at_end(typing.has_line && typing.column == 0 ? after_line : Expect::No)) {
     const bool is_free = frontier.admits(ByteSet::all());
     if (frontier.next_in(ByteSet::only('\n'), typing.column == 0 ? Expect::No : line_end(typing.column))) {
       if (was_free) machine.assume(ne(bytes.back(), ' '));
