@@ -11,7 +11,7 @@ namespace clew {
 namespace {
 
 /// About as many operations of `enumerate`, and as many new gates, as fit in the time of one conflict.
-constexpr uint64_t operations_a_conflict = 10'000, gates_a_conflict = 50;
+constexpr uint64_t operations_a_conflict = 10'000, gates_a_conflict = 25;
 constexpr uint64_t first_conflicts = 2000, most_conflicts = uint64_t{1} << 40;
 /// Z3 is seldom the faster at floats, so it gets only those that have resisted this many conflicts.
 constexpr uint64_t conflicts_before_z3 = 100'000;
@@ -91,7 +91,7 @@ Verdict Searcher::solve_floats(const Problem& problem, const Survey& survey, Mod
   attempt(enumeration_cost(problem, model) <= work,
           [&] { return try_assignments(problem, model, conflicts); });
   attempt(survey.gates <= conflicts * gates_a_conflict || !searches,
-          [&] { return blast(problem, model, conflicts); });
+          [&] { return blast_floats(problem, survey.gates, model, conflicts); });
   attempt(searches, [&] { return search.descend(conflicts, work / 3); });
   attempt(searches, [&] { return search.bisect(work, work / 3); });
   attempt(true, [&] { return try_assignments(problem, model, conflicts / 8); });
@@ -99,6 +99,15 @@ Verdict Searcher::solve_floats(const Problem& problem, const Survey& survey, Mod
               survey.gates <= conflicts && Z3::is_installed(),
           [&] { return ask_last_link(problem, model, conflicts); });
   stats_.conflicts += search.spent / operations_a_conflict;
+  return verdict;
+}
+
+/// Floats make large circuits, in which each conflict counts as several.
+Verdict Searcher::blast_floats(const Problem& problem, uint64_t gates, Model& model, uint64_t conflicts) {
+  constexpr uint64_t usual_gates = 12'000;
+  const uint64_t weight = options_.bit_blaster ? 1 + gates / usual_gates : 1, before = stats_.conflicts;
+  const Verdict verdict = blast(problem, model, conflicts / weight + 1);
+  stats_.conflicts += (stats_.conflicts - before) * (weight - 1) + gates / gates_a_conflict;
   return verdict;
 }
 

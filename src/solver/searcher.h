@@ -22,6 +22,7 @@ private:
   Verdict solve_alone(const Problem& problem, Model& model, uint64_t conflicts);
   Verdict solve_integers(const Problem& problem, const Survey& survey, Model& model, uint64_t conflicts);
   Verdict solve_floats(const Problem& problem, const Survey& survey, Model& model, uint64_t conflicts);
+  Verdict blast_floats(const Problem& problem, uint64_t gates, Model& model, uint64_t conflicts);
   Verdict blast(const Problem& problem, Model& model, uint64_t conflicts);
   Verdict try_assignments(const Problem& problem, Model& model, uint64_t conflicts);
 
