@@ -21,7 +21,7 @@ class Checks(Case):
         sysroot, loader = (["--sysroot", SYSROOT], I686_LOADER) if arch == "i686" else ([], [])
         for name in names:
             with self.subTest(arch=arch, name=name):
-                words = ["--find-output", "WIN", "--jobs", "1", "--timeout", "300", *sysroot, "--", name]
+                words = ["--find-output", "WIN", "--jobs", "1", "--timeout", "120", *sysroot, "--", name]
                 result = self.solve(status, program, *words)
                 if status == "found":
                     self.assertEqual(run_answer(program, result["inputs"], loader).stdout, b"WIN\n")

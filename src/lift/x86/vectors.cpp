@@ -5,6 +5,7 @@
 #include "lift/x86/float_state.h"
 #include "lift/x86/sse4.h"
 #include "lift/x86/vector_floats.h"
+#include "lift/x86/vector_operands.h"
 
 namespace clew::lift::x86 {
 namespace {
@@ -99,6 +100,37 @@ void store_in_register(Instruction& in) {
   builder.put(high, in.opcode == 0x0fd6 ? builder.constant(0, 64) : source(1));
 }
 
+/// Lanes that are masked out must not fault. They cannot if another lane on their page is in use, so a
+/// symbolic mask needs a fork for each lane only across two pages.
+void move_masked(Instruction& in) {
+  in.read_operands();
+  ir::Builder& builder = in.builder;
+  const bool has_integers = in.opcode >= 0x0f388c, stores = (in.opcode & 2) != 0;
+  const unsigned width = (has_integers ? in.operand_width() == 64 : (in.opcode & 1) != 0) ? 64 : 32;
+  const Wide mask = first_source(in, vector_width(in)), data = get_vector(in, in.reg(), mask.width());
+  const unsigned count = mask.width() / width;
+  const auto is_used = [&](unsigned i) { return mask.lane(i, width).sign(); };
+  const Expr start = in.memory_address();
+  Expr has_use = is_used(0);
+  for (unsigned i = 1; i < count; ++i) has_use = has_use | is_used(i);
+  constexpr unsigned page_bits = 12;
+  const Expr is_safe =
+      builder.decided(has_use & ule(start.low(page_bits), (1U << page_bits) - mask.width() / 8));
+
+  // A lane that might fault goes to the top of the stack instead.
+  std::vector<Expr> places(count);
+  for (unsigned i = 0; i < count; ++i)
+    places[i] = ite(builder.decided(is_safe | is_used(i)), start + i * width / 8, in.get_register(sp, 64));
+  // For a store, this brings on any fault before the first write.
+  const Wide held = Wide::of(count, [&](unsigned i) { return builder.load(places[i], width); });
+  if (!stores)
+    return put_vector(in, in.reg(), Wide::of(count, [&](unsigned i) {
+                        return held.lane(i, width) & is_used(i).sign_extend(width);
+                      }));
+  for (unsigned i = 0; i < count; ++i)
+    builder.store(places[i], ite(is_used(i), data.lane(i, width), builder.load(places[i], width)));
+}
+
 } // namespace
 
 bool lift_sse(Instruction& in) {
@@ -124,6 +156,9 @@ bool lift_avx(Instruction& in) {
   case 0x0fae: return in.peek() < 0xc0 && (in.peek() >> 4 & 3) == 1 && (lift_sse_state(in), true);
   case 0x0fc2: return compare_floats(in), true;
   case 0x0f3813: return in.has_size_prefix && (convert_from_half(in), true);
+  case 0x0f382c ... 0x0f382f:
+  case 0x0f388c:
+  case 0x0f388e: return in.has_size_prefix && in.peek() < 0xc0 && (move_masked(in), true);
   case 0x0f3a1d: return in.has_size_prefix && (convert_to_half(in), true);
   case 0x0f3896 ... 0x0f389f:
   case 0x0f38a6 ... 0x0f38af:

@@ -74,6 +74,9 @@ size_t Descent::choose_word() {
 
 uint64_t Descent::special_value(const InputWord& moved) {
   const unsigned width = moved.width();
+  // Round numbers are the ones that arithmetic keeps exact.
+  if (moved.is_decimal())
+    return (1 + random_.below(9)) * moved.fields[random_.below(moved.fields.size())].power_of_ten;
   if (!moved.is_float) return random_.next() >> random_.below(64) ^ (random_.one_in(4) ? ~uint64_t{0} : 0);
   const std::vector<double>& mentioned = search_.survey.numbers;
   const auto small = static_cast<double>(random_.below(17));
