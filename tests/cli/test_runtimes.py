@@ -33,6 +33,10 @@ class Runtimes(Case):
                 subprocess.run(["rustc", *flags, HERE / "guests/runtime.rs", "-o", "rust"], check=True)
                 self.assert_solved(SCRATCH / "rust")
 
+    def test_rust_that_reads_to_the_end(self):
+        subprocess.run(["rustc", "-O", HERE / "guests/read_to_end.rs", "-o", "to_end"], check=True)
+        self.assert_solved(SCRATCH / "to_end")
+
     def test_musl(self):
         for flags, options in [([], []), ([], ["--no-libs"]), (["-static"], []), (["-static", "-s"], [])]:
             with self.subTest(flags=flags, options=options):

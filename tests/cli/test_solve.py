@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HERE, SYSROOT, Case, build, clew, run_answer
+from harness import HERE, SCRATCH, SYSROOT, Case, build, clew, emulator, libraries, run_answer
 
 ALL_INPUTS = [
     "--stdin",
@@ -60,6 +60,28 @@ class Goals(Case):
     def test_exit_and_crash(self):
         self.assertEqual(self.reach("--find-exit", "77").returncode, 77)
         self.assertEqual(self.reach("--find-crash").returncode, -signal.SIGFPE)
+
+    def test_an_overflow_that_spares_the_return_address(self):
+        program = build("overflow.c", "-O0")
+        result = self.solve("found", program, "--find-output", "WIN", "--", "overflow", "@sym:200")
+        self.assertEqual(run_answer(program, result["inputs"]).stdout, b"WIN\n")
+
+    def test_a_symbolic_path_names_a_file_that_exists(self):
+        program = build("overflow.c", "-O0")
+        result = self.solve("found", program, "--find-output", "WIN", "--", "path", "@sym:32")
+        self.assertEqual(run_answer(program, result["inputs"]).stdout, b"WIN\n")
+
+    def test_a_goal_in_a_delay_slot(self):
+        program = build("goals.c", "-O2 -fno-pie -no-pie -fno-optimize-sibling-calls", "mips")
+        code = subprocess.check_output(["mips-linux-gnu-objdump", "--disassemble=treasure", program], text=True)
+        slot = re.search(r"\tjr\tra\n *([0-9a-f]+):", code)[1]
+        result = self.solve("found", program, "--find", f"0x{slot}", *libraries("mips"))
+        self.assertIn(b"gold", run_answer(program, result["inputs"], emulator("mips")).stdout)
+
+    def test_a_crash_before_any_input_is_no_proof(self):
+        Path("early.c").write_text("int main(void) { return *(volatile int*)8; }")
+        result = self.solve("unknown", build(SCRATCH / "early.c"), "--find-output", "WIN")
+        self.assertIn("crashes before any input", result["reasons"][0])
 
     def test_computed_output_counts_and_an_echo_does_not(self):
         self.assertIn(b"Yes", self.reach("--find-output", "Yes").stdout)

@@ -64,7 +64,7 @@ bool Frontier::at_end(Expect expect) {
   if (stream_.next.presence == Presence::Unknown) {
     Value goes_on = fits({1, 32}, 1);
     if (!stream_.size) goes_on = goes_on & eq(fresh(8), 0);
-    if (fork(goes_on, expect == Expect::No ? Expect::Yes : Expect::Either))
+    if (fork(goes_on, expect == Expect::No ? Expect::Yes : expect == Expect::Yes ? Expect::No : expect))
       stream_.next.presence = Presence::Present;
     else
       end_here();

@@ -56,7 +56,7 @@ void take_byte(Frontier& frontier, Typing& typing, std::vector<Value>& bytes) {
 void take_line(Machine& machine, Frontier& frontier, Typing& typing, std::vector<Value>& bytes,
                size_t wanted) {
   // A program that asks for more at once is reading to the end.
-  constexpr uint64_t at_once = 300;
+  constexpr uint64_t at_once = 1000;
   const uint64_t now = machine.state().instructions;
   const Expect after_line =
       now - std::exchange(typing.last_read, now) < at_once ? Expect::Yes : Expect::Either;
