@@ -1,8 +1,8 @@
 // The IR that both the interpreter and the JIT execute: straight-line code in SSA form, on numbers of
 // 1 to 64 bits.
 //
-// A guest instruction is atomic. It starts with a Mark, and its Puts follow its last Load, Store and
-// trapping ExitIf, and any floating-point operation. So execution can stop at any of those and later
+// A guest instruction is atomic. It starts with a Mark, and its Puts follow its last Load, Store,
+// Decide and trapping ExitIf. So execution can stop at any of those and later
 // resume at the Mark, in a block lifted from there: at that point every register holds its value from
 // before the instruction. Only a flag that the block overwrites unread may be out of date.
 // An ExitIf that does not trap either precedes every effect of its instruction, or is followed by

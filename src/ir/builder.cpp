@@ -88,10 +88,7 @@ Expr Builder::apply(Operation operation, Expr a, Expr b, Expr c) {
       return constant(evaluate(operation, *first, *second, *third), operation.width);
     if (info(operation.op).commutative) std::swap(a, b);
   }
-  if (info(operation.op).shape == Shape::Float)
-    note_stop();
-  else if (const Expr simpler = simplify(operation, a, b, c); simpler.builder != nullptr)
-    return simpler;
+  if (const Expr simpler = simplify(operation, a, b, c); simpler.builder != nullptr) return simpler;
   const Instruction made{
       .code = static_cast<Code>(operation.op), .width = operation.width, .detail = operation.low_bit};
   return shared(with_operands(made, a, b, c));

@@ -12,7 +12,7 @@ constexpr bool has_no_effect(Jump jump) { return jump > Jump::Breakpoint; }
 
 /// Whether execution can stop at `instruction`, to resume at its Mark.
 inline bool can_stop(const Instruction& instruction) {
-  if (instruction.is_operation()) return info(instruction.operation().op).shape == Shape::Float;
+
   return instruction.code == Code::Load || instruction.code == Code::Store ||
          instruction.code == Code::Decide ||
          (instruction.code == Code::ExitIf && has_no_effect(instruction.jump()));

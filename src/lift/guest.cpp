@@ -6,6 +6,9 @@ namespace clew::lift {
 
 using ir::Expr;
 
+// Every architecture with lazy flags keeps them in its first four slots.
+constexpr Slot cc_op = 0, cc_ndep = 3;
+
 Guest::Guest(const Arch& architecture, ir::Builder& output, unsigned longest)
     : arch(architecture), builder(output), longest_instruction(longest),
       converter_(std::make_unique<Converter>(*this)) {}
@@ -23,14 +26,14 @@ size_t Guest::lift(uint64_t address, const uint8_t* code, size_t size) {
 }
 
 size_t Guest::lift_by_vex(uint64_t address, const uint8_t* code, size_t size) {
-  flags_put_ = flags_kept_ = {};
+  flags_put_ = {};
+  may_keep_flags_ = false;
   const size_t length = converter_->convert(address, code, size);
   if (length == 0) return 0;
   // The flags are written together, so that the earlier ones die together.
   if (!flags_put_.empty())
-    (arch.flags - flags_put_).for_each([&](Slot other) {
-      flags_kept_.contains(other) ? builder.put(other, builder.from_flags(builder.get(other)))
-                                  : builder.put(other, 0);
+    (arch.flags - flags_put_).for_each([&](Slot unused) {
+      builder.put(unused, may_keep_flags_ ? builder.get(unused) : word(0));
     });
   converter_->finish_instruction();
   return length;
@@ -80,14 +83,17 @@ void Guest::put(unsigned offset, const Wide& whole) {
     const Expr value = whole.part(part);
     if (slot == unknown) give_up(Trouble::Unsupported);
     if (slot >= max_slots) continue;
-    if (builder.is_unchanged_flag(slot, value)) {
-      flags_kept_.insert(slot);
-      continue;
+    if (arch.flags.contains(slot)) {
+      // The first says which operation set them, and is a constant unless that may be an earlier one.
+      if (slot == cc_op) may_keep_flags_ = !value.known();
+      if (builder.is_unchanged_flag(slot, value)) continue;
+      // A shift by 0 must keep the carry that `inc` or `adc` left in the last one, which VEX clears.
+      if (may_keep_flags_ && slot == cc_ndep && value.known() == 0) continue;
+      flags_put_.insert(slot);
     }
     const unsigned width = builder.width_of(slot);
     builder.put(slot, value.width >= width ? value.low(width)
                                            : insert(builder.get(slot), low_bit(place, value.width), value));
-    if (arch.flags.contains(slot)) flags_put_.insert(slot);
   }
 }
 

@@ -103,7 +103,9 @@ private:
 
   std::unique_ptr<Converter> converter_;
   std::vector<Place> places_;
-  SlotSet flags_put_, flags_kept_;
+  // Of the current instruction:
+  SlotSet flags_put_;
+  bool may_keep_flags_ = false;
   uint64_t address_ = 0;
 };
 

@@ -202,6 +202,9 @@ std::optional<Numbers> Simplifier::candidates(const PathCondition& path, Term te
   if (numbers) sort_and_deduplicate(*numbers);
   unsigned steps = 40;
   if (!numbers) numbers = list_by_structure(path, term, limit, steps);
+  // Trying every byte on a deep term costs far less than a search for each window of addresses.
+  if (!numbers && term->height > shallow && (numbers = sets_.image(path, term, 256)))
+    sort_and_deduplicate(*numbers);
   return numbers && numbers->size() <= limit ? numbers : std::nullopt;
 }
 

@@ -51,7 +51,9 @@ def emulator(arch):
     """The words that go before a program of the architecture to run it."""
     if arch == "x86_64":
         return []
-    root, name = f"/usr/{TRIPLETS[arch]}", {"i686": "i386", "powerpc": "ppc"}.get(arch, arch)
+    root, name = f"/usr/{TRIPLETS[arch]}", {"powerpc": "ppc"}.get(arch, arch)
+    if arch == "i686":
+        return [f"{root}/lib/ld-linux.so.2", "--library-path", f"{root}/lib"]
     return [shutil.which(f"qemu-{name}"), "-L", root, "-E", f"LD_LIBRARY_PATH={root}/lib"]
 
 

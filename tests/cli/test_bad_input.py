@@ -29,7 +29,11 @@ class BadInput(Case):
 
     def test_variants_of_mips(self):
         whole = build("goals.c", arch="mipsel").read_bytes()
-        for cause, flags in {"release 6": 0x90001000, "n32": 0x80000020, "float registers": 0x70001200}.items():
+        for cause, flags in {
+            "release 6": 0x90001000,
+            "n32": 0x80000020,
+            "float registers": 0x70001200,
+        }.items():
             Path("file").write_bytes(whole[:36] + flags.to_bytes(4, "little") + whole[40:])
             self.assert_refused(cause, "run", "file")
 

@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from harness import HERE, SANITIZED, SYSROOT, TRIPLETS, Case, build, emulator, libraries, run_answer
+from harness import HERE, SANITIZED, TRIPLETS, Case, build, emulator, libraries, run_answer
 
 CRACKMES = sorted((HERE.parent / "crackmes").iterdir())
 # qemu-user has no ptrace.
@@ -13,12 +13,11 @@ NATIVE_ONLY = {"xtea_ptrace.c"}
 class Crackmes(Case):
     def assert_solved(self, source, flags, arch):
         case = json.loads(source.read_text().splitlines()[0].removeprefix("// crackme:"))
-        loader = [f"{SYSROOT}/lib/ld-linux.so.2", "--library-path", f"{SYSROOT}/lib"]
         with self.subTest(source=source.name, flags=flags, arch=arch):
             program = build(source, flags, arch)
             options = ["--find-output", case["success"], "--jobs", "1", *libraries(arch), *case["options"]]
             result = self.solve("found", program, *options)
-            real = run_answer(program, result["inputs"], loader if arch == "i686" else emulator(arch))
+            real = run_answer(program, result["inputs"], emulator(arch))
             self.assertIn(case["success"].encode(), real.stdout)
 
     def test_each_is_solved_on_x86(self):

@@ -3,7 +3,7 @@
 import unittest
 from pathlib import Path
 
-from harness import SYSROOT, Case, build, run_answer
+from harness import Case, build, emulator, libraries, run_answer
 
 POSSIBLE = """absorbed invalid payload negative_zero denormal lost_integer rounding_mode not_associative
     quadratic circle weights interest logistic wide remainder_of sine power logarithm exponential
@@ -11,14 +11,13 @@ POSSIBLE = """absorbed invalid payload negative_zero denormal lost_integer round
 IMPOSSIBLE = ["never_negative", "never_lost", "never_root", "never_smaller"]
 VECTORISED = """bytes rotated_letters widened neighbours words matrix sums scaled looked_up hexadecimal
     searched checksums encrypted""".split()
-I686_LOADER = [f"{SYSROOT}/lib/ld-linux.so.2", "--library-path", f"{SYSROOT}/lib"]
 HOST_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 
 
 class Checks(Case):
     def check(self, status, names, source, flags, arch):
         program = build(source, flags, arch)
-        sysroot, loader = (["--sysroot", SYSROOT], I686_LOADER) if arch == "i686" else ([], [])
+        sysroot, loader = libraries(arch), emulator(arch)
         for name in names:
             with self.subTest(arch=arch, name=name):
                 words = ["--find-output", "WIN", "--jobs", "1", "--timeout", "120", *sysroot, "--", name]

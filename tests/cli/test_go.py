@@ -32,7 +32,7 @@ class Go(Case):
         ).stdout
         self.assertIn(b"recovered", native)
         # Code for ARMv5 relies on the kernel's helper page.
-        for target in ["amd64", "arm", "mips", "ppc64"]:
+        for target in ["amd64", "arm", "mips", "ppc64", "s390x"]:
             with self.subTest(target):
                 self.assertEqual(clew("run", default_build("busy.go", target)).stdout, native)
 

@@ -69,11 +69,15 @@ class Goals(Case):
     def test_a_symbolic_path_names_a_file_that_exists(self):
         program = build("overflow.c", "-O0")
         result = self.solve("found", program, "--find-output", "WIN", "--", "path", "@sym:32")
-        self.assertEqual(run_answer(program, result["inputs"]).stdout, b"WIN\n")
+        self.assertEqual(
+            subprocess.check_output([program, *map(bytes.fromhex, result["inputs"]["args"])]), b"WIN\n"
+        )
 
     def test_a_goal_in_a_delay_slot(self):
         program = build("goals.c", "-O2 -fno-pie -no-pie -fno-optimize-sibling-calls", "mips")
-        code = subprocess.check_output(["mips-linux-gnu-objdump", "--disassemble=treasure", program], text=True)
+        code = subprocess.check_output(
+            ["mips-linux-gnu-objdump", "--disassemble=treasure", program], text=True
+        )
         slot = re.search(r"\tjr\tra\n *([0-9a-f]+):", code)[1]
         result = self.solve("found", program, "--find", f"0x{slot}", *libraries("mips"))
         self.assertIn(b"gold", run_answer(program, result["inputs"], emulator("mips")).stdout)

@@ -9,6 +9,7 @@ group shifts
   try "\op \a, cl", \undefined, count_in_cl, \bits
   try "\op \size ptr [wbx], cl", \undefined, count_in_cl, \bits
   try "cmp esi, edi; \op \a, cl", \undefined, count_in_cl, \bits
+  try "stc; inc esi; \op \a, cl", \undefined, count_in_cl, \bits
 .endm
 
 .macro shift_rows size, bits, a, c, d
