@@ -2,6 +2,7 @@
 
 #include "arch/x86.h"
 #include "base/bits.h"
+#include "lift/checksum.h"
 #include "lift/vex/wide.h"
 #include "lift/x86/flags.h"
 
@@ -91,11 +92,7 @@ Expr least_word_and_index(Guest&, Arguments in) {
 
 template <unsigned Bits>
 Expr crc32c(Guest&, Arguments in) {
-  constexpr uint32_t polynomial = 0x82f63b78;
-  Expr crc = in[0].low(32);
-  for (unsigned bit = 0; bit < Bits; ++bit)
-    crc = crc >> 1 ^ ((crc.bit(0) ^ in[1].bit(bit)).sign_extend(32) & polynomial);
-  return crc;
+  return crc32_step(in[0].low(32), in[1].low(Bits), castagnoli_polynomial);
 }
 
 /// (a, b, which half)

@@ -52,7 +52,8 @@ static void pipes(void) {
 static void waiting(void) {
   int ends[2];
   socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
-  const int poller = epoll_create1(0), counter = eventfd(0, EFD_NONBLOCK), timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  const int poller = epoll_create1(0), counter = eventfd(0, EFD_NONBLOCK),
+            timer = timerfd_create(CLOCK_MONOTONIC, 0);
   struct epoll_event got[4];
   uint64_t number;
   epoll_ctl(poller, EPOLL_CTL_ADD, ends[0], &(struct epoll_event){EPOLLIN | EPOLLET, {.u32 = 11}});
@@ -173,5 +174,11 @@ static void files(void) {
 }
 
 int main(int count, char** words) {
-  return play(words[count - 1], (struct scene[]){SCENE(pipes), SCENE(waiting), SCENE(tcp), SCENE(datagrams), SCENE(local_sockets), SCENE(files), {NULL}});
+  return play(words[count - 1], (struct scene[]){SCENE(pipes),
+                                                 SCENE(waiting),
+                                                 SCENE(tcp),
+                                                 SCENE(datagrams),
+                                                 SCENE(local_sockets),
+                                                 SCENE(files),
+                                                 {NULL}});
 }

@@ -25,7 +25,8 @@ struct scene {
   const char* name;
   void (*play)(void);
 };
-#define SCENE(name) {#name, name}
+#define SCENE(name)                                                                                          \
+  { #name, name }
 
 static int play(const char* name, const struct scene* scenes) {
   while (scenes->name && strcmp(scenes->name, name) != 0) ++scenes;
