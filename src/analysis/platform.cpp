@@ -91,7 +91,7 @@ public:
   bool has_only_thumb() const override { return firmware_.is_cortex_m(); }
 
   std::unique_ptr<Observer> equip(MachineSetup& setup, HookTable& hooks) override {
-    auto loops = std::make_unique<IdleLoops>(hooks, firmware_.is_cortex_m());
+    auto loops = std::make_unique<IdleLoops>(hooks);
     setup.bus = &firmware_;
     setup.observers.push_back(loops.get());
     return loops;

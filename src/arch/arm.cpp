@@ -20,7 +20,8 @@ Arch describe_arm() {
                              {"basepri", 8},
                              {"faultmask", 1},
                              {"control", 3},
-                             {"other_sp", 32}});
+                             {"other_sp", 32},
+                             {"traps", 3}});
   add_numbered(slots, "d", 32, 64);
   // Half words, Thumb, fast multiplication, VFP, DSP, NEON, VFPv3, the TLS register and 32 doubles.
   constexpr uint64_t capabilities = 0x2 | 0x4 | 0x10 | 0x40 | 0x80 | 0x1000 | 0x2000 | 0x8000 | 0x80000;

@@ -27,7 +27,13 @@ enum : Slot {
   faultmask,
   control,
   other_sp, ///< the main or process stack pointer, whichever `sp` is not
+  traps,    ///< a set of `Trap`
   d0
+};
+enum Trap : uint8_t {
+  misaligned_multiple = 1, ///< transfers of several words or of floats, and exclusive ones
+  misaligned_single = 2,
+  zero_divisor = 4
 };
 constexpr Slot r(unsigned number) { return r0 + number; }
 constexpr Slot d(unsigned number) { return d0 + number; }

@@ -3,6 +3,7 @@
 import functools
 import json
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -33,6 +34,13 @@ def firmware(flags=f"-O2 {CORTEX_M}", triplet="arm-linux-gnueabihf", name="firmw
         subprocess.run([f"{triplet}-objcopy", "-O", form, elf, elf.with_suffix(ending)], check=True)
     elf.with_suffix(".nm").write_bytes(subprocess.check_output([f"{triplet}-nm", elf]))
     return elf
+
+
+def acting(action, cpu="cortex-m4"):
+    """guests/core.c with those statements."""
+    folder = Path(tempfile.mkdtemp(dir=".")).name
+    Path(folder, "action.h").write_text(action + ";\n")
+    return firmware(f"-O1 -mthumb -mcpu={cpu} -mfloat-abi=soft -I{folder}", name="core.c")
 
 
 def typed(result):
@@ -120,6 +128,78 @@ class Firmware(Case):
             "interrupt",
             self.solve("unknown", image, *PORT, "--find", "never", "--timeout", "60")["reasons"][0],
         )
+
+    def assert_crashes_on_k(self, image, *words):
+        self.assertEqual(typed(self.solve("found", image, *PORT, "--find-crash", *words)), b"k")
+
+    def assert_doubts(self, cause, image):
+        self.assertIn(cause, " ".join(self.solve("unknown", image, *PORT, "--find-crash")["reasons"]))
+
+    def test_usage_faults(self):
+        for action in [
+            'RUN("ldrd r0, r1, [%0]")',
+            'RUN("stm %0, {r0, r1}")',
+            'RUN("ldrex r0, [%0]")',
+            'CCR |= 8; RUN("ldrh r0, [%0]")',
+            'CCR |= 8; RUN("movs r1, #2; str r0, [%0, r1, lsl #1]")',
+            "if (key == 'k') ((void (*)(void))0x8004008)()",
+            "CCR |= 16; CCR |= 0x200; DATA = 5 / (key - 'k')",
+        ]:
+            with self.subTest(action):
+                self.assert_crashes_on_k(acting(action))
+
+    def test_what_does_not_fault(self):
+        for action in [
+            'RUN("ldr r0, [%0]")',
+            'RUN("lsls r0, %0, #31; it eq; ldrdeq r0, r1, [%0]")',
+            'CCR |= 8; RUN("ldrb r0, [%0]"); CCR &= ~8; RUN("ldr r0, [%0]")',
+            "CCR |= 0x200; DATA = 5 / (key - 'k')",
+            "AIRCR = AIRCR & 0xf8ff | 0x5fa0300; WORD(0xe000ed88) |= 15 << 20; WORD(0xe000ed24) |= 1 << 16",
+        ]:
+            with self.subTest(action):
+                self.solve("unreachable", acting(action), *PORT, "--find-crash")
+
+    def test_alignment_depends_on_the_core(self):
+        elf = acting('RUN("ldr r0, [%0]")', "cortex-m0")
+        image = elf.with_suffix(".hex")
+        self.assert_crashes_on_k(elf)
+        self.assert_crashes_on_k(image, "--arch", "cortex-m0")
+        self.assert_doubts("misaligned", image)
+        self.solve("unreachable", image, *PORT, "--find-crash", "--arch", "cortex-m3")
+
+    def test_what_the_core_and_devices_may_do_unseen(self):
+        for cause, action in {
+            "reset": "if (key == 'k') AIRCR = 0x5fa0004",
+            "MPU": "WORD(0xe000ed94) = 5",
+            "interrupt": "*(volatile char*)0xe000ed07 = 0x10",
+            "set up its core": "WORD(0xe000edd0) = 1",
+            "waits for memory": "while (!(STATUS & 1) && !WORD(0x20000100))",
+            "DMA": "STATUS = 0x20000100",
+        }.items():
+            with self.subTest(cause):
+                self.assert_doubts(cause, acting(action))
+        self.solve("unknown", acting("AIRCR = 0x5fa0004"), *PORT, "--find-output", "done")
+
+    def test_waits_of_several_blocks(self):
+        unrolled = (
+            "1: ldr r0, [%0]; lsls r0, #26; bmi 2f; ldr r0, [%0]; lsls r0, #26; itt pl; ldrpl r0, [%0];"
+            "lslspl r0, r0, #26; bmi 2f; ldr r0, [%0]; lsls r0, #26; bpl 1b; 2:"
+        )
+        image = acting(f'__asm__ volatile("{unrolled}" : : "l"(&STATUS) : "r0", "cc")')
+        self.solve("unreachable", image, *PORT, "--find-crash", "--timeout", "60")
+        # Only a path that has gone round leaves with 1 in r1.
+        remembers = (
+            "movs r1, #0; 1: ldr r0, [%0]; cmp r0, #0; bne 2f; movs r1, #1; b 1b; 2: cbz r1, 3f; udf 0; 3:"
+        )
+        image = acting(f'__asm__ volatile("{remembers}" : : "l"(&STATUS) : "r0", "r1", "cc")')
+        self.solve("found", image, *PORT, "--find-crash")
+
+    def test_an_index_for_unwinding_is_no_vector_table(self):
+        Path("index").write_bytes(bytes.fromhex("40400008 01000000") * 2)
+        index = Path("index.hex")
+        subprocess.run(["objcopy", "-Ibinary", "-Oihex", "index", index], check=True)
+        index.write_text(index.read_text() + firmware().with_suffix(".hex").read_text())
+        self.unlock(index, *UNLOCK)
 
     def test_an_instruction_that_cannot_be_run_is_named(self):
         # nop; vpaddd zmm0, zmm0, zmm0

@@ -2,6 +2,7 @@
 #include "arch/arm.h"
 
 #include "lift/arm/flags.h"
+#include "lift/arm/usage_faults.h"
 #include "lift/encoding.h"
 #include <algorithm>
 #include <libvex_guest_offsets.h>
@@ -202,12 +203,15 @@ size_t ArmGuest::decode(uint64_t address, const uint8_t* code) {
   const Encoding in = Encoding::read(code);
   size_ = 4;
   it_state_ = address % 2 == 0 ? 0 : assumed(builder.assume(it_state));
+  // Only a Cortex-M has traps, and it has no ARM mode.
+  if (address % 2 == 0 && assumed(builder.assume(traps)) != 0) return trap(Jump::Illegal), size_;
   if (address % 4 == 2) return trap(Jump::Protection), size_;
   if (address % 2 == 0) return condition_ = in(31, 28), lift_arm(in) ? size_ : 0;
   condition_ = (it_state_ >> 4 & 15) ^ Flags::always;
-  if (in(15, 11) >= 0b11101) return lift_long_thumb({std::rotl(in.bits, 16)}) ? size_ : 0;
-  size_ = 2;
-  return lift_short_thumb({in(15, 0)}) ? size_ : 0;
+  size_ = in(15, 11) >= 0b11101 ? 4 : 2;
+  const Encoding thumb{size_ == 4 ? std::rotl(in.bits, 16) : in(15, 0)};
+  check_usage(*this, thumb, condition_);
+  return (size_ == 4 ? lift_long_thumb(thumb) : lift_short_thumb(thumb)) ? size_ : 0;
 }
 
 } // namespace

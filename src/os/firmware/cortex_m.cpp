@@ -51,14 +51,38 @@ uint64_t likely_base(std::string_view image) {
   return best;
 }
 
-uint32_t enabling_bits(uint64_t address) {
-  constexpr uint64_t timer_control = 0xe000'e010, interrupt_control = 0xe000'ed04;
-  constexpr uint32_t timer_interrupt = 2, pending_exceptions = 0x9400'0000;
-  constexpr AddressRange set_enable{0xe000'e100, 64};
-  return set_enable.holds(address)      ? ~0U
-         : address == timer_control     ? timer_interrupt
-         : address == interrupt_control ? pending_exceptions
-                                        : 0;
+std::optional<Profile> profile_named(std::string_view arch) {
+  if (!arch.starts_with(name)) return std::nullopt;
+  arch.remove_prefix(name.size());
+  if (arch.empty()) return Profile::Unknown;
+  for (const char* core : {"0", "0+", "0plus", "1", "23"})
+    if (arch == core) return Profile::Baseline;
+  for (const char* core : {"3", "4", "7", "33", "55", "85"})
+    if (arch == core) return Profile::Mainline;
+  return std::nullopt;
+}
+
+Profile profile_in(std::string_view attributes) {
+  enum : uint8_t { raw_name = 4, cpu_name, cpu_arch, conformance = 67 };
+  enum : uint8_t { v7 = 10, v6_m, v6s_m, v7e_m, v8_m_baseline = 16, v8_m_mainline, v8_1_m_mainline = 21 };
+  // A version, a length, "aeabi", and the tag and length of the file's attributes come first.
+  constexpr size_t vendor = 5, first_tag = 16;
+  if (attributes.size() < first_tag || attributes.substr(vendor, 5) != "aeabi") return Profile::Unknown;
+  attributes.remove_prefix(first_tag);
+  while (!attributes.empty() &&
+         (attributes[0] == raw_name || attributes[0] == cpu_name || attributes[0] == conformance))
+    attributes.remove_prefix(std::min(attributes.find('\0'), attributes.size() - 1) + 1);
+  if (read<uint8_t>(attributes, 0) != cpu_arch) return Profile::Unknown;
+  switch (read<uint8_t>(attributes, 1)) {
+  case v6_m:
+  case v6s_m:
+  case v8_m_baseline: return Profile::Baseline;
+  case v7:
+  case v7e_m:
+  case v8_m_mainline:
+  case v8_1_m_mainline: return Profile::Mainline;
+  default: return Profile::Unknown;
+  }
 }
 
 } // namespace clew::cortex_m

@@ -2,6 +2,7 @@
 
 #include "os/firmware/cortex_m.h"
 #include "os/firmware/polling.h"
+#include "os/firmware/system_control.h"
 #include "os/input/numbers.h"
 
 #include <csignal>
@@ -63,6 +64,7 @@ std::unique_ptr<State> Firmware::start(Machine& machine) const {
   for (const AddressRange& device : devices_)
     memory.protect(pages_of(device).start, pages_of(device).end(), Execute);
   machine.registers().set(machine.arch().stack_pointer, firmware_.stack_top);
+  if (is_cortex_m()) cortex_m::reset_traps(machine, firmware_.profile);
   machine.jump(image().layout().entry);
   report_board(machine);
   return state;
@@ -94,6 +96,11 @@ void Firmware::trap(Machine& machine, ir::Jump jump) {
   if (jump == ir::Jump::Breakpoint) return crash(machine, SIGTRAP, "a breakpoint");
   if (jump == ir::Jump::Illegal) return crash(machine, SIGILL, "an illegal instruction");
   if (jump == ir::Jump::Divide) return crash(machine, SIGFPE, "a division by zero, or one that overflows");
+  if (is_cortex_m()) {
+    if (!cortex_m::retries_misaligned(machine, firmware_.profile))
+      crash(machine, SIGBUS, "a misaligned access");
+    return;
+  }
   if (is_x86 && machine.memory().read(machine.pc(), 1).is(x86_halt))
     return end_once(machine, Ending::Kind::Stuck, 0, "it halts");
   const std::string text = machine.setup().disassemble ? machine.setup().disassemble(machine) : "";
@@ -102,6 +109,7 @@ void Firmware::trap(Machine& machine, ir::Jump jump) {
 }
 
 void Firmware::fault(Machine& machine, MemoryFault fault) {
+  if (is_cortex_m() && cortex_m::is_restart(fault)) return;
   const char* access = fault.access == Read ? "read from" : fault.access == Write ? "write to" : "jump to";
   crash(machine, SIGSEGV, fmt::format("a {} {:#x}", access, fault.address),
         "if the board has something there, give it with --device or --ram");
@@ -133,10 +141,21 @@ Value Firmware::load(Machine& machine, uint64_t address, unsigned size) {
     const DrawnNumbers& reads = drawn_numbers(machine, id);
     if (reads.kind == NumberInput::Kind::Symbolic && reads.count() > before)
       note_device_read(machine, address, value);
-    return machine.in_byte_order(value);
+    return is_cortex_m() ? cortex_m::read_control(machine, address, value) : machine.in_byte_order(value);
   }
   check_mapped(machine, address, size, Read);
   return machine.memory().read(address, size);
+}
+
+/// A device that is given an address in RAM may write there. A single bit is more likely a flag.
+void Firmware::check_for_transfer(Machine& machine, Value written) const {
+  if (written.is_symbolic() || std::has_single_bit(written.number()) || is_device(written.number(), 1))
+    return;
+  if (std::ranges::any_of(firmware_.ram, [&](const AddressRange& ram) {
+        return ram.start >= cortex_m::sram.start && ram.holds(written.number());
+      }))
+    machine.report({Caveat::Kind::Gap, "the firmware gives a device an address in RAM, as it would for DMA",
+                    "mark that memory with --device"});
 }
 
 void Firmware::store(Machine& machine, uint64_t address, Value value) {
@@ -144,10 +163,13 @@ void Firmware::store(Machine& machine, uint64_t address, Value value) {
     check_mapped(machine, address, value.width() / 8, Write);
     return machine.memory().write(address, value);
   }
+  if (const auto& ending = machine.state().ending; ending && ending->kind == Ending::Kind::Unsupported)
+    return;
+  if (is_cortex_m() && cortex_m::core_registers.holds(address))
+    cortex_m::write_control(machine, firmware_.profile, address, value);
+  else if (is_cortex_m())
+    check_for_transfer(machine, value);
   note_device_write(machine);
-  if (is_cortex_m() && !machine.simplify(resize(value, 32) & cortex_m::enabling_bits(address)).is(0))
-    machine.report({Caveat::Kind::Gap, "the firmware may switch an interrupt on, and none is delivered",
-                    "--skip what waits for it, or --call its handler"});
   const Value character = resize(machine.in_byte_order(value), 8);
   if (address == console_) machine.report_output(1, {&character, 1}, {1, 32});
 }

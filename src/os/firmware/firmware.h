@@ -28,6 +28,7 @@ public:
 
 private:
   bool is_device(uint64_t address, unsigned size) const;
+  void check_for_transfer(Machine& machine, Value written) const;
   void report_board(Machine& machine) const;
 
   FirmwareImage firmware_;

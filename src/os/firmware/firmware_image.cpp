@@ -7,7 +7,6 @@
 #include "loader/headers.h"
 #include "loader/intel_hex.h"
 #include "memory/page.h"
-#include "os/firmware/cortex_m.h"
 
 #include <fmt/format.h>
 
@@ -34,7 +33,7 @@ public:
     if (board_.base && *board_.base != contents_.runs.begin()->first)
       throw UserError("{} says that it lies at {:#x}, so leave --base out", name_,
                       contents_.runs.begin()->first);
-    FirmwareImage firmware{.is_cortex_m = is_cortex_m_, .ram = board_.ram};
+    FirmwareImage firmware{.is_cortex_m = is_cortex_m_, .profile = profile_, .ram = board_.ram};
     header_.e_entry = choose_entry();
     firmware.image = write_image(arch);
     if (!firmware.image->segment_at(arch.code_address(header_.e_entry)))
@@ -57,8 +56,31 @@ public:
   }
 
 private:
+  /// A table whose reset vector leads into the code that follows it. Only the lowest part of the image is
+  /// taken at its word; any other must agree with the file's entry point, if there is one.
+  std::optional<cortex_m::VectorTable> evident_table() const {
+    for (const auto& [address, bytes] : contents_.runs) {
+      const auto table = table_at(address, bytes);
+      if (table && table->reset - address < bytes.size() &&
+          (address == contents_.runs.begin()->first ||
+           (contents_.entry.value_or(table->reset) | 1) == table->reset))
+        return table;
+    }
+    return std::nullopt;
+  }
+
   std::optional<cortex_m::VectorTable> vector_table() const {
-    return cortex_m::vector_table(contents_.runs.begin()->second);
+    const auto table = evident_table();
+    return table ? table : table_at(contents_.runs.begin()->first, contents_.runs.begin()->second);
+  }
+
+  /// An index for unwinding looks much like a table, with 1 or a number from 2^31 up for its reset vector.
+  std::optional<cortex_m::VectorTable> table_at(uint64_t address, std::string_view bytes) const {
+    constexpr uint64_t shortest_table = 8;
+    const auto table = cortex_m::vector_table(bytes);
+    if (!table || table->reset == 1 || table->reset - address < shortest_table) return std::nullopt;
+    const auto holds_reset = [&](const AddressRange& range) { return range.holds(table->reset); };
+    return !elf_arch_ || std::ranges::any_of(code_, holds_reset) ? table : std::nullopt;
   }
 
   void read_raw() {
@@ -72,10 +94,10 @@ private:
       throw UserError("{} is text, but not Intel HEX in ASCII; objcopy -O binary converts other formats",
                       name_);
     const std::optional<uint64_t> base = board_.base ? board_.base : launch_.image_base;
-    if (!base && !(board_.arch == cortex_m::name && cortex_m::vector_table(text)) && !board_.arch.empty())
+    const bool is_cortex_m = cortex_m::profile_named(board_.arch).has_value();
+    if (!base && !(is_cortex_m && cortex_m::vector_table(text)) && !board_.arch.empty())
       throw UserError("{} {}; give the address of its first byte with --base", name_,
-                      board_.arch == cortex_m::name ? "does not start with a vector table"
-                                                    : "is a raw image");
+                      is_cortex_m ? "does not start with a vector table" : "is a raw image");
     contents_.add(base ? *base : board_.arch.empty() ? 0 : cortex_m::likely_base(text), text);
   }
 
@@ -87,6 +109,9 @@ private:
     if (!elf_arch_) throw UserError("{} is for an unsupported architecture", name_);
     contents_.entry = header_.e_entry;
     const std::vector<GElf_Shdr> sections = elf.sections();
+    for (const GElf_Shdr& section : sections)
+      if (section.sh_type == SHT_ARM_ATTRIBUTES)
+        profile_ = cortex_m::profile_in(elf.text(section.sh_offset, section.sh_size));
     for (GElf_Phdr segment : elf.program_headers()) {
       if (segment.p_type == PT_INTERP) throw UserError("{} is a Linux program, not firmware", name_);
       if (segment.p_type != PT_LOAD) continue;
@@ -95,6 +120,8 @@ private:
         throw UserError("{} is damaged: a segment is not all there", name_);
       if (segment.p_vaddr != segment.p_paddr || segment.p_filesz < segment.p_memsz)
         variables_.push_back(segment);
+      if (segment.p_flags & PF_X)
+        code_.insert(code_.end(), {{segment.p_vaddr, segment.p_filesz}, {segment.p_paddr, segment.p_filesz}});
       // A linker may put the file's headers before the first section.
       uint64_t skipped = sections.empty() || segment.p_offset != 0 ? 0 : bytes.size();
       for (const GElf_Shdr& section : sections)
@@ -107,11 +134,10 @@ private:
   }
 
   const Arch& choose_arch() {
-    const auto table = vector_table();
-    const bool has_table =
-        table && table->reset - contents_.runs.begin()->first < contents_.runs.begin()->second.size();
-    is_cortex_m_ = board_.arch == cortex_m::name ||
-                   (board_.arch.empty() && has_table && (!elf_arch_ || elf_arch_->id == ArchId::Arm));
+    const std::optional<cortex_m::Profile> named = cortex_m::profile_named(board_.arch);
+    if (named && *named != cortex_m::Profile::Unknown) profile_ = *named;
+    is_cortex_m_ =
+        named || (board_.arch.empty() && evident_table() && (!elf_arch_ || elf_arch_->id == ArchId::Arm));
     const Arch* arch = is_cortex_m_          ? arch_named("arm")
                        : board_.arch.empty() ? elf_arch_
                                              : arch_named(board_.arch);
@@ -182,7 +208,9 @@ private:
   std::shared_ptr<const Blob> file_;
   MemoryContents contents_;
   bool is_cortex_m_ = false;
+  cortex_m::Profile profile_ = cortex_m::Profile::Unknown;
   // Of an ELF file:
+  std::vector<AddressRange> code_;
   const Arch* elf_arch_ = nullptr;
   GElf_Ehdr header_{};
   std::vector<GElf_Phdr> variables_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "loader/image.h"
-#include "os/launch.h"
+#include "os/firmware/cortex_m.h"
 
 namespace clew {
 
@@ -9,6 +9,7 @@ namespace clew {
 struct FirmwareImage {
   std::unique_ptr<const Image> image; ///< its entry point is the first pc
   bool is_cortex_m = false;
+  cortex_m::Profile profile = cortex_m::Profile::Unknown;
   uint64_t stack_top = 0;
   std::vector<AddressRange> ram;
 };

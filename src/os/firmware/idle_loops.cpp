@@ -2,69 +2,167 @@
 
 #include "os/input/numbers.h"
 
+#include <map>
+
 namespace clew {
 namespace {
 
 using ir::Code;
 
-/// The state's component: when it was last at the head of such a loop.
-struct LastRound {
-  uint64_t pc = 0;
-  uint64_t instructions = 0;
-  size_t reads = 0;
-  auto fields() { return std::tie(pc, instructions, reads); }
+/// Blocks of which each can jump to the next, and the last to the first.
+using Cycle = std::vector<const ir::Block*>;
+
+struct IdleLoop {
+  Cycle blocks;
+  /// What a round may change after it could have left. It is like the one before only if these are the same.
+  SlotSet late_writes;
 };
 
-/// Whether the block ends in a jump to its own start, and no round depends on the one before. A flag may, if
-/// nothing else uses it: that is how one looks which an instruction leaves alone.
-bool is_idle_loop(const ir::Block& block, const Arch& arch) {
-  std::vector<bool> is_carried(block.code.size());
-  bool loops = false, has_left = false;
-  for (size_t place = 0; place < block.code.size(); ++place) {
-    const ir::Instruction& at = block.code[place];
-    const ir::Ref operands[] = {at.a, at.b, at.c};
-    is_carried[place] =
-        (at.code == Code::Get && block.writes.contains(at.detail)) ||
-        std::any_of(operands, operands + at.arity, [&](ir::Ref ref) { return is_carried[ref]; });
-    const bool is_exit = at.code == Code::Exit || at.code == Code::ExitIf;
-    const bool has_effect =
-        is_exit || at.code == Code::Load || (at.code == Code::Put && !arch.flags.contains(at.detail));
-    if (at.code == Code::Store || at.code == Code::Ticks || (has_effect && is_carried[place]) ||
-        (at.code == Code::Mark && has_left))
-      return false;
-    if (!is_exit || at.jump() != ir::Jump::Plain) continue;
+/// How far a path has followed a loop since it was at its head.
+struct Round {
+  size_t blocks = 0;
+  uint64_t instructions = 0; ///< at the start of the last of them
+  size_t reads = 0;          ///< of devices, likewise
+  bool polls = false, reads_memory = false;
+  std::vector<Value> late_values;
+  auto fields() { return std::tie(blocks, instructions, reads, polls, reads_memory, late_values); }
+};
+
+/// The state's component.
+struct Rounds {
+  std::map<uint64_t, Round> by_head;
+  auto fields() { return std::tie(by_head); }
+};
+
+bool is_exit(const ir::Instruction& at) { return at.code == Code::Exit || at.code == Code::ExitIf; }
+
+bool has(const ir::Block& block, Code code) {
+  return std::ranges::count(block.code, code, &ir::Instruction::code) != 0;
+}
+
+/// The known targets of the block's last instruction. None if an earlier one can do more than skip itself.
+std::vector<uint64_t> successors(const ir::Block& block) {
+  std::vector<uint64_t> targets;
+  for (const ir::Instruction& at : block.code) {
+    if (at.code == Code::Mark) {
+      std::erase(targets, block.address + at.detail);
+      if (!targets.empty()) return {};
+    }
+    if (!is_exit(at) || at.jump() != ir::Jump::Plain) continue;
     const ir::Instruction& target = block.code[at.code == Code::Exit ? at.a : at.b];
-    has_left = true;
-    loops = loops || (target.code == Code::Constant &&
-                      arch.code_address(target.number()) == arch.code_address(block.address));
+    if (target.code == Code::Constant) targets.push_back(target.number());
   }
-  return loops;
+  return targets;
+}
+
+/// Nothing if a round depends on the one before. A flag may, if nothing else uses it: that is how one looks
+/// which an instruction leaves alone.
+std::optional<IdleLoop> as_idle_loop(const Cycle& cycle, const Arch& arch) {
+  SlotSet carried;
+  for (const ir::Block* block : cycle) carried = carried | block->writes;
+  const IdleLoop loop{cycle, carried - cycle[0]->writes};
+  for (const ir::Block* block : cycle) {
+    std::vector<bool> is_carried(block->code.size());
+    for (size_t place = 0; place < block->code.size(); ++place) {
+      const ir::Instruction& at = block->code[place];
+      const ir::Ref operands[] = {at.a, at.b, at.c};
+      is_carried[place] =
+          (at.code == Code::Get && carried.contains(at.detail)) ||
+          std::any_of(operands, operands + at.arity, [&](ir::Ref ref) { return is_carried[ref]; });
+      const bool has_effect =
+          is_exit(at) || at.code == Code::Load || (at.code == Code::Put && !arch.flags.contains(at.detail));
+      if (has_effect && is_carried[place]) return std::nullopt;
+      if (at.code == Code::Put) is_carried[place] ? carried.insert(at.detail) : carried.erase(at.detail);
+    }
+  }
+  return loop;
+}
+
+/// Looks for an idle loop that starts at the pc, and leaves the state as it was.
+class LoopFinder {
+public:
+  explicit LoopFinder(Machine& machine) : machine_(machine) {}
+
+  std::optional<IdleLoop> find() {
+    const ir::Block* block = blocks_left_-- > 0 ? machine_.block_at_pc() : nullptr;
+    if (!block || has(*block, Code::Store) || has(*block, Code::Ticks)) return std::nullopt;
+    cycle_.push_back(block);
+    std::vector<uint64_t> targets = successors(*block);
+    // A loop's own code mostly lies before that which follows it.
+    std::ranges::sort(targets);
+    std::optional<IdleLoop> loop;
+    for (const uint64_t target : targets) {
+      if (target == cycle_[0]->address)
+        loop = as_idle_loop(cycle_, machine_.arch());
+      else if (std::ranges::count(cycle_, target, &ir::Block::address) == 0)
+        loop = find_after(*block, target);
+      if (loop) break;
+    }
+    cycle_.pop_back();
+    return loop;
+  }
+
+private:
+  std::optional<IdleLoop> find_after(const ir::Block& block, uint64_t target) {
+    Thread before = machine_.state().thread();
+    // The next block is lifted for the modes that this one sets.
+    for (const ir::Instruction& at : block.code)
+      if (at.code == Code::Put && block.code[at.a].code == Code::Constant)
+        machine_.registers().set(at.detail, block.code[at.a].number());
+    machine_.jump(target);
+    std::optional<IdleLoop> loop = find();
+    machine_.state().thread() = std::move(before);
+    return loop;
+  }
+
+  Machine& machine_;
+  Cycle cycle_;
+  int blocks_left_ = 24;
+};
+
+/// The path is at the start of that block of the loop.
+void follow(Machine& machine, const IdleLoop& loop, size_t index) {
+  const DrawnNumbers& device = drawn_numbers(machine, {InputId::Kind::Device});
+  const uint64_t now = machine.state().instructions;
+  Round& round = machine.state().components.edit<Rounds>().by_head[loop.blocks[0]->address];
+  if (round.blocks == index + 1 && round.instructions == now) return;
+  const size_t before = index == 0 ? loop.blocks.size() : index;
+  const ir::Block& last = *loop.blocks[before - 1];
+  const bool has_followed = round.blocks == before && now - round.instructions == last.guest_instructions &&
+                            machine.block_at_pc() &&
+                            machine.block_at_pc()->bytes == loop.blocks[index]->bytes;
+  const bool has_polled = std::exchange(round.reads, device.count()) != device.count();
+  round.polls |= has_polled;
+  round.reads_memory |= !has_polled && has(last, Code::Load);
+  round.instructions = now;
+  round.blocks = has_followed ? index + 1 : 0;
+  if (index != 0) return;
+
+  Round next{.blocks = 1, .instructions = now, .reads = round.reads};
+  loop.late_writes.for_each([&](Slot slot) { next.late_values.push_back(machine.registers().get(slot)); });
+  const bool is_same = has_followed && next.late_values == round.late_values;
+  const Round done = std::exchange(round, std::move(next));
+  const bool is_symbolic = device.kind == NumberInput::Kind::Symbolic;
+  if (!is_same || (done.polls && !is_symbolic)) return;
+  if (done.reads_memory && is_symbolic)
+    machine.report({Caveat::Kind::Gap,
+                    "the firmware waits for memory to change, as an interrupt or DMA might do",
+                    "mark that memory with --device, or --skip the wait"});
+  machine.end(
+      {Ending::Kind::Stuck, {}, done.polls || done.reads_memory ? "it waits for ever" : "it loops for ever"});
 }
 
 } // namespace
 
 void IdleLoops::on_new_code(Machine& machine, Arrival /*arrival*/) {
-  const ir::Block* block = machine.block_at_pc();
-  if (!block || !is_idle_loop(*block, machine.arch())) return;
+  const std::optional<IdleLoop> found = LoopFinder(machine).find();
+  if (!found) return;
   const std::lock_guard lock(mutex_);
   if (!hooked_.insert(machine.pc()).second) return;
-  const bool loads = std::ranges::count(block->code, Code::Load, &ir::Instruction::code) != 0;
-  hooks_.add({machine.pc(), [this, block, loads](Machine& running) {
-                const DrawnNumbers& device = drawn_numbers(running, {InputId::Kind::Device});
-                const LastRound now{running.pc(), running.state().instructions, device.count()};
-                const LastRound last = std::exchange(running.state().components.edit<LastRound>(), now);
-                if (last.pc != now.pc || now.instructions - last.instructions != block->guest_instructions)
-                  return;
-                const bool polls = last.reads != now.reads;
-                if ((polls && device.kind != NumberInput::Kind::Symbolic) ||
-                    running.block_at_pc()->bytes != block->bytes)
-                  return;
-                if (loads && !polls && device.kind == NumberInput::Kind::Symbolic && !sees_interrupts_)
-                  running.report({Caveat::Kind::Gap,
-                                  "the firmware waits for memory to change, as an interrupt might do",
-                                  "mark that memory with --device, or --skip the wait"});
-                running.end({Ending::Kind::Stuck, {}, loads ? "it waits for ever" : "it loops for ever"});
-              }});
+  const auto loop = std::make_shared<const IdleLoop>(*found);
+  for (size_t index = 0; index < loop->blocks.size(); ++index)
+    hooks_.add(
+        {loop->blocks[index]->address, [loop, index](Machine& running) { follow(running, *loop, index); }});
 }
 
 } // namespace clew

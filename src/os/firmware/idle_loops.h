@@ -10,14 +10,12 @@ namespace clew {
 /// it at once stands for those that wait. Subscribe it to the machines that use `hooks`.
 class IdleLoops final : public Observer {
 public:
-  /// With `sees_interrupts`, the kernel reports firmware that switches one on.
-  IdleLoops(HookTable& hooks, bool sees_interrupts) : hooks_(hooks), sees_interrupts_(sees_interrupts) {}
+  explicit IdleLoops(HookTable& hooks) : hooks_(hooks) {}
 
   void on_new_code(Machine& machine, Arrival arrival) override;
 
 private:
   HookTable& hooks_;
-  bool sees_interrupts_;
   std::mutex mutex_;
   std::set<uint64_t> hooked_;
 };

@@ -13,10 +13,11 @@ struct Polling {
   /// The last access to a device, if that was a read.
   struct Read {
     uint64_t context = 0; ///< a hash of the address, the pc and what tells one call from another
+    uint64_t address = 0;
     uint64_t instructions = 0;
     Value value;
     bool is_expected = false; ///< whether the model has what let the path go on before
-    auto fields() { return std::tie(context, instructions, value, is_expected); }
+    auto fields() { return std::tie(context, address, instructions, value, is_expected); }
   };
   std::optional<Read> last;
   Shared<std::map<uint64_t, uint64_t>> ready = Shared<std::map<uint64_t, uint64_t>>::make(); ///< by context
@@ -45,9 +46,15 @@ void note_device_read(Machine& machine, uint64_t address, Value value) {
   uint64_t context = mix(address, machine.pc());
   for (const Slot slot : {arch.stack_pointer, arch.calls.link.value_or(arch.stack_pointer)})
     context = mix(context, state.path.model().evaluate(machine.registers().get(slot)));
+  // The copies of a read in an unrolled wait count as one.
+  constexpr uint64_t longest_test = 5;
+  if (const auto& last = state.components.edit<Polling>().last;
+      last && last->address == address && state.last_fork.instructions >= last->instructions &&
+      state.instructions - last->instructions <= longest_test)
+    context = last->context;
   end_last_read(state, context);
   Polling& polling = state.components.edit<Polling>();
-  polling.last = {context, state.instructions, value, polling.ready->contains(context)};
+  polling.last = {context, address, state.instructions, value, polling.ready->contains(context)};
   ++polling.reads;
   const auto ready = polling.ready->find(context);
   if (ready == polling.ready->end()) return;
