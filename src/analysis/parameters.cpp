@@ -27,6 +27,11 @@ Value write_input(Machine& machine, const Launch& launch, InputId id, uint64_t a
   return count;
 }
 
+/// Whether even an `unsigned` fills its 64-bit register with its top bit.
+bool gives_unsigned_a_sign(const Arch& arch) {
+  return arch.id == ArchId::RiscV64 || arch.id == ArchId::Mips64;
+}
+
 /// With a free page on either side, far from where programs, heaps and devices lie.
 uint64_t allocate(Machine& machine, uint64_t size) {
   constexpr uint64_t lowest = 0x6000'0000, end = 0x7000'0000;
@@ -49,9 +54,13 @@ void check_parameters(const Launch& launch) {
 
 Value draw_for_register(Machine& machine, InputId id, const NumberInput& input) {
   const Arch& arch = machine.arch();
+  if (!input.is_symbolic() && input.width == 0 && input.fixed >> 31 == 1 && gives_unsigned_a_sign(arch))
+    throw UserError("this architecture passes {0:#x} in one way as an unsigned int and in another as a long; "
+                    "write u32:{0:#x} or u64:{0:#x}",
+                    input.fixed);
   const Value number = draw_number(machine, id, input.width != 0 ? input.width : arch.word_bits);
   if (number.width() >= arch.word_bits) return number;
-  const bool has_sign = input.is_signed || (number.width() == 32 && arch.calls.extends_integers);
+  const bool has_sign = input.is_signed || (number.width() == 32 && gives_unsigned_a_sign(arch));
   return has_sign ? resize_signed(number, arch.word_bits) : resize(number, arch.word_bits);
 }
 

@@ -200,7 +200,8 @@ void add_search_options(CLI::App& app, Invocation& into) {
       });
   app.add_option("--solver", solver.command,
                  "An SMT-LIB solver to ask whatever needs a search, such as 'cvc5 --lang smt2'")
-      ->type_name("COMMAND");
+      ->type_name("COMMAND")
+      ->check([](const std::string& command) { return command.empty() ? "the command is empty" : ""; });
   app.add_flag("--cross-check", solver.cross_check,
                "Ask Z3 or --solver every query too, and fail if it disagrees");
   app.option_defaults()->group("Output");

@@ -74,7 +74,7 @@ std::string_view original_of(std::string_view symbol) {
 
 std::string source_name(std::string_view symbol) {
   const size_t suffix = symbol.starts_with("_Z") && symbol.find("..") == nowhere ? symbol.find('.') : nowhere;
-  const std::string full = demangled(symbol.substr(0, suffix));
+  std::string full = demangled(symbol.substr(0, suffix));
   if (full == symbol) return full;
   const std::string_view bare = without_brackets(full, '(', ')');
   return std::string(bare.substr(bare.ends_with('>') ? starts_in(bare)[0] : 0))

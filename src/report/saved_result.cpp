@@ -77,7 +77,7 @@ std::string replay_command(const Launch& launch, const fs::path& folder) {
   std::string command = "clew replay " + shell_word(folder.native());
   if (!launch.sysroot.empty()) command += " --sysroot " + shell_word(launch.sysroot);
   for (const auto& [host, guest] : launch.mounts)
-    command += " --mount " + shell_word(guest.empty() ? host : host + ':' + guest);
+    command += " --mount " + shell_word(guest.empty() ? host : fmt::format("{}:{}", host, guest));
   return command;
 }
 

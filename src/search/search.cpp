@@ -65,6 +65,8 @@ void Search::run() {
   if (team_->error) std::rethrow_exception(team_->error);
 }
 
+void Search::finish() { team_->is_finished = true; }
+
 SearchStats Search::stats() const {
   const std::lock_guard lock(team_->mutex);
   SearchStats total{.seconds = team_->watchdog.seconds()};

@@ -27,6 +27,8 @@ public:
 
   /// Rethrows what any worker has thrown.
   void run();
+  /// Ends this search soon, without raising the stop flag. Any thread may call it.
+  void finish();
   /// Any thread may ask at any time.
   SearchStats stats() const;
 

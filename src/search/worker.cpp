@@ -138,7 +138,7 @@ void Worker::publish_stats() {
 void Worker::run() {
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {
-    while (waiting_ > 0 && !team_.stop.raised()) {
+    while (waiting_ > 0 && !team_.stop.raised() && !team_.is_finished) {
       take_turn();
       share();
       pack_waiting();

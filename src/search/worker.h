@@ -30,6 +30,7 @@ struct Search::Team {
   /// Runs a worker to its end.
   void work(size_t number);
 
+  std::atomic<bool> is_finished{false};
   std::atomic<int> wanted{0}; ///< parcels: one for each worker that waits or has not started
   mutable std::mutex mutex;
   std::condition_variable changed;

@@ -118,6 +118,11 @@ class Shaping(Case):
         result = self.search("found", "l", "clock", "--unique")
         self.assertEqual((result["unique"], "time" in result["reasons"][0]), ("unknown", True))
 
+    def test_a_later_line_that_can_spoil_the_answer_counts(self):
+        result = self.search("found", "l", "later", "--unique", "--stdin", "3", "--prefix", "a\\n")
+        self.assertEqual(result["unique"], "no")
+        self.assertEqual(len({self.text_of(inputs) for inputs in result["answers"]}), 2)
+
     def test_binary_answers_differ_after_a_nul(self):
         result = self.search("found", "r", "binary", "--answers", "9", "--stdin", "3")
         for inputs in result["answers"]:

@@ -37,6 +37,20 @@ class Calls(Case):
         self.assertEqual(really("text", bytes.fromhex(result["inputs"]["params"][0])), b"1\n")
         return result
 
+    def test_unsigned_parameters_are_widened_as_the_architecture_does(self):
+        for arch in ["riscv64", "s390x", "ppc64le"]:
+            for name in ["is_large", "widens"]:
+                with self.subTest(arch=arch, name=name):
+                    words = [build("widths.c", LIBRARY, arch), "--no-libs", "--call", name, "--find-return", "1"]
+                    self.solve("found", *words, "--param", "u32:0xf0000001")
+                    if arch == "riscv64":
+                        self.assert_refused("u32:0xf0000001 or u64:", "solve", *words, "--param", "0xf0000001")
+
+    def test_a_result_of_unknown_width(self):
+        words = [build("widths.c", LIBRARY), "--call", "high_bit", "--param", "@int", "--find-return"]
+        self.assertIn("high 32 bits", self.solve("unknown", *words, "!0")["reasons"][0])
+        self.assertEqual(self.solve("found", *words, "!i64:0")["inputs"]["params"], ["0x5"])
+
     def test_constructors_have_run_in_every_kind_of_file(self):
         for flags in ["-O1", "-O1 -static", LIBRARY]:
             with self.subTest(flags):

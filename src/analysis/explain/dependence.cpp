@@ -79,9 +79,10 @@ std::vector<Explanation::Reading> Dependence::readings(std::span<const Term> ter
     for_each_numbers(answer_, [&](InputId listed, const NumberInput& input) {
       numbers = listed == id && !input.values.empty() ? &input : numbers;
     });
-    Explanation::Reading& reading = readings.emplace_back(input_key(answer_, id), input_name(answer_, id));
+    Explanation::Reading& reading =
+        readings.emplace_back(Explanation::Reading{input_key(answer_, id), input_name(answer_, id)});
     std::ranges::sort(list);
-    list.erase(std::ranges::unique(list).begin(), list.end());
+    list.erase(std::unique(list.begin(), list.end()), list.end());
     for (const uint32_t offset : list) {
       if (reading.spans.empty() || reading.spans.back().last + 1 != offset)
         reading.spans.push_back({offset, offset});

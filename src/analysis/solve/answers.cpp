@@ -33,8 +33,8 @@ bool matches(const Launch& launch, const Launch& known, std::span<const InputId>
 
 } // namespace
 
-Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals)
-    : engine_(engine), symbolic_(symbolic), goals_(goals),
+Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals, bool cuts_at_lines)
+    : engine_(engine), symbolic_(symbolic), goals_(goals), cuts_at_lines_(cuts_at_lines),
       wanted_(std::max<size_t>(goals.answers, goals.asks_if_unique ? 2 : 1)) {}
 
 Replay Answers::run(Machine& machine, const Launch& launch) const {
@@ -61,12 +61,13 @@ std::optional<Answers::Answer> Answers::check(Machine& machine, const Staging& s
     if (Replay replay = run(machine, launch); replay.reached)
       return Answer{std::move(launch), std::move(replay)};
   }
+  has_failed_replay_ = true;
   if (engine_.stop.raised())
     machine.report({Caveat::Kind::Gap, "an input was found, but the search was stopped while it was checked",
                     "raise --timeout"});
   else
     machine.report({Caveat::Kind::Gap, "a path reached the goal, but its input does not when it is run again",
-                    "the program may read past the end of an input; or try --no-summaries"});
+                    "the program may read past the end of an input", true});
   return std::nullopt;
 }
 
@@ -78,7 +79,7 @@ Answers::Family Answers::family_of(Machine& machine, const Launch& answer) const
     const auto reaches = [&](std::string bytes) {
       return input.bytes = std::move(bytes), run(machine, family.core).reached.has_value();
     };
-    constexpr size_t most_tries = 16;
+    const size_t most_tries = cuts_at_lines_ ? 16 : 0;
     std::string stem = whole;
     for (size_t end = 0, tries = 0; end < stem.size() && tries < most_tries; ++end) {
       if (!ends_line(whole[end])) continue;
@@ -102,7 +103,9 @@ Answers::Answer Answers::shortened(Machine& machine, Answer answer, const Family
     if (const size_t size = bytes_of(family.stem, id).size() - 1;
         !find_input(symbolic_, id)->shape.is_framed() &&
         size >= find_input(symbolic_, id)->shape.prefix.size())
-      find_input(shorter, id)->bytes.replace(size, std::string::npos, "\n");
+      find_input(shorter, id)->bytes = bytes_of(family.core, id).size() == size
+                                           ? std::string(bytes_of(family.core, id)) + '\n'
+                                           : std::string(bytes_of(family.stem, id));
   if (!matches(shorter, answer.launch) && run(machine, shorter).reached) answer.launch = std::move(shorter);
   return answer;
 }
@@ -114,6 +117,24 @@ void Answers::keep(Answer answer, const Family& family) {
   families_.push_back(family);
   if (!is_known && found_.size() < wanted_) found_.push_back(std::move(answer));
   if (found_.size() == wanted_) engine_.stop.raise(StopCause::Finished);
+}
+
+std::vector<Launch> Answers::continuations() const {
+  std::vector<Launch> launches;
+  for (const Family& family : families_) {
+    Launch launch = family.stem;
+    bool is_open = false;
+    for (const InputId id : family.open) {
+      Input input = *find_input(symbolic_, id);
+      const std::string_view stem = bytes_of(family.stem, id);
+      if (input.shape.is_framed() || stem.size() >= input.bound.value_or(0)) continue;
+      if (stem.size() > input.shape.prefix.size()) input.shape.prefix = stem;
+      *find_input(launch, id) = std::move(input);
+      is_open = true;
+    }
+    if (is_open) launches.push_back(std::move(launch));
+  }
+  return launches;
 }
 
 void Answers::consider(Machine& machine, const Staging& staging) {

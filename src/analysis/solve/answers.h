@@ -13,7 +13,8 @@ namespace clew {
 /// scanf reads alike.
 class Answers {
 public:
-  Answers(Engine& engine, const Launch& symbolic, const Goals& goals);
+  /// Unless it `cuts_at_lines`, all that follows a line counts.
+  Answers(Engine& engine, const Launch& symbolic, const Goals& goals, bool cuts_at_lines);
 
   /// Raises the stop flag once there are enough. Until then it `require`s other inputs of the path.
   void consider(Machine& machine, const Staging& staging);
@@ -25,6 +26,9 @@ public:
   /// Not while machines are running.
   const std::vector<Answer>& found() const { return found_; }
   size_t wanted() const { return wanted_; }
+  bool has_failed_replay() const { return has_failed_replay_; }
+  /// The inputs that were taken for known answers because one sample of them reaches the goal.
+  std::vector<Launch> continuations() const;
 
 private:
   /// Inputs that are one answer.
@@ -44,7 +48,9 @@ private:
   Engine& engine_;
   const Launch& symbolic_;
   const Goals& goals_;
+  bool cuts_at_lines_;
   size_t wanted_;
+  std::atomic<bool> has_failed_replay_{false};
   std::mutex mutex_;
   std::vector<Answer> found_;
   std::vector<Family> families_;

@@ -73,6 +73,11 @@ void GoalWatch::judge_return(Machine& machine) const {
       machine.report({Caveat::Kind::Gap,
                       fmt::format("the result's lowest byte can be {} where the others are not 0", value),
                       fmt::format("give --find-return u8:{0} for a bool, or i32:{0} for an int", value)});
+    if (const Value whole = call_result(machine, machine.arch().word_bits);
+        given_width == 0 && differs && whole.width() > width &&
+        is_possible(machine, ~eq(whole, resize(result, 64)) & ~eq(whole, resize_signed(result, 64))))
+      machine.report({Caveat::Kind::Gap, "the result can differ in its high 32 bits alone",
+                      "give --find-return a type: i64 for a long or a pointer, or i32 for an int"});
     return;
   }
   // If the result is a long after all, an answer had better suit that too.

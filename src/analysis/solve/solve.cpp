@@ -23,13 +23,15 @@ void append(std::vector<std::string>& list, const std::vector<std::string>& more
 /// One search, with or without summaries.
 class Solving final : public Analysis {
 public:
-  Solving(Engine& engine, const Launch& launch, const Goals& goals, Answers& answers)
+  /// Without `answers`, it looks for a path that misses the goal.
+  Solving(Engine& engine, const Launch& launch, const Goals& goals, Answers* answers)
       : engine_(engine), launch_(launch), goals_(goals), answers_(answers), rig_(engine, launch),
         watch_(goals, launch, rig_) {}
 
   /// The solution has no answers yet, and its reasons say why there may be more.
   Solution run(bool with_summaries);
   bool has_shortcuts() const { return rig_.caveats.has_shortcuts(); }
+  bool has_miss() const { return has_miss_; }
   std::unique_ptr<State> start(Machine& machine) override { return rig_.staging.start(machine); }
   void on_end(Machine& machine) override;
   void on_unfinished(Machine& machine, size_t count) override;
@@ -47,9 +49,11 @@ private:
   Engine& engine_;
   const Launch& launch_;
   const Goals& goals_;
-  Answers& answers_;
+  Answers* answers_;
+  std::atomic<bool> has_miss_{false};
   Rig rig_;
   GoalWatch watch_;
+  Search* search_ = nullptr;
   std::mutex mutex_;
   std::vector<InputId> used_; ///< of the inputs that are on offer
   std::map<std::pair<Delay, uint64_t>, Backlog> backlog_;
@@ -68,7 +72,11 @@ void Solving::on_end(Machine& machine) {
   watch_.judge_ending(machine);
   if (!machine.state().unchecked.is(1)) return;
   const Ending& ending = *machine.state().ending;
-  if (ending.kind == Ending::Kind::Goal) answers_.consider(machine, rig_.staging);
+  if (!answers_ && ending.kind != Ending::Kind::Goal) {
+    has_miss_ = true;
+    return search_->finish();
+  }
+  if (answers_ && ending.kind == Ending::Kind::Goal) answers_->consider(machine, rig_.staging);
   if (ending.kind == Ending::Kind::Unsupported) machine.report({Caveat::Kind::Gap, ending.detail, ""});
   // That is far more often a wrong library or a fault of ours than what the program does for real.
   if (ending.kind == Ending::Kind::Crashed && machine.state().last_fork.address == 0 &&
@@ -131,13 +139,14 @@ Solution Solving::run(bool with_summaries) {
     engine_.watchdog.on_tick([&options, watched = std::weak_ptr(search)] {
       if (const auto running = watched.lock()) options.on_progress(running->stats());
     });
+  search_ = search.get();
   search->run();
   engine_.watchdog.on_tick(nullptr);
   static auto* const kept = new std::vector<std::shared_ptr<Search>>;
   if (!options.frees_states) kept->push_back(search);
 
   Solution solution{.assumptions = describe_bounds(launch_, used_), .stats = search->stats()};
-  if (answers_.found().size() == answers_.wanted()) return solution;
+  if (answers_ && answers_->found().size() == answers_->wanted()) return solution;
   append(solution.assumptions, rig_.describe(Caveat::Kind::Assumption));
   if (!options.solver.command.empty())
     solution.assumptions.emplace_back("the solver that was named is right where it answers unsat");
@@ -149,15 +158,31 @@ Solution Solving::run(bool with_summaries) {
 }
 
 Solution search(Engine& engine, const Launch& launch, const Goals& goals, Answers& answers) {
-  Solving quick(engine, launch, goals, answers);
+  Solving quick(engine, launch, goals, &answers);
   Solution first = quick.run(engine.options.summaries);
-  if (first.reasons.empty() || engine.stop.raised() || !quick.has_shortcuts()) return first;
+  if (first.reasons.empty() || engine.stop.raised() || !engine.options.summaries || !quick.has_shortcuts())
+    return first;
 
   // The summaries have left out inputs that this program can tell apart.
-  Solution second = Solving(engine, launch, goals, answers).run(false);
+  Solution second = Solving(engine, launch, goals, &answers).run(false);
   second.stats += first.stats;
-  if (!second.reasons.empty()) append(second.reasons, first.reasons);
+  if (answers.wanted() > 1)
+    second.assumptions.emplace_back("summaries were not enough, so each spelling of a number counts");
+  // An input that failed its replay may work with the code that the library picks for another processor.
+  if (!second.reasons.empty() || answers.has_failed_replay()) append(second.reasons, first.reasons);
   return second;
+}
+
+/// Whether what follows an answer's last line can keep the program from the goal.
+bool later_lines_matter(Engine& engine, const Goals& goals, const Answers& answers, Solution& solution) {
+  for (const Launch& launch : answers.continuations()) {
+    Solving check(engine, launch, goals, nullptr);
+    const Solution checked = check.run(engine.options.summaries);
+    solution.stats += checked.stats;
+    if (check.has_miss()) return true;
+    append(solution.reasons, checked.reasons);
+  }
+  return false;
 }
 
 } // namespace
@@ -165,9 +190,12 @@ Solution search(Engine& engine, const Launch& launch, const Goals& goals, Answer
 Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
   launch = for_search(std::move(launch), goals);
   Engine engine(launch, options, stop);
-  Answers answers(engine, launch, goals);
-  Solution solution = search(engine, launch, goals, answers);
-  const std::span<const Answers::Answer> found = answers.found();
+  std::optional<Answers> answers(std::in_place, engine, launch, goals, true);
+  Solution solution = search(engine, launch, goals, *answers);
+  if (answers->found().size() < answers->wanted() && solution.reasons.empty() &&
+      later_lines_matter(engine, goals, *answers, solution))
+    solution = search(engine, launch, goals, answers.emplace(engine, launch, goals, false));
+  const std::span<const Answers::Answer> found = answers->found();
   if (found.empty()) {
     solution.status = solution.reasons.empty() ? Solution::Status::Unreachable : Solution::Status::Unknown;
     return solution;
@@ -176,8 +204,8 @@ Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, 
   solution.launch = found[0].launch;
   solution.reached = *found[0].replay.reached;
   for (const Answers::Answer& other : found.subspan(1)) solution.others.push_back(other.launch);
-  if (answers.wanted() > 1) {
-    solution.is_exhaustive = found.size() < answers.wanted() && solution.reasons.empty();
+  if (answers->wanted() > 1) {
+    solution.is_exhaustive = found.size() < answers->wanted() && solution.reasons.empty();
     solution.assumptions.emplace_back(
         "answers do not differ by bytes that are not read, by what follows the end of the last line that "
         "matters, or by spellings that scanf reads alike");

@@ -11,7 +11,7 @@ using namespace powerpc;
 using namespace powerpc_slot;
 
 #define CLEW_OFFSET(name)                                                                                    \
-  static_cast<unsigned>(arch.word_bits == 64 ? OFFSET_ppc64_##name : OFFSET_ppc32_##name)
+  std::array<unsigned, 2>{OFFSET_ppc32_##name, OFFSET_ppc64_##name}[arch.word_bits == 64]
 
 class PowerPcGuest final : public Guest {
 public:

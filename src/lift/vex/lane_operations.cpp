@@ -232,9 +232,9 @@ std::vector<Family> lane_families() {
     stem "#Ux#", form<function<false __VA_OPT__(, ) __VA_ARGS__>>                                            \
   }
 #define CLEW_NARROWING(stem, rounds)                                                                         \
-  {stem "ShrNnarrow#Uto#Ux#", with_clamp_flag<shifted_and_narrowed<false, false, rounds>>},                  \
-      {stem "SarNnarrow#Sto#Sx#", with_clamp_flag<shifted_and_narrowed<true, true, rounds>>}, {              \
-    stem "SarNnarrow#Sto#Ux#", with_clamp_flag<shifted_and_narrowed<true, false, rounds>>                    \
+  {stem "ShrNnarrow#Uto#Ux#", with_clamp_flag<shifted_and_narrowed<false, false, (rounds)>>},                \
+      {stem "SarNnarrow#Sto#Sx#", with_clamp_flag<shifted_and_narrowed<true, true, (rounds)>>}, {            \
+    stem "SarNnarrow#Sto#Ux#", with_clamp_flag<shifted_and_narrowed<true, false, (rounds)>>                  \
   }
   return {
       {"Abs#x#", lanewise<absolute>},

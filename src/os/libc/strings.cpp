@@ -39,10 +39,49 @@ int32_t habit_for(const Call& call, int32_t character, int32_t usual) {
   });
 }
 
-bool returns_difference(const Call& call) {
-  return habit(call, 2, [&](Probe& probe) {
-           return probe.call(call.function.address, {probe.place("c"), probe.place("a"), 1});
-         }) == 2;
+/// C fixes only the sign of a comparison. Some libraries give a number that depends on lengths and alignment.
+enum class Distance : uint8_t { Difference = 10, One = 1, Irregular = 0 };
+
+Distance distance_of(const Call& call) {
+  // glibc's versions for today's x86-64 processors give the difference, though its memcmp for the one in our
+  // CPUID does not.
+  if (call.machine.arch().id == ArchId::Amd64 && call.library.kind == Library::Kind::Glibc)
+    return Distance::Difference;
+  constexpr auto difference = static_cast<int32_t>(Distance::Difference);
+  return static_cast<Distance>(habit(call, difference, [&](Probe& probe) -> std::optional<uint64_t> {
+    struct Trial {
+      size_t size, place, misalignment;
+    };
+    std::optional<int32_t> common;
+    int32_t sign = 1;
+    for (const auto [size, place, misalignment] :
+         {Trial{1, 0, 0}, {3, 1, 1}, {4, 0, 0}, {8, 2, 0}, {12, 9, 3}, {24, 17, 0}}) {
+      std::string left(size, 'm'), right(misalignment + size, 'm');
+      left[place] = static_cast<char>('m' + sign * difference);
+      const std::optional<uint64_t> result =
+          probe.call(call.function.address, {probe.place(left), probe.place(right) + misalignment, size});
+      const auto distance = static_cast<int32_t>(result.value_or(0) * sign);
+      if ((distance != difference && distance != 1) || distance != common.value_or(distance)) return 0;
+      common = distance;
+      sign = -sign;
+    }
+    return common;
+  }));
+}
+
+/// For unequal bytes, in a form from which it is plain to the rewrites that it is not 0.
+Value order_of(const Call& call, Value x, Value y) {
+  const Value is_less = ult(x, y);
+  const Distance kind = distance_of(call);
+  if (kind == Distance::Irregular) {
+    // Any number of the right sign covers the real one, and the replay refuses an answer that needs another.
+    constexpr VariableId first_distance = uint64_t{0xd0} << 56;
+    const Value any = call.machine.terms().variable(first_distance + call.machine.state().instructions, 31);
+    return ite(is_less, concat(Value(1, 1), any), resize(urem(any, Value(low_mask(31), 31)), 32) + 1);
+  }
+  const Value distance =
+      kind == Distance::Difference ? resize(ite(is_less, y - x, x - y) - 1, 32) + 1 : Value(1, 32);
+  return ite(is_less, -distance, distance);
 }
 
 enum Comparison : uint8_t { of_memory = 0, of_strings = 1, bounded = 2, without_case = 4 };
@@ -70,11 +109,7 @@ Result compare(Call& call) {
     x = ite(matches, x, p);
     y = ite(matches, y, q);
   }
-  // In this form it is plain to the rewrites that the other results are not 0.
-  const Value is_less = ult(x, y);
-  const Value distance =
-      returns_difference(call) ? resize(ite(is_less, y - x, x - y) - 1, 32) + 1 : Value(1, 32);
-  return ite(is_equal, Value(0, 32), ite(is_less, -distance, distance));
+  return is_equal.is(1) ? Value(0, 32) : ite(is_equal, Value(0, 32), order_of(call, x, y));
 }
 
 enum class Search : uint8_t { Memory, RawMemory, String, StringOrEnd };

@@ -77,7 +77,7 @@ uint64_t build_stack(Machine& machine, const System& system, const Executable& e
   std::vector<uint64_t> table;
   for (const std::vector<GuestBytes>* strings : {&invocation.environment, &invocation.arguments}) {
     table.push_back(0);
-    for (const GuestBytes& text : std::views::reverse(*strings)) table.push_back(stack.push_string(text));
+    for (size_t i = strings->size(); i-- > 0;) table.push_back(stack.push_string((*strings)[i]));
   }
   table.push_back(invocation.arguments.size());
   std::ranges::reverse(table);

@@ -3,7 +3,6 @@
 #include "term/facts.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace clew {
 namespace {
@@ -51,8 +50,9 @@ std::vector<Bit> Bisection::open_bits(std::span<const InputWord> words) {
     }
   }
   std::ranges::stable_sort(turns, {}, &std::pair<size_t, Bit>::first);
-  const auto bits = std::views::values(turns);
-  return {bits.begin(), bits.end()};
+  std::vector<Bit> bits(turns.size());
+  std::ranges::transform(turns, bits.begin(), &std::pair<size_t, Bit>::second);
+  return bits;
 }
 
 void Bisection::choose(Bit bit, std::optional<bool> is_set) {

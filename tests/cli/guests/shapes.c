@@ -23,6 +23,8 @@ static void get_text(char how, char** words) {
 
 static int is_good(char check) {
   if (check == 'b') return text[0] == 'A' && text[1] == 0 && (text[2] == 0 || text[2] == 'B');
+  if (check == 'l') return strcmp(text, "a") == 0 && getchar() != 'z';
+
   if (check == 'c') return strcmp(text, "only-me") == 0 || time(0) == 1;
   if (check == 'o') return strcmp(text, "only-me") == 0;
   if (check == 't')

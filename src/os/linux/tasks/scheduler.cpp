@@ -85,7 +85,7 @@ void switch_to(Machine& machine, Place place) {
 }
 
 /// Ends the path as the first process did, or else with `otherwise`.
-void finish(Machine& machine, Ending otherwise) {
+void finish(Machine& machine, const Ending& otherwise) {
   State& state = machine.state();
   const Schedule* schedule = state.components.find<Schedule>();
   const bool has_ended = schedule && schedule->first_ending;
@@ -95,7 +95,7 @@ void finish(Machine& machine, Ending otherwise) {
     state.current_thread = has_ended ? 0 : std::ranges::find_if_not(threads, has_exited) - threads.begin();
     machine.enter(state);
   }
-  machine.end(has_ended ? *schedule->first_ending : std::move(otherwise));
+  machine.end(has_ended ? *schedule->first_ending : otherwise);
 }
 
 Ending deadlock(const State& state) {
