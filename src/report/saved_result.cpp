@@ -9,6 +9,7 @@
 #include "report/saved_fields.h"
 
 #include <filesystem>
+#include <fmt/core.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

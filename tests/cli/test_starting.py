@@ -41,10 +41,19 @@ class Calls(Case):
         for arch in ["riscv64", "s390x", "ppc64le"]:
             for name in ["is_large", "widens"]:
                 with self.subTest(arch=arch, name=name):
-                    words = [build("widths.c", LIBRARY, arch), "--no-libs", "--call", name, "--find-return", "1"]
+                    words = [
+                        build("widths.c", LIBRARY, arch),
+                        "--no-libs",
+                        "--call",
+                        name,
+                        "--find-return",
+                        "1",
+                    ]
                     self.solve("found", *words, "--param", "u32:0xf0000001")
                     if arch == "riscv64":
-                        self.assert_refused("u32:0xf0000001 or u64:", "solve", *words, "--param", "0xf0000001")
+                        self.assert_refused(
+                            "u32:0xf0000001 or u64:", "solve", *words, "--param", "0xf0000001"
+                        )
 
     def test_a_result_of_unknown_width(self):
         words = [build("widths.c", LIBRARY), "--call", "high_bit", "--param", "@int", "--find-return"]

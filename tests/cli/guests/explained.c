@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef LENGTH
+#define LENGTH 24
+#endif
 static char line[LENGTH];
 
 int main(int count, char** words) {

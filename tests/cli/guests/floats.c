@@ -13,7 +13,7 @@ static void take(void* into, size_t size) {
 
 #define INPUT(type, name)                                                                                    \
   type name;                                                                                                 \
-  take(&name, sizeof name)
+  take(&(name), sizeof(name))
 
 static const char* line(void) {
   static char text[16];

@@ -5,6 +5,9 @@
 #include <elf.h>
 #include <sys/mman.h>
 
+#ifndef PAYLOAD
+#define PAYLOAD "/dev/null"
+#endif
 asm(".section .rodata; packed: .incbin \"" PAYLOAD "\"; packed_end: .text");
 extern const char packed[], packed_end[];
 static char** words;

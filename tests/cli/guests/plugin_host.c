@@ -10,7 +10,7 @@ int main(int count, char** words) {
   if (choice == 'u') {
     char* code = mmap((void*)0x7000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    memcpy(code, "\x90\x90\xc3", 3);
+    strcpy(code, "\x90\x90\xc3");
     ((void (*)(void))code)();
     puts("unpacked");
   }

@@ -119,7 +119,7 @@ static void shared_memory(void) {
   sem_wait(&both->done);
   SHOW(both->value);
   text[0] = 'C';
-  SHOW((pread(file, back, 7, 0), strcmp(back, "Child")));
+  SHOW((pread(file, back, 7, 0), strcmp(back, "Child") != 0));
   SHOW(status_of(child));
 }
 
