@@ -1,5 +1,6 @@
 // The ways in which a path splits.
 #include "cpu/bus.h"
+#include "cpu/fault_origin.h"
 #include "cpu/follower.h"
 #include "cpu/machine_parts.h"
 #include "op/evaluate.h"
@@ -168,7 +169,9 @@ void Machine::finish_jump() {
     if (std::ranges::none_of(parts_->code.goals(), is_next) && !branch(is_accessible(target, 1, Execute))) {
       // Every such target faults alike, so one stands for all.
       state_->thread().pending_jump.reset();
-      return jump(state_->path.model().evaluate(target));
+      const uint64_t chosen = state_->path.model().evaluate(target);
+      state_->thread().components.edit<FaultOrigin>() = {target, chosen, chosen};
+      return jump(chosen);
     }
   }
   const uint64_t address = concretize(target);

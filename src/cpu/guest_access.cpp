@@ -1,5 +1,6 @@
 // Loads and stores on the guest's behalf, through addresses that may be symbolic.
 #include "cpu/bus.h"
+#include "cpu/fault_origin.h"
 #include "cpu/follower.h"
 #include "cpu/machine_parts.h"
 #include "memory/symbolic_access.h"
@@ -71,8 +72,11 @@ std::vector<uint64_t> Machine::narrow_address(Value address, unsigned size, Acce
     const uint64_t span = places->back() - places->front() + size;
     if (span >= size && memory().accessible(places->front(), span, access) == span) return std::move(*places);
   }
-  if (!branch(is_accessible(address, size, access)))
-    check_access(state_->path.model().evaluate(address), size, access);
+  if (!branch(is_accessible(address, size, access))) {
+    const uint64_t chosen = state_->path.model().evaluate(address);
+    state_->thread().components.edit<FaultOrigin>() = {address, chosen, restart_pc_};
+    check_access(chosen, size, access);
+  }
   if (!places) places = choose_window(address);
   std::erase_if(*places, refuses);
   return std::move(*places);

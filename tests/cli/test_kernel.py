@@ -75,6 +75,35 @@ class Verdicts(Case):
         )
 
 
+class Settings(Case):
+    def verdict(self, status, scene, arch="x86_64"):
+        words = [*libraries(arch), "--stdin", "1", "--find-output", "WIN", "--", scene]
+        return self.solve(status, build("settings.c", "-O1 -lm", arch), *words)
+
+    def test_what_is_exact_is_found(self):
+        for scene in ["bad_store", "few_files", "many_files", "named", "nicer", "probe"]:
+            with self.subTest(scene):
+                inputs = self.verdict("found", scene)["inputs"]
+                self.assertEqual(run_answer(build("settings.c", "-O1 -lm"), inputs).stdout, b"WIN\n")
+
+    def test_what_has_no_effect_is_named(self):
+        causes = {"little_memory": "RLIMIT_AS", "small_files": "RLIMIT_FSIZE", "wiped": "MADV_WIPEONFORK"}
+        for scene, cause in causes.items():
+            with self.subTest(scene):
+                command = [build("settings.c", "-O1 -lm"), scene]
+                self.assertEqual(subprocess.run(command, input=b"k", capture_output=True).stdout, b"WIN\n")
+                self.assertIn(cause, str(self.verdict("unknown", scene)["reasons"]))
+
+    def test_float_traps_are_unsupported(self):
+        # RISC-V has none.
+        for arch in sorted(TRIPLETS.keys() - {"riscv64"}):
+            with self.subTest(arch):
+                self.assertIn("cannot run", str(self.verdict("unknown", "float_trap", arch)["reasons"]))
+
+    def test_harmless_settings_leave_the_verdict(self):
+        self.assertIn("the machine has one processor", self.verdict("unreachable", "harmless")["assumptions"])
+
+
 class LoadedCode(Case):
     @staticmethod
     def packed(flags):

@@ -86,6 +86,12 @@ class Servers(Case):
                 peer.sendall(bytes.fromhex(found["inputs"]["connection"]))
                 self.assertEqual(peer.recv(4), b"WIN\n")
 
+    def test_a_dialogue_is_not_called_unreachable(self):
+        words, arguments = [build("server.c"), "--find-output", "WIN"], ["--", str(free_port()), "prompting"]
+        short = self.solve("unknown", *words, "--connection", "8", *arguments)
+        self.assertIn("waits for replies", str(short["reasons"]))
+        self.solve("found", *words, "--connection", "15", *arguments)
+
     def test_the_verdict_says_what_never_came(self):
         words, arguments = [build("server.c"), "--find-output", "WIN"], ["--", str(free_port()), "plain"]
         short = self.solve("unreachable", *words, "--connection", "6", *arguments)

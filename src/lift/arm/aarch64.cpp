@@ -67,6 +67,7 @@ bool AArch64Guest::lift_system(Encoding in) {
   const unsigned name = in(15, 5), number = in(4, 0);
   if (name == control || name == status) {
     const Slot slot = name == control ? fpcr : fpsr;
+    if (!in[21] && name == control) trap_if(enables_traps(get_general(*this, number, 32)), Jump::Unsupported);
     if (in[21])
       put_general(*this, number, builder.get(slot));
     else

@@ -182,6 +182,7 @@ Expr ArmGuest::get_float(Encoding in, unsigned field, unsigned extra_bit) {
 bool ArmGuest::lift_float(Encoding in) {
   if (in.is("xxxx 1110 1110 0001 xxxx 1010 0001 0000") && in(15, 12) != 15) {
     const Expr guard = begin(), given = builder.get(r(in(15, 12)));
+    trap_if(guard & enables_traps(given), ir::Jump::Unsupported);
     put_if(guard, fpscr_mode, given & fpscr_mode_bits);
     return put_if(guard, fpscr_status, given & 0xf800009f), true;
   }

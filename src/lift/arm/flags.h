@@ -46,6 +46,8 @@ private:
 std::optional<ir::Expr> call_flag_helper(Guest& guest, std::string_view name,
                                          std::span<const ir::Expr> arguments);
 
+/// Whether a value for FPCR or FPSCR asks that exceptions trap, which only some CPUs can do.
+inline ir::Expr enables_traps(ir::Expr control) { return ne(control & 0x9f00, 0); }
 /// Arithmetic as FPCR or FPSCR asks for it.
 Floats floats_under(Guest& guest, uint64_t control);
 /// `addend + a * b`, rounded once.

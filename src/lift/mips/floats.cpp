@@ -54,6 +54,8 @@ void FloatInstruction::move_control(bool reads) const {
     return put_general(guest_, in_(20, 16), builder_.constant(0x00739300, 32));
   if (in_(15, 11) != status) return decline();
   Expr value = reads ? builder_.get(fcsr) : general(t).low(32);
+  constexpr uint32_t enabled_traps = 0xf80;
+  if (!reads) guest_.trap_if(ne(value & enabled_traps, 0), ir::Jump::Unsupported);
   for (unsigned i = 0; i < 8; ++i) {
     if (reads)
       value = value | builder_.get(conditions + i).zero_extend(32) << bit_of(i);

@@ -21,9 +21,8 @@ public:
   }
 
   Floats floats() override {
-    constexpr uint64_t enabled_traps = 0xf80, flushes = 1 << 24;
+    constexpr uint64_t flushes = 1 << 24;
     const uint64_t control = assumed(builder.assume(fcsr));
-    if ((control & enabled_traps) != 0) give_up(Trouble::Unsupported);
     const unsigned mode =
         mode_of_ieee_order(control) | ((control & flushes) != 0 ? float_mode::flush_results : 0);
     return {*this, static_cast<uint8_t>(mode), NanRule::Legacy, MisfitRule::Greatest};

@@ -151,6 +151,8 @@ bool FloatInstruction::lift_status() const {
   const Expr old = builder_.get(fpscr_status) | builder_.get(fpscr_mode).zero_extend(32);
   const auto change = [&](uint32_t mask, Expr bits) {
     const Expr fresh = (old & ~mask) | (bits & mask);
+    constexpr uint32_t enabled_traps = 0xf8;
+    if ((mask & enabled_traps) != 0) guest_.trap_if(ne(fresh & enabled_traps, 0), ir::Jump::Unsupported);
     if ((mask & 0xff) != 0) builder_.put(fpscr_mode, fresh.low(8));
     return builder_.put(fpscr_status, fresh & ~0xffU), true;
   };

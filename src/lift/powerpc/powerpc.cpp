@@ -21,7 +21,7 @@ public:
   void put(unsigned offset, const Wide& value) override;
   Floats floats() override {
     const uint64_t control = assumed(builder.assume(fpscr_mode));
-    // The other bits enable traps, or leave IEEE 754.
+    // The next bit leaves IEEE 754.
     if (control > 3) give_up(Trouble::Unsupported);
     return {*this, mode_of_ieee_order(control), NanRule::First, MisfitRule::ClampNanToLeast};
   }

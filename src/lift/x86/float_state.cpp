@@ -59,8 +59,14 @@ Expr sse_control(Builder& builder) {
          at_bit(mode.bit(2), 15, 32) | at_bit(mode.bit(3), 6, 32);
 }
 
+/// Arithmetic never traps here, so a path cannot go on once it has asked for that.
+void require_masked(const Instruction& in, Expr masks) {
+  in.builder.exit_if(ne(masks, exception_masks), in.here(), ir::Jump::Unsupported);
+}
+
 void set_sse_control(const Instruction& in, Expr word) {
   in.builder.exit_if(ne(word.bits(16, 16), 0), in.here(), ir::Jump::Protection);
+  require_masked(in, word.bits(7, 6));
   word.builder->put(sse_status, word.low(6).zero_extend(8));
   word.builder->put(sse_mode, concat(word.bit(6), word.bit(15), word.bits(13, 2)).zero_extend(8));
 }
@@ -87,7 +93,7 @@ void save_all(const Instruction& in) {
 void restore_all(const Instruction& in) {
   Builder& builder = in.builder;
   const Expr address = in.memory_address();
-  set_control_word(builder.load(address, 16));
+  set_control_word(in, builder.load(address, 16));
   set_status_word(builder.load(address + 2, 16));
   builder.put(x87_used, builder.load(address + 4, 8));
   set_sse_control(in, builder.load(address + 24, 32));
@@ -110,7 +116,10 @@ Expr status_word(Builder& builder) {
   return builder.get(x87_status) | at_bit(builder.get(x87_top), top_shift, 16);
 }
 
-void set_control_word(Expr word) { word.builder->put(x87_control, (word & 0x1f3f) | 0x40); }
+void set_control_word(const Instruction& in, Expr word) {
+  require_masked(in, word.low(6));
+  word.builder->put(x87_control, (word & 0x1f3f) | 0x40);
+}
 
 void reset_x87(Builder& builder) {
   builder.put(x87_control, x87_initial_control);
@@ -133,9 +142,9 @@ void store_environment(Expr address, bool with_registers) {
   reset_x87(builder);
 }
 
-void load_environment(Expr address, bool with_registers) {
-  Builder& builder = *address.builder;
-  set_control_word(builder.load(address, 16));
+void load_environment(const Instruction& in, Expr address, bool with_registers) {
+  Builder& builder = in.builder;
+  set_control_word(in, builder.load(address, 16));
   set_status_word(builder.load(address + 4, 16));
   const Expr tags = builder.load(address + 8, 16);
   Expr used = builder.constant(0, 8);

@@ -272,10 +272,10 @@ bool X87::lift_with_memory() {
     return store(is_integer ? Op::ExtendedToSigned : Op::ExtendedToFloat, width, which == 3), true;
   switch (in_.opcode << 4 | which) {
   case 0xd94:
-  case 0xdd4: load_environment(address, row_ == 5); return !in_.has_size_prefix;
+  case 0xdd4: load_environment(in_, address, row_ == 5); return !in_.has_size_prefix;
   case 0xd96:
   case 0xdd6: store_environment(address, row_ == 5); return !in_.has_size_prefix;
-  case 0xd95: set_control_word(in_.get_operand(16)); return true;
+  case 0xd95: set_control_word(in_, in_.get_operand(16)); return true;
   case 0xd97: builder_.store(address, control_); return true;
   case 0xdb5: stack_.push(load_extended(address)); return true;
   case 0xdb7: store_extended(address, stack_[0]), stack_.pop(); return true;

@@ -1,6 +1,7 @@
 // Calls on descriptors, other than those that move data.
 #include "os/libc/file.h"
 #include "os/linux/channels/channels.h"
+#include "os/linux/settings.h"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -35,7 +36,7 @@ Result duplicate(Call& call, int from, int lowest, bool close_on_exec) {
 Result duplicate_onto(Call& call) {
   const int from = call.integer(0), to = call.integer(1),
             flags = call.name == "dup3" ? call.open_flags(2) : 0;
-  if (!open_file(call.state(), from) || to < 0 || to >= DescriptorTable::limit) return -EBADF;
+  if (!open_file(call.state(), from) || to < 0 || to >= descriptor_limit(call.state())) return -EBADF;
   if (from == to) return call.name == "dup3" ? -EINVAL : to;
   if (open_file(call.state(), to)) close_checked(call, to);
   return duplicate(call, from, to, (flags & O_CLOEXEC) != 0);
@@ -49,8 +50,21 @@ Result lock_file(Call& call) {
   return call.state().processes.size() == 1 ? 0 : call.unsupported("file locks between processes", ENOLCK);
 }
 
+/// The locks of `flock` belong to open files, so one process can be in its own way.
+Result lock_open_file(Call& call) {
+  const FileNode node = node_of(call, call.integer(0));
+  if (node.kind == Kind::Missing) return -node.error;
+  const auto is_same = [&](const OpenFile& other) {
+    return other.node && other.node->kind == node.kind && other.node->path == node.path;
+  };
+  if (std::ranges::count_if(call.state().components.find<OpenFiles>()->files, is_same) > 1)
+    return ignore(call, "a lock on a file that is open twice");
+  return lock_file(call);
+}
+
 Result close_range(Call& call) {
-  const uint32_t first = call.integer(0), last = std::min<uint32_t>(call.integer(1), DescriptorTable::limit);
+  const uint32_t known = call.state().process().components.find<DescriptorTable>()->entries.size();
+  const uint32_t first = call.integer(0), last = std::min<uint32_t>(call.integer(1), known);
   const bool only_marks = (call.integer(2) & CLOSE_RANGE_CLOEXEC) != 0;
   for (uint32_t number = first; number <= last; ++number) {
     const auto descriptor = static_cast<int>(number);
@@ -77,11 +91,14 @@ Result control_descriptor(Call& call) {
     return call.abi.open_flags.flags_to_guest(flags & (O_ACCMODE | O_DIRECTORY | changeable)) |
            call.abi.large_file;
   case F_SETFL:
+    if ((call.open_flags(2) & (O_ASYNC | O_DIRECT)) != 0) ignore(call, "O_ASYNC or O_DIRECT");
     edit_open_file(call.state(), descriptor).flags =
         (flags & ~changeable) | (call.open_flags(2) & changeable);
     return 0;
   case F_GETLK:
-  case get_lock64: return Record().field(2, F_UNLCK).store(call, call.number(2));
+  case get_lock64:
+    if (call.state().processes.size() > 1) return lock_file(call);
+    return Record().field(2, F_UNLCK).store(call, call.number(2));
   case F_SETLK:
   case F_SETLKW:
   case set_lock64:
@@ -105,7 +122,7 @@ Result control_terminal(Call& call, const FileNode& node, uint32_t request) {
   case TIOCGPGRP: return record.field(4, guest_pid).store(call, call.number(2));
   case TCSETS:
   case TCSETSW:
-  case TCSETSF:
+  case TCSETSF: return ignore(call, "setting the terminal's modes");
   case TCFLSH: return 0;
   default:
     return call.unsupported(fmt::format("the terminal request {:#x}", static_cast<uint32_t>(call.integer(1))),
@@ -155,7 +172,7 @@ std::vector<SystemCall> descriptor_calls() {
       {"fcntl", control_descriptor},
       {"fcntl64", control_descriptor},
       {"ioctl", control_device},
-      {"flock", lock_file},
+      {"flock", lock_open_file},
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/linux/channels/channels.h"
+#include "os/linux/settings.h"
 #include "os/linux/streams.h"
 
 #include <algorithm>
@@ -82,7 +83,7 @@ std::shared_ptr<const FileNode> kernel_node(FileNode::Kind kind, int number) {
 int attach_descriptor(State& state, int file, int lowest, bool close_on_exec) {
   int descriptor = lowest;
   while (open_file(state, descriptor)) ++descriptor;
-  if (descriptor >= DescriptorTable::limit) return -EMFILE;
+  if (descriptor >= descriptor_limit(state)) return -EMFILE;
   auto& entries = state.process().components.edit<DescriptorTable>().entries;
   entries.resize(std::max<size_t>(entries.size(), descriptor + 1));
   entries[descriptor] = {file, close_on_exec};
@@ -142,6 +143,7 @@ FileNode find_path(const Call& call, int folder, const std::string& path, bool f
     start = opened->node->path;
   }
   FileNode node = FileSystem(call.system, call.state()).find(start, path, follow);
+  report_made_up(call, node.path);
   // The loader searches for the libraries that a program needs, and says so itself if one is missing.
   const bool is_linking = !call.process().has_robust_list && call.is_from_loader();
   if (node.is_denied && !(creating && !node.path.empty()) && !is_linking)

@@ -213,6 +213,17 @@ Result transfer(Call& call) {
   return Transfer(call, descriptor, GetBuffers(call), position);
 }
 
+Result advise_file(Call& call) {
+  const FileNode node = node_of(call, call.integer(0));
+  return node.kind == Kind::Missing ? -node.error : node.kind == Kind::Pipe ? -ESPIPE : 0;
+}
+
+Result flush_file(Call& call) {
+  const Kind kind = node_of(call, call.integer(0)).kind;
+  if (kind == Kind::Missing) return -EBADF;
+  return kind == Kind::File || kind == Kind::Folder || kind == Kind::HostStream ? 0 : -EINVAL;
+}
+
 } // namespace
 
 std::vector<SystemCall> io_calls() {
@@ -236,11 +247,11 @@ std::vector<SystemCall> io_calls() {
       // Callers fall back on read and write.
       {"copy_file_range", always<-ENOSYS>},
       {"splice", always<-EINVAL>},
-      {"fadvise64", always<0>},
-      {"fadvise64_64", always<0>},
-      {"arm_fadvise64_64", always<0>},
-      {"fsync", always<0>},
-      {"fdatasync", always<0>},
+      {"fadvise64", advise_file},
+      {"fadvise64_64", advise_file},
+      {"arm_fadvise64_64", advise_file},
+      {"fsync", flush_file},
+      {"fdatasync", flush_file},
   };
 }
 

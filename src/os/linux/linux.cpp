@@ -1,5 +1,7 @@
 #include "os/linux/linux.h"
 
+#include "cpu/fault_origin.h"
+#include "os/linux/settings.h"
 #include "os/linux/start.h"
 #include "os/linux/tasks/signals.h"
 #include "os/linux/typing.h"
@@ -46,6 +48,35 @@ Result dispatch(Machine& machine, const System& system) {
   return result;
 }
 
+/// The address of a fault as a handler sees it. Forks until all that it can be fault in the same way.
+Value shown_address(Machine& machine, MemoryFault fault, const Mapping* mapping) {
+  constexpr uint64_t widest_access = 8;
+  State& state = machine.state();
+  const Value plain(fault.address, 64);
+  if (!state.thread().components.find<FaultOrigin>()) return plain;
+  const FaultOrigin origin = std::exchange(state.thread().components.edit<FaultOrigin>(), {});
+  if (!origin.address || origin.pc != machine.pc() || fault.address - origin.chosen >= widest_access ||
+      !(action_of(state.process(), SIGSEGV).has_handler() ||
+        action_of(state.process(), SIGBUS).has_handler()))
+    return plain;
+  if (fault.access == Execute) {
+    machine.report(
+        {Caveat::Kind::Gap, "a signal's handler saw only one of the bad targets that a jump can have", ""});
+    return plain;
+  }
+  const Value address = *origin.address;
+  const auto lies_in = [&](const Mapping& one) { return within(address, one.start, one.end - 1); };
+  Value is_alike = Value::truth(true);
+  if (fault.address != origin.chosen)
+    is_alike = eq(address, origin.chosen);
+  else if (mapping)
+    is_alike = lies_in(*mapping);
+  else
+    for (const Mapping& other : machine.memory().mappings().all()) is_alike = is_alike & ~lies_in(other);
+  machine.branch(is_alike);
+  return resize(address, 64) + (fault.address - origin.chosen);
+}
+
 } // namespace
 
 Linux::Linux(const Launch& launch)
@@ -81,9 +112,10 @@ void Linux::trap(Machine& machine, ir::Jump jump) {
   switch (jump) {
   case ir::Jump::Breakpoint: return force_signal(machine, *system_, {SIGTRAP, SI_KERNEL}, "a breakpoint");
   case ir::Jump::Illegal:
-    return force_signal(machine, *system_, {SIGILL, ILL_ILLOPN, machine.pc()}, "an illegal instruction");
+    return force_signal(machine, *system_, {SIGILL, ILL_ILLOPN, Value(machine.pc(), 64)},
+                        "an illegal instruction");
   case ir::Jump::Divide:
-    return force_signal(machine, *system_, {SIGFPE, FPE_INTDIV, machine.pc()},
+    return force_signal(machine, *system_, {SIGFPE, FPE_INTDIV, Value(machine.pc(), 64)},
                         "a division by zero, or one that overflows");
   default:
     return force_signal(machine, *system_, {SIGSEGV, SI_KERNEL},
@@ -95,9 +127,16 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
   const Mapping* mapping = machine.memory().mappings().find(fault.address);
   const bool is_past_file = mapping && mapping->name == past_end_of_file;
   const char* access = fault.access == Read ? "read from" : fault.access == Write ? "write to" : "jump to";
+  const int code = mapping ? SEGV_ACCERR : SEGV_MAPERR;
+  const bool is_below_stack =
+      !mapping && fault.address >= system_->layout.mapping_end && fault.address < system_->layout.stack_end;
+  if (is_below_stack && limit_of(machine.state(), RLIMIT_STACK).soft > MemoryLayout::stack_size)
+    return machine.end(
+        {Ending::Kind::Unsupported, {}, "the sandbox does not provide a stack of more than 8 MiB"});
+  const Value address = shown_address(machine, fault, mapping);
   force_signal(machine, *system_,
-               {is_past_file ? SIGBUS : SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR,
-                system_->abi->rounds_faults ? page_of(fault.address) : fault.address},
+               {is_past_file ? SIGBUS : SIGSEGV, code,
+                system_->abi->rounds_faults ? address & ~(page_size - 1) : address},
                fmt::format("a {} {:#x}", access, fault.address));
 }
 

@@ -1,5 +1,6 @@
 // The guest's address space.
 #include "os/linux/descriptors.h"
+#include "os/linux/settings.h"
 #include "os/linux/shared_memory.h"
 
 #include <sys/mman.h>
@@ -146,16 +147,47 @@ Result remap(Call& call) {
   return *place;
 }
 
+void discard_private(AddressSpace& memory, uint64_t start, uint64_t end) {
+  while (start < end) {
+    const Mapping& mapping = *memory.mappings().find(start);
+    const uint64_t next = std::min(mapping.end, end);
+    if (mapping.shared_object == 0) memory.discard(start, next);
+    start = next;
+  }
+}
+
 Result advise(Call& call) {
+  constexpr int last_advice = 25;
   const uint64_t start = call.number(0), size = align_up(call.number(1), page_size);
   const int advice = call.integer(2);
   if (offset_in_page(start) != 0) return -EINVAL;
   if (!is_mapped(call, start, size)) return -ENOMEM;
-  if (advice == MADV_DONTFORK || advice == MADV_WIPEONFORK) return -EINVAL;
-  if (advice == MADV_DONTNEED && size != 0 &&
-      call.machine.memory().mappings().find(start)->shared_object == 0)
-    call.machine.memory().discard(start, start + size);
-  return 0;
+  switch (advice) {
+  case MADV_DONTNEED:
+  case MADV_DONTNEED_LOCKED: return discard_private(call.machine.memory(), start, start + size), 0;
+  case MADV_DONTFORK:
+  case MADV_WIPEONFORK: return edit_settings(call.state().process()).has_fork_advice = true, 0;
+  case MADV_REMOVE: return call.unsupported("MADV_REMOVE", EOPNOTSUPP);
+  case MADV_POPULATE_READ:
+  case MADV_POPULATE_WRITE:
+    return call.machine.memory().accessible(start, size, advice == MADV_POPULATE_READ ? Read : Write) == size
+               ? 0
+               : -EINVAL;
+  // The rest that Linux 6.1 knows only changes how fast memory is, or lets it be dropped when it is short.
+  default:
+    return (advice >= MADV_NORMAL && advice <= MADV_WILLNEED) ||
+                   (advice >= MADV_FREE && advice <= last_advice)
+               ? 0
+               : -EINVAL;
+  }
+}
+
+/// Nothing is swapped out or written back, but programs use these calls to learn what is mapped.
+Result check_range(Call& call) {
+  const uint64_t address = call.number(0),
+                 size = align_up(offset_in_page(address) + call.number(1), page_size);
+  if (call.name == "msync" && offset_in_page(address) != 0) return -EINVAL;
+  return is_mapped(call, page_of(address), size) ? 0 : -ENOMEM;
 }
 
 } // namespace
@@ -168,6 +200,8 @@ Result map_memory(Call& call, const MapRequest& request, const OpenFile* file) {
   if (length == 0 || offset_in_page(offset) != 0 || (flags & MAP_TYPE) == 0 ||
       (is_fixed && offset_in_page(hint) != 0))
     return -EINVAL;
+  if ((flags & MAP_HUGETLB) != 0) return call.unsupported("huge pages", ENOMEM);
+  if ((flags & MAP_GROWSDOWN) != 0) ignore(call, "MAP_GROWSDOWN");
   const bool commits = (protection & Write) != 0 && (flags & MAP_NORESERVE) == 0;
   if (size == 0 || (commits && size > largest_commitment) || !is_user_range(call, is_fixed ? hint : 0, size))
     return -ENOMEM;
@@ -208,9 +242,9 @@ std::vector<SystemCall> memory_calls() {
       {"mprotect", protect},
       {"mremap", remap},
       {"madvise", advise},
-      {"msync", always<0>},
-      {"mlock", always<0>},
-      {"munlock", always<0>},
+      {"msync", check_range},
+      {"mlock", check_range},
+      {"munlock", check_range},
       {"mlockall", always<0>},
       {"munlockall", always<0>},
       // Changed code is noticed without being told.

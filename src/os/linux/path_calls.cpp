@@ -1,8 +1,11 @@
 // Opening, making, renaming and removing files. Every change goes to the overlay.
 #include "os/linux/descriptors.h"
+#include "os/linux/settings.h"
 #include "os/linux/shared_memory.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 namespace clew {
 namespace {
@@ -47,6 +50,15 @@ Result open_node(Call& call, FileNode node, int flags) {
   return add_descriptor(call.state(), std::move(opened));
 }
 
+bool may_open(const Inode* inode, const OpenFile& file) {
+  const uint32_t needed = (file.is_readable() ? S_IRUSR : 0) | (file.is_writable() ? S_IWUSR : 0);
+  return !inode || (needed & ~inode->permissions) == 0;
+}
+
+void check_folder_mode(const Call& call, uint32_t mode) {
+  if ((mode & S_IRWXU) != S_IRWXU) ignore(call, "closing a folder to its owner");
+}
+
 Result open_with(Call& call, int flags, unsigned mode_argument) {
   const bool creates = (flags & O_CREAT) != 0, is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
   const uint32_t mode =
@@ -58,6 +70,8 @@ Result open_with(Call& call, int flags, unsigned mode_argument) {
     return -node.error;
   else if (creates && (flags & O_EXCL) != 0)
     return -EEXIST;
+  else if (!is_unnamed && !may_open(files_of(call).inode(node), {.flags = flags}))
+    return -EACCES;
   if (is_unnamed)
     return open_node(call, files_of(call).create("", {.permissions = mode}), flags & ~O_TMPFILE);
   return open_node(call, std::move(node), flags);
@@ -71,6 +85,7 @@ Result make_node(const Call& call, const FileNode& place, Inode inode) {
 
 Result make_folder(Call& call) {
   const uint32_t mode = call.integer(2) & 07777 & ~call.process().umask;
+  check_folder_mode(call, mode);
   return make_node(call, find_file(call, 0, false, true), {.kind = Kind::Folder, .permissions = mode});
 }
 
@@ -107,11 +122,12 @@ Result add_name(Call& call) {
   const bool is_old_form = call.name == "rename" || call.name == "link",
              moves = call.name.starts_with("rename");
   const int flags = call.name == "renameat2" ? call.integer(4) : 0;
-  FileNode from = is_old_form ? find_plain(call, 0) : find_file(call, 0, false);
+  const bool follows = call.name == "linkat" && (call.integer(4) & AT_SYMLINK_FOLLOW) != 0;
+  FileNode from = is_old_form ? find_plain(call, 0) : find_file(call, 0, follows);
   const FileNode to = is_old_form ? find_plain(call, 1) : find_file(call, 2, false, true);
   FileSystem files = files_of(call);
   constexpr int no_replace = 1;
-  if ((flags & ~no_replace) != 0) return -EINVAL;
+  if ((flags & ~no_replace) != 0) return call.unsupported("exchanging two files", EINVAL);
   if (from.kind == Kind::Missing) return -from.error;
   if (to.kind == Kind::Missing && !can_be_made(to)) return -to.error;
   if (to.kind != Kind::Missing && (!moves || flags == no_replace)) return -EEXIST;
@@ -158,14 +174,36 @@ Result working_folder(Call& call) {
 
 Result change_mode(const Call& call, FileNode node, uint32_t mode) {
   if (node.kind == Kind::Missing) return -node.error;
-  if (FileSystem files = files_of(call); files.copy_up(node))
-    files.edit_inode(node).permissions = mode & 07777;
+  FileSystem files = files_of(call);
+  if (!files.copy_up(node)) return ignore(call, "changing the mode of a device or a given folder");
+  if (node.kind == Kind::Folder) check_folder_mode(call, mode);
+  files.edit_inode(node).permissions = mode & 07777;
   return 0;
 }
 
 Result change_mode_by_path(Call& call) {
   const uint32_t mode = call.integer(2);
   return change_mode(call, find_file(call, 0, true), mode);
+}
+
+/// The user can give a file to nobody else.
+Result change_owner(Call& call) {
+  const bool has_path = call.name == "fchownat";
+  const int user = call.integer(has_path ? 2 : 1), group = call.integer(has_path ? 3 : 2),
+            flags = has_path ? call.integer(4) : 0;
+  const FileNode node = !has_path || ((flags & AT_EMPTY_PATH) != 0 && call.path(1).empty())
+                            ? node_of(call, call.integer(0))
+                            : find_file(call, 0, (flags & AT_SYMLINK_NOFOLLOW) == 0);
+  if (node.kind == Kind::Missing) return -node.error;
+  const auto stays = [](int id) { return id == -1 || id == guest_user; };
+  return stays(user) && stays(group) ? 0 : call.unsupported("files of other users", EPERM);
+}
+
+Result change_times(Call& call) { return ignore(call, "setting a file's times"); }
+
+Result make_memory_file(Call& call) {
+  const int flags = O_RDWR | ((call.integer(1) & MFD_CLOEXEC) != 0 ? O_CLOEXEC : 0);
+  return open_node(call, files_of(call).create("", {.permissions = 0777}), flags);
 }
 
 Result open_call(Call& call) { return open_with(call, call.open_flags(2), 3); }
@@ -178,8 +216,7 @@ std::vector<SystemCall> path_calls() {
       {"open", open_call, true},
       {"creat", [](Call& call) { return open_with(call, O_CREAT | O_WRONLY | O_TRUNC, 2); }, true},
       {"openat2", always<-ENOSYS>},
-      {"memfd_create",
-       [](Call& call) { return open_node(call, files_of(call).create("", {.permissions = 0777}), O_RDWR); }},
+      {"memfd_create", make_memory_file},
       {"mkdirat", make_folder},
       {"mkdir", make_folder, true},
       {"symlinkat", make_link},
@@ -213,14 +250,13 @@ std::vector<SystemCall> path_calls() {
          const uint32_t mask = call.integer(0) & 0777;
          return std::exchange(call.edit_process().umask, mask);
        }},
-      // The overlay keeps no owners or times.
-      {"fchown", always<0>},
-      {"fchown32", always<0>},
-      {"fchownat", always<0>},
-      {"utime", always<0>},
-      {"utimes", always<0>},
-      {"utimensat", always<0>},
-      {"utimensat_time64", always<0>},
+      {"fchown", change_owner},
+      {"fchown32", change_owner},
+      {"fchownat", change_owner},
+      {"utime", change_times},
+      {"utimes", change_times},
+      {"utimensat", change_times},
+      {"utimensat_time64", change_times},
   };
 }
 

@@ -1,15 +1,13 @@
-// Who the process is, and what it may use.
+// Who the process is, and what it runs on.
 #include "arch/x86.h"
 #include "os/linux/descriptors.h"
+#include "os/linux/settings.h"
 #include "os/linux/tasks/tasks.h"
 
 #include <asm/prctl.h>
-#include <elf.h>
 #include <fmt/core.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
 
 namespace clew {
 namespace {
@@ -48,36 +46,6 @@ Result trace(Call& call) {
   return attaches && (target == guest_pid || target == guest_parent_pid) ? -EPERM : -ESRCH;
 }
 
-Result control_process(Call& call) {
-  switch (const int option = call.integer(0)) {
-  case PR_GET_DUMPABLE: return 1;
-  case PR_GET_NAME: return Record().text(16, command_name(call.process())).store(call, call.number(1));
-  case PR_GET_FP_MODE: return call.system.arch.elf_machine == EM_MIPS ? 0 : -EINVAL;
-  case PR_SET_DUMPABLE:
-  case PR_SET_NAME:
-  case PR_SET_PDEATHSIG:
-  case PR_SET_PTRACER:
-  case PR_SET_NO_NEW_PRIVS: return 0;
-  default: return call.unsupported(fmt::format("prctl option {}", option), EINVAL);
-  }
-}
-
-Result store_limit(const Call& call, int resource, unsigned size, uint64_t address) {
-  const uint64_t none = size == 8 ? ~uint64_t{0} : call.abi.no_limit;
-  resource = call.abi.limits.to_host(resource);
-  const uint64_t limit = resource == RLIMIT_STACK    ? MemoryLayout::stack_size
-                         : resource == RLIMIT_NOFILE ? DescriptorTable::limit
-                                                     : none;
-  return Record()
-      .fields(size, {limit, resource == RLIMIT_NOFILE ? limit : none})
-      .store_unless_null(call, address);
-}
-
-Result get_limit(Call& call) {
-  const int resource = call.integer(0);
-  return store_limit(call, resource, call.word(), call.number(1));
-}
-
 Result name_system(Call& call) {
   Record record;
   for (const std::string_view text : std::initializer_list<std::string_view>{
@@ -89,6 +57,7 @@ Result name_system(Call& call) {
 
 Result describe_system(Call& call) {
   constexpr uint64_t pages = (uint64_t{8} << 30) / page_size;
+  report_memory(call);
   Record record;
   record.fields(call.word(), {1000, 0, 0, 0, pages, pages / 2, 0, 0, 0, 0}).field(2, 1);
   record.pad_to(13 * call.word()).field(4, page_size);
@@ -101,6 +70,7 @@ Result user_id(Call& call) {
 }
 
 Result user_ids(Call& call) {
+  user_id(call);
   for (const uint64_t address : {call.number(0), call.number(1), call.number(2)})
     Record().field(4, guest_user).store(call, address);
   return 0;
@@ -142,7 +112,14 @@ Result start_session(Call& call) {
   return process.session = process.group = process.id;
 }
 
-Result set_id(Call& call) { return call.integer(0) == guest_user || call.integer(0) == -1 ? 0 : -EPERM; }
+/// Each of the ids must stay as it is.
+Result set_id(Call& call) {
+  const unsigned count = call.name.starts_with("setres") ? 3 : call.name.starts_with("setre") ? 2 : 1;
+  user_id(call);
+  for (unsigned i = 0; i < count; ++i)
+    if (const int id = call.integer(i); id != guest_user && id != -1) return -EPERM;
+  return 0;
+}
 
 } // namespace
 
@@ -155,31 +132,14 @@ std::vector<SystemCall> process_calls() {
        [](Call& call) -> Result { return call.machine.registers().get(call.system.arch.thread_pointer); }},
       {"rseq", always<-ENOSYS>},
       {"ptrace", trace},
-      {"prctl", control_process},
-      {"personality", always<0>},
-      {"getrlimit", get_limit},
-      {"ugetrlimit", get_limit},
-      {"setrlimit", always<0>},
-      {"prlimit64",
-       [](Call& call) {
-         const int resource = call.integer(1);
-         return store_limit(call, resource, 8, call.number(3));
-       }},
       {"uname", name_system},
       {"sysinfo", describe_system},
-      {"sched_getaffinity",
-       [](Call& call) -> Result {
-         return Record().field(call.word(), 1).store(call, call.number(2)), call.word();
-       }},
-      {"getpriority", always<20>},
       {"getpid", process_id},
       {"gettid", process_id},
       {"getppid", parent_id},
       {"setpgid", set_group},
       {"setsid", start_session},
-      {"sched_setaffinity", always<0>},
       {"sched_getscheduler", always<SCHED_OTHER>},
-      {"setpriority", always<0>},
       {"membarrier", always<0>},
       {"getgroups", always<0>},
       {"getgroups32", always<0>},

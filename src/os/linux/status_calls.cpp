@@ -110,6 +110,8 @@ Result check_access(Call& call) {
   const int wanted = call.integer(2);
   const FileNode node = find_file(call, 0, true);
   if (node.kind == Kind::Missing) return -node.error;
+  if (const Inode* inode = FileSystem(call.system, call.state()).inode(node))
+    return (wanted & ~(inode->permissions >> 6)) != 0 ? -EACCES : 0;
   return (wanted & X_OK) != 0 && (status_of(call, node).st_mode & 0111) == 0 ? -EACCES : 0;
 }
 

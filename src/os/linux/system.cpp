@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "os/linux/abi/abi.h"
+#include "os/linux/settings.h"
 #include "os/linux/start.h"
 
 namespace clew {
@@ -17,8 +18,8 @@ constexpr std::string_view orderly_calls[] = {
 std::unordered_map<uint32_t, SystemCall> calls_of(const Abi& abi) {
   std::unordered_map<std::string_view, SystemCall> handled;
   for (const auto group : {io_calls, descriptor_calls, path_calls, status_calls, memory_calls, segment_calls,
-                           process_calls, time_calls, signal_calls, timer_calls, futex_calls, clone_calls,
-                           exit_calls, execve_calls, pipe_calls, poll_calls, socket_calls})
+                           process_calls, setting_calls, time_calls, signal_calls, timer_calls, futex_calls,
+                           clone_calls, exit_calls, execve_calls, pipe_calls, poll_calls, socket_calls})
     for (const SystemCall& call : group()) handled.emplace(call.name, call);
   for (const std::string_view name : orderly_calls) handled.at(name).is_orderly = true;
   std::unordered_map<uint32_t, SystemCall> calls;

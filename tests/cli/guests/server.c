@@ -70,6 +70,15 @@ static void polling(void) {
   }
 }
 
+static void prompting(void) {
+  const int peer = accept(bound(SOCK_STREAM), NULL, NULL);
+  char name[8], text[8] = "";
+  send(peer, "name?\n", 6, 0);
+  if (recv(peer, name, sizeof name, 0) < 1 || name[0] != 'a') return;
+  send(peer, "key?\n", 5, 0);
+  if (recv(peer, text, 7, 0) == 7 && is_key(text)) send(peer, "WIN\n", 4, 0);
+}
+
 static void datagrams(void) {
   const int server = bound(SOCK_DGRAM);
   struct sockaddr_in peer;
@@ -93,6 +102,7 @@ int main(int count, char** words) {
                                                  SCENE(forking),
                                                  SCENE(detached),
                                                  SCENE(polling),
+                                                 SCENE(prompting),
                                                  SCENE(datagrams),
                                                  SCENE(client),
                                                  {NULL}});

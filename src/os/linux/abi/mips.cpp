@@ -208,7 +208,11 @@ void renumber(Abi& abi) {
                      {O_DIRECTORY, 0x10000},
                      {O_NOFOLLOW, 0x20000}}};
   abi.large_file = 0x2000;
-  abi.map_flags = {{{MAP_NORESERVE, 0x400}, {MAP_ANONYMOUS, 0x800}}};
+  abi.map_flags = {{{MAP_NORESERVE, 0x400},
+                    {MAP_ANONYMOUS, 0x800},
+                    {MAP_GROWSDOWN, 0x1000},
+                    {MAP_STACK, 0x40000},
+                    {MAP_HUGETLB, 0x80000}}};
   abi.file_commands = {
       {{F_GETLK, 14}, {F_GETLK, 33}, {F_SETLK, 6}, {F_SETLK, 34}, {F_SETLKW, 7}, {F_SETLKW, 35}}};
   abi.requests = {{{TCFLSH, 0x5407},

@@ -1,5 +1,6 @@
 // Moving bytes through pipes and sockets.
 #include "os/linux/channels/network.h"
+#include "os/linux/settings.h"
 #include "os/linux/streams.h"
 #include "os/linux/tasks/signals.h"
 
@@ -78,7 +79,10 @@ Result break_pipe(Call& call, int flags) {
   return -EPIPE;
 }
 
-void deliver(State& state, int file, Packet packet) {
+void deliver(const Call& call, int file, Packet packet) {
+  State& state = call.state();
+  if (state.components.find<FlowOptions>() && file_at(state, file).endpoint->family != AF_UNSPEC)
+    ignore(call, "an option for a socket's buffers, lingering or time to send");
   edit_endpoint(state, file).inbox.push_back(std::move(packet));
   notify(state, file);
 }
@@ -98,7 +102,7 @@ Result send_bytes(Call& call, int descriptor, int peer, Packet packet, int flags
                                                          : count.number() <= PIPE_BUF ? 0
                                                                                       : room;
   if (part < packet.bytes.size()) packet = {packet.bytes.slice(done, part), Value(part, 32)};
-  if (part != 0) deliver(state, peer, std::move(packet));
+  if (part != 0) deliver(call, peer, std::move(packet));
   if (part == left) return count;
   edit_info(state.thread()).wait.written = done + part;
   const Result result = wait_for_file(call, descriptor, flags);
@@ -111,6 +115,7 @@ Result send_datagram(Call& call, int descriptor, Packet packet, int flags, const
   const int file = file_index(state, descriptor);
   const Endpoint own = *endpoint_of(state, descriptor);
   const bool is_addressed = to.family != AF_UNSPEC;
+  if ((flags & MSG_MORE) != 0 && own.is_internet()) ignore(call, "MSG_MORE on a datagram");
   if (!is_addressed && !own.is_connected) return own.is_internet() ? -EDESTADDRREQ : -ENOTCONN;
   if (call.machine.branch(ult(Value(own.is_internet() ? largest_udp : capacity_of(own), 32), packet.count)))
     return -EMSGSIZE;
@@ -133,7 +138,7 @@ Result send_datagram(Call& call, int descriptor, Packet packet, int flags, const
   if (is_full && !own.is_internet()) return wait_for_file(call, descriptor, flags);
   const bool is_stranger =
       own.is_internet() && receiver.is_connected && receiver.remote.port != packet.sender.port;
-  if (!is_full && !is_stranger) deliver(state, peer, std::move(packet));
+  if (!is_full && !is_stranger) deliver(call, peer, std::move(packet));
   return count;
 }
 
@@ -196,6 +201,7 @@ Result receive(Call& call, int descriptor, const Buffers& buffers, int flags, En
     return call.unsupported("a socket's urgent data or errors", EINVAL);
   if (std::optional<StreamCursor> cursor = file_at(state, file).cursor) {
     const Value count = read_symbolic(call, *cursor, buffers);
+    check_turn(call, count);
     if ((flags & MSG_PEEK) == 0) set_stream_cursor(state, descriptor, *cursor);
     notify(state, file);
     return count;
@@ -228,7 +234,10 @@ Result send(Call& call, int descriptor, Packet packet, int flags, const SocketAd
   if (own.has_output_ended) return break_pipe(call, flags);
   if (own.type != SOCK_STREAM) return send_datagram(call, descriptor, std::move(packet), flags, to);
   if (!own.is_connected) return own.is_internet() ? break_pipe(call, flags) : -ENOTCONN;
-  if (own.is_outside) return send_outside(call, packet);
+  if (own.is_outside) {
+    note_reply(call.state(), file_index(call.state(), descriptor));
+    return send_outside(call, packet);
+  }
   if (own.peer != Endpoint::nobody) return send_bytes(call, descriptor, own.peer, std::move(packet), flags);
   if (!own.is_internet()) return break_pipe(call, flags);
   // TCP learns that its peer is gone only by sending.

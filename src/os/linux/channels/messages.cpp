@@ -1,7 +1,9 @@
 // The calls that only sockets have for moving data, and their options.
 #include "os/linux/channels/network.h"
+#include "os/linux/settings.h"
 #include "os/linux/tasks/tasks.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -61,6 +63,45 @@ std::optional<uint32_t> option_value(const Endpoint& socket, const Abi& abi, uin
   }
 }
 
+constexpr uint64_t of_tcp(int name) { return Endpoint::option_key(IPPROTO_TCP, name); }
+constexpr uint64_t of_ipv4(int name) { return Endpoint::option_key(IPPROTO_IP, name); }
+constexpr uint64_t of_ipv6(int name) { return Endpoint::option_key(IPPROTO_IPV6, name); }
+
+constexpr int wide_receive_timeout = 66, wide_send_timeout = 67;
+
+/// Those that work, that report for themselves once they matter, or that only tune a real network.
+constexpr uint64_t faithful_options[] = {general(SO_REUSEADDR),
+                                         general(SO_REUSEPORT),
+                                         general(SO_KEEPALIVE),
+                                         general(SO_BROADCAST),
+                                         general(SO_PRIORITY),
+                                         general(SO_RCVTIMEO),
+                                         general(wide_receive_timeout),
+                                         general(SO_RCVLOWAT),
+                                         general(SO_OOBINLINE),
+                                         general(SO_TIMESTAMP),
+                                         general(SO_PASSCRED),
+                                         of_tcp(TCP_NODELAY),
+                                         of_tcp(TCP_KEEPIDLE),
+                                         of_tcp(TCP_KEEPINTVL),
+                                         of_tcp(TCP_KEEPCNT),
+                                         of_tcp(TCP_QUICKACK),
+                                         of_tcp(TCP_FASTOPEN),
+                                         of_tcp(TCP_USER_TIMEOUT),
+                                         of_ipv4(IP_TOS),
+                                         of_ipv4(IP_TTL),
+                                         of_ipv4(IP_RECVERR),
+                                         of_ipv4(IP_PKTINFO),
+                                         of_ipv4(IP_MTU_DISCOVER),
+                                         of_ipv6(IPV6_V6ONLY),
+                                         of_ipv6(IPV6_TCLASS),
+                                         of_ipv6(IPV6_RECVERR),
+                                         of_ipv6(IPV6_RECVPKTINFO)};
+/// Those that only show between two of the guest's own sockets.
+constexpr uint64_t flow_options[] = {general(SO_SNDBUF),         general(SO_RCVBUF), general(SO_SNDTIMEO),
+                                     general(wide_send_timeout), general(SO_LINGER), of_tcp(TCP_CORK),
+                                     of_tcp(TCP_DEFER_ACCEPT)};
+
 } // namespace
 
 Result send_to(Call& call) {
@@ -110,7 +151,6 @@ Result receive_message(Call& call) {
 
 // Nothing is lost or delayed inside the sandbox, so few options have an effect.
 Result set_socket_option(Call& call) {
-  constexpr int wide_receive_timeout = 66;
   const uint64_t option = option_of(call), address = call.number(3);
   const uint32_t size = call.integer(4), value = size == 0 ? 0 : call.load(address, size < 4 ? 1 : 4);
   std::optional<uint64_t> timeout = socket_of(call).receive_timeout;
@@ -122,6 +162,10 @@ Result set_socket_option(Call& call) {
   }
   if (option == general(SO_RCVLOWAT) && value > 1)
     return call.unsupported("a socket's low-water mark", ENOPROTOOPT);
+  if (std::ranges::count(flow_options, option) != 0)
+    call.state().components.edit<FlowOptions>().are_set = true;
+  else if (std::ranges::count(faithful_options, option) == 0)
+    ignore(call, fmt::format("the socket option {} of level {}", call.integer(2), call.integer(1)));
   Endpoint& socket = edit_endpoint(call.state(), file_index(call.state(), call.integer(0)));
   socket.receive_timeout = timeout;
   if (size <= 4)

@@ -30,10 +30,20 @@ void expose(State& state, int file);
 void admit_connection(Call& call, int file);
 /// Connects a client to the peer. False if there is none.
 bool connect_outside(Call& call, int file, const SocketAddress& address);
+/// The guest sends on the connection.
+void note_reply(State& state, int file);
+/// It has read `count` bytes from it. Reports it if a peer that waits for replies could have sent more.
+void check_turn(const Call& call, Value count);
 /// Whether the peer's next datagram waits for the socket.
 bool expects_datagram(Call& call, int file);
 /// If it does, puts it into the inbox. Of a symbolic one, little more is made than is `wanted`.
 void admit_datagram(Call& call, int file, std::optional<size_t> wanted);
+
+/// The state's component, once a socket has an option that shapes how data flows, such as a buffer's size.
+struct FlowOptions {
+  bool are_set = false;
+  auto fields() { return std::tie(are_set); }
+};
 
 // Calls whose first argument is known to be a socket.
 Result set_socket_option(Call& call);

@@ -22,7 +22,8 @@ struct Outside {
   std::optional<SocketAddress> connected; ///< where that went
   std::vector<Offer> datagrams;
   uint32_t datagrams_taken = 0;
-  auto fields() { return std::tie(connection, connected, datagrams, datagrams_taken); }
+  bool has_replied = false; ///< whether the guest has sent on the connection after reading from it
+  auto fields() { return std::tie(connection, connected, datagrams, datagrams_taken, has_replied); }
 };
 
 const Outside& outside_of(const State& state) { return *state.components.find<Outside>(); }
@@ -125,6 +126,20 @@ bool connect_outside(Call& call, int file, const SocketAddress& address) {
                          fmt::format("the program's connection to {} finds no peer", describe(address)),
                          outside.connected ? "" : "give it one with --connection N"});
   return has_peer;
+}
+
+void note_reply(State& state, int file) {
+  const std::optional<StreamCursor>& cursor = file_at(state, file).cursor;
+  if (cursor && !cursor->offset.is(0) && !outside_of(state).has_replied)
+    state.components.edit<Outside>().has_replied = true;
+}
+
+void check_turn(const Call& call, Value count) {
+  if (!outside_of(call.state()).has_replied || call.machine.simplify(eq(count, 0)).is(0)) return;
+  call.machine.report(
+      {Caveat::Kind::Gap,
+       "the program reads on after its reply, and a peer that waits for replies was not tried",
+       "give a larger --connection N, so that padding can fill each read"});
 }
 
 bool expects_datagram(Call& call, int file) {

@@ -1,5 +1,6 @@
 // Waiting for any of several descriptors.
 #include "os/linux/channels/channels.h"
+#include "os/linux/settings.h"
 #include "os/linux/tasks/signals.h"
 
 #include <fcntl.h>
@@ -56,7 +57,8 @@ private:
 Result poll_call(Call& call) {
   const uint64_t list = call.number(0), count = static_cast<uint32_t>(call.integer(1));
   Watch watch(call);
-  if (count > DescriptorTable::limit || (call.name != "poll" && !watch.set_timeout(2))) return -EINVAL;
+  if (count > limit_of(call.state(), RLIMIT_NOFILE).soft || (call.name != "poll" && !watch.set_timeout(2)))
+    return -EINVAL;
   if (call.name == "poll")
     watch.set_milliseconds(call.integer(2));
   else
@@ -79,7 +81,10 @@ Result select_call(Call& call) {
   if (call.name == "select" && call.system.arch.id == ArchId::X86)
     return call.unsupported("the oldest form of select");
   constexpr uint32_t wanted[] = {POLLIN | always_reported, POLLOUT | POLLERR, POLLPRI};
-  const int count = std::min(call.integer(0), DescriptorTable::limit), bits = call.system.arch.word_bits;
+  const int known =
+      static_cast<int>(call.state().process().components.find<DescriptorTable>()->entries.size());
+  const int count = std::min(call.integer(0), std::max(known, DescriptorTable::limit)),
+            bits = call.system.arch.word_bits;
   const bool in_microseconds = !call.name.starts_with('p');
   const uint64_t sets[] = {call.number(1), call.number(2), call.number(3)}, timeout = call.number(4);
   Watch watch(call);

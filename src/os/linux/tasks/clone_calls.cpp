@@ -1,5 +1,6 @@
 // Starting threads and processes.
 #include "os/linux/descriptors.h"
+#include "os/linux/settings.h"
 #include "os/linux/shared_memory.h"
 #include "os/linux/tasks/signals.h"
 
@@ -80,6 +81,8 @@ Result clone(Call& call, const Request& request) {
     state.process().threads.push_back(new_thread(call, request, id));
   } else {
     if (has_shared_memory(state.memory())) report_race(call.machine);
+    if (settings_of(state).has_fork_advice && !request.has(CLONE_VM))
+      ignore(call, "MADV_DONTFORK or MADV_WIPEONFORK");
     state.processes.push_back(new_process(call, request, id));
     if (request.has(CLONE_VFORK)) call.edit_process().is_held = true;
   }

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/linux/descriptors.h"
+#include "os/linux/settings.h"
 #include "os/linux/shared_memory.h"
 #include "os/linux/start.h"
 #include "os/linux/tasks/signals.h"
@@ -66,6 +67,8 @@ void clear_process(Machine& machine, bool is_foreign) {
   Process fresh{{}, {{Registers(machine.arch())}}, {}, is_foreign};
   fresh.components.edit<DescriptorTable>() = *old.components.find<DescriptorTable>();
   edit_info(fresh) = info_of(old);
+  const Settings& settings = settings_of(state);
+  edit_settings(fresh) = {settings.limits, settings.niceness, settings.personality};
   Signals& signals = fresh.components.edit<Signals>() = *old.components.find<Signals>();
   std::erase_if(signals.actions, [](const auto& entry) { return !entry.second.is_ignore(); });
   std::erase_if(signals.timers, [](const auto& entry) { return entry.first >= 0; });

@@ -62,7 +62,9 @@ Result set_stack(Call& call) {
   const uint64_t start = before.stack_start, size = before.stack_size;
   const int flags = size == 0 ? SS_DISABLE : before.is_on_alternate_stack(stack_pointer) ? SS_ONSTACK : 0;
   if (fresh != 0) {
-    const bool disables = (call.load(fresh + flags_offset, 4) & SS_DISABLE) != 0;
+    const uint64_t asked = call.load(fresh + flags_offset, 4);
+    if (asked > SS_DISABLE) return call.unsupported("an alternate stack that disarms itself", EINVAL);
+    const bool disables = asked == SS_DISABLE;
     const uint64_t new_start = call.load(fresh, word), new_size = call.load(fresh + size_offset, word);
     if (flags == SS_ONSTACK) return -EPERM;
     edit_signals(call.state().thread()).stack_start = disables ? 0 : new_start;

@@ -82,7 +82,7 @@ void enter_handler(Machine& machine, const System& system, const Signal& signal,
   put(layout.register_pointer, machine.word(frame + layout.registers.front().offset));
   put(layout.pc, machine.word(arch.code_address(machine.pc())));
   put(layout.status, machine.word(user_status | ((machine.pc() & arch.mode_bit()) != 0 ? thumb_status : 0)));
-  put(layout.fault_address, machine.word(signal.address));
+  put(layout.fault_address, resize(signal.address, arch.word_bits));
   mask_record(system, signals.usually_blocked.value_or(signals.blocked)).store(machine, frame + layout.mask);
   if (layout.info) info_record(system, signal).store(machine, frame + *layout.info);
   if (arch.reservation) registers.set(*arch.reservation, 0);

@@ -9,7 +9,7 @@ namespace clew {
 struct Signal {
   int number = 0;
   int code = 0;         ///< as in `si_code`
-  uint64_t address = 0; ///< of a fault
+  Value address{0, 64}; ///< of a fault
   uint32_t sender = 0;
   Value value{0, 64}; ///< a child's status, or what the sender attached
   auto fields() { return std::tie(number, code, address, sender, value); }
