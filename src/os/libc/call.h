@@ -27,6 +27,7 @@ struct Library {
   /// mean.
   int64_t errno_offset = 0;
   const Numbering* errors = nullptr;
+  bool imitates_musl = false; ///< whether the absent library is musl
 
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;
@@ -79,7 +80,8 @@ public:
 
   bool has_library() const { return library.kind != Library::Kind::Absent; }
   bool is_musl() const { return library.kind == Library::Kind::Musl; }
-  /// These two are for an absent library.
+  /// These three are for an absent library.
+  bool imitates_musl() const { return library.imitates_musl; }
   uint64_t errno_address() const {
     return machine.concretize(machine.registers().get(machine.arch().thread_pointer) + library.errno_offset);
   }

@@ -1,12 +1,8 @@
 #include "os/libc/floats.h"
 
-#include "arch/aarch64.h"
-#include "arch/arm.h"
 #include "arch/mips.h"
-#include "arch/powerpc.h"
-#include "arch/riscv.h"
-#include "arch/s390x.h"
 #include "arch/x86.h"
+#include "os/libc/rounding.h"
 
 #include <algorithm>
 #include <bit>
@@ -17,23 +13,6 @@ namespace {
 using Expect = Frontier::Expect;
 
 const Value nearest(float_mode::nearest, 8);
-
-bool rounds_to_nearest(Machine& machine) {
-  const auto is_clear = [&](Slot slot, uint64_t bits) {
-    return (machine.registers().get(slot) & bits).is(0);
-  };
-  switch (machine.arch().id) {
-  case ArchId::AArch64: return is_clear(aarch64_slot::fpcr, 3 << 22);
-  case ArchId::Arm: return is_clear(arm_slot::fpscr_mode, 3 << 22);
-  case ArchId::Mips32:
-  case ArchId::Mips64: return is_clear(mips_slot::fcsr, 3);
-  case ArchId::PowerPc32:
-  case ArchId::PowerPc64: return is_clear(powerpc_slot::fpscr_mode, 3);
-  case ArchId::RiscV64: return is_clear(riscv_slot::frm, 7);
-  case ArchId::S390x: return is_clear(s390x_slot::fpc, 7);
-  default: return is_clear(x86_slot::x87_control, 3 << 10);
-  }
-}
 
 void push_on_x87(Machine& machine, Value bits) {
   using namespace x86_slot;

@@ -2,6 +2,8 @@
 
 #include "os/input/numeral.h"
 #include "os/libc/format.h"
+#include "os/libc/musl_errors.h"
+#include "os/libc/rounding.h"
 #include "os/linux/abi/abi.h"
 
 #include <bit>
@@ -96,7 +98,8 @@ bool parse_field(const Call& call, FormatReader& format, Varargs& arguments, Fie
     return field.value = arguments.next(field.conversion == 'c' ? 8 : call.word_bits()), !width;
   if (field.conversion == '%') return std::exchange(field.size, 0) == 0 || !call.has_library();
   if (call.has_library()) return false;
-  if (is_float(field.conversion)) return field.value = arguments.next_double(), true;
+  if (is_float(field.conversion))
+    return field.value = arguments.next_double(), rounds_to_nearest(call.machine);
   if (field.conversion == 'p' || field.conversion == 'n')
     return field.value = arguments.next(call.word_bits()), true;
   return field.conversion == 'm';
@@ -114,7 +117,9 @@ std::optional<std::vector<Field>> parse(const Call& call, FormatReader format, V
 std::optional<Rope> string_text(const Call& call, const Field& field) {
   const uint64_t address = call.machine.concretize(field.value),
                  limit = field.precision ? *field.precision : ~uint64_t{0};
-  if (address == 0 && !call.has_library()) return Rope{concrete_chunk(limit < 6 ? "" : "(null)")};
+  if (address == 0 && !call.has_library())
+    return Rope{
+        concrete_chunk(std::string_view("(null)").substr(0, limit < 6 && !call.imitates_musl() ? 0 : limit))};
   const auto text = call.string(address, limit);
   return text ? std::optional(Rope{{*text, resize(call.length_of(*text), 32)}}) : std::nullopt;
 }
@@ -129,7 +134,7 @@ std::optional<Rope> text_of(const Call& call, Field field, const Rope& before) {
   case 'm': return Rope{concrete_chunk(error_text(call, call.load(call.errno_address(), 4)))};
   case 'n': return machine.store(field.value, resize(length_of(before), field.width)), Rope();
   case 'p':
-    if (machine.branch(eq(field.value, 0))) return Rope{concrete_chunk("(nil)")};
+    if (!call.imitates_musl() && machine.branch(eq(field.value, 0))) return Rope{concrete_chunk("(nil)")};
     field.flags += '#', field.conversion = 'x';
     break;
   default: break;
@@ -162,7 +167,9 @@ Chunk joined(Machine& machine, const Rope& rope) {
 }
 
 std::string error_text(const Call& call, int number) {
-  const char* text = strerrordesc_np(call.library.errors->to_host(number));
+  const int error = call.library.errors->to_host(number);
+  if (call.imitates_musl()) return musl_error_text(error);
+  const char* text = strerrordesc_np(error);
   return text ? text : "Unknown error " + std::to_string(number);
 }
 

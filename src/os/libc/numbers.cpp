@@ -94,8 +94,11 @@ Result parse_number(Call& call) {
   static const ByteSet others = ~(digits_of(36) | ByteSet("+-"));
   auto text = call.string_until(address, others, whitespace());
   const unsigned width = How & of_long_long ? 64 : call.word_bits();
-  if (base == 1 || base > 36)
+  if (base == 1 || base > 36) {
+    if (call.imitates_musl() && end_pointer != 0)
+      call.machine.store(call.word(end_pointer), call.word(address));
     return call.has_library() ? declined : (call.set_errno(EINVAL), Result(Value(0, width)));
+  }
   if (!text) return declined;
   for (size_t i = 1; How & knows_binary && base <= 2 && i < text->size(); ++i)
     if (!call.machine.prefer(ne((*text)[i - 1], '0') | ne((*text)[i] | 0x20, 'b'))) return declined;
@@ -103,7 +106,10 @@ Result parse_number(Call& call) {
   if (!parser.parse()) return declined;
   const Value largest =
       How & is_unsigned ? Value(low_mask(width), 64) : resize(parser.is_negative, 64) + low_mask(width - 1);
-  const bool fits = call.machine.prefer(ule(parser.magnitude, largest) & ~parser.overflows);
+  // musl's `atoi` wraps around, and leaves errno alone.
+  const bool wraps = call.imitates_musl() && (How & decimal_only) != 0;
+  const bool fits = wraps || call.machine.prefer(ule(parser.magnitude, largest) & ~parser.overflows);
+  if (call.imitates_musl() && !wraps && !call.machine.prefer(ne(parser.end, 0))) call.set_errno(EINVAL);
   if (!fits && call.has_library()) return declined;
   if (!fits) call.set_errno(ERANGE);
   if (end_pointer != 0) call.machine.store(call.word(end_pointer), call.flatten(parser.end + address));

@@ -33,7 +33,9 @@ Result put_string(Call& call) {
   Rope rope = {{*text, resize(call.length_of(*text), 32)}};
   if (FileArgument == standard_output) rope.push_back(concrete_chunk("\n"));
   if (!write_through(call, *file, rope)) return declined;
-  return file->is_musl() ? Value(0, 32) : FileArgument == standard_output ? length_of(rope) : Value(1, 32);
+  return file->is_musl() || call.imitates_musl() ? Value(0, 32)
+         : FileArgument == standard_output       ? length_of(rope)
+                                                 : Value(1, 32);
 }
 
 template <int FileArgument>

@@ -2,6 +2,7 @@
 // one.
 #include "os/libc/floats.h"
 #include "os/libc/format.h"
+#include "os/libc/rounding.h"
 
 #include <bit>
 #include <cerrno>
@@ -88,12 +89,13 @@ public:
         assign_number(directive, Value(source_.position(), 64));
         continue;
       }
+      if (directive.conversion == 'f' && !rounds_to_nearest(call_.machine)) return declined;
       if (source_.at_end()) return Value(assigned_ == 0 ? ~uint64_t{0} : assigned_, 32);
       const bool matches = base_of(directive.conversion) != 0 ? scan_number(directive)
                            : directive.conversion == 'f'
                                ? scan_float(directive)
                                : scan_text(directive, &directive == &directives.back());
-      if (is_unusual_ && call_.has_library()) return declined;
+      if (is_unusual_ && (call_.has_library() || call_.imitates_musl())) return declined;
       if (!matches) break;
       assigned_ += directive.assigns;
     }
@@ -138,6 +140,7 @@ private:
     const uint64_t bits = directive.width == 64 ? std::bit_cast<uint64_t>(std::strtod(text.c_str(), &end))
                                                 : std::bit_cast<uint32_t>(std::strtof(text.c_str(), &end));
     is_unusual_ |= errno == ERANGE;
+    if (call_.imitates_musl() && *end != 0) return false;
     // An exponent may be cut short, but not "infinity" or a hexadecimal number without digits.
     if (end == text.data() || *end == 'i' || *end == 'I' || ((*end == 'x' || *end == 'X') && end[1] == 0))
       return false;
@@ -150,6 +153,8 @@ private:
     Chunk text =
         is_run ? source_.take_run(directive.set, directive.limit, is_last) : Chunk{{source_.take()}, {1, 32}};
     has_peeked = is_run && !text.count.is(directive.limit);
+    // musl takes no fewer characters than `%c` asks for.
+    is_unusual_ |= call_.imitates_musl() && directive.conversion == 'c' && has_peeked;
     assign(directive, std::move(text), is_run && directive.conversion != 'c' ? nul : "");
     return true;
   }
@@ -182,10 +187,10 @@ private:
     unsigned base = base_of(directive.conversion);
     bool has_digits = false;
     if ((base == 16 || directive.conversion == 'i') && take_if(ByteSet("0"), Expect::Either)) {
-      has_digits = true;
       const bool has_prefix = take_if(ByteSet("xX"), Expect::No).has_value();
       // Libraries differ on a prefix that no digit follows.
       is_unusual_ |= has_prefix && call_.is_musl();
+      has_digits = !has_prefix || !call_.imitates_musl();
       base = has_prefix || base == 16 ? 16 : 8;
     }
     Value magnitude(0, 64), overflows;
@@ -201,7 +206,7 @@ private:
     }
     // glibc looks at the next byte even when the field is full.
     if (room == 0 && call_.is_musl()) has_peeked = false;
-    if (room == 0 && !call_.has_library()) source_.at_end();
+    if (room == 0 && !call_.has_library() && !call_.imitates_musl()) source_.at_end();
     const unsigned parsed_width = std::max(directive.width, call_.word_bits());
     const Value largest = resize(is_negative & is_signed, 64) + low_mask(parsed_width - is_signed);
     if (!call_.machine.prefer(ule(magnitude, largest) & ~overflows)) return is_unusual_ = true, largest;
@@ -213,7 +218,7 @@ private:
   Varargs arguments_;
   size_t assigned_ = 0;
   std::vector<Store> stores_;
-  bool is_unusual_ = false; ///< without a library, only by being out of range
+  bool is_unusual_ = false; ///< in imitation of glibc, only by being out of range
 };
 
 std::optional<std::vector<Directive>> directives_of(const Call& call, unsigned argument) {
