@@ -9,6 +9,8 @@
 namespace clew {
 namespace {
 
+constexpr std::string_view glibc_name = "libc.so.6";
+
 struct Loaders {
   std::string_view glibc;
   std::string_view musl; ///< its name for the architecture
@@ -57,12 +59,19 @@ std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& p
   const Arch& arch = library.arch();
   const uint32_t flags = ElfFile(library.file()->bytes()).header().e_flags;
   ElfWriter writer(arch);
-  const std::string names = '\0' + path + '\0' + std::string(caller_name) + '\0';
+  const std::string loader = interpreter_for(library, flags);
+  std::string names = '\0' + path + '\0' + std::string(caller_name) + '\0';
+  const uint64_t c_library = names.size();
+  names.append(glibc_name) += '\0';
   std::vector<std::pair<uint64_t, uint64_t>> entries = {
       {DT_NEEDED, 1},       {DT_SONAME, path.size() + 2},
       {DT_STRTAB, strings}, {DT_STRSZ, names.size()},
       {DT_SYMTAB, zeros},   {DT_SYMENT, arch.word_bits == 64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)},
       {DT_HASH, hashes}};
+  // A library may count on what every program loads, and so does the loader, for `calloc`.
+  if (loader == loaders_for(arch, flags).glibc &&
+      std::ranges::count(library.linkage().needed, glibc_name) == 0)
+    entries.emplace_back(DT_NEEDED, c_library);
   if (arch.elf_machine == EM_MIPS)
     entries.insert(
         entries.end(),
@@ -75,7 +84,7 @@ std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& p
   for (const uint64_t word : {1, 1, 0, 0}) table += writer.encode(word, arch.id == ArchId::S390x ? 8 : 4);
 
   writer.load(entry, std::string(16, 0), 16, PF_R | PF_X);
-  writer.load_as(PT_INTERP, interpreter, interpreter_for(library, flags) + '\0', PF_R);
+  writer.load_as(PT_INTERP, interpreter, loader + '\0', PF_R);
   writer.load(strings, names, names.size(), PF_R);
   writer.load(zeros, std::string(128, 0), 128, PF_R | PF_W);
   writer.load(hashes, table, table.size(), PF_R);

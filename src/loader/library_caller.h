@@ -9,8 +9,8 @@ bool is_shared_library(const Image& image);
 /// The name of the module that `caller_of` makes.
 inline constexpr std::string_view caller_name = "(caller)";
 
-/// A program that only needs the library, by its `path`. So the real dynamic loader loads what the library
-/// needs, relocates it and runs its constructors. There is no code at its entry point.
+/// A program that only needs the library, by its `path`, and the C library. So the real dynamic loader loads
+/// what the library needs, relocates it and runs its constructors. There is no code at its entry point.
 std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& path);
 
 /// The library as a program of its own, for which there is no dynamic loader. The same holds of the entry
