@@ -16,16 +16,18 @@ using Kind = Relocation::Kind;
 struct RelocationTypes {
   uint16_t machine;
   uint32_t relative, absolute, global, call, copy, indirect, thread_offset, thread_module, module_offset,
-      pc_relative;
+      pc_relative, descriptor;
 };
 
 constexpr RelocationTypes relocation_types[] = {
     {EM_X86_64, R_X86_64_RELATIVE, R_X86_64_64, R_X86_64_GLOB_DAT, R_X86_64_JUMP_SLOT, R_X86_64_COPY,
-     R_X86_64_IRELATIVE, R_X86_64_TPOFF64, R_X86_64_DTPMOD64, R_X86_64_DTPOFF64, R_X86_64_PC32},
+     R_X86_64_IRELATIVE, R_X86_64_TPOFF64, R_X86_64_DTPMOD64, R_X86_64_DTPOFF64, R_X86_64_PC32,
+     R_X86_64_TLSDESC},
     {EM_386, R_386_RELATIVE, R_386_32, R_386_GLOB_DAT, R_386_JMP_SLOT, R_386_COPY, R_386_IRELATIVE,
-     R_386_TLS_TPOFF, R_386_TLS_DTPMOD32, R_386_TLS_DTPOFF32, R_386_PC32},
+     R_386_TLS_TPOFF, R_386_TLS_DTPMOD32, R_386_TLS_DTPOFF32, R_386_PC32, R_386_TLS_DESC},
     {EM_AARCH64, R_AARCH64_RELATIVE, R_AARCH64_ABS64, R_AARCH64_GLOB_DAT, R_AARCH64_JUMP_SLOT, R_AARCH64_COPY,
-     R_AARCH64_IRELATIVE, R_AARCH64_TLS_TPREL, R_AARCH64_TLS_DTPMOD, R_AARCH64_TLS_DTPREL},
+     R_AARCH64_IRELATIVE, R_AARCH64_TLS_TPREL, R_AARCH64_TLS_DTPMOD, R_AARCH64_TLS_DTPREL, 0,
+     R_AARCH64_TLSDESC},
     {EM_ARM, R_ARM_RELATIVE, R_ARM_ABS32, R_ARM_GLOB_DAT, R_ARM_JUMP_SLOT, R_ARM_COPY, R_ARM_IRELATIVE,
      R_ARM_TLS_TPOFF32, R_ARM_TLS_DTPMOD32, R_ARM_TLS_DTPOFF32, R_ARM_REL32},
     {EM_MIPS, 0, R_MIPS_REL32, R_MIPS_GLOB_DAT, R_MIPS_JUMP_SLOT, R_MIPS_COPY, 0, R_MIPS_TLS_TPREL32,
@@ -129,6 +131,8 @@ private:
       if (type == known.thread_offset) return add(Kind::ThreadOffset, addend);
       if (type == known.thread_module) return add(Kind::ThreadModule, 0);
       if (type == known.module_offset) return add(Kind::ModuleOffset, addend);
+      if (type == known.descriptor)
+        return add(Kind::Descriptor, has_addend ? addend : addend_at(entry.r_offset + word_));
       if (type == known.pc_relative)
         return add(Kind::PcRelative, has_addend ? addend : to_signed(number_at(entry.r_offset, 4), 32));
     }

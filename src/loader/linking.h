@@ -25,7 +25,8 @@ struct Relocation {
     ThreadOffset,
     ThreadModule,
     ModuleOffset,
-    Unknown, ///< the addend is its type
+    Descriptor, ///< a function that gives the offset from the thread pointer, and a word for its use
+    Unknown,    ///< the addend is its type
   };
   Kind kind;
   uint64_t place;

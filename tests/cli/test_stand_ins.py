@@ -6,7 +6,19 @@ import subprocess
 import tempfile
 import unittest
 
-from harness import CLEW, HERE, SANITIZED, SCRATCH, TRIPLETS, Case, build, clew, emulator, run_answer
+from harness import (
+    CLEW,
+    HERE,
+    SANITIZED,
+    SCRATCH,
+    TRIPLETS,
+    Case,
+    build,
+    clew,
+    emulator,
+    libraries,
+    run_answer,
+)
 
 PARTS = "strings numbers printing buffering files sorting heap options mathematics calendar addresses tasks"
 ARCHES = ["x86_64", "mips"] if SANITIZED else list(TRIPLETS)
@@ -71,6 +83,40 @@ class StandIns(Case):
                 self.assertEqual(self.assert_runs_alike(program, arch)[1][0], b"41 0 two 5 1 42 1")
                 overflowing = [program, "--", "x" * 40]
                 self.assertEqual(clew("run", "--no-libs", *overflowing).returncode, -6)
+
+    def test_corners_in_which_architectures_differ(self):
+        for arch in set(ARCHES) - {"powerpc"}:  # as above, qemu-ppc cannot run its libm
+            with self.subTest(arch=arch):
+                program = build("corners.c", "-O0 -fno-builtin -lm", arch)
+                # qemu's default processor for it ignores the rounding mode, and qemu-user runs vfork as fork.
+                processor = ["-cpu", "MIPS64R2-generic"] if arch == "mips64el" else []
+                real = observe(*emulator(arch), *processor, program)
+                lines = [b"shared: 5" if line.startswith(b"shared") else line for line in real[1]]
+                self.assertEqual(observe(CLEW, "run", "--no-libs", program), (0, lines))
+
+    def test_a_program_for_musl(self):
+        source = HERE / "guests/corners.c"
+        subprocess.run(["musl-gcc", source, "-w", "-fno-builtin", "-o", "for-musl"], check=True)
+        self.assertEqual(self.assert_runs_alike(SCRATCH / "for-musl", "x86_64")[0], 0)
+        for arguments, cause in [
+            (["a"], "compare equal"),
+            (["a", "b"], "child of vfork"),
+            (["a", "b", "c"], "for printf"),
+        ]:
+            result = self.solve("unknown", "for-musl", "--no-libs", "--find-exit", "1", "--", *arguments)
+            self.assertIn(cause, "\n".join(result["reasons"]))
+
+    def test_thread_local_storage_of_a_library(self):
+        builds = [("", arch) for arch in ARCHES] + [
+            ("-mtls-dialect=gnu2", arch) for arch in ["x86_64", "i686"]
+        ]
+        goal = ["--call", "matches", "--param", "@int", "--find-return", "1", "--jobs", "1"]
+        for flags, arch in builds:
+            library = build("thread_local.c", f"-O1 -shared -fPIC {flags}", arch)
+            for words in [["--no-libs"], libraries(arch)]:
+                with self.subTest(flags=flags, arch=arch, words=words):
+                    result = self.solve("found", library, *goal, *words)
+                    self.assertEqual(int(result["inputs"]["params"][0], 16), 205)
 
     def test_crackmes(self):
         for turn, source in enumerate(sorted((HERE.parent / "crackmes").glob("*.c"))):

@@ -3,6 +3,7 @@
 #include "arch/s390x.h"
 #include "base/text.h"
 #include "os/input/stream.h"
+#include "os/linux/tasks/tasks.h"
 #include "os/stand_ins/heap.h"
 
 #include <cstring>
@@ -125,6 +126,11 @@ void Call::give_up(std::string_view what) const {
   machine.end(
       {Ending::Kind::Unsupported, {}, fmt::format("the stand-in for {} does not cover {}", name, what)});
   leave();
+}
+
+/// The parent of a `vfork` gets its memory back, but would not learn of changes to the components.
+void Call::check_own_memory() const {
+  if (info_of(machine.state().process()).borrows_memory) give_up("a call in the child of vfork");
 }
 
 std::vector<Value> Call::to_words(const Words& given) const {

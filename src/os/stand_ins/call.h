@@ -118,8 +118,10 @@ public:
   void litter_stack(uint64_t top, size_t size) const;
   /// Memory that lasts, the same each time for one name. `make` fills it at first.
   uint64_t lasting(std::string_view key, uint64_t size, const std::function<void(uint64_t)>& make = {}) const;
+  /// What a real library keeps in its variables.
   template <Component T>
   T& statics() const {
+    check_own_memory();
     return machine.state().process().components.edit<T>();
   }
   /// The address of one of the thread's own words.
@@ -136,7 +138,8 @@ public:
   const std::string_view name;
 
 private:
-  bool has_wide_offsets() const { return name.ends_with("64") || runtime.flavour == Flavour::Musl; }
+  bool has_wide_offsets() const { return name.ends_with("64") || imitates_musl(); }
+  void check_own_memory() const;
   std::optional<Value> recall();
   Value record(Value value);
   std::vector<Value> to_words(const Words& given) const;

@@ -62,6 +62,7 @@ unsigned width_of(const Call& call) {
 
 template <Op Operation>
 Value arithmetic(Call& call) {
+  require_nearest(call);
   FloatCall arguments(call);
   const Value a = arguments.next_float(width_of(call));
   return arguments.give(float_operation(Operation, a, arguments.next_float(width_of(call))));
@@ -79,12 +80,14 @@ Value comparison(Call& call) {
 
 template <unsigned From, unsigned To>
 Value change_width(Call& call) {
+  require_nearest(call);
   FloatCall arguments(call);
   return arguments.give(float_operation(Op::FloatResize, arguments.next_float(From), To));
 }
 
 template <unsigned From, unsigned To, bool IsSigned>
 Value of_integer(Call& call) {
+  require_nearest(call);
   FloatCall arguments(call);
   const Value given = arguments.next_integer(From),
               number = IsSigned ? resize_signed(given, 64) : resize(given, 64);

@@ -113,7 +113,7 @@ StandInList environment_functions() {
       {"putenv", put_variable},
       {"clearenv",
        [](Call& call) { return call.store_word(call.runtime.variable("environ"), 0), int_of(0); }},
-      {"getauxval", get_auxiliary_value},
+      {"getauxval __getauxval", get_auxiliary_value},
       {"setlocale", set_locale},
       {"__ctype_get_mb_cur_max", gives<1>},
       {"gettext textdomain", [](Call& call) { return call.argument(0); }},

@@ -1,6 +1,7 @@
 #include "os/stand_ins/floats.h"
 
 #include "os/libc/floats.h"
+#include "os/libc/rounding.h"
 
 namespace clew::stand_in {
 namespace {
@@ -33,9 +34,23 @@ Value FloatCall::next_integer(unsigned width) {
   return width == 64 ? call_.wide_argument(words_) : resize(call_.argument(words_++), width);
 }
 
+bool FloatCall::holds_doubles() const { return uses_registers_ && is_powerpc(arch_); }
+
 Value FloatCall::give(Value bits) const {
   if (!uses_registers_ && arch_.id != ArchId::X86) return bits;
   return libc::put_float_result(call_.machine, bits), Value();
+}
+
+uint8_t rounding_mode(const Call& call) {
+  const auto [slot, mask, constants] = libc::rounding_field(call.machine.arch());
+  const auto found =
+      std::ranges::find(constants, call.machine.concretize(call.machine.registers().get(slot) & mask));
+  if (found == constants.end()) call.give_up("this rounding mode");
+  return found - constants.begin();
+}
+
+void require_nearest(const Call& call) {
+  if (rounding_mode(call) != float_mode::nearest) call.give_up("this rounding mode");
 }
 
 Value float_operation(Op op, Value a, Value b, uint8_t mode) {

@@ -12,6 +12,8 @@ public:
   /// They precede any integers.
   Value next_float(unsigned width);
   Value next_integer(unsigned width);
+  /// Whether a `float` is passed as the `double` of the same value.
+  bool holds_doubles() const;
   /// What the stand-in returns for that result.
   Value give(Value bits) const;
 
@@ -21,6 +23,11 @@ private:
   bool uses_registers_;
   unsigned words_ = 0, floats_ = 0;
 };
+
+/// The program's rounding mode, as a `float_mode`.
+uint8_t rounding_mode(const Call& call);
+/// Ends the path under any other mode, for a stand-in that does not follow it.
+void require_nearest(const Call& call);
 
 /// One of the `Float` operations that takes a mode. The result has `width` bits, or else those of `a`.
 Value float_operation(Op op, Value a, Value b, uint8_t mode = float_mode::nearest);

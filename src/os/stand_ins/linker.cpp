@@ -72,7 +72,8 @@ void Linker::lay_out() {
   auto& code = runtime_.code;
   code = {module_.add_function("system call", ModuleFile::Instruction::SystemCall),
           module_.add_function("clone call", ModuleFile::Instruction::SystemCall),
-          module_.add_function("return"), module_.add_function("signal return")};
+          module_.add_function("return"), module_.add_function("signal return"),
+          module_.add_function("thread variable")};
   for (const Variable& variable : variables())
     runtime_.variables[variable.name()] =
         module_.add_variable(variable.name(), variable.size(runtime_.system.arch));
@@ -86,7 +87,7 @@ void Linker::lay_out() {
   base_ = runtime_.system.layout.mapping_end - module_.end();
 
   const uint64_t data = base_ + module_.data_start();
-  for (uint64_t* address : {&code.system_call, &code.clone, &code.returned, &code.restorer})
+  for (uint64_t* address : {&code.system_call, &code.clone, &code.returned, &code.restorer, &code.descriptor})
     *address += base_;
   for (auto& [name, address] : runtime_.variables) address += data;
   for (const DynamicSymbol& symbol : symbols)
@@ -113,9 +114,11 @@ void Linker::relocate(const Relocation& relocation) {
   const uint64_t place = runtime_.bias + relocation.place,
                  own = addresses_[relocation.symbol] + relocation.addend,
                  shared = symbol.has_stub ? runtime_.bias + symbol.value + relocation.addend : own;
-  const auto patch = [&](uint64_t number) {
-    patches_.push_back({place, Value(number, runtime_.system.arch.word_bits)});
+  const auto patch = [&](uint64_t number, unsigned word = 0) {
+    const Arch& arch = runtime_.system.arch;
+    patches_.push_back({place + word * arch.word_bytes(), Value(number, arch.word_bits)});
   };
+  const uint64_t thread_offset = symbol.value + relocation.addend + runtime_.storage.variables_offset();
   if (relocation.kind == Kind::Indirect || (symbol.is_indirect && symbol.is_defined))
     return runtime_.indirect_slots.push_back({place, own});
   switch (relocation.kind) {
@@ -123,8 +126,8 @@ void Linker::relocate(const Relocation& relocation) {
   case Kind::Call: return patch(own);
   case Kind::Branch: return branches_.push_back({place, own});
   case Kind::PcRelative: return patches_.push_back({place, Value(shared - place, 32)});
-  case Kind::ThreadOffset:
-    return patch(symbol.value + relocation.addend + runtime_.storage.variables_offset());
+  case Kind::ThreadOffset: return patch(thread_offset);
+  case Kind::Descriptor: return patch(runtime_.code.descriptor), patch(thread_offset, 1);
   case Kind::ThreadModule: return patch(1);
   case Kind::ModuleOffset: return patch(symbol.value + relocation.addend - runtime_.storage.module_bias());
   default: break;

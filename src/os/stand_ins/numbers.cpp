@@ -36,9 +36,8 @@ struct Generator {
 };
 
 bool is_musl_rand(const Call& call) {
-  if (call.runtime.flavour == Flavour::Musl && call.name.ends_with("random"))
-    call.give_up("musl's generator");
-  return call.runtime.flavour == Flavour::Musl;
+  if (call.imitates_musl() && call.name.ends_with("random")) call.give_up("musl's generator");
+  return call.imitates_musl();
 }
 
 Value seed_random(Call& call) {
@@ -63,6 +62,7 @@ Value next_reentrant(Call& call) {
 
 template <class Real, bool HasEnd>
 Value parse_float(Call& call) {
+  require_nearest(call);
   const uint64_t address = call.pointer(0), end_place = HasEnd ? call.pointer(1) : 0;
   std::string text;
   size_t blanks = 0;
@@ -86,6 +86,7 @@ Value parse_float(Call& call) {
   errno = 0;
   const Value bits = sizeof(Real) == 4 ? Value(std::bit_cast<uint32_t>(std::strtof(text.c_str(), &end)), 32)
                                        : Value(std::bit_cast<uint64_t>(std::strtod(text.c_str(), &end)), 64);
+  if (end == text.data() && call.imitates_musl()) errno = EINVAL;
   if (errno != 0) call.fail(errno);
   if (end_place != 0)
     call.store_word(end_place, address + (end == text.data() ? 0 : blanks + (end - text.data())));

@@ -1,4 +1,5 @@
-// getopt and getopt_long, as GNU has them: options may come after other arguments.
+// getopt and getopt_long, as GNU has them: options may come after other arguments, except for
+// musl's getopt.
 #include "os/stand_ins/heap.h"
 #include "os/stand_ins/stream.h"
 
@@ -7,6 +8,8 @@ namespace {
 
 using libc::concrete_chunk;
 using libc::Rope;
+
+constexpr const char* lacking = "option requires an argument";
 
 /// The process's component.
 struct Progress {
@@ -24,6 +27,7 @@ public:
     for (int i = 0; i < count_; ++i)
       arguments_.push_back(call.load_word(call.pointer(1) + i * call.word_bytes()));
     if (letters_.starts_with('+') || letters_.starts_with('-')) ordering_ = letters_[0], letters_.erase(0, 1);
+    if (ordering_ == 0 && call.imitates_musl() && call.name == "getopt") ordering_ = '+';
     if (index_ == 0) index_ = 1, progress_ = {};
   }
 
@@ -99,18 +103,22 @@ private:
     const Value letter = byte(place);
     const bool is_last = is(progress_.cluster, 0);
     index_ += is_last;
-    const auto quoting = [&](std::string_view text) {
-      return Rope{concrete_chunk(text), {{letter}, {1, 32}}, concrete_chunk("'\n")};
+    const auto quoting = [&](const std::string& in_glibc, const std::string& in_musl) {
+      const bool is_musl = call_.imitates_musl();
+      return Rope{concrete_chunk(is_musl ? in_musl + ": " : in_glibc + " -- '"),
+                  {{letter}, {1, 32}},
+                  concrete_chunk(is_musl ? "\n" : "'\n")};
     };
     const auto known = std::ranges::find_if(
         letters_, [&](char each) { return each != ':' && each != ';' && is(place, each); });
-    if (known == letters_.end()) return reject(resize_signed(letter, 32), quoting("invalid option -- '"));
+    if (known == letters_.end())
+      return reject(resize_signed(letter, 32), quoting("invalid option", "unrecognized option"));
     const std::string_view colons(known + 1, letters_.end());
     if (!colons.starts_with(':')) return int_of(*known);
     const uint64_t rest = std::exchange(progress_.cluster, 0);
     if (!is_last) return argument_ = rest, ++index_, int_of(*known);
     if (colons.starts_with("::")) return int_of(*known);
-    if (index_ == count_) return reject(int_of(*known), quoting("option requires an argument -- '"), true);
+    if (index_ == count_) return reject(int_of(*known), quoting(lacking, lacking), true);
     return argument_ = arguments_[index_++], int_of(*known);
   }
 
@@ -134,8 +142,9 @@ private:
         matches = matches & eq(byte(name + i), option.name[i]);
       if (!call_.machine.branch(matches)) continue;
       if (length == option.name.size()) return {option};
-      if (found.empty() || std::tie(option.takes, option.flag, option.value) !=
-                               std::tie(found[0].takes, found[0].flag, found[0].value))
+      if (found.empty() || call_.imitates_musl() ||
+          std::tie(option.takes, option.flag, option.value) !=
+              std::tie(found[0].takes, found[0].flag, found[0].value))
         found.push_back(option);
     }
     return found;
@@ -147,6 +156,10 @@ private:
     const std::vector<Option> found = options_for(name, length);
     ++index_;
     if (found.size() != 1) {
+      if (call_.imitates_musl())
+        return reject(int_of(0),
+                      {concrete_chunk(found.empty() ? "unrecognized option: " : "option is ambiguous: "),
+                       call_.loose_text(name), concrete_chunk("\n")});
       std::string rest = found.empty() ? "'" : "' is ambiguous; possibilities:";
       for (const Option& option : found) rest += " '--" + option.name + "'";
       return reject(int_of(0), {concrete_chunk(found.empty() ? "unrecognized option '--" : "option '--"),
@@ -154,11 +167,13 @@ private:
     }
     const Option& option = found[0];
     const bool has_value = is(name + length, '=');
-    if (has_value ? option.takes == 0 : option.takes == 1 && index_ == count_)
-      return reject(int_of(option.value),
-                    {concrete_chunk("option '--" + option.name +
-                                    (has_value ? "' doesn't allow" : "' requires") + " an argument\n")},
-                    !has_value);
+    if (has_value ? option.takes == 0 : option.takes == 1 && index_ == count_) {
+      const std::string message =
+          call_.imitates_musl()
+              ? (has_value ? "option does not take an argument" : lacking) + (": " + option.name)
+              : "option '--" + option.name + (has_value ? "' doesn't allow" : "' requires") + " an argument";
+      return reject(int_of(option.value), {concrete_chunk(message + '\n')}, !has_value);
+    }
     argument_ = has_value ? name + length + 1 : option.takes == 1 ? arguments_[index_++] : 0;
     if (call_.pointer(4) != 0) stores_.emplace_back(call_.pointer(4), int_of(option.index));
     if (option.flag != 0) stores_.emplace_back(option.flag, int_of(option.value));

@@ -1,4 +1,5 @@
 // Starting and ending a process, and jumping within it.
+#include "arch/s390x.h"
 #include "os/stand_ins/variables.h"
 
 #include <csignal>
@@ -144,12 +145,23 @@ Value long_jump(Call& call) {
   Call::leave();
 }
 
-Value thread_variable(Call& call) {
+/// From the thread pointer. `index` leads to a module's number and an offset in it.
+Value variable_offset(const Call& call, Value index) {
   const ThreadStorage& storage = call.runtime.storage;
+  return call.machine.load(index + call.word_bytes(), call.word_bytes()) + storage.variables_offset() +
+         storage.module_bias();
+}
+
+Value thread_variable(Call& call) {
   // The 32-bit x86 form with three underscores takes its argument in eax.
   const Value index = call.name == "___tls_get_addr" ? call_result(call.machine, 32) : call.argument(0);
-  return call.machine.registers().get(call.machine.arch().thread_pointer) + storage.variables_offset() +
-         storage.module_bias() + call.machine.load(index + call.word_bytes(), call.word_bytes());
+  return call.machine.registers().get(call.machine.arch().thread_pointer) + variable_offset(call, index);
+}
+
+/// s390x counts the argument from the GOT, which r12 holds.
+Value thread_offset(Call& call) {
+  if (call.machine.arch().id != ArchId::S390x) call.give_up("this architecture");
+  return variable_offset(call, call.machine.registers().get(s390x_slot::r(12)) + call.argument(0));
 }
 
 } // namespace
@@ -173,7 +185,8 @@ StandInList process_functions() {
       {"__chk_fail", [](Call&) -> Value { libc::abort_for_overflow(); }},
       {"__cxa_pure_virtual", [](Call&) -> Value { throw libc::Abort{"pure virtual method called"}; }},
       {"__errno_location", [](Call& call) { return call.word(call.errno_address()); }},
-      {"__tls_get_addr ___tls_get_addr", thread_variable},
+      {"__tls_get_addr ___tls_get_addr __tls_get_addr_opt", thread_variable},
+      {"__tls_get_offset", thread_offset},
       {"setjmp _setjmp sigsetjmp __sigsetjmp", set_jump},
       {"longjmp _longjmp siglongjmp __longjmp_chk", long_jump},
   };

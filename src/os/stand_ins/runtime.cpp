@@ -21,14 +21,19 @@ Runtime::Runtime(const System& given)
       heap_start(align_up(bias + given.program->layout().end, page_size) + break_room),
       library{.kind = libc::Library::Kind::Absent,
               .errno_offset = storage.own_offset(ThreadStorage::error),
-              .errors = &abi.errors} {
+              .errors = &abi.errors,
+              .imitates_musl = flavour == Flavour::Musl} {
+  const auto add = [&](const StandInList& group) {
+    for (const StandIn& entry : group)
+      for (const std::string_view name : words_of(entry.names)) functions.emplace(name, entry.run);
+  };
+  if (flavour == Flavour::Musl) add(musl_functions());
   for (const auto group :
        {process_functions, environment_functions, heap_functions, string_functions, number_functions,
         stream_routines, file_functions, input_functions, output_functions, option_functions,
         sorting_functions, mathematics_functions, compiler_functions, time_functions, system_functions,
         status_functions, signal_functions, network_functions, thread_functions})
-    for (const StandIn& entry : group())
-      for (const std::string_view name : words_of(entry.names)) functions.emplace(name, entry.run);
+    add(group());
   for (const auto& [number, name] : numbered_calls(abi)) call_numbers.emplace(name, number);
 }
 

@@ -37,8 +37,10 @@ StandInList status_functions();
 StandInList signal_functions();
 StandInList network_functions();
 StandInList thread_functions();
+/// These take the place of others in a program for musl.
+StandInList musl_functions();
 
-/// The library that the program was built for, as far as its structures differ.
+/// The library that the program was built for, as far as the libraries differ.
 enum class Flavour : uint8_t { Glibc, Musl, UClibc };
 
 struct Runtime {
@@ -61,7 +63,7 @@ struct Runtime {
   // The rest is known once the program is linked.
   /// The first two are instructions that enter the kernel. The others are hooked.
   struct {
-    uint64_t system_call = 0, clone = 0, returned = 0, restorer = 0;
+    uint64_t system_call = 0, clone = 0, returned = 0, restorer = 0, descriptor = 0;
   } code;
   std::unordered_map<std::string_view, uint64_t> variables;
   /// These are filled when the program starts, since that runs its code.

@@ -36,6 +36,14 @@ private:
     plan(start, count / 2);
   }
 
+  Value are_alike(uint64_t a, uint64_t b) const {
+    Value is_same = Value::truth(true);
+    for (uint64_t i = 0; i < size_ && !is_same.is(0); ++i)
+      is_same =
+          is_same & eq(call_.machine.load(call_.word(a + i), 1), call_.machine.load(call_.word(b + i), 1));
+    return is_same;
+  }
+
   void step() {
     const uint64_t start = base_ + from_end(3) * size_, count = from_end(2), left = from_end(1),
                    right = from_end(0), half = count / 2;
@@ -47,8 +55,11 @@ private:
       notes().insert(notes().end(), 2, call_.word(0));
       return;
     }
-    const bool is_left =
-        call_.machine.branch(sle(resize(call_.call_program(comparison_, {a, b, call_.argument(4)}), 32), 0));
+    const Value order = resize(call_.call_program(comparison_, {a, b, call_.argument(4)}), 32);
+    // Its sort is not stable. Items that end up side by side are always compared, so no tie goes unseen.
+    if (call_.imitates_musl() && !call_.machine.prefer(ne(order, 0) | are_alike(a, b)))
+      call_.give_up("the order in which musl leaves items that compare equal");
+    const bool is_left = call_.machine.branch(sle(order, 0));
     call_.copy(spare + (left + right) * size_, is_left ? a : b, size_);
     notes().end()[is_left ? -2 : -1] = call_.word((is_left ? left : right) + 1);
     call_.forget();

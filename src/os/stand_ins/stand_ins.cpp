@@ -132,6 +132,12 @@ void StandIns::add_hooks(HookTable& hooks) const {
   hooks.add({runtime.code.clone + step, [this](Machine& machine) { parts_->after_clone(machine); }});
   hooks.add({runtime.code.clone + 2 * step,
              [&runtime](Machine& machine) { stand_in::Call::run(machine, runtime); }});
+  // It finds the descriptor where results go, and keeps all other registers.
+  hooks.add({runtime.code.descriptor, [](Machine& machine) {
+               const Arch& arch = machine.arch();
+               CallFrame(machine).finish(
+                   machine.load(call_result(machine, arch.word_bits) + arch.word_bytes(), arch.word_bytes()));
+             }});
   hooks.add({runtime.code.restorer, [&runtime](Machine& machine) {
                machine.registers().set(machine.arch().system_calls.number,
                                        runtime.call_numbers.at("rt_sigreturn"));

@@ -10,6 +10,9 @@ namespace {
 
 /// What glibc's buffers hold, for a file and for a terminal.
 constexpr uint64_t block_size = 4096, terminal_block_size = 1024;
+constexpr uint64_t musl_block_size = 1024;
+/// musl takes standard output for a terminal until it first writes there. glibc has no use for this bit.
+constexpr auto seems_terminal = static_cast<Stream::Flag>(0x4000);
 /// The lock lies after the fields that programs know.
 constexpr uint64_t lock_offset = 224, file_size = 256;
 /// What `ungetc` finds before the unread bytes.
@@ -25,8 +28,13 @@ Value prepare(Call& call) {
   const Stream stream = Stream::at(call, call.note(0));
   const int request = call.runtime.abi.requests.to_guest(TCGETS);
   const bool is_terminal = call.system_call("ioctl", {stream.descriptor(), request, call.scratch(0)}).is(0);
-  stream.set_capacity(is_terminal ? terminal_block_size : block_size);
-  if (is_terminal) stream.set(Stream::line_buffered, true);
+  const bool is_mistaken = call.imitates_musl() && !is_terminal && !stream.has(Stream::line_buffered) &&
+                           stream.address() == call.load_word(call.runtime.variable("stdout"));
+  stream.set_capacity(call.imitates_musl() ? musl_block_size
+                      : is_terminal        ? terminal_block_size
+                                           : block_size);
+  if (is_terminal || is_mistaken) stream.set(Stream::line_buffered, true);
+  stream.set(seems_terminal, is_mistaken);
   return {};
 }
 
@@ -36,7 +44,7 @@ Value refill(Call& call) {
   if (stream.has(Stream::no_reads)) return stream.set(Stream::has_error, true), call.fail(EBADF);
   if (stream.get(Stream::buffer_base).is(0)) call.detour(".prepare", {stream.address()});
   stream.flush(call);
-  if (stream.has(Stream::unbuffered) || stream.has(Stream::line_buffered))
+  if (!call.imitates_musl() && (stream.has(Stream::unbuffered) || stream.has(Stream::line_buffered)))
     if (const Stream output = Stream::standard(call, "stdout");
         call.once([&] { return output.has(Stream::line_buffered); }).is(1))
       output.flush(call);
@@ -61,6 +69,8 @@ Value drain(Call& call) {
   for (const Stream stream = Stream::at(call, call.note(0));; call.forget()) {
     const Value size = call.once([&] { return std::min(call.note(1), stream.pending()); });
     if (size.is(0)) return int_of(0);
+    if (stream.has(seems_terminal))
+      stream.set(seems_terminal, false), stream.set(Stream::line_buffered, false);
     const uint64_t base = stream.place(Stream::write_base);
     const Value result = stream.locked_call(call, "write", {base, size});
     if (call.is_failure(result)) {
@@ -166,11 +176,11 @@ void Stream::append(const Chunk& text) const {
   set(write_next, get(write_next) + count);
 }
 
-/// How many of the pending bytes glibc would have written by now.
+/// How many of the pending bytes the library would have written by now.
 uint64_t Stream::due(uint64_t added) const {
   const uint64_t held = pending(), capacity = place(buffer_end) - place(buffer_base),
                  base = place(write_base);
-  if (has(unbuffered)) return held;
+  if (has(unbuffered) || (call_->imitates_musl() && held > capacity)) return held;
   const uint64_t blocks = held > capacity ? held / capacity * capacity : 0;
   for (uint64_t count = held; has(line_buffered) && count > blocks && held - count < added; --count)
     if (!call_->machine.prefer(ne(call_->machine.load(call_->word(base + count - 1), 1), '\n'))) return count;

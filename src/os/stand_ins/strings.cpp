@@ -94,7 +94,9 @@ Value find_without_case(Call& call) {
     std::ranges::transform(text, text.begin(), libc::lower);
     return text;
   };
-  return find_part(call, call.pointer(0), lowered(0), lowered(1));
+  const std::vector<Value> text = lowered(0);
+  return text.empty() && call.imitates_musl() ? call.word(0)
+                                              : find_part(call, call.pointer(0), text, lowered(1));
 }
 
 Value find_last_byte(Call& call) {
@@ -144,7 +146,7 @@ Value path_part(Call& call) {
     return call.store_text(call.lasting("dot", 2), ".");
   size_t end = IsFolder ? back_over(name, true) : name_end;
   // Exactly two slashes at the start may mean something of their own.
-  if (end == 0) end = IsFolder && (name_end == 0 ? text.size() : name) == 2 ? 2 : 1;
+  if (end == 0) end = IsFolder && (name_end == 0 ? text.size() : name) == 2 && !call.imitates_musl() ? 2 : 1;
   if (end < text.size()) call.store(path + end, Value(0, 8));
   return call.word(path + (IsFolder ? 0 : name));
 }
@@ -158,8 +160,7 @@ Value error_text(const Call& call) {
 template <bool IsGnu>
 Value error_text_in_buffer(Call& call) {
   const std::string text = libc::error_text(call, call.integer(0));
-  const bool is_known = !text.starts_with("Unknown error"),
-             gives_text = IsGnu && call.runtime.flavour != Flavour::Musl;
+  const bool is_known = !text.starts_with("Unknown error"), gives_text = IsGnu && !call.imitates_musl();
   if (gives_text && is_known) return error_text(call);
   const uint64_t buffer = call.pointer(1), room = call.pointer(2);
   if (room != 0) call.store_text(buffer, text.substr(0, room - 1));

@@ -4,6 +4,7 @@
 #include <climits>
 #include <csignal>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/ptrace.h>
 
@@ -84,10 +85,20 @@ Value duplicate_to(Call& call) {
                                                                                   : call.int_argument(0);
 }
 
-Value fork_process(Call& call) {
+Value clone_process(Call& call, int flags) {
   Call::Words words(5, 0);
-  words[call.runtime.abi.clone.flags] = call.runtime.abi.signals.to_guest(SIGCHLD);
+  words[call.runtime.abi.clone.flags] = flags | call.runtime.abi.signals.to_guest(SIGCHLD);
   return call.checked_call("clone", words);
+}
+
+Value fork_process(Call& call) { return clone_process(call, 0); }
+
+/// The child runs on the parent's stack, and so overwrites a return address that lies there.
+Value lend_memory(Call& call) {
+  const Value return_address = call.once([&] { return call.return_address(); }),
+              child = clone_process(call, CLONE_VM | CLONE_VFORK);
+  if (!call.machine.arch().calls.link) call.store(call.frame().stack_pointer, return_address);
+  return child;
 }
 
 Value become_daemon(Call& call) {
@@ -238,7 +249,8 @@ StandInList system_functions() {
        [](Call& call) { return terminal_modes(call, call.word(call.scratch(0))); }},
       {"mmap mmap64", map_memory},
       {"brk sbrk", move_break},
-      {"fork vfork", fork_process},
+      {"fork", fork_process},
+      {"vfork __vfork", lend_memory},
       {"daemon", become_daemon},
       {"wait",
        [](Call& call) {

@@ -45,7 +45,8 @@ std::tm load_calendar(const Call& call, uint64_t address) {
 Value store_calendar(const Call& call, uint64_t address, const std::tm& calendar) {
   for (uint64_t place = address; const auto field : calendar_fields)
     call.store_int(std::exchange(place, place + 4), calendar.*field);
-  const std::string_view zone = call.name.find("gm") != std::string_view::npos ? "GMT" : "UTC";
+  const std::string_view zone =
+      call.name.find("gm") != std::string_view::npos && !call.imitates_musl() ? "GMT" : "UTC";
   call.store_word(address + zone_offset(call), 0);
   call.store_word(address + zone_offset(call) + call.word_bytes(),
                   call.store_text(call.lasting(zone, 4), zone));
