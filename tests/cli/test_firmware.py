@@ -185,8 +185,15 @@ class Firmware(Case):
             "1: ldr r0, [%0]; lsls r0, #26; bmi 2f; ldr r0, [%0]; lsls r0, #26; itt pl; ldrpl r0, [%0];"
             "lslspl r0, r0, #26; bmi 2f; ldr r0, [%0]; lsls r0, #26; bpl 1b; 2:"
         )
-        image = acting(f'__asm__ volatile("{unrolled}" : : "l"(&STATUS) : "r0", "cc")')
+        image = acting(f'__asm__ volatile("{unrolled}" : : "l"(&STATUS) : "r0", "cc");' * 20)
         self.solve("unreachable", image, *PORT, "--find-crash", "--timeout", "60")
+        # The second test lets out a value that the first does not.
+        differs = (
+            "1: ldr r0, [%0]; cmp r0, #1; beq 2f; ldr r0, [%0]; cmp r0, #2; bne 1b;"
+            "2: cmp r0, #2; bne 3f; udf 0; 3:"
+        )
+        image = acting(f'__asm__ volatile("{differs}" : : "l"(&STATUS) : "r0", "cc")')
+        self.solve("found", image, *PORT, "--find-crash")
         # Only a path that has gone round leaves with 1 in r1.
         remembers = (
             "movs r1, #0; 1: ldr r0, [%0]; cmp r0, #0; bne 2f; movs r1, #1; b 1b; 2: cbz r1, 3f; udf 0; 3:"

@@ -120,6 +120,69 @@ private:
   int blocks_left_ = 24;
 };
 
+std::vector<Value> late_values(Machine& machine, const IdleLoop& loop) {
+  std::vector<Value> values;
+  loop.late_writes.for_each([&](Slot slot) { values.push_back(machine.registers().get(slot)); });
+  return values;
+}
+
+/// The condition that `block`, if it were given the newest read of a device, would come to the pc with the
+/// registers as they are.
+Value would_arrive(Machine& machine, const ir::Block& block, const DrawnNumbers::Draw& newest) {
+  Registers registers = machine.registers();
+  std::vector<Value> values(block.code.size());
+  Value stays = Value::truth(true), arrives = Value::truth(false);
+  for (size_t place = 0; place < block.code.size(); ++place) {
+    const ir::Instruction& at = block.code[place];
+    if (at.code == Code::Constant) {
+      values[place] = Value(at.number(), at.width);
+    } else if (at.is_operation()) {
+      values[place] = apply(at.operation(), values[at.a], at.arity > 1 ? values[at.b] : Value(),
+                            at.arity > 2 ? values[at.c] : Value());
+    } else if (at.code == Code::Get) {
+      values[place] = registers.get(at.detail);
+    } else if (at.code == Code::Put) {
+      registers.set(at.detail, values[at.a]);
+    } else if (at.code == Code::Load && values[at.a].is(newest.address) && at.width == newest.value.width()) {
+      values[place] = machine.in_byte_order(newest.value);
+    } else if (is_exit(at)) {
+      const Value taken = at.code == Code::Exit ? Value::truth(true) : values[at.a];
+      Value is_same = eq(values[at.code == Code::Exit ? at.a : at.b], machine.pc());
+      block.writes.for_each(
+          [&](Slot slot) { is_same = is_same & eq(registers.get(slot), machine.registers().get(slot)); });
+      if (at.jump() == ir::Jump::Plain) arrives = arrives | (stays & taken & is_same);
+      stays = stays & ~taken;
+    } else if (at.code != Code::Mark) {
+      break;
+    }
+  }
+  return arrives;
+}
+
+/// The path is where the loop's first block can leave to. If it has come from a later copy of an unrolled
+/// test, the path that left at the first stands for it.
+void leave(Machine& machine, const IdleLoop& loop) {
+  constexpr uint64_t most_conflicts = 100;
+  State& state = machine.state();
+  const uint64_t head = loop.blocks[0]->address, here = machine.pc();
+  const Rounds* rounds = state.components.find<Rounds>();
+  if (!rounds || !rounds->by_head.contains(head)) return;
+  const Round round = std::move(state.components.edit<Rounds>().by_head.extract(head).mapped());
+  const DrawnNumbers& device = drawn_numbers(machine, {InputId::Kind::Device});
+  if (round.blocks < 2 || device.kind != NumberInput::Kind::Symbolic || device.count() == 0 ||
+      state.instructions - round.instructions != loop.blocks[round.blocks - 1]->guest_instructions ||
+      round.late_values != late_values(machine, loop))
+    return;
+  machine.jump(head);
+  const ir::Block* first = machine.block_at_pc();
+  machine.jump(here);
+  if (!first || first->bytes != loop.blocks[0]->bytes) return;
+  const Value differs = ~would_arrive(machine, *first, device.at(device.count() - 1));
+  PathCondition trial = state.path;
+  if (machine.solver().assume(trial, differs, most_conflicts) == Verdict::Unsat)
+    machine.end({Ending::Kind::Stuck, {}, "it waits for a device"});
+}
+
 /// The path is at the start of that block of the loop.
 void follow(Machine& machine, const IdleLoop& loop, size_t index) {
   const DrawnNumbers& device = drawn_numbers(machine, {InputId::Kind::Device});
@@ -139,7 +202,7 @@ void follow(Machine& machine, const IdleLoop& loop, size_t index) {
   if (index != 0) return;
 
   Round next{.blocks = 1, .instructions = now, .reads = round.reads};
-  loop.late_writes.for_each([&](Slot slot) { next.late_values.push_back(machine.registers().get(slot)); });
+  next.late_values = late_values(machine, loop);
   const bool is_same = has_followed && next.late_values == round.late_values;
   const Round done = std::exchange(round, std::move(next));
   const bool is_symbolic = device.kind == NumberInput::Kind::Symbolic;
@@ -163,6 +226,10 @@ void IdleLoops::on_new_code(Machine& machine, Arrival /*arrival*/) {
   for (size_t index = 0; index < loop->blocks.size(); ++index)
     hooks_.add(
         {loop->blocks[index]->address, [loop, index](Machine& running) { follow(running, *loop, index); }});
+  if (loop->blocks.size() == 1) return;
+  for (const uint64_t target : successors(*loop->blocks[0]))
+    if (std::ranges::count(loop->blocks, target, &ir::Block::address) == 0)
+      hooks_.add({target, [loop](Machine& running) { leave(running, *loop); }});
 }
 
 } // namespace clew
