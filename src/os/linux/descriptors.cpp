@@ -1,7 +1,7 @@
 #include "os/linux/descriptors.h"
 
 #include "base/text.h"
-#include "os/linux/channels/channels.h"
+#include "os/linux/channels/network.h"
 #include "os/linux/settings.h"
 #include "os/linux/streams.h"
 
@@ -156,7 +156,10 @@ FileNode find_path(const Call& call, int folder, const std::string& path, bool f
 
 std::optional<StreamCursor> stream_cursor(const State& state, int descriptor) {
   const OpenFile* file = open_file(state, descriptor);
-  return file && file->is_readable() ? file->cursor : std::nullopt;
+  if (!file || !file->is_readable() || !file->cursor) return std::nullopt;
+  // An earlier plain read may have swallowed the peer's next turn, which only a real read reports.
+  const bool may_miss_turn = file->endpoint && file->cursor->borrower == 0 && has_replied(state);
+  return may_miss_turn ? std::nullopt : file->cursor;
 }
 
 void set_stream_cursor(State& state, int descriptor, const StreamCursor& cursor) {

@@ -76,7 +76,7 @@ static void prompting(void) {
   send(peer, "name?\n", 6, 0);
   if (recv(peer, name, sizeof name, 0) < 1 || name[0] != 'a') return;
   send(peer, "key?\n", 5, 0);
-  if (recv(peer, text, 7, 0) == 7 && is_key(text)) send(peer, "WIN\n", 4, 0);
+  if (fgets(text, sizeof text, fdopen(peer, "r")) && is_key(text)) send(peer, "WIN\n", 4, 0);
 }
 
 static void datagrams(void) {

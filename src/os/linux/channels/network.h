@@ -32,6 +32,8 @@ void admit_connection(Call& call, int file);
 bool connect_outside(Call& call, int file, const SocketAddress& address);
 /// The guest sends on the connection.
 void note_reply(State& state, int file);
+/// Whether it has done so after reading from it.
+bool has_replied(const State& state);
 /// It has read `count` bytes from it. Reports it if a peer that waits for replies could have sent more.
 void check_turn(const Call& call, Value count);
 /// Whether the peer's next datagram waits for the socket.

@@ -22,7 +22,7 @@ struct Outside {
   std::optional<SocketAddress> connected; ///< where that went
   std::vector<Offer> datagrams;
   uint32_t datagrams_taken = 0;
-  bool has_replied = false; ///< whether the guest has sent on the connection after reading from it
+  bool has_replied = false;
   auto fields() { return std::tie(connection, connected, datagrams, datagrams_taken, has_replied); }
 };
 
@@ -128,14 +128,16 @@ bool connect_outside(Call& call, int file, const SocketAddress& address) {
   return has_peer;
 }
 
+bool has_replied(const State& state) { return outside_of(state).has_replied; }
+
 void note_reply(State& state, int file) {
   const std::optional<StreamCursor>& cursor = file_at(state, file).cursor;
-  if (cursor && !cursor->offset.is(0) && !outside_of(state).has_replied)
+  if (cursor && !cursor->offset.is(0) && !has_replied(state))
     state.components.edit<Outside>().has_replied = true;
 }
 
 void check_turn(const Call& call, Value count) {
-  if (!outside_of(call.state()).has_replied || call.machine.simplify(eq(count, 0)).is(0)) return;
+  if (!has_replied(call.state()) || call.machine.simplify(eq(count, 0)).is(0)) return;
   call.machine.report(
       {Caveat::Kind::Gap,
        "the program reads on after its reply, and a peer that waits for replies was not tried",
