@@ -103,7 +103,8 @@ void add_board_options(CLI::App& app, std::optional<Board>& given) {
     });
   };
   add("--arch", "NAME",
-      "The program is firmware for cortex-m, arm, aarch64, mips, riscv64, x86_64 or another architecture",
+      "The program is firmware for cortex-m, cortex-m0, arm, aarch64, mips, riscv64, x86_64 or another "
+      "architecture",
       [](Board& board, const std::string& text) { board.arch = text; });
   add("--base", "ADDR", "Where a raw image lies",
       [](Board& board, const std::string& text) { board.base = parse_address(text); });
