@@ -15,6 +15,9 @@ public:
   virtual void on_end(Machine& machine) = 0;
   /// The search was stopped, and the state stands for `count` unfinished ones that forked at the same place.
   virtual void on_unfinished(Machine& machine, size_t count) = 0;
+  /// The first worker has done this much work, twice as much as at the last call. The analysis may spend as
+  /// much on another way to its answer, and raise the stop flag.
+  virtual void on_lull(uint64_t /*work*/) {}
 };
 
 /// Walks every path, until the stop flag is raised. The calling thread is the first worker, and others

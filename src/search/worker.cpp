@@ -8,7 +8,7 @@ namespace clew {
 namespace {
 
 /// Work is counted in units of about one interpreted instruction, never by the clock.
-constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000;
+constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000, work_before_lull = 2'000'000;
 constexpr uint64_t instructions_a_run = 1 << 18;
 constexpr size_t fewest_terms_to_collect = 1 << 20;
 
@@ -18,7 +18,8 @@ Worker::Worker(Search::Team& team, size_t number)
     : team_(team), number_(number), machine_(team.setup),
       strategy_((team.setup.bus ? make_tiered_strategy : make_strategy)(team.options.strategy,
                                                                         mix(team.options.seed, number))),
-      next_sharing_(work_before_sharing), next_collection_(fewest_terms_to_collect) {}
+      next_sharing_(work_before_sharing), next_lull_(work_before_lull),
+      next_collection_(fewest_terms_to_collect) {}
 
 uint64_t Worker::work_done() const {
   const MachineStats& run = machine_.stats();
@@ -144,6 +145,10 @@ void Worker::run() {
       pack_waiting();
       tidy_memory();
       if (work_done() >= next_publishing_) publish_stats();
+      if (number_ == 0 && waiting_ > 0 && work_done() >= next_lull_) {
+        team_.analysis.on_lull(work_done());
+        next_lull_ = 2 * work_done();
+      }
     }
     publish_stats();
     if (!is_new) ++team_.wanted;

@@ -64,9 +64,9 @@ private:
   std::unique_ptr<Strategy> strategy_;
   size_t waiting_ = 0;
   uint64_t paths_ = 0, turns_ = 0, forks_ = 0;
-  uint64_t next_sharing_, next_publishing_ = 0; ///< in work
-  size_t next_collection_;                      ///< in terms
-  uint64_t next_packing_ = 0;                   ///< in forks
+  uint64_t next_sharing_, next_lull_, next_publishing_ = 0; ///< in work
+  size_t next_collection_;                                  ///< in terms
+  uint64_t next_packing_ = 0;                               ///< in forks
   PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };
