@@ -33,6 +33,10 @@ public:
     return hooks_[index];
   }
 
+  /// Runs after each instruction, hook or system call that changes watched memory, and must empty the watch's
+  /// changes. Set it before any machine runs.
+  std::function<void(Machine&)> on_watched_change;
+
 private:
   mutable std::mutex mutex_;
   std::deque<Hook> hooks_;

@@ -101,12 +101,17 @@ Value Interpreter::load(Progress progress, Value address) {
   return fresh;
 }
 
-/// Declines a store into the block that is running, unless that has just this one instruction.
+/// Declines a store into the block that is running or into watched memory, unless the block has just this one
+/// instruction.
 bool Interpreter::store(Progress progress, Value address, Value stored) {
   publish(progress);
   const unsigned reach = stored.width() / 8 - 1;
   if (address.is_concrete() && block_->guest_instructions > 1 &&
       address.number() + reach - machine_.arch().code_address(block_->address) < block_->bytes.size() + reach)
+    return false;
+  if (const MemoryWatch& watch = machine_.memory().watch();
+      watch.end != 0 && block_->guest_instructions > 1 &&
+      (address.is_symbolic() || watch.overlaps(address.number(), address.number() + reach + 1)))
     return false;
   machine_.store_bytes(address, stored);
   return true;

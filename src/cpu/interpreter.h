@@ -9,7 +9,7 @@ struct Departure {
   Value target;
   ir::Jump jump = ir::Jump::Plain;
   uint64_t instruction = 0; ///< the address of the one that jumped
-  /// Whether that instruction was about to change the block itself, and has still to run.
+  /// Whether that instruction was about to change the block itself or watched memory, and has still to run.
   bool rewrites_block = false;
 };
 

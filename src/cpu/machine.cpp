@@ -99,6 +99,7 @@ void Machine::update_code() {
 void Machine::step(uint64_t budget) {
   restart_pc_ = pc();
   update_code();
+  if (memory().watch().has_changes()) return setup_.hooks->on_watched_change(*this);
   if (state_->thread().pending_jump) return finish_jump();
   if (state_->instructions >= state_->next_interrupt) return setup_.kernel.interrupt(*this);
   budget = std::min(budget, state_->next_interrupt - state_->instructions);

@@ -30,6 +30,7 @@ Value own_condition(const PathCondition& path, const PathCondition& other) {
 
 bool merge_memory(AddressSpace& into, const AddressSpace& other, Value guard) {
   if (!std::ranges::equal(into.mappings().all(), other.mappings().all())) return false;
+  if (into.watch() != other.watch()) return false;
   std::vector<uint64_t> pages = into.written_pages();
   for (const uint64_t page : other.written_pages())
     if (!into.is_written(page)) pages.push_back(page);
@@ -41,6 +42,7 @@ bool merge_memory(AddressSpace& into, const AddressSpace& other, Value guard) {
       if (const Value own = into.read(address, 1), theirs = other.read(address, 1); own != theirs)
         into.write(address, ite(guard, own, theirs));
   }
+  into.set_watch(other.watch());
   return true;
 }
 
@@ -62,6 +64,7 @@ void pass_memory(Archive& archive, AddressSpace& memory) {
       if (const Value byte = archive.passed(memory.read(page + offset, 1)); archive.is_loading())
         memory.write(page + offset, byte);
   }
+  memory.set_watch(archive.passed(memory.watch()));
 }
 
 void pass_path(Archive& archive, PathCondition& path) {

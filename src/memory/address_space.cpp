@@ -29,7 +29,20 @@ unsigned part_in_page(uint64_t address, uint64_t size) {
 
 } // namespace
 
+void AddressSpace::set_watch(MemoryWatch watch) {
+  if (watch.start != watch_.start || watch.end != watch_.end) link_.forget_writes();
+  watch_ = watch;
+}
+
+void AddressSpace::note_change(uint64_t start, uint64_t end) {
+  if (!watch_.overlaps(start, end)) return;
+  watch_.changed_start =
+      std::max(watch_.start, watch_.has_changes() ? std::min(watch_.changed_start, start) : start);
+  watch_.changed_end = std::min(watch_.end, std::max(watch_.changed_end, end));
+}
+
 void AddressSpace::before_change(uint64_t start, uint64_t end) {
+  note_change(start, end);
   if (link_.tlb) link_.tlb->forget_all();
   for (const Mapping& mapping : mappings_->overlapping(start, end))
     if (mapping.protection & Execute) code_epoch_ = fresh_epoch();
@@ -39,6 +52,7 @@ void AddressSpace::map(Mapping mapping) {
   const uint64_t start = mapping.start, end = mapping.end;
   if (!mappings_->overlapping(start, end).empty()) unmap(start, end);
   if (mapping.protection & Execute) code_epoch_ = fresh_epoch();
+  note_change(start, end);
   const bool has_file = mapping.file != nullptr;
   mappings_.edit().insert(std::move(mapping));
   if (has_file) discard(start, end);
@@ -128,6 +142,7 @@ void AddressSpace::write(uint64_t address, Value value) {
     write(address, extract(value, 0, 8 * first));
     return write(address + first, extract(value, 8 * first, 8 * (size - first)));
   }
+  note_change(address, address + size);
   const uint64_t page = page_of(address);
   Frame& frame = pages_.edit(page);
   // The page's identity is that of its bytes, and code that turns symbolic must lose it.
@@ -136,6 +151,7 @@ void AddressSpace::write(uint64_t address, Value value) {
 }
 
 void AddressSpace::write_in_page(uint64_t address, std::span<const uint8_t> bytes) {
+  note_change(address, address + bytes.size());
   const uint64_t page = page_of(address);
   const unsigned offset = offset_in_page(address);
   Frame& frame = pages_.edit(page);
@@ -192,6 +208,7 @@ void AddressSpace::attach(Tlb* tlb) {
 }
 
 bool AddressSpace::enter_in_tlb(uint64_t page, Access access, bool with_shadow) {
+  if (access == Write && watch_.overlaps(page, page + page_size)) return false;
   const PageView found = view(page);
   if ((found.overlay && !with_shadow) || accessible(page, 1, access | Read) == 0) return false;
   const uint8_t* bytes = access == Write ? own_bytes(page, pages_.edit(page)) : found.bytes;

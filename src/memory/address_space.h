@@ -6,6 +6,16 @@
 
 namespace clew {
 
+/// A range of memory in which changes are noted.
+struct MemoryWatch {
+  uint64_t start = 0, end = 0;
+  uint64_t changed_start = 0, changed_end = 0; ///< encloses all that was written since it was last emptied
+
+  bool overlaps(uint64_t from, uint64_t to) const { return from < end && start < to; }
+  bool has_changes() const { return changed_end != 0; }
+  bool operator==(const MemoryWatch&) const = default;
+};
+
 /// A guest's memory: copy-on-write pages in which any byte may be symbolic. Copying takes constant time.
 ///
 /// Reads and writes here ignore protection, as a loader's must, and need their bytes to be mapped.
@@ -50,6 +60,10 @@ public:
   /// Address spaces with one epoch agree on every `code_page` that anyone holds.
   uint64_t code_epoch() const { return code_epoch_; }
 
+  /// Its pages are never writable in the TLB, so that no write escapes it.
+  const MemoryWatch& watch() const { return watch_; }
+  void set_watch(MemoryWatch watch);
+
   /// From now on keeps `tlb` true of this address space; null detaches it. A copy is not attached.
   void attach(Tlb* tlb);
   bool attached() const { return link_.tlb != nullptr; }
@@ -89,11 +103,13 @@ private:
   Overlay& own_overlay(uint64_t page, Frame& frame);
   void write_in_page(uint64_t address, std::span<const uint8_t> bytes);
   void forget_page(uint64_t page) const;
+  void note_change(uint64_t start, uint64_t end);
   void before_change(uint64_t start, uint64_t end);
 
   Shared<Mappings> mappings_ = Shared<Mappings>::make();
   PageTable pages_;
   uint64_t code_epoch_ = 0;
+  MemoryWatch watch_;
   TlbLink link_;
 };
 

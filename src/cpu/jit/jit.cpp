@@ -90,6 +90,8 @@ bool HostJit::flags_die_after(const ir::Block& block, Registers& registers, unsi
     const ir::Instruction& target = block.code[exit.code == ir::Code::Exit ? exit.a : exit.b];
     if (depth == 0 || exit.jump() > ir::Jump::Return || target.code != ir::Code::Constant) return false;
     Site& site = cache_.site(target.number());
+    // A hook may read them.
+    if (!site.hooks.empty()) return false;
     if (site.translations.empty() &&
         (!registers.symbolic().empty() || !cache_.translate(site, *memory_, registers.words())))
       return false;
