@@ -157,6 +157,18 @@ CodeAddress Staging::called_function(Machine& machine) const {
   throw UserError("{} names {}; add its parameters, or give an address", escaped(launch_.call), list);
 }
 
+MemoryWatch Staging::find_watched(Machine& machine) const {
+  if (!watched_) return {};
+  const auto& [place, size] = *watched_;
+  const uint64_t start = places_.find_data(place, machine), end = start + size;
+  if (end < start || end > page_of(low_mask(machine.arch().word_bits)))
+    throw UserError("the memory at {} goes past the end of the address space", escaped(place));
+  if (machine.memory().accessible(start, size, Read) < size)
+    assume(machine,
+           fmt::format("{} is the right place, though it is not all mapped at the start", escaped(place)));
+  return {start, end, end, end};
+}
+
 void Staging::begin(Machine& machine) {
   if (stage_of(machine.state()).phase > Phase::Constructing) return;
   has_begun_ = true;
@@ -164,6 +176,7 @@ void Staging::begin(Machine& machine) {
   addresses.reserve(launch_.memory.size());
   for (const MemoryInput& region : launch_.memory)
     addresses.push_back(places_.find_data(region.place, machine));
+  const MemoryWatch watched = launch_.call.empty() ? find_watched(machine) : MemoryWatch();
   for_each_input(launch_, [&](InputId id, const Input& input) {
     if (id.kind == InputId::Kind::Parameter || id.kind == InputId::Kind::Memory)
       impose_shape(machine, id, input, extent_of(launch_, id));
@@ -175,6 +188,7 @@ void Staging::begin(Machine& machine) {
     edit_stage(machine).addresses.push_back(
         location.module && location.module->is_program ? places_.shown(location) : addresses[i]);
   }
+  machine.memory().set_watch(watched);
   edit_stage(machine).phase = Phase::Running;
   edit_stage(machine).instructions = machine.state().instructions;
   const std::string place = !start_.empty() ? escaped(start_) : seeks_main_ ? "main" : "its entry point";
@@ -196,6 +210,7 @@ void Staging::begin(Machine& machine) {
 void Staging::call(Machine& machine, uint64_t function) const {
   const Arguments arguments = make_arguments(machine, launch_, places_);
   begin_call(machine, function, arguments.words, return_address(machine.arch()));
+  machine.memory().set_watch(find_watched(machine));
   edit_stage(machine).phase = Phase::Running;
   edit_stage(machine).outputs = arguments.outputs;
 }

@@ -25,12 +25,16 @@ public:
   /// Of a concrete run; nothing unless the called function has returned.
   static std::optional<Outcome> returned(Machine& machine);
 
+  /// From the start on, or from the call, `size` bytes at `place` are the memory's watch. It has an empty
+  /// change at first. Before any machine runs.
+  void watch(std::string place, uint64_t size) { watched_ = {std::move(place), size}; }
+
   /// Acts when the called function has returned, before that ends the path.
   PlaceWatch::Action on_return;
 
 private:
   bool has_start() const {
-    return !launch_.start.empty() || !launch_.call.empty() || !launch_.memory.empty();
+    return !launch_.start.empty() || !launch_.call.empty() || !launch_.memory.empty() || watched_;
   }
   void watch_for_main(Machine& machine, Arrival arrival);
   void at_entry(Machine& machine);
@@ -39,6 +43,7 @@ private:
   void begin(Machine& machine);
   CodeAddress called_function(Machine& machine) const;
   void call(Machine& machine, uint64_t function) const;
+  MemoryWatch find_watched(Machine& machine) const;
   void at_return(Machine& machine);
 
   const Launch& launch_;
@@ -46,6 +51,7 @@ private:
   Platform& platform_;
   HookTable& hooks_;
   std::string start_; ///< a place; empty for the entry point, or for a main that has no name
+  std::optional<std::pair<std::string, uint64_t>> watched_;
   bool seeks_main_ = false;
   bool has_entered_ = false; ///< set before any fork, so only one thread writes it
   std::atomic<bool> has_begun_{false};

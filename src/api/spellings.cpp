@@ -12,6 +12,8 @@ namespace clew {
 namespace {
 
 constexpr size_t nowhere = std::string_view::npos;
+/// Of an input or a target, in bytes.
+constexpr size_t largest = 1 << 20;
 
 /// "i8" to "u64", or "int"
 std::optional<NumberInput> number_type(std::string_view name) {
@@ -87,10 +89,16 @@ std::bitset<256> listed_characters(std::string_view text) {
   return set;
 }
 
+std::pair<std::string, std::string_view> split_target(std::string_view text, std::string_view form) {
+  const size_t split = text.find('=');
+  if (split == 0 || split == nowhere)
+    throw UserError("a target is given as {}, not as \"{}\"", form, escaped(text));
+  return {std::string(text.substr(0, split)), text.substr(split + 1)};
+}
+
 } // namespace
 
 size_t parse_bound(std::string_view text) {
-  constexpr size_t largest = 1 << 20;
   const size_t bound = number_in(text, 10).value_or(largest + 1);
   if (bound > largest)
     throw UserError("a symbolic input has from 0 to {} bytes, so its size cannot be \"{}\"", largest,
@@ -201,6 +209,34 @@ ReturnGoal parse_return_goal(std::string_view text) {
   if (!number || number->is_symbolic())
     throw UserError("--find-return takes a number such as 1, -1, u8:1 or !0, not \"{}\"", escaped(text));
   return {number->fixed, number->width, differs};
+}
+
+ConditionGoal parse_condition_goal(std::string_view text) {
+  size_t split = text.find(':');
+  while (split != nowhere && text.substr(split).starts_with("::")) split = text.find(':', split + 2);
+  if (split == 0 || split == nowhere)
+    throw UserError("a condition is given as PLACE:EXPR, not as \"{}\"", escaped(text));
+  // The number in file.c:12 has no type after it, as one in an expression must.
+  if (const size_t next = text.find(':', split + 1);
+      next != nowhere && text.substr(0, split).find('.') != nowhere &&
+      number_in(text.substr(split + 1, next - split - 1), 10) &&
+      !trimmed(text.substr(next + 1)).starts_with("reg"))
+    split = next;
+  return {std::string(text.substr(0, split)), std::string(text.substr(split + 1))};
+}
+
+TargetGoal parse_target(std::string_view text) {
+  const auto [place, spelled] = split_target(text, "BASE=TEXT");
+  return {place, parse_text(spelled)};
+}
+
+TargetGoal read_target(std::string_view text) {
+  const auto [place, path] = split_target(text, "BASE=FILE");
+  const auto file = Blob::of_file(std::string(path));
+  if (file->text().size() > largest)
+    throw UserError("a target has at most {} bytes, and {} has {}", largest, escaped(path),
+                    file->text().size());
+  return {place, std::string(file->text())};
 }
 
 std::string parse_text(std::string_view text) {

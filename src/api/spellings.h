@@ -30,6 +30,12 @@ Parameter parse_parameter(std::string_view text);
 SkippedFunction parse_return(std::string_view text);
 /// "[!][TYPE:]NUMBER"
 ReturnGoal parse_return_goal(std::string_view text);
+/// "PLACE:EXPR". The expression is checked once the architecture is known.
+ConditionGoal parse_condition_goal(std::string_view text);
+/// "PLACE=TEXT", with the escapes of `parse_text`.
+TargetGoal parse_target(std::string_view text);
+/// "PLACE=FILE". Every byte of the file counts.
+TargetGoal read_target(std::string_view text);
 
 /// Text with the escapes \n, \r, \t, \0, \xHH, and a backslash before punctuation.
 std::string parse_text(std::string_view text);

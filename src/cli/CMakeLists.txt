@@ -1,4 +1,4 @@
-add_executable(clew main.cpp options.cpp)
+add_executable(clew fuzzball.cpp main.cpp options.cpp)
 target_link_libraries(clew PRIVATE clew_api)
 # Parsing options takes no time at any level, and this one compiles fastest.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1)

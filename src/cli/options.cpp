@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/text.h"
+#include "cli/fuzzball.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -126,6 +127,7 @@ void add_launch_options(CLI::App& app, Invocation& into) {
       ->group("Positionals");
   app.option_defaults()->group("Sandbox");
   app.add_flag("--no-libs", into.launch.no_libs, "Load no libraries: stand-ins serve the imports");
+  app.add_option("--argv0", into.launch.name, "The program's argv[0] (default: PROGRAM)")->type_name("NAME");
   add_repeatable(app, "--env", "NAME=VALUE", "A variable for the program, which inherits none",
                  [&](const std::string& text) { into.launch.environment.push_back(parse_variable(text)); });
   add_repeatable(app, "--seed", "N", "Fixes the clock, random bytes and the search's choices (default: 0)",
@@ -213,6 +215,34 @@ void add_search_options(CLI::App& app, Invocation& into) {
       ->type_name("DIR");
 }
 
+void add_condition_options(CLI::App& app, Goals& goals) {
+  add_repeatable(app, "--check-condition-at", "PLACE:EXPR",
+                 "That is true there, as in 'f+9:R_EAX == 42:reg32_t'",
+                 [&](const std::string& text) { goals.conditions.push_back(parse_condition_goal(text)); });
+  app.add_flag_callback(
+      "--finish-on-nonfalse-cond",
+      [&] {
+        if (goals.conditions.empty()) throw UserError("--finish-on-nonfalse-cond needs --check-condition-at");
+        if (goals.answers > 1 || goals.asks_if_unique)
+          throw UserError(
+              "--finish-on-nonfalse-cond stops at the first answer, so it excludes --answers and --unique");
+      },
+      "Stop at the first input that makes a condition true");
+  const auto target_by = [&goals](TargetGoal (*parse)(std::string_view)) {
+    return [&goals, parse](const std::string& text) {
+      if (goals.target) throw UserError("there can be only one target string");
+      goals.target = parse(text);
+    };
+  };
+  add_repeatable(app, "--target-string", "BASE=TEXT",
+                 "Memory at an address, a symbol or a %register comes to hold TEXT", target_by(parse_target));
+  add_repeatable(app, "--target-string-file", "BASE=FILE", "The same with the bytes of a file",
+                 target_by(read_target));
+  app.add_flag_callback(
+      "--target-no-prune", [&] { goals.may_prune = false; },
+      "Do not begin with the paths that store only the wanted bytes there");
+}
+
 void add_goal_options(CLI::App& app, Goals& goals) {
   app.option_defaults()->group(
       "Goals (a PLACE is a symbol, symbol+offset, file.c:line, module+offset or an address)");
@@ -226,6 +256,7 @@ void add_goal_options(CLI::App& app, Goals& goals) {
   app.add_flag("--find-crash", goals.find_crash, "A signal kills the program");
   add_repeatable(app, "--find-return", "VALUE", "The called function returns that, such as 1, u8:1 or !0",
                  [&](const std::string& text) { goals.find_return = parse_return_goal(text); });
+  add_condition_options(app, goals);
   add_repeatable(app, "--avoid-output", "TEXT", "Give up a path that prints TEXT",
                  append_to(goals.avoid_output));
   add_repeatable(app, "--avoid", "PLACE", "Give up a path that comes there", append_to(goals.avoid_places));
@@ -235,6 +266,10 @@ void add_goal_options(CLI::App& app, Goals& goals) {
 } // namespace
 
 Invocation parse_command_line(std::span<const std::string> words) {
+  if (!words.empty() && words[0] == "fuzzball") {
+    const auto translated = translate_fuzzball(words.subspan(1));
+    return translated ? parse_command_line(*translated) : Invocation{.help = fuzzball_help()};
+  }
   Invocation invocation{.options = {.frees_states = false, .cache_folder = default_cache_folder()}};
   CLI::App app("Clew finds the input that makes a program do what you ask.\n\n  clew solve ./crackme "
                "--find-output 'Access granted'\n",
@@ -267,6 +302,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
         ->type_name("");
     add_common_options(*saved, invocation);
   }
+  app.add_subcommand("fuzzball", "Solve, with FuzzBALL's spelling of the options");
 
   const auto separator = std::ranges::find(words, "--");
   try {
@@ -282,7 +318,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
     throw UserError("{}; see clew --help", escaped(error.what()));
   }
   if (invocation.command == Command::Help)
-    throw UserError("give a command: solve, run, replay or explain; see clew --help");
+    throw UserError("give a command: solve, run, replay, explain or fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");

@@ -25,6 +25,10 @@ void list_fields(auto&& field, MemoryInput& region) {
 void list_fields(auto&& field, ReturnGoal& goal) {
   field("value", goal.value), field("bits", goal.width), field("differs", goal.differs);
 }
+void list_fields(auto&& field, ConditionGoal& goal) {
+  field("place", goal.place), field("expression", goal.expression);
+}
+void list_fields(auto&& field, TargetGoal& goal) { field("place", goal.place), field("bytes", goal.bytes); }
 void list_fields(auto&& field, NumberInput::Entry& entry) {
   field("value", entry.value), field("bits", entry.width), field("address", entry.address);
 }
@@ -64,6 +68,7 @@ void list_later_fields(auto&& field, SavedResult& saved) {
       field("params", launch.parameters);
   field("find_return", goals.find_return), field("memory", launch.memory), field("skipped", launch.skipped);
   field("board", launch.board), field("image_base", launch.image_base), field("symbols", launch.symbols);
+  field("conditions", goals.conditions), field("target", goals.target);
 }
 
 std::vector<std::string_view> names_of(NumberInput::Kind /*kind*/) { return {"fixed", "", "generated"}; }

@@ -19,8 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-/// Format 1 lacks the fields that a result may leave out.
-constexpr int format_version = 2;
+/// Earlier formats lack only fields that a result may leave out.
+constexpr int format_version = 3;
 
 std::string hash_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
@@ -133,9 +133,10 @@ SavedResult load_result(const std::string& path) {
     const Json json = Json::parse(blob->text(), refuse_deep);
     if (!json.contains("clew_result"))
       throw UserError("{} is not a saved result; give the folder that clew solve named", escaped(file));
-    if (json.at("clew_result") != format_version && json.at("clew_result") != 1)
-      throw UserError("{} has format {}, and this clew reads formats 1 and {}", escaped(file),
-                      escaped(json.at("clew_result").dump()), format_version);
+    if (const Json& format = json.at("clew_result");
+        !format.is_number_integer() || format < 1 || format > format_version)
+      throw UserError("{} has format {}, and this clew reads formats 1 to {}", escaped(file),
+                      escaped(format.dump()), format_version);
     SavedResult saved = read_fields(json);
     if (json.at("program_hash") != hash_of(Blob::of_file(saved.launch.program)->text()))
       throw UserError("{} has changed since the result was saved", escaped(saved.launch.program));

@@ -67,6 +67,9 @@ public:
     calls_.on_result = [this](Machine& machine, const CallWatch::Call& call, Value result) {
       record(machine, result, Step::Kind::Call, &call);
     };
+    watch_.on_met = [this](Machine& machine, Value holds) {
+      record(machine, holds, Step::Kind::Goal, calls_.current(machine));
+    };
     rig_.staging.on_return = [this, judge = rig_.staging.on_return](Machine& machine) {
       judged_ = "the result of " + escaped(answer_.call);
       if (judge) judge(machine);

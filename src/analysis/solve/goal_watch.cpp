@@ -1,5 +1,7 @@
 #include "analysis/solve/goal_watch.h"
 
+#include "analysis/conditions/expression.h"
+#include "analysis/conditions/target.h"
 #include "analysis/solve/matcher.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -24,11 +26,11 @@ Ending output_ending(Ending::Kind kind, const std::string& text) {
 } // namespace
 
 GoalWatch::GoalWatch(const Goals& goals, const Launch& launch, Rig& rig)
-    : goals_(goals), staging_(rig.staging) {
-  if (goals.find_output.empty() && goals.find_places.empty() && !goals.find_exit && !goals.find_crash &&
-      !goals.find_return)
-    throw UserError(
-        "there is no goal; give --find-output, --find, --find-exit, --find-crash or --find-return");
+    : goals_(goals), staging_(rig.staging), places_(rig.engine.places) {
+  if (goals.count() == 0)
+    throw UserError("there is no goal; give --find-output, --find, --find-exit, --find-crash, --find-return, "
+                    "--check-condition-at or --target-string");
+  if (goals.target && goals.target->bytes.empty()) throw UserError("the target string is empty");
   if (goals.find_return && launch.call.empty()) throw UserError("--find-return needs --call");
   if (launch.board && goals.find_exit)
     throw UserError("firmware does not exit; give --find, or --find-output with --console");
@@ -54,6 +56,45 @@ GoalWatch::GoalWatch(const Goals& goals, const Launch& launch, Rig& rig)
   // One place can be both the start and the end of a loop's round.
   watch(goals.end_places, Ending::Kind::Avoided, 1);
   if (goals.find_return) rig.staging.on_return = [this](Machine& machine) { judge_return(machine); };
+  for (const ConditionGoal& goal : goals.conditions)
+    rig.places.add(goal.place, PlaceWatch::Role::Goal,
+                   [this, &goal, expression = parse_condition(goal.expression, rig.engine.platform->arch())](
+                       Machine& machine) {
+                     if (counts(machine)) judge_condition(machine, expression, goal.place);
+                   });
+  if (!goals.target) return;
+  rig.staging.watch(goals.target->place, goals.target->bytes.size());
+  rig.hooks.on_watched_change = [this](Machine& machine) { judge_target(machine); };
+}
+
+void GoalWatch::meet_if(Machine& machine, Value holds, std::string what) const {
+  Ending ending{Ending::Kind::Goal, {}, std::move(what)};
+  if (machine.setup().follower && machine.state().path.model().evaluate(holds) == 0) return;
+  if (on_met) on_met(machine, holds);
+  holds = machine.setup().follower ? Value::truth(true) : machine.simplify(holds);
+  if (holds.is(1)) return machine.end(std::move(ending));
+  if (!holds.is(0)) machine.fork_ended(holds, std::move(ending));
+}
+
+void GoalWatch::judge_condition(Machine& machine, const Expression& expression,
+                                const std::string& place) const {
+  try {
+    meet_if(machine, expression.evaluate(machine, places_), "the condition holds at " + escaped(place));
+  } catch (const MemoryFault&) {
+    machine.report(
+        {Caveat::Kind::Gap, "the condition reads memory that is not mapped", "check its addresses"});
+  }
+}
+
+void GoalWatch::judge_target(Machine& machine) const {
+  const MemoryWatch watch = machine.memory().watch();
+  machine.memory().set_watch({watch.start, watch.end});
+  if (!is_armed_) return;
+  const auto& [place, bytes] = *goals_.target;
+  if (const Value holds = holds_target(machine, bytes); !holds.is(0))
+    meet_if(machine, holds, fmt::format("the memory at {} holds the target string", escaped(place)));
+  if (goals_.prunes() && !machine.state().ending && !machine.setup().follower)
+    prune_for_target(machine, watch, bytes);
 }
 
 void GoalWatch::judge_return(Machine& machine) const {

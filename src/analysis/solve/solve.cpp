@@ -185,13 +185,24 @@ bool later_lines_matter(Engine& engine, const Goals& goals, const Answers& answe
   return false;
 }
 
+/// Pruning for a target may lose answers, so it only ever comes before a whole search.
+Solution search_pruned_first(Engine& engine, const Launch& launch, Goals goals, Answers& answers) {
+  Solution pruned = Solving(engine, launch, goals, &answers).run(engine.options.summaries);
+  if (pruned.reasons.empty() || engine.stop.raised()) return pruned;
+  goals.may_prune = false;
+  Solution whole = search(engine, launch, goals, answers);
+  whole.stats += pruned.stats;
+  return whole;
+}
+
 } // namespace
 
 Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
   launch = for_search(std::move(launch), goals);
   Engine engine(launch, options, stop);
   std::optional<Answers> answers(std::in_place, engine, launch, goals, true);
-  Solution solution = search(engine, launch, goals, *answers);
+  Solution solution = goals.prunes() ? search_pruned_first(engine, launch, goals, *answers)
+                                     : search(engine, launch, goals, *answers);
   if (answers->found().size() < answers->wanted() && solution.reasons.empty() &&
       later_lines_matter(engine, goals, *answers, solution))
     solution = search(engine, launch, goals, answers.emplace(engine, launch, goals, false));

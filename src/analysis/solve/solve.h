@@ -12,6 +12,18 @@ struct ReturnGoal {
   bool differs = false; ///< whether it is to be anything but `value`
 };
 
+/// What is to be true when execution comes to a place.
+struct ConditionGoal {
+  std::string place;
+  std::string expression; ///< in Vine's language; see docs/fuzzball.md
+};
+
+/// What memory is to hold, at the start or after any instruction from there on.
+struct TargetGoal {
+  std::string place;
+  std::string bytes;
+};
+
 struct NamedShape {
   std::string
       input; ///< as in "stdin", "arg1" or "file:PATH"; empty for every symbolic input that has no other shape
@@ -26,8 +38,19 @@ struct Goals {
   bool find_crash = false;
   std::optional<ReturnGoal> find_return;
   std::vector<std::string> end_places;
+  std::vector<ConditionGoal> conditions;
+  std::optional<TargetGoal> target;
+
+  /// How many things there are to find.
+  size_t count() const {
+    return find_output.size() + find_places.size() + find_exit.has_value() + find_crash +
+           find_return.has_value() + conditions.size() + target.has_value();
+  }
+  bool prunes() const { return target && may_prune && count() == 1; }
 
   // Only a search needs these.
+  /// Whether a target, if it is the only goal, is first sought on the paths that store nothing else in it.
+  bool may_prune = true;
   std::vector<NamedShape> shapes;
   size_t answers = 1; ///< how many different ones are wanted
   bool asks_if_unique = false;
