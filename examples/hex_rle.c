@@ -1,5 +1,5 @@
-// Decodes standard input as PDF's ASCIIHexDecode and then RunLengthDecode do, and compares the result with
-// its argument. See docs/fuzzball.md.
+// Decodes standard input as PDF's ASCIIHexDecode and then RunLengthDecode do. The result is to start with the
+// program's argument. See docs/fuzzball.md.
 #include <stdio.h>
 #include <string.h>
 
@@ -45,7 +45,7 @@ int main(int count, char** words) {
   const char* wanted = count > 1 ? words[1] : "Follow the thread";
   int size = decode_hex(text, fread(text, 1, room, stdin), packed);
   if (size >= 0) size = decode_runs(packed, size, plain);
-  const int matches = size == (int)strlen(wanted) && memcmp(plain, wanted, size) == 0;
+  const int matches = size >= (int)strlen(wanted) && memcmp(plain, wanted, strlen(wanted)) == 0;
   puts(matches ? "Recovered" : "No match");
   return !matches;
 }

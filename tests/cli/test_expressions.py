@@ -34,7 +34,11 @@ def remainder(a, b):
 ARITHMETIC = {
     **{"|": (1, operator.or_), "^": (1, operator.xor), "&": (1, operator.and_)},
     **{"+": (5, operator.add), "-": (5, operator.sub), "*": (6, operator.mul)},
-    **{sign + mark: (6, function) for sign, function in [("/", quotient), ("%", remainder)] for mark in ["", "$"]},
+    **{
+        sign + mark: (6, function)
+        for sign, function in [("/", quotient), ("%", remainder)]
+        for mark in ["", "$"]
+    },
 }
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 COMPARISONS = {
@@ -60,7 +64,9 @@ class Generator:
     def term(self, width, depth, scope):
         forms = [self.arithmetic, self.arithmetic, self.shift, self.unary, self.cast, self.choice, self.let]
         forms += {1: [self.comparison] * 4, 8: []}.get(width, [self.concatenation])
-        text, level, value = self.random.choice(forms)(width, depth - 1, scope) if depth else self.leaf(width, scope)
+        text, level, value = (
+            self.random.choice(forms)(width, depth - 1, scope) if depth else self.leaf(width, scope)
+        )
         return Term(text, level, value % 2**width)
 
     def leaf(self, width, scope):
@@ -130,7 +136,9 @@ class Generator:
 class Expressions(Case):
     def judge(self, status, parameters, condition):
         words = ["--call", "observe", "--param", parameters[0], "--param", parameters[1], "--jobs", "1"]
-        return self.solve(status, build("conditions.c"), *words, "--check-condition-at", f"observe:{condition}")
+        return self.solve(
+            status, build("conditions.c"), *words, "--check-condition-at", f"observe:{condition}"
+        )
 
     def test_values_on_numbers(self):
         for seed in range(25):
@@ -145,7 +153,10 @@ class Expressions(Case):
             with self.subTest(seed):
                 made = Generator(seed)
                 pins = [f"R_RDI == {made.number}:reg64_t"]
-                pins += [f"mem[R_RSI + {at}:reg64_t]:reg8_t == {byte}:reg8_t" for at, byte in enumerate(made.memory)]
+                pins += [
+                    f"mem[R_RSI + {at}:reg64_t]:reg8_t == {byte}:reg8_t"
+                    for at, byte in enumerate(made.memory)
+                ]
                 pinned, every = " & ".join(pins), " & ".join(made.equation() for _ in range(20))
                 inputs = self.judge("found", ["@u64", "@buf:16"], f"{pinned} & {every}")["inputs"]
                 self.assertEqual(inputs["params"], [hex(made.number), made.memory.hex()])
@@ -187,7 +198,9 @@ class Expressions(Case):
         }.items():
             with self.subTest(marked[:50]):
                 before, after = marked.split("→")
-                done = clew("solve", build("conditions.c"), "--check-condition-at", f"observe:{before}{after}")
+                done = clew(
+                    "solve", build("conditions.c"), "--check-condition-at", f"observe:{before}{after}"
+                )
                 message, shown, mark = done.stderr.decode().splitlines()
                 before += after[: len(after) - len(after.lstrip())]
                 self.assertEqual(done.returncode, 2)
@@ -197,7 +210,9 @@ class Expressions(Case):
 
     def test_length_is_limited_but_not_by_depth(self):
         chain = "R_EDI" + "+R_EDI" * 9999
-        self.assertEqual(self.judge("found", ["@u8", "0"], f"{chain} == 30000:reg32_t")["inputs"]["params"][0], "0x3")
+        self.assertEqual(
+            self.judge("found", ["@u8", "0"], f"{chain} == 30000:reg32_t")["inputs"]["params"][0], "0x3"
+        )
         too_long = f"observe:{chain}+{chain}"
         self.assert_refused("at most 65536", "solve", build("conditions.c"), "--check-condition-at", too_long)
 

@@ -64,13 +64,22 @@ class TableLookup(Case):
         program = build(EXAMPLES / "table_lookup.c")
         words = ["--start", "begin", "--end", "end", "--symbolic-region", "0x50000000+1"]
         check = ["--finish-on-nonfalse-cond", "--check-condition-at"]
-        self.assert_gives_42(program, clew("solve", program, "--json", *words, *check, "check:edi==42:reg32_t"))
+        self.assert_gives_42(
+            program, clew("solve", program, "--json", *words, *check, "check:edi==42:reg32_t")
+        )
         self.solve("unreachable", program, *words, *check, "check:R_EDI > 255:reg32_t")
 
 
 class Conditions(Goals):
     def test_each_architecture_has_its_own_names_and_byte_order(self):
-        first = {"x86_64": "R_EDI", "aarch64": "w0", "arm": "r0", "powerpc": "r3", "s390x": "r2", "ppc64le": "R3"}
+        first = {
+            "x86_64": "R_EDI",
+            "aarch64": "w0",
+            "arm": "r0",
+            "powerpc": "r3",
+            "s390x": "r2",
+            "ppc64le": "R3",
+        }
         for arch in TRIPLETS:
             with self.subTest(arch):
                 register = "mem[esp + 4:reg32_t]:reg32_t" if arch == "i686" else first.get(arch, "a0")
@@ -81,14 +90,19 @@ class Conditions(Goals):
                 self.assertTrue(self.really(result, arch).startswith(b"3141592 "))
 
     def test_flags_are_those_of_the_processor(self):
-        x86, arm = {"CF": 0, "PF": 2, "AF": 4, "ZF": 6, "SF": 7, "OF": 11}, {"VF": 28, "CF": 29, "ZF": 30, "NF": 31}
+        x86, arm = (
+            {"CF": 0, "PF": 2, "AF": 4, "ZF": 6, "SF": 7, "OF": 11},
+            {"VF": 28, "CF": 29, "ZF": 30, "NF": 31},
+        )
         for arch, bits in [("x86_64", x86), ("i686", x86), ("aarch64", arm), ("arm", arm)]:
             program = build("flags.c", "-O1 -mno-red-zone" if arch == "x86_64" else "-O1", arch)
             for case in "\x05\x05", "\x80\x01", "\x01\x82", "\x21\x12", "\x03\x04":
                 with self.subTest(arch=arch, case=case):
                     inputs = {"stdin": case.encode("latin1").hex(), "args": [], "env": {}, "files": {}}
                     wanted = int(run_answer(program, inputs, emulator(arch)).stdout)
-                    flags = " & ".join(f"R_{name} == {wanted >> bit & 1}:reg1_t" for name, bit in bits.items())
+                    flags = " & ".join(
+                        f"R_{name} == {wanted >> bit & 1}:reg1_t" for name, bit in bits.items()
+                    )
                     words = ["--stdin", "2", *libraries(arch), "--check-condition-at", f"compared:{flags}"]
                     inputs = self.solve("found", program, *words)["inputs"]
                     self.assertEqual(int(run_answer(program, inputs, emulator(arch)).stdout), wanted)
@@ -142,7 +156,9 @@ class Targets(Goals):
         self.assertNotIn("target", " ".join(result["assumptions"]))
 
     def test_a_match_between_two_stores_counts(self):
-        self.assertEqual(self.find("found", "f", "--target-string", "out=bd")["inputs"]["stdin"][:4], b"ab".hex())
+        self.assertEqual(
+            self.find("found", "f", "--target-string", "out=bd")["inputs"]["stdin"][:4], b"ab".hex()
+        )
         self.find("found", "h", "--target-string", r"out=\x90\x5f\x01")
         self.find("unreachable", "h", "--target-string", r"out=\xa0\x86\x01")
 
@@ -153,7 +169,16 @@ class Targets(Goals):
         self.assertIn(b" thread ", self.really(self.find("found", "c", "--target-string", r"out=thread\0")))
 
     def test_a_parameter_of_a_call(self):
-        words = ["--call", "unescape", "--param", "@buf:24", "--param", "@out:24", "--target-string", "%rsi=maze"]
+        words = [
+            "--call",
+            "unescape",
+            "--param",
+            "@buf:24",
+            "--param",
+            "@out:24",
+            "--target-string",
+            "%rsi=maze",
+        ]
         result = self.solve("found", build("conditions.c"), *words)
         text = bytes.fromhex(result["inputs"]["params"][0])
         self.assertIn(b" maze", subprocess.check_output([build("conditions.c"), "u"], input=text))
@@ -163,11 +188,23 @@ class Targets(Goals):
         result = self.find("found", "c", "--target-string-file", "out=wanted")
         self.assertEqual(bytes.fromhex(result["inputs"]["stdin"])[1:6], b"a\r\n\0\xff")
 
-    def test_hex_and_then_runs(self):
-        program = build(EXAMPLES / "hex_rle.c")
-        words = ["--stdin", "16", "--target-string", "plain=clew", "--jobs", "1", "--timeout", "30"]
-        text = bytes.fromhex(self.solve("found", program, *words, "--end", "puts")["inputs"]["stdin"])
-        self.assertEqual(subprocess.run([program, "clew"], input=text, capture_output=True).stdout, b"Recovered\n")
+    def test_hex_and_runs_one_stage_at_a_time(self):
+        program, wanted = build(EXAMPLES / "hex_rle.c"), b"Follow the thread"
+        for function, buffer, size in [("decode_runs", "plain", 32), ("decode_hex", "packed", 64)]:
+            Path("stage").write_bytes(wanted)
+            words = [
+                "--call",
+                function,
+                "--param",
+                f"@buf:{size}",
+                "--param",
+                "@len",
+                "--param",
+                f"@at:{buffer}",
+            ]
+            words += ["--target-string-file", f"{buffer}=stage", "--jobs", "1", "--timeout", "30"]
+            wanted = bytes.fromhex(self.solve("found", program, *words)["inputs"]["params"][0])
+        self.assertEqual(subprocess.check_output([program], input=wanted), b"Recovered\n")
 
 
 class Options(Case):
