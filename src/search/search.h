@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/machine.h"
+#include "search/strategy.h"
 #include "search/watchdog.h"
 
 namespace clew {
@@ -18,6 +19,8 @@ public:
   /// The first worker has done this much work, twice as much as at the last call. The analysis may spend as
   /// much on another way to its answer, and raise the stop flag.
   virtual void on_lull(uint64_t /*work*/) {}
+  /// A worker's strategy in place of the fair one, if the analysis knows better.
+  virtual std::unique_ptr<Strategy> strategy(uint64_t /*seed*/) { return nullptr; }
 };
 
 /// Walks every path, until the stop flag is raised. The calling thread is the first worker, and others
