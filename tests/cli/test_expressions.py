@@ -53,8 +53,8 @@ def bracketed(term, level):
 
 
 class Generator:
-    """Writes terms with no more brackets than they need, and works out their values. R_RDI holds `number`, and
-    R_RSI points to `memory`."""
+    """Writes terms with no more brackets than they need, and works out their values. R_RDI holds `number`,
+    and R_RSI points to `memory`."""
 
     def __init__(self, seed):
         self.random = random.Random(seed)

@@ -1,5 +1,6 @@
 #include "analysis/solve/solve.h"
 
+#include "analysis/conditions/target.h"
 #include "analysis/solve/answers.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/goal_watch.h"
@@ -35,6 +36,9 @@ public:
   std::unique_ptr<State> start(Machine& machine) override { return rig_.staging.start(machine); }
   void on_end(Machine& machine) override;
   void on_unfinished(Machine& machine, size_t count) override;
+  std::unique_ptr<Strategy> strategy(uint64_t seed) override {
+    return goals_.prunes() ? make_target_strategy(seed) : nullptr;
+  }
 
 private:
   struct Backlog {
