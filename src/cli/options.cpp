@@ -66,6 +66,8 @@ void add_common_options(CLI::App& app, Invocation& into) {
       "--no-summaries", [&] { options.summaries = false; },
       "Run the C library's own code on symbolic data too");
   app.add_flag_callback(
+      "--no-merge", [&] { options.search.merges = false; }, "Follow each path alone");
+  app.add_flag_callback(
       "--no-cache", [&] { options.cache_folder.clear(); }, "Neither read nor write translated code on disk");
   app.option_defaults()->group("Output");
   app.add_flag("--json")->description("Print one JSON object and nothing else");

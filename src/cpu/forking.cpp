@@ -93,6 +93,10 @@ bool Machine::branch(Value condition) {
   if (condition.is_concrete()) return condition.is(1);
   if (setup_.follower) return follow(*this, condition, Follower::Use::Tested) != 0;
   if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
+  if (parts_->may_halt) {
+    state_->components.edit<Halt>().condition = condition;
+    throw Halted{};
+  }
   const bool outcome = state_->path.model().evaluate(condition) != 0;
   fork(condition, !outcome);
   solver_->assume(state_->path, outcome ? condition : ~condition);
@@ -119,6 +123,8 @@ uint64_t Machine::concretize(Value value) {
   if (value.is_concrete()) return value.number();
   if (setup_.follower) return follow(*this, value, Follower::Use::Number);
   const uint64_t number = state_->path.model().evaluate(value);
+  // No other path asks for the number that this one's model happens to give.
+  parts_->may_halt = false;
   if (solver_->candidates(state_->path, value, few_values))
     branch(eq(value, number));
   else

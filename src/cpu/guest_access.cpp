@@ -3,7 +3,9 @@
 #include "cpu/fault_origin.h"
 #include "cpu/follower.h"
 #include "cpu/machine_parts.h"
+
 #include "memory/symbolic_access.h"
+#include <algorithm>
 
 namespace clew {
 namespace {
@@ -99,7 +101,15 @@ Value Machine::load_bytes(Value given, unsigned size) {
   const Value address = settle_address(given, size, Read);
   if (setup_.follower && address != given)
     return setup_.follower->on_access(*this, given, load_bytes(address, size), Read);
-  if (address.is_symbolic()) return read_among(memory(), narrow_address(address, size, Read), address, size);
+  if (address.is_symbolic()) {
+    const std::vector<uint64_t> places = narrow_address(address, size, Read);
+    constexpr size_t most_cursors = 256;
+    const auto is_symbolic = [&](uint64_t place) { return memory().concrete_prefix(place, size) < size; };
+    if (state_->components.find<Halt>() && places.size() <= most_cursors &&
+        std::ranges::any_of(places, is_symbolic))
+      return load_bytes(Value(concretize(address), address.width()), size);
+    return read_among(memory(), places, address, size);
+  }
   if (setup_.bus && setup_.bus->claims(address).is(1)) return setup_.bus->load(*this, address.number(), size);
   check_access(address.number(), size, Read);
   if (memory().attached()) memory().enter_in_tlb(page_of(address.number()), Read, false);
@@ -110,6 +120,8 @@ void Machine::store_bytes(Value given, Value value) {
   const unsigned size = value.width() / 8;
   const Value address = settle_address(given, size, Write);
   if (setup_.follower && address != given) value = setup_.follower->on_access(*this, given, value, Write);
+  if (address.is_symbolic() && state_->components.find<Halt>())
+    state_->components.edit<Halt>().has_scattered = true;
   if (address.is_symbolic())
     return write_among(memory(), narrow_address(address, size, Write), address, value);
   if (setup_.bus && setup_.bus->claims(address).is(1))

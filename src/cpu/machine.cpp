@@ -67,14 +67,22 @@ Pause Machine::run(State& state, uint64_t budget) {
            state.unchecked.is(1) && terms_->requests() - requests_before < most_requests &&
            !setup_.stop.raised();
   };
+  const Halt* halt = state.components.find<Halt>();
+  const bool halts = halt && halt->condition.is_concrete();
+  if (halt && !halts) state.components.edit<Halt>().condition = {};
   do {
     try {
+      parts_->may_halt = halts;
       step(budget - (state.instructions - start));
+    } catch (const Halted&) {
+      jump(restart_pc_);
+      break;
     } catch (const Stopped&) {
       end({Ending::Kind::Exhausted, {}, "the search was stopped while it copied symbolic input"});
     } catch (const MemoryFault& fault) {
       // A fault counts as work, or a handler that faults at once would never use up the budget.
       ++state.instructions;
+      parts_->may_halt = false;
       jump(restart_pc_);
       setup_.kernel.fault(*this, fault);
     }
@@ -83,6 +91,7 @@ Pause Machine::run(State& state, uint64_t budget) {
            {},
            fmt::format("the program wrote to more than {} MiB of memory", setup_.path_memory >> 20)});
   } while (goes_on());
+  parts_->may_halt = false;
   stats_.instructions += state.instructions - start;
   stats_.term_requests += terms_->requests() - requests_before;
   if (const std::optional<Pause> pause = check_condition()) return *pause;

@@ -1,10 +1,14 @@
 #pragma once
 
 #include "cpu/code_cache.h"
+#include "cpu/halt.h"
 #include "cpu/interpreter.h"
 #include "cpu/jit/jit.h"
 
 namespace clew {
+
+/// Ends a step at the branch that a state with a `Halt` stands before.
+struct Halted {};
 
 struct Machine::Parts {
   explicit Parts(Machine& machine)
@@ -22,6 +26,7 @@ struct Machine::Parts {
   /// Set when generated code has just given up, on the block `retreated` if that still exists.
   bool must_interpret = false;
   Translation* retreated = nullptr;
+  bool may_halt = false;
   SolverStats former_solvers;
 };
 

@@ -1,8 +1,8 @@
-// Merging states, and turning them into bytes and back.
+// Turning states into bytes and back.
 #include "cpu/state.h"
+#include "solver/path_listing.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace clew {
 namespace {
@@ -10,40 +10,6 @@ namespace {
 auto fields_of(Mapping& mapping) {
   return std::tie(mapping.start, mapping.end, mapping.protection, mapping.file, mapping.file_offset,
                   mapping.name, mapping.shared_object);
-}
-
-std::vector<const Constraint*> constraints_of(const PathCondition& path) {
-  std::vector<const Constraint*> all = path.domains();
-  for (const Constraint* compound : path.compounds()) all.push_back(compound);
-  return all;
-}
-
-/// The condition that `path` has and `other` has not.
-Value own_condition(const PathCondition& path, const PathCondition& other) {
-  Value condition = Value::truth(true);
-  for (const Constraint* constraint : constraints_of(path))
-    if (const NumberSet* allowed = other.allowed(constraint->term);
-        !allowed || *allowed != constraint->allowed)
-      condition = condition & constraint->condition();
-  return condition;
-}
-
-bool merge_memory(AddressSpace& into, const AddressSpace& other, Value guard) {
-  if (!std::ranges::equal(into.mappings().all(), other.mappings().all())) return false;
-  if (into.watch() != other.watch()) return false;
-  std::vector<uint64_t> pages = into.written_pages();
-  for (const uint64_t page : other.written_pages())
-    if (!into.is_written(page)) pages.push_back(page);
-  for (const uint64_t page : pages) {
-    const bool is_concrete = into.concrete_prefix(page, page_size) == page_size &&
-                             other.concrete_prefix(page, page_size) == page_size;
-    if (is_concrete && std::memcmp(into.host_page(page), other.host_page(page), page_size) == 0) continue;
-    for (uint64_t address = page; address < page + page_size; ++address)
-      if (const Value own = into.read(address, 1), theirs = other.read(address, 1); own != theirs)
-        into.write(address, ite(guard, own, theirs));
-  }
-  into.set_watch(other.watch());
-  return true;
 }
 
 void pass_memory(Archive& archive, AddressSpace& memory) {
@@ -86,42 +52,11 @@ void pass_path(Archive& archive, PathCondition& path) {
 
 } // namespace
 
-bool Process::merge(Process& other, Value guard) {
-  return is_foreign == other.is_foreign && merge_fields(threads, other.threads, guard) &&
-         components.merge(other.components, guard) && merge_memory(memory, other.memory, guard);
-}
-
 void Process::serialise(Archive& archive) {
   pass_memory(archive, memory);
   archive.pass(threads);
   archive.pass(components);
   archive.pass(is_foreign);
-}
-
-std::unique_ptr<State> merged(State& first, State& second, Solver& solver) {
-  first.unpack();
-  second.unpack();
-  const auto is_running = [](const State& state) { return state.unchecked.is(1) && !state.ending; };
-  if (!is_running(first) || !is_running(second) || first.current_process != second.current_process ||
-      first.current_thread != second.current_thread)
-    return nullptr;
-  // Paths that have parted exclude each other, so what only the first has tells them apart.
-  const Value guard = own_condition(first.path, second.path);
-  if (second.path.model().evaluate(guard) != 0) return nullptr;
-  auto both = std::make_unique<State>(first);
-  if (!merge_fields(both->processes, second.processes, guard) ||
-      !both->components.merge(second.components, guard))
-    return nullptr;
-
-  both->path = {};
-  both->path.edit_model() = first.path.model();
-  for (const Constraint* constraint : constraints_of(first.path))
-    if (const NumberSet* allowed = second.path.allowed(constraint->term))
-      both->path.narrow({constraint->term, *allowed | constraint->allowed});
-  solver.assume(both->path, guard | own_condition(second.path, first.path));
-  both->instructions = std::max(first.instructions, second.instructions);
-  both->next_interrupt = std::min(first.next_interrupt, second.next_interrupt);
-  return both;
 }
 
 void State::serialise(Archive& archive) {

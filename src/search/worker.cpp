@@ -9,6 +9,8 @@ namespace {
 
 /// Work is counted in units of about one interpreted instruction, never by the clock.
 constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000, work_before_lull = 2'000'000;
+/// In plain turns, for comparing and merging states.
+constexpr uint64_t lane_turn_cost = 8;
 constexpr uint64_t instructions_a_run = 1 << 18;
 constexpr size_t fewest_terms_to_collect = 1 << 20;
 
@@ -34,6 +36,54 @@ void Worker::add(std::unique_ptr<State> state, bool has_run) {
   ++waiting_;
 }
 
+/// At the first fork.
+void Worker::start_portfolio(const State& state, Pause pause) {
+  if (team_.options.strategy != StrategyKind::Fair || !team_.options.merges || team_.setup.bus) return;
+  States first;
+  if (pause != Pause::Infeasible) first.push_back(std::make_unique<State>(state));
+  for (const auto& fork : machine_.forks()) first.push_back(std::make_unique<State>(*fork));
+  portfolio_.emplace(std::move(first), machine_);
+}
+
+Pause Worker::run_state(State& state) {
+  Pause pause = machine_.run(state, instructions_a_run);
+  if (number_ == 0 && forks_ == 0 && !machine_.forks().empty()) start_portfolio(state, pause);
+  if (pause == Pause::Budget &&
+      state.instructions - state.last_fork.instructions > team_.options.path_instructions)
+    machine_.end({Ending::Kind::Exhausted,
+                  {},
+                  fmt::format("a path ran {} instructions without a fork", team_.options.path_instructions)});
+  if (pause == Pause::Ended) {
+    team_.analysis.on_end(machine_);
+    if (!state.unchecked.is(1)) pause = Pause::Budget;
+  }
+  return pause;
+}
+
+void Worker::take_turn(Lane& lane) {
+  for (const uint64_t start = work_done(); work_done() - start < work_a_turn && !team_.stop.raised();) {
+    std::unique_ptr<State> state = lane.take();
+    if (!state) return;
+    const Pause pause = run_state(*state);
+    States next = std::exchange(machine_.forks(), {});
+    turns_ += lane_turn_cost;
+    paths_ += pause == Pause::Ended;
+    if (pause != Pause::Ended && pause != Pause::Infeasible) next.push_back(std::move(state));
+    for (auto& successor : next) lane.add(std::move(successor), machine_);
+  }
+}
+
+void Worker::share_turn() {
+  const uint64_t start = work_done();
+  if (Lane* lane = portfolio_ ? portfolio_->next() : nullptr)
+    take_turn(*lane);
+  else
+    take_turn();
+  // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
+  if (portfolio_ && portfolio_->end_turn(work_done() - start) && !team_.stop.raised())
+    team_.is_finished = true;
+}
+
 void Worker::take_turn() {
   std::unique_ptr<State> state = strategy_->take();
   --waiting_;
@@ -43,17 +93,7 @@ void Worker::take_turn() {
   const bool stays = team_.options.strategy == StrategyKind::Fair;
   Pause pause = Pause::Budget;
   do {
-    pause = machine_.run(*state, instructions_a_run);
-    if (pause == Pause::Budget &&
-        state->instructions - state->last_fork.instructions > team_.options.path_instructions)
-      machine_.end(
-          {Ending::Kind::Exhausted,
-           {},
-           fmt::format("a path ran {} instructions without a fork", team_.options.path_instructions)});
-    if (pause == Pause::Ended) {
-      team_.analysis.on_end(machine_);
-      if (!state->unchecked.is(1)) pause = Pause::Budget;
-    }
+    pause = run_state(*state);
     forks_ += machine_.forks().size();
     for (auto& fork : std::exchange(machine_.forks(), {})) add(std::move(fork), false);
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
@@ -102,6 +142,7 @@ void Worker::pack_waiting() {
 void Worker::tidy_memory() {
   const bool is_short = std::exchange(memory_warnings_, team_.watchdog.memory_warnings()) != memory_warnings_;
   if (!is_short && machine_.terms().size() < next_collection_) return;
+  if (is_short) portfolio_.reset();
   for (size_t count = is_short ? waiting_ / 2 : 0; count > 0; --count, --waiting_) {
     const std::unique_ptr<State> dropped = strategy_->spare();
     machine_.enter(*dropped);
@@ -109,7 +150,9 @@ void Worker::tidy_memory() {
   }
   // Collecting needs room for a second copy of the live terms.
   if (machine_.terms().size() >= next_collection_) {
-    machine_.collect_terms(strategy_->states());
+    std::vector<State*> live = strategy_->states();
+    if (portfolio_) std::ranges::copy(portfolio_->states(), std::back_inserter(live));
+    machine_.collect_terms(live);
     next_collection_ = 2 * machine_.terms().size() + fewest_terms_to_collect + 16 * waiting_;
   }
 }
@@ -142,7 +185,7 @@ void Worker::run() {
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {
     while (waiting_ > 0 && !team_.stop.raised() && !team_.is_finished) {
-      take_turn();
+      share_turn();
       share();
       pack_waiting();
       tidy_memory();
@@ -158,7 +201,7 @@ void Worker::run() {
     if (!parcel) break;
     receive(std::move(*parcel));
   }
-  if (team_.stop.cause() != StopCause::Finished) report_unfinished();
+  if (team_.stop.cause() != StopCause::Finished && !team_.is_finished) report_unfinished();
 }
 
 } // namespace clew

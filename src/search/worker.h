@@ -1,5 +1,6 @@
 #pragma once
 
+#include "search/portfolio.h"
 #include "search/search.h"
 #include "search/strategy.h"
 
@@ -49,7 +50,11 @@ public:
 
 private:
   void add(std::unique_ptr<State> state, bool has_run);
+  Pause run_state(State& state);
+  void start_portfolio(const State& state, Pause pause);
   void take_turn();
+  void take_turn(Lane& lane);
+  void share_turn();
   uint64_t work_done() const;
   void receive(Parcel parcel);
   void share();
@@ -62,6 +67,7 @@ private:
   size_t number_;
   Machine machine_;
   std::unique_ptr<Strategy> strategy_;
+  std::optional<Portfolio> portfolio_; ///< only the first worker has one
   size_t waiting_ = 0;
   uint64_t paths_ = 0, turns_ = 0, forks_ = 0;
   uint64_t next_sharing_, next_lull_, next_publishing_ = 0; ///< in work

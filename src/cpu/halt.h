@@ -1,0 +1,20 @@
+#pragma once
+
+#include "term/value.h"
+
+#include <tuple>
+
+namespace clew {
+
+/// A state with this component pauses before a branch that would fork, so that a search can compare it with
+/// others there. It also forks for each place where it would index symbolic data by a symbolic address, since
+/// paths that stand at one place of an input can be compared.
+struct Halt {
+  /// Of the branch before which it stands; a number if it does not. The next run takes that branch.
+  Value condition;
+  /// Whether it has stored through a symbolic address.
+  bool has_scattered = false;
+  auto fields() { return std::tie(condition, has_scattered); }
+};
+
+} // namespace clew

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cpu/halt.h"
+#include "cpu/machine.h"
+
+namespace clew {
+
+using States = std::vector<std::unique_ptr<State>>;
+
+/// A search of its own for the same goal, beside the plain one. It works on copies of the first states, which
+/// halt before each fork, so the plain search stays complete whatever a lane drops.
+class Lane {
+public:
+  virtual ~Lane() = default;
+
+  /// Null once there are none.
+  virtual std::unique_ptr<State> take() = 0;
+  /// Gives it a first state, or what has become of the one last taken.
+  virtual void add(std::unique_ptr<State> state, Machine& machine) = 0;
+  virtual std::vector<State*> states() const = 0;
+  virtual size_t size() const = 0;
+  /// Whether it has of late done something that the plain search does not.
+  virtual bool is_productive() const = 0;
+  /// Whether every path has been followed once there are no states.
+  virtual bool is_complete() const { return false; }
+  /// If this one has gone wrong, a lane that should start afresh in its place.
+  virtual std::unique_ptr<Lane> successor() const { return nullptr; }
+};
+
+std::unique_ptr<Lane> make_merging_lane();
+std::unique_ptr<Lane> make_novelty_lane();
+
+/// The condition before which the state stands, or a number.
+inline Value awaited(const State& state) { return state.components.find<Halt>()->condition; }
+
+/// Calls `visit(cell, number)` for the registers, and the 32-bit words near the top of the stack, that
+/// hold numbers other than 0. The machine has entered the state.
+void for_each_local(Machine& machine, const std::function<void(uint64_t, uint64_t)>& visit);
+
+} // namespace clew
