@@ -14,7 +14,9 @@ struct Halt {
   Value condition;
   /// Whether it has stored through a symbolic address.
   bool has_scattered = false;
-  auto fields() { return std::tie(condition, has_scattered); }
+  /// Whether a loop was summarised, so that the real run is longer than the count of instructions says.
+  bool has_skipped_rounds = false;
+  auto fields() { return std::tie(condition, has_scattered, has_skipped_rounds); }
 };
 
 } // namespace clew

@@ -1,6 +1,7 @@
 #include "cpu/interpreter.h"
 
 #include "cpu/follower.h"
+#include "cpu/halt.h"
 #include "op/evaluate.h"
 
 namespace clew {
@@ -71,9 +72,11 @@ Departure Interpreter::depart(Progress progress, Value target, ir::Jump jump) {
 Value Interpreter::refreshed(Value read) const {
   constexpr unsigned shallow = 8, longest_choice = 160;
   if (read.is_concrete()) return read;
-  return settle_ || read.term()->height <= (read.term()->is(Op::Ite) ? longest_choice : shallow)
-             ? machine_.simplify(read)
-             : read;
+  const unsigned height = read.term()->height;
+  if (height <= shallow) return machine_.simplify(read);
+  // No path settles the choices that a merge has made.
+  const bool may_settle = settle_ || (read.term()->is(Op::Ite) && height <= longest_choice);
+  return may_settle && !machine_.state().components.find<Halt>() ? machine_.simplify(read) : read;
 }
 
 Value Interpreter::get_term(Slot slot) {

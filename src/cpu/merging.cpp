@@ -1,5 +1,5 @@
-// One state for two paths.
-#include "cpu/state.h"
+#include "cpu/merging.h"
+
 #include "solver/path_listing.h"
 
 #include <algorithm>
@@ -55,6 +55,12 @@ void for_each_difference(const AddressSpace& a, const AddressSpace& b, Visit&& v
   }
 }
 
+/// Simplifying what earlier merges have built would take quadratic time, and gain nothing.
+bool is_shallow(Value value) {
+  constexpr unsigned tallest = 12;
+  return value.is_concrete() || value.term()->height <= tallest || value.term()->sole_variable;
+}
+
 bool has_same_mappings(const Process& a, const Process& b) {
   return std::ranges::equal(a.memory.mappings().all(), b.memory.mappings().all());
 }
@@ -64,7 +70,7 @@ void settle_differences(Process& a, const PathCondition& a_path, Process& b, con
                         Solver& solver) {
   if (!has_same_mappings(a, b) || a.threads.size() != b.threads.size()) return;
   const auto settled = [&](const PathCondition& path, Value value) {
-    return value.is_concrete() ? value : solver.simplify(path, value);
+    return is_shallow(value) ? solver.simplify(path, value) : value;
   };
   for_each_difference(a.memory, b.memory, [&](uint64_t address, Value own, Value theirs) {
     if (const Value plain = settled(a_path, own); plain != own) a.memory.write(address, plain);
@@ -81,6 +87,34 @@ void settle_differences(Process& a, const PathCondition& a_path, Process& b, con
 }
 
 } // namespace
+
+bool differ_in_code_pointers(const State& first, const State& second, const Arch& arch) {
+  const Process &a = first.process(), &b = second.process();
+  const Value top = first.thread().registers.get(arch.stack_pointer);
+  if (top.is_symbolic() || !has_same_mappings(a, b)) return true;
+  const uint64_t stack_top = top.number();
+  const Mapping* stack = a.memory.mappings().find(stack_top);
+  const unsigned size = arch.word_bytes();
+  bool differ = false;
+  for_each_difference(a.memory, b.memory, [&](uint64_t address, Value, Value) {
+    if (differ || (stack && address >= stack->start && address < stack_top)) return;
+    const auto is_code = [&](const Process& in) {
+      Value word = in.memory.read(align_down(address, size), size);
+      if (word.is_concrete() && arch.big_endian) word = apply(operation(Op::ByteSwap, word.width()), word);
+      return word.is_concrete() && in.memory.accessible(word.number(), 1, Execute) != 0;
+    };
+    differ = is_code(a) && is_code(b);
+  });
+  return differ;
+}
+
+std::vector<uint64_t> differing_words(const AddressSpace& a, const AddressSpace& b) {
+  std::vector<uint64_t> words;
+  for_each_difference(a, b, [&](uint64_t address, Value, Value) {
+    if (words.empty() || words.back() != align_down(address, 8)) words.push_back(align_down(address, 8));
+  });
+  return words;
+}
 
 bool Process::merge(Process& other, Value guard) {
   if (is_foreign != other.is_foreign || !has_same_mappings(*this, other) ||
@@ -116,7 +150,9 @@ std::unique_ptr<State> merged(State& first, State& second, Solver& solver) {
     if (const NumberSet* allowed = second.path.allowed(constraint->term))
       if (const Constraint either{constraint->term, *allowed | constraint->allowed}; !either.is_trivial())
         both->path.narrow(either);
-  if (solver.assume(both->path, guard | own_condition(second.path, first.path)) != Verdict::Sat)
+  if (const Value either = guard | own_condition(second.path, first.path); !is_shallow(either))
+    both->path.narrow({either.term(), NumberSet::only(1)});
+  else if (solver.assume(both->path, either) != Verdict::Sat)
     return nullptr;
   both->instructions = std::max(first.instructions, second.instructions);
   both->next_interrupt = std::min(first.next_interrupt, second.next_interrupt);

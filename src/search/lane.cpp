@@ -4,7 +4,8 @@ namespace clew {
 
 void for_each_local(Machine& machine, const std::function<void(uint64_t, uint64_t)>& visit) {
   const auto offer = [&](uint64_t cell, Value value) {
-    if (value = machine.simplify(value); value.is_concrete() && !value.is(0)) visit(cell, value.number());
+    if (value.is_symbolic() && value.term()->sole_variable) value = machine.simplify(value);
+    if (value.is_concrete() && !value.is(0)) visit(cell, value.number());
   };
   const Arch& arch = machine.arch();
   for (size_t slot = 0; slot < arch.slots.size(); ++slot)

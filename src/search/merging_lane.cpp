@@ -3,7 +3,8 @@
 // and whichever functions it calls. So no graph of the code is needed. The state that has seen least of the
 // input goes first, which lets the others wait for it.
 #include "base/random.h"
-#include "search/lane.h"
+#include "cpu/merging.h"
+#include "search/loop_summary.h"
 
 #include <algorithm>
 #include <map>
@@ -35,9 +36,12 @@ public:
     Entry entry{std::move(state), taken_};
     if (const Value condition = awaited(*entry.state); condition.is_symbolic()) {
       machine.enter(*entry.state);
+      const bool is_back = entry.progress.branches == std::vector{machine.pc()};
       advance(entry.progress, machine.pc(), condition);
+      if (is_back && entry.progress.round > 1 && summarise(*entry.state, machine)) return;
+      machine.enter(*entry.state);
       entry.question = question_of(machine, condition);
-      if (join(entry, machine.solver())) return;
+      if (join(entry, machine)) return;
     }
     const State& added = *entry.state;
     const bool lags = added.postponements > 0 || (added.last_fork.deferred && !added.unchecked.is(1));
@@ -58,7 +62,7 @@ public:
     constexpr uint64_t patience = 300;
     return turns_since_merge_ < patience;
   }
-  bool is_complete() const override { return true; }
+  bool is_complete() const override { return is_complete_; }
   std::unique_ptr<Lane> successor() const override {
     return is_hurt_ && !is_wary_ ? std::make_unique<Merging>(true) : nullptr;
   }
@@ -97,14 +101,28 @@ private:
     return hash | 1;
   }
 
+  /// Puts a summary of the loop in the state's place.
+  bool summarise(const State& state, Machine& machine) {
+    constexpr unsigned most_failures = 2;
+    unsigned& failures = failures_[state.thread().pc];
+    std::optional<LoopSummary> summary =
+        failures < most_failures ? summarise_loop(state, machine) : std::nullopt;
+    if (!summary) return ++failures, false;
+    is_complete_ = is_complete_ && summary->is_complete;
+    turns_since_merge_ = 0;
+    for (auto& leaving : summary->states) add(std::move(leaving), machine);
+    return true;
+  }
+
   /// Merges the entry into one that waits with the same question.
-  bool join(Entry& entry, Solver& solver) {
+  bool join(Entry& entry, Machine& machine) {
     constexpr unsigned most_tries = 4;
     auto [place, end] = meetings_.equal_range(entry.question);
     for (unsigned tries = 0; place != end && tries < most_tries; ++place, ++tries) {
       Entry& host = queue_.at(place->second.first);
+      if (differ_in_code_pointers(*entry.state, *host.state, machine.arch())) continue;
       // The newcomer's own conditions are fewer than those of a host that stands for many.
-      std::unique_ptr<State> both = merged(*entry.state, *host.state, solver);
+      std::unique_ptr<State> both = merged(*entry.state, *host.state, machine.solver());
       if (!both) continue;
       place->second.second = both.get();
       host.state = std::move(both);
@@ -120,7 +138,8 @@ private:
   std::unordered_multimap<uint64_t, std::pair<Rank, const State*>> meetings_;
   Progress taken_;
   uint64_t arrivals_ = 0, turns_since_merge_ = 0;
-  bool has_merged_ = false, is_hurt_ = false;
+  bool has_merged_ = false, is_hurt_ = false, is_complete_ = true;
+  std::unordered_map<uint64_t, unsigned> failures_; ///< to summarise the loop of each branch
 };
 
 } // namespace

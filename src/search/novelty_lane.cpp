@@ -62,8 +62,21 @@ private:
     };
     for_each_local(machine, note);
     for_each_changed_word(machine.memory(), note);
+    for_each_symbolic_edge(machine.memory(), note);
     if (seen_.size() > before) turns_since_news_ = 0;
     return seen_.size() > before;
+  }
+
+  /// Where the first few stretches of symbolic bytes start: input that gets to a new place is news too.
+  template <class Visit>
+  static void for_each_symbolic_edge(const AddressSpace& memory, Visit&& visit) {
+    unsigned room = 1024;
+    for (const uint64_t page : memory.written_pages())
+      for (uint64_t at = page, end = page + page_size; (at += memory.concrete_prefix(at, end - at)) < end;) {
+        visit(at, ~uint64_t{0});
+        for (; at < end && memory.concrete_prefix(at, 1) == 0; ++at)
+          if (--room == 0) return;
+      }
   }
 
   /// The first few that differ from what the first state had.

@@ -6,13 +6,14 @@ namespace clew {
 namespace {
 
 /// Most searches are over before the lanes start, and so pay nothing for them.
-constexpr uint64_t head_start = 4'000'000;
+constexpr uint64_t head_start = 2'000'000;
 constexpr uint64_t idle_weight = 8;
 constexpr size_t most_states = 20'000;
 
 } // namespace
 
-Portfolio::Portfolio(States first, Machine& machine) : first_(std::move(first)), machine_(machine) {
+Portfolio::Portfolio(States first, Machine& machine, bool has_other_workers)
+    : first_(std::move(first)), machine_(machine), plain_weight_(has_other_workers ? 3 : 1) {
   shares_.push_back({make_merging_lane(), head_start});
   shares_.push_back({make_novelty_lane(), 2 * head_start});
 }
@@ -32,7 +33,7 @@ Lane* Portfolio::next() {
 
 bool Portfolio::end_turn(uint64_t work) {
   if (!running_) {
-    plain_work_ += work;
+    plain_work_ += work * (plain_work_ < head_start ? 1 : plain_weight_);
     return false;
   }
   const Lane& lane = *running_->lane;

@@ -9,7 +9,7 @@ namespace clew {
 class Portfolio {
 public:
   /// Together the `first` states stand for every path.
-  Portfolio(States first, Machine& machine);
+  Portfolio(States first, Machine& machine, bool has_other_workers);
 
   /// The lane whose turn it is, or null for the plain search.
   Lane* next();
@@ -27,6 +27,7 @@ private:
   States first_;
   Machine& machine_;
   std::vector<Share> shares_;
+  uint64_t plain_weight_; ///< is greater if other workers carry the plain search on
   uint64_t plain_work_ = 0;
   Share* running_ = nullptr;
 };

@@ -1,5 +1,7 @@
 #include "search/worker.h"
 
+#include "solver/effort.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 #include <map>
@@ -21,14 +23,14 @@ Worker::Worker(Search::Team& team, size_t number)
       strategy_((team.setup.bus ? make_tiered_strategy : make_strategy)(team.options.strategy,
                                                                         mix(team.options.seed, number))),
       next_sharing_(work_before_sharing), next_lull_(work_before_lull),
-      next_collection_(fewest_terms_to_collect) {}
+      next_collection_(fewest_terms_to_collect), simplified_before_(terms_simplified) {}
 
 uint64_t Worker::work_done() const {
   const MachineStats& run = machine_.stats();
   const SolverStats solved = machine_.solver_stats();
   return run.instructions - run.compiled_instructions + run.compiled_instructions / 32 +
-         5 * run.term_requests + 200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls +
-         1000 * solved.conflicts;
+         5 * run.term_requests + 20 * (terms_simplified - simplified_before_) +
+         200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls + 1000 * solved.conflicts;
 }
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
@@ -42,7 +44,7 @@ void Worker::start_portfolio(const State& state, Pause pause) {
   States first;
   if (pause != Pause::Infeasible) first.push_back(std::make_unique<State>(state));
   for (const auto& fork : machine_.forks()) first.push_back(std::make_unique<State>(*fork));
-  portfolio_.emplace(std::move(first), machine_);
+  portfolio_.emplace(std::move(first), machine_, team_.options.jobs > 1);
 }
 
 Pause Worker::run_state(State& state) {

@@ -73,6 +73,7 @@ private:
   uint64_t next_sharing_, next_lull_, next_publishing_ = 0; ///< in work
   size_t next_collection_;                                  ///< in terms
   uint64_t next_packing_ = 0;                               ///< in forks
+  uint64_t simplified_before_;
   PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "solver/simplifier.h"
 
+#include "solver/effort.h"
 #include "solver/reductions.h"
 #include "term/evaluation.h"
 #include "term/facts.h"
@@ -76,6 +77,7 @@ Simplifier::Simplified Simplifier::known(const PathCondition& path, Term term) c
 }
 
 Simplifier::Simplified Simplifier::work_out(const PathCondition& path, Term term) {
+  ++terms_simplified;
   const unsigned width = term->width();
   Term operands[3] = {};
   Facts operand_facts[3] = {};

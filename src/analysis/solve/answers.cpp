@@ -2,6 +2,7 @@
 
 #include "analysis/solve/polish.h"
 #include "analysis/solve/replay.h"
+#include "cpu/halt.h"
 #include "os/input/inputs.h"
 
 namespace clew {
@@ -39,7 +40,9 @@ Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals, boo
 
 Replay Answers::run(Machine& machine, const Launch& launch) const {
   // Summaries count as one instruction, so the real run is longer.
-  return replay_on(engine_, launch, goals_, 4 * machine.state().instructions + 100'000'000, false);
+  const Halt* halt = machine.state().components.find<Halt>();
+  const uint64_t margin = halt && halt->has_skipped_rounds ? 200'000'000'000 : 100'000'000;
+  return replay_on(engine_, launch, goals_, 4 * machine.state().instructions + margin, false);
 }
 
 std::optional<Answers::Family> Answers::known_family(const Launch& launch) {
