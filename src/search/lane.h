@@ -23,8 +23,8 @@ public:
   virtual bool is_productive() const = 0;
   /// Whether every path has been followed once there are no states.
   virtual bool is_complete() const { return false; }
-  /// If this one has gone wrong, a lane that should start afresh in its place.
-  virtual std::unique_ptr<Lane> successor() const { return nullptr; }
+  /// Once this one has met trouble, a lane that starts afresh and avoids it.
+  virtual std::unique_ptr<Lane> take_rival() { return nullptr; }
 };
 
 std::unique_ptr<Lane> make_merging_lane();

@@ -15,7 +15,8 @@ namespace {
 
 class Merging final : public Lane {
 public:
-  /// A wary one keeps states apart whose local numbers differ, so that addresses stay concrete.
+  /// A wary one keeps states apart whose local numbers differ, so that addresses stay concrete and queries
+  /// easy.
   explicit Merging(bool is_wary) : is_wary_(is_wary) {}
 
   std::unique_ptr<State> take() override {
@@ -32,7 +33,8 @@ public:
   }
 
   void add(std::unique_ptr<State> state, Machine& machine) override {
-    is_hurt_ = is_hurt_ || (has_merged_ && state->components.find<Halt>()->has_scattered);
+    is_hurt_ = is_hurt_ ||
+               (has_merged_ && (state->components.find<Halt>()->has_scattered || state->postponements > 0));
     Entry entry{std::move(state), taken_};
     if (const Value condition = awaited(*entry.state); condition.is_symbolic()) {
       machine.enter(*entry.state);
@@ -63,8 +65,9 @@ public:
     return turns_since_merge_ < patience;
   }
   bool is_complete() const override { return is_complete_; }
-  std::unique_ptr<Lane> successor() const override {
-    return is_hurt_ && !is_wary_ ? std::make_unique<Merging>(true) : nullptr;
+  std::unique_ptr<Lane> take_rival() override {
+    return is_hurt_ && !is_wary_ && !std::exchange(has_rival_, true) ? std::make_unique<Merging>(true)
+                                                                     : nullptr;
   }
 
 private:
@@ -138,7 +141,7 @@ private:
   std::unordered_multimap<uint64_t, std::pair<Rank, const State*>> meetings_;
   Progress taken_;
   uint64_t arrivals_ = 0, turns_since_merge_ = 0;
-  bool has_merged_ = false, is_hurt_ = false, is_complete_ = true;
+  bool has_merged_ = false, is_hurt_ = false, has_rival_ = false, is_complete_ = true;
   std::unordered_map<uint64_t, unsigned> failures_; ///< to summarise the loop of each branch
 };
 

@@ -36,13 +36,13 @@ bool Portfolio::end_turn(uint64_t work) {
     plain_work_ += work * (plain_work_ < head_start ? 1 : plain_weight_);
     return false;
   }
-  const Lane& lane = *running_->lane;
+  Lane& lane = *running_->lane;
   running_->work += work * (lane.is_productive() ? 1 : idle_weight);
   if (lane.size() == 0 && lane.is_complete()) return true;
-  if (std::unique_ptr<Lane> successor = lane.successor())
-    *running_ = {std::move(successor), running_->work};
-  else if (lane.size() == 0 || lane.size() > most_states)
+  Share rival{lane.take_rival(), plain_work_};
+  if (lane.size() == 0 || lane.size() > most_states)
     shares_.erase(shares_.begin() + (running_ - shares_.data()));
+  if (rival.lane) shares_.push_back(std::move(rival));
   return false;
 }
 

@@ -1,0 +1,67 @@
+// Checks with more paths than any search could follow one by one. The argument names one.
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define KEEP_BRANCH() __asm__ volatile("")
+static unsigned char in[60];
+
+static int balance(void) {
+  int sum = 0;
+  for (size_t i = 0; i < sizeof in; ++i) {
+    if (in[i] == '+') {
+      KEEP_BRANCH();
+      sum += 3;
+    } else if (in[i] == '-') {
+      KEEP_BRANCH();
+      sum -= 2;
+    }
+  }
+  return sum;
+}
+
+__attribute__((noinline)) static int rotated(int c, int by) {
+  if (c >= 'a' && c <= 'z') return 'a' + (c - 'a' + by) % 26;
+  KEEP_BRANCH();
+  return c >= '0' && c <= '9' ? '0' + (c - '0' + by) % 10 : c ^ 0x80;
+}
+
+static int rotates_well(void) {
+  char out[32];
+  for (int i = 0; i < 32; ++i) out[i] = (char)rotated(in[i], i);
+  return memcmp(out, "7 threads and 31 doors in a maze", sizeof out) == 0;
+}
+
+static unsigned long stride(void) {
+  unsigned rounds = 0;
+  unsigned long total = 10;
+  memcpy(&rounds, in, sizeof rounds);
+  for (unsigned left = rounds; left != 0; --left) {
+    total += 6;
+    __asm__ volatile("" : "+r"(total));
+  }
+  return total;
+}
+
+// Each right letter turns the lock one step, and any other starts it again.
+static int opens_lock(void) {
+  static volatile int step;
+  for (int c; (c = getchar()) != EOF;) {
+    if (c == 'a' + step * 7 % 26)
+      step = step + 1;
+    else
+      step = 0;
+    if (step == 100) return 1;
+  }
+  return 0;
+}
+
+int main(int count, char** words) {
+  const char* kind = words[1];
+  if (strcmp(kind, "lock") == 0) return opens_lock() ? 42 : 1;
+  if (read(0, in, sizeof in) != sizeof in) return 1;
+  if (strcmp(kind, "balance") == 0) return balance() == 101 ? 42 : 1;
+  if (strcmp(kind, "too many") == 0) return balance() == 179 ? 42 : 1;
+  if (strcmp(kind, "rotate") == 0) return rotates_well() ? 42 : 1;
+  return stride() == (strcmp(kind, "odd") == 0 ? 30000011 : 30000010) ? 42 : 1;
+}
