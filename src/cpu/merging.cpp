@@ -72,10 +72,14 @@ void settle_differences(Process& a, const PathCondition& a_path, Process& b, con
   const auto settled = [&](const PathCondition& path, Value value) {
     return is_shallow(value) ? solver.simplify(path, value) : value;
   };
+  const MemoryWatch a_watch = a.memory.watch(), b_watch = b.memory.watch();
   for_each_difference(a.memory, b.memory, [&](uint64_t address, Value own, Value theirs) {
     if (const Value plain = settled(a_path, own); plain != own) a.memory.write(address, plain);
     if (const Value plain = settled(b_path, theirs); plain != theirs) b.memory.write(address, plain);
   });
+  // The guest has changed nothing.
+  a.memory.set_watch(a_watch);
+  b.memory.set_watch(b_watch);
   for (size_t i = 0; i < a.threads.size(); ++i) {
     Registers &own = a.threads[i].registers, &theirs = b.threads[i].registers;
     (own.symbolic() | theirs.symbolic()).for_each([&](Slot slot) {
@@ -118,11 +122,13 @@ std::vector<uint64_t> differing_words(const AddressSpace& a, const AddressSpace&
 
 bool Process::merge(Process& other, Value guard) {
   if (is_foreign != other.is_foreign || !has_same_mappings(*this, other) ||
-      !merge_fields(threads, other.threads, guard) || !components.merge(other.components, guard))
+      memory.watch() != other.memory.watch() || !merge_fields(threads, other.threads, guard) ||
+      !components.merge(other.components, guard))
     return false;
   for_each_difference(memory, other.memory, [&](uint64_t address, Value own, Value theirs) {
     memory.write(address, ite(guard, own, theirs));
   });
+  memory.set_watch(other.memory.watch());
   return true;
 }
 

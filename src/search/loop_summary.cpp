@@ -225,7 +225,9 @@ std::unique_ptr<State> Summariser::run(State& start, uint64_t branch) {
 
 std::optional<LoopSummary> summarise_loop(const State& halted, Machine& machine) {
   // A timer or another thread would have to run in the rounds that are skipped.
-  if (halted.next_interrupt != ~uint64_t{0} || halted.processes.size() > 1 || !halted.unchecked.is(1))
+  // So would whoever watches memory.
+  if (halted.next_interrupt != ~uint64_t{0} || halted.memory().watch().end != 0 ||
+      halted.processes.size() > 1 || !halted.unchecked.is(1))
     return std::nullopt;
   States ways = take_branch(halted, machine);
   for (std::unique_ptr<State>& way : ways) {
