@@ -115,7 +115,7 @@ private:
   };
   struct Counter {
     unsigned width;
-    uint64_t step;
+    uint64_t step; ///< up or down
   };
 
   Value closed_form(const Variable& variable, unsigned low, unsigned width, Value rounds);
@@ -140,7 +140,8 @@ Value Summariser::closed_form(const Variable& variable, unsigned low, unsigned w
               next = extract(variable.next, low, width), step = next - symbol;
   if (next == first) return first;
   if (!has_cell_variable(step)) {
-    if (step.is_concrete() && !step.is(0)) counters_.push_back({width, step.number()});
+    if (step.is_concrete() && !step.is(0))
+      counters_.push_back({width, std::min(step.number(), (-step).number())});
     return first + step * resize(rounds, width);
   }
   if (width <= 8 || width % 2 != 0) return symbol;
@@ -163,12 +164,13 @@ std::optional<Value> Summariser::count_rounds(State& state, Value stays) {
   std::ranges::sort(counters, {}, [](Counter counter) { return std::pair(counter.width, counter.step); });
   constexpr size_t most_counters = 4;
   counters.resize(std::min(counters.size(), most_counters));
+  std::optional<Value> found;
   for (const auto [width, step] : counters) {
     const auto unknown = [&, bits = width](uint64_t which) {
       const VariableId id = first_round_count + (which << 54 | uint64_t{bits - 1} << 48 | state.instructions);
       return resize(machine_.terms().variable(id, bits), 64);
     };
-    const uint64_t most = low_mask(width) / std::min(step, -step & low_mask(width));
+    const uint64_t most = low_mask(width) / step;
     const Value rounds = unknown(0), other = unknown(1),
                 leaves = first_exit(stays, rounds) & ule(rounds, most);
     if (has_cell_variable(leaves) ||
@@ -181,9 +183,10 @@ std::optional<Value> Summariser::count_rounds(State& state, Value stays) {
                   is_impossible(state.path, substituted(stays, late) ^ substituted(stays, early));
     is_complete = is_complete || is_impossible(state.path, substituted(stays, last));
     state.unchecked = leaves;
-    return rounds;
+    found = rounds;
+    if (is_complete) break;
   }
-  return std::nullopt;
+  return found;
 }
 
 std::unique_ptr<State> Summariser::run(State& start, uint64_t branch) {

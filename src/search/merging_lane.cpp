@@ -66,8 +66,9 @@ public:
   }
   bool is_complete() const override { return is_complete_; }
   std::unique_ptr<Lane> take_rival() override {
-    return is_hurt_ && !is_wary_ && !std::exchange(has_rival_, true) ? std::make_unique<Merging>(true)
-                                                                     : nullptr;
+    return (is_hurt_ || !is_complete_) && !is_wary_ && !std::exchange(has_rival_, true)
+               ? std::make_unique<Merging>(true)
+               : nullptr;
   }
 
 private:
@@ -110,7 +111,7 @@ private:
     unsigned& failures = failures_[state.thread().pc];
     std::optional<LoopSummary> summary =
         failures < most_failures ? summarise_loop(state, machine) : std::nullopt;
-    if (!summary) return ++failures, false;
+    if (!summary || (is_wary_ && !summary->is_complete)) return ++failures, false;
     is_complete_ = is_complete_ && summary->is_complete;
     turns_since_merge_ = 0;
     for (auto& leaving : summary->states) add(std::move(leaving), machine);

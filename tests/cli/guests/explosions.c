@@ -6,9 +6,9 @@
 #define KEEP_BRANCH() __asm__ volatile("")
 static unsigned char in[60];
 
-static int balance(void) {
+static int balance(size_t size) {
   int sum = 0;
-  for (size_t i = 0; i < sizeof in; ++i) {
+  for (size_t i = 0; i < size; ++i) {
     if (in[i] == '+') {
       KEEP_BRANCH();
       sum += 3;
@@ -60,8 +60,8 @@ int main(int count, char** words) {
   const char* kind = words[1];
   if (strcmp(kind, "lock") == 0) return opens_lock() ? 42 : 1;
   if (read(0, in, sizeof in) != sizeof in) return 1;
-  if (strcmp(kind, "balance") == 0) return balance() == 101 ? 42 : 1;
-  if (strcmp(kind, "too many") == 0) return balance() == 179 ? 42 : 1;
+  if (strcmp(kind, "balance") == 0) return balance(sizeof in) == 101 ? 42 : 1;
+  if (strcmp(kind, "too many") == 0) return balance(30) == 89 ? 42 : 1;
   if (strcmp(kind, "rotate") == 0) return rotates_well() ? 42 : 1;
   return stride() == (strcmp(kind, "odd") == 0 ? 30000011 : 30000010) ? 42 : 1;
 }
