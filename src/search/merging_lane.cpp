@@ -16,7 +16,7 @@ namespace {
 class Merging final : public Lane {
 public:
   /// A wary one keeps states apart whose local numbers differ, so that addresses stay concrete and queries
-  /// easy.
+  /// easy. It takes no summary that leaves inputs out.
   explicit Merging(bool is_wary) : is_wary_(is_wary) {}
 
   std::unique_ptr<State> take() override {

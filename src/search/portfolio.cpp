@@ -6,7 +6,7 @@ namespace clew {
 namespace {
 
 /// Most searches are over before the lanes start, and so pay nothing for them.
-constexpr uint64_t head_start = 2'000'000;
+constexpr uint64_t head_start = 1'000'000;
 constexpr uint64_t idle_weight = 8;
 constexpr size_t most_states = 20'000;
 

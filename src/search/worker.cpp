@@ -76,14 +76,16 @@ void Worker::take_turn(Lane& lane) {
 }
 
 void Worker::share_turn() {
+  // With few paths, lanes would only repeat their long runs and hard queries.
+  constexpr uint64_t few_forks = 500;
+  if (!portfolio_ || forks_ < few_forks) return take_turn();
   const uint64_t start = work_done();
-  if (Lane* lane = portfolio_ ? portfolio_->next() : nullptr)
+  if (Lane* lane = portfolio_->next())
     take_turn(*lane);
   else
     take_turn();
   // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
-  if (portfolio_ && portfolio_->end_turn(work_done() - start) && !team_.stop.raised())
-    team_.is_finished = true;
+  if (portfolio_->end_turn(work_done() - start) && !team_.stop.raised()) team_.is_finished = true;
 }
 
 void Worker::take_turn() {
