@@ -7,8 +7,8 @@ namespace clew {
 
 using States = std::vector<std::unique_ptr<State>>;
 
-/// A search of its own for the same goal, beside the plain one. It works on copies of the first states, which
-/// halt before each fork, so the plain search stays complete whatever a lane drops.
+/// A search of its own for the same goal, beside the plain one. It works on copies of states, so the plain
+/// search stays complete whatever a lane drops.
 class Lane {
 public:
   virtual ~Lane() = default;
@@ -29,6 +29,8 @@ public:
 
 std::unique_ptr<Lane> make_merging_lane();
 std::unique_ptr<Lane> make_novelty_lane();
+/// It needs no `add` to begin with.
+std::unique_ptr<Lane> make_enumerating_lane(std::unique_ptr<State> start, Machine& machine);
 
 /// The condition before which the state stands, or a number.
 inline Value awaited(const State& state) { return state.components.find<Halt>()->condition; }

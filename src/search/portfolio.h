@@ -8,9 +8,12 @@ namespace clew {
 /// productive, and an eighth of that otherwise.
 class Portfolio {
 public:
-  /// Together the `first` states stand for every path.
-  Portfolio(States first, Machine& machine, bool has_other_workers);
+  Portfolio(Machine& machine, bool has_other_workers);
 
+  /// The plain search calls these around each run, and they open the lanes that it calls for. The machine
+  /// still holds the forks.
+  void before_run(const State& state);
+  void after_run(const State& state, Pause pause);
   /// The lane whose turn it is, or null for the plain search.
   Lane* next();
   /// Charges the turn that `next` gave. Returns whether it has ended the last path of a complete lane.
@@ -21,15 +24,21 @@ private:
   struct Share {
     std::unique_ptr<Lane> lane;
     uint64_t work;
-    bool has_started = false;
+    uint64_t portions = 1;
   };
 
-  States first_;
+  void open_from_start(std::unique_ptr<Lane> lane, uint64_t delay);
+
   Machine& machine_;
-  std::vector<Share> shares_;
   uint64_t plain_weight_; ///< is greater if other workers carry the plain search on
+  States first_;          ///< together they stand for every path
+  uint64_t forks_ = 0;
+  std::unique_ptr<State> last_forked_;
+  uint64_t requests_at_fork_ = 0;
+  bool has_enumerated_ = false;
+  std::vector<Share> shares_;
   uint64_t plain_work_ = 0;
-  Share* running_ = nullptr;
+  std::optional<size_t> running_;
 };
 
 } // namespace clew

@@ -23,33 +23,27 @@ Worker::Worker(Search::Team& team, size_t number)
       strategy_((team.setup.bus ? make_tiered_strategy : make_strategy)(team.options.strategy,
                                                                         mix(team.options.seed, number))),
       next_sharing_(work_before_sharing), next_lull_(work_before_lull),
-      next_collection_(fewest_terms_to_collect), simplified_before_(terms_simplified) {}
+      next_collection_(fewest_terms_to_collect) {}
 
 uint64_t Worker::work_done() const {
   const MachineStats& run = machine_.stats();
   const SolverStats solved = machine_.solver_stats();
   return run.instructions - run.compiled_instructions + run.compiled_instructions / 32 +
-         5 * run.term_requests + 20 * (terms_simplified - simplified_before_) +
-         200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls + 1000 * solved.conflicts;
+         5 * run.term_requests + 200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls +
+         1000 * solved.conflicts;
 }
+
+uint64_t Worker::effort() const { return work_done() + 20 * terms_simplified; }
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
   strategy_->add(std::move(state), has_run);
   ++waiting_;
 }
 
-/// At the first fork.
-void Worker::start_portfolio(const State& state, Pause pause) {
-  if (team_.options.strategy != StrategyKind::Fair || !team_.options.merges || team_.setup.bus) return;
-  States first;
-  if (pause != Pause::Infeasible) first.push_back(std::make_unique<State>(state));
-  for (const auto& fork : machine_.forks()) first.push_back(std::make_unique<State>(*fork));
-  portfolio_.emplace(std::move(first), machine_, team_.options.jobs > 1);
-}
-
-Pause Worker::run_state(State& state) {
+Pause Worker::run_state(State& state, bool is_plain) {
+  if (portfolio_ && is_plain) portfolio_->before_run(state);
   Pause pause = machine_.run(state, instructions_a_run);
-  if (number_ == 0 && forks_ == 0 && !machine_.forks().empty()) start_portfolio(state, pause);
+  if (portfolio_ && is_plain) portfolio_->after_run(state, pause);
   if (pause == Pause::Budget &&
       state.instructions - state.last_fork.instructions > team_.options.path_instructions)
     machine_.end({Ending::Kind::Exhausted,
@@ -63,10 +57,10 @@ Pause Worker::run_state(State& state) {
 }
 
 void Worker::take_turn(Lane& lane) {
-  for (const uint64_t start = work_done(); work_done() - start < work_a_turn && !team_.stop.raised();) {
+  for (const uint64_t start = effort(); effort() - start < work_a_turn && !team_.stop.raised();) {
     std::unique_ptr<State> state = lane.take();
     if (!state) return;
-    const Pause pause = run_state(*state);
+    const Pause pause = run_state(*state, false);
     States next = std::exchange(machine_.forks(), {});
     turns_ += lane_turn_cost;
     paths_ += pause == Pause::Ended;
@@ -76,16 +70,14 @@ void Worker::take_turn(Lane& lane) {
 }
 
 void Worker::share_turn() {
-  // With few paths, lanes would only repeat their long runs and hard queries.
-  constexpr uint64_t few_forks = 500;
-  if (!portfolio_ || forks_ < few_forks) return take_turn();
-  const uint64_t start = work_done();
+  if (!portfolio_) return take_turn();
+  const uint64_t start = effort();
   if (Lane* lane = portfolio_->next())
     take_turn(*lane);
   else
     take_turn();
   // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
-  if (portfolio_->end_turn(work_done() - start) && !team_.stop.raised()) team_.is_finished = true;
+  if (portfolio_->end_turn(effort() - start) && !team_.stop.raised()) team_.is_finished = true;
 }
 
 void Worker::take_turn() {
@@ -97,7 +89,7 @@ void Worker::take_turn() {
   const bool stays = team_.options.strategy == StrategyKind::Fair;
   Pause pause = Pause::Budget;
   do {
-    pause = run_state(*state);
+    pause = run_state(*state, true);
     forks_ += machine_.forks().size();
     for (auto& fork : std::exchange(machine_.forks(), {})) add(std::move(fork), false);
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
@@ -186,6 +178,9 @@ void Worker::publish_stats() {
 void Worker::run() {
   if (team_.options.strategy == StrategyKind::Fair && !team_.setup.bus)
     if (auto own = team_.analysis.strategy(mix(team_.options.seed, number_))) strategy_ = std::move(own);
+  if (number_ == 0 && team_.options.strategy == StrategyKind::Fair && team_.options.merges &&
+      !team_.setup.bus)
+    portfolio_.emplace(machine_, team_.options.jobs > 1);
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {
     while (waiting_ > 0 && !team_.stop.raised() && !team_.is_finished) {

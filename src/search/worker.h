@@ -50,12 +50,13 @@ public:
 
 private:
   void add(std::unique_ptr<State> state, bool has_run);
-  Pause run_state(State& state);
-  void start_portfolio(const State& state, Pause pause);
+  Pause run_state(State& state, bool is_plain);
   void take_turn();
   void take_turn(Lane& lane);
   void share_turn();
   uint64_t work_done() const;
+  /// Also counts simplifying, which is most of what merged states cost.
+  uint64_t effort() const;
   void receive(Parcel parcel);
   void share();
   void pack_waiting();
@@ -73,7 +74,7 @@ private:
   uint64_t next_sharing_, next_lull_, next_publishing_ = 0; ///< in work
   size_t next_collection_;                                  ///< in terms
   uint64_t next_packing_ = 0;                               ///< in forks
-  uint64_t simplified_before_;
+
   PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };

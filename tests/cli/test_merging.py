@@ -93,7 +93,7 @@ class Explosions(Case):
             self.assertEqual(run_answer(program, result["inputs"], emulator(arch)).returncode, 42)
 
     def test_found(self):
-        for kind in ["balance", "rotate", "stride", "lock"]:
+        for kind in ["balance", "rotate", "stride", "lock", "cipher"]:
             for flags, arch in [("-O0", "x86_64"), ("-O2", "x86_64"), ("-O2", "aarch64")]:
                 with self.subTest(kind=kind, flags=flags, arch=arch):
                     self.search("found", kind, flags, arch)

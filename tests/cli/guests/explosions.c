@@ -56,12 +56,26 @@ static int opens_lock(void) {
   return 0;
 }
 
+// The first checks leave 6,561 keys, and no solver gets through the rounds after them.
+static int fits_cipher(void) {
+  static unsigned box[256];
+  unsigned state = 0;
+  for (int i = 0; i < 4; ++i) {
+    if (in[i] < '1' || in[i] > '9') return 0;
+    state = state << 8 | in[i];
+  }
+  for (unsigned i = 0; i < 256; ++i) box[i] = i * 2654435761U;
+  for (unsigned i = 0; i < 100000; ++i) state = (state >> 5 ^ state << 11) + box[state >> 24] + i;
+  return state == 0xede7996bU;
+}
+
 int main(int count, char** words) {
   const char* kind = words[1];
   if (strcmp(kind, "lock") == 0) return opens_lock() ? 42 : 1;
   if (read(0, in, sizeof in) != sizeof in) return 1;
   if (strcmp(kind, "balance") == 0) return balance(sizeof in) == 101 ? 42 : 1;
   if (strcmp(kind, "too many") == 0) return balance(30) == 89 ? 42 : 1;
+  if (strcmp(kind, "cipher") == 0) return fits_cipher() ? 42 : 1;
   if (strcmp(kind, "rotate") == 0) return rotates_well() ? 42 : 1;
   return stride() == (strcmp(kind, "odd") == 0 ? 30000011 : 30000010) ? 42 : 1;
 }
