@@ -1,0 +1,95 @@
+#include "analysis/invert/workbench.h"
+
+#include "cpu/calling.h"
+
+namespace clew {
+
+Workbench::Workbench(Engine& shared, Launch concrete, const Goals& goals, uint64_t budget)
+    : engine(shared), launch(std::move(concrete)), rig(engine, launch), goals_(goals, launch, rig),
+      budget_(budget), machine(setup()) {}
+
+MachineSetup Workbench::setup() {
+  MachineSetup made = rig.machine_setup({&goals_});
+  made.bus = this;
+  made.jit = false;
+  return made;
+}
+
+void Workbench::watch(Tap* tap, std::vector<AddressRange> ranges) {
+  tap_ = tap;
+  ranges_ = std::move(ranges);
+}
+
+Value Workbench::claims(Value address) const {
+  if (address.is_concrete()) {
+    const uint64_t page = page_of(address.number());
+    return Value::truth(std::ranges::any_of(ranges_, [&](const AddressRange& range) {
+      return page < range.end() && page + page_size + sizeof(uint64_t) > range.start;
+    }));
+  }
+  // A claim makes the address concrete, which suits a cursor or a length, but not the index of a table.
+  const Term variable = address.term()->sole_variable;
+  const uint64_t place = machine.state().path.model().evaluate(address);
+  return Value::truth((variable && variable->width() > 8) ||
+                      std::ranges::any_of(ranges_, [&](const AddressRange& range) { return range.holds(place); }));
+}
+
+Value Workbench::load(Machine& /*machine*/, uint64_t address, unsigned size) {
+  machine.check_access(address, size, Read);
+  if (tap_) tap_->on_load(address, size);
+  return machine.memory().read(address, size);
+}
+
+void Workbench::store(Machine& /*machine*/, uint64_t address, Value value) {
+  machine.check_access(address, value.width() / 8, Write);
+  machine.memory().write(address, tap_ ? tap_->on_store(address, value) : value);
+}
+
+void Workbench::on_fork(State& /*state*/, State& other, Value /*condition*/) {
+  ++forks_;
+  if (tap_) tap_->on_fork(other);
+}
+
+void Workbench::step(State& state) {
+  const Arch& arch = machine.arch();
+  const auto top = [&] { return state.thread().registers.get(arch.stack_pointer).number(); };
+  const uint64_t before = top();
+  machine.run(state, 1);
+  constexpr uint64_t largest_frame = 1 << 20;
+  if (state.ending || top() <= before || top() - before > largest_frame) return;
+  static const std::vector<uint8_t> zeros(2 * largest_frame);
+  const uint64_t start = before - arch.calls.red_zone;
+  state.memory().write_bytes(start, {zeros.data(), state.memory().accessible(start, top() - start, Write)});
+}
+
+bool Workbench::is_at_goal() {
+  goals_.judge_ending(machine);
+  State& state = machine.state();
+  return state.ending->kind == Ending::Kind::Goal && machine.run(state, 1) == Pause::Ended;
+}
+
+void Workbench::enlarge_allocations(const State& state, uint64_t size) {
+  constexpr std::pair<std::string_view, unsigned> allocators[] = {{"malloc", 0}, {"calloc", 0}, {"realloc", 1}};
+  for (const Module& module : engine.platform->modules(state))
+    for (const auto& [name, argument] : allocators)
+      for (const Symbol& symbol : module.image->symbols_named(name))
+        if (symbol.kind == Symbol::Kind::Function)
+          rig.hooks.add({module.bias + symbol.entry,
+                         [size, index = argument, has_factor = name == "calloc"](Machine& called) {
+                           const CallFrame frame(called);
+                           const Value asked = frame.argument(index) * (has_factor ? frame.argument(1) : called.word(1));
+                           if (asked.is_concrete() && asked.number() > size) return;
+                           frame.set_argument(index, called.word(size));
+                           if (has_factor) frame.set_argument(1, called.word(1));
+                         },
+                         true});
+}
+
+uint64_t Workbench::work() const {
+  const MachineStats& run = machine.stats();
+  const SolverStats solved = machine.solver_stats();
+  return run.instructions + 5 * run.term_requests + 200 * (forks_ + solved.queries) +
+         10'000 * solved.sat_calls + 1000 * solved.conflicts;
+}
+
+} // namespace clew
