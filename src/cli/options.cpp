@@ -163,6 +163,17 @@ void add_shape_options(CLI::App& app, Goals& goals) {
   app.add_flag("--unique", goals.asks_if_unique, "Say whether the answer is the only one");
 }
 
+void add_inversion_options(CLI::App& app, InversionOptions& options) {
+  app.option_defaults()->group("Chains of decoders (found without these)");
+  add_repeatable(app, "--stage", "PLACE", "A decoder or the final comparison starts here",
+                 append_to(options.stages));
+  add_repeatable(app, "--sample", "FILE", "An input that passes through the decoders",
+                 [&](const std::string& path) { options.sample = Blob::of_file(path)->text(); });
+  add_repeatable(app, "--stage-graph", "FILE",
+                 "Draw the buffers and decoders: SVG if FILE ends in .svg, else DOT",
+                 [&](const std::string& path) { options.graph_file = path; });
+}
+
 void add_search_options(CLI::App& app, Invocation& into) {
   app.option_defaults()->group(
       "Symbolic input (also @sym:N as an argument or a variable's value; default: --stdin 4096)");
@@ -288,6 +299,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_goal_options(*solve, invocation.goals);
     add_search_options(*solve, invocation);
     add_shape_options(*solve, invocation.goals);
+    add_inversion_options(*solve, invocation.goals.inversion);
     add_launch_options(*solve, invocation);
     add_common_options(*solve, invocation);
   }

@@ -21,9 +21,12 @@ constexpr uint64_t work_a_stage = 8'000'000, least_patience = 2'000'000;
 
 /// With each symbolic input empty, or zeros where it has a fixed size.
 Launch blank(Launch launch) {
+  if (launch.connection && launch.connection->default_bound) launch.connection.reset();
+  std::erase_if(launch.datagrams, [](const Input& datagram) { return datagram.default_bound; });
   for_each_input(launch, [&](InputId id, Input& input) {
     if (input.is_symbolic())
-      input = {.bytes = std::string(extent_of(launch, id) == Extent::Whole ? *input.bound : 0, 0), .generated = true};
+      input = {.bytes = std::string(extent_of(launch, id) == Extent::Whole ? *input.bound : 0, 0),
+               .generated = true};
   });
   for_each_numbers(launch, [](InputId, NumberInput& input) {
     if (input.is_symbolic()) input.kind = NumberInput::Kind::Generated;
@@ -64,7 +67,8 @@ private:
 GraphNode Inverter::describe(const Boundary& boundary) const {
   const Location location = engine_.platform->locate(boundary.state, boundary.start);
   const Value stack = boundary.state.thread().registers.get(bench_.machine.arch().stack_pointer);
-  const std::string home = location.module ? fmt::format("in {} at {:#x}", escaped(location.module->name), engine_.places.shown(location))
+  const std::string home = location.module ? fmt::format("in {} at {:#x}", escaped(location.module->name),
+                                                         engine_.places.shown(location))
                            : boundary.start + page_size >= stack.number() ? "on the stack"
                                                                           : "on the heap";
   return {GraphNode::Kind::Buffer, {"buffer " + home}};
@@ -72,24 +76,29 @@ GraphNode Inverter::describe(const Boundary& boundary) const {
 
 /// Keeps the longest chain, or the one that led to a target.
 void Inverter::draw(const Boundary& last, const std::optional<std::string>& target) {
-  if (goals_.inversion.graph_file.empty() || (!target && (targets_ != 0 || graph.size() > 2 * chain_.size()))) return;
+  if (goals_.inversion.graph_file.empty() || (!target && (targets_ != 0 || graph.size() > 2 * chain_.size())))
+    return;
   graph.clear();
   for (const Transformation& stage : chain_) {
     graph.push_back(describe(stage.input));
-    graph.push_back({GraphNode::Kind::Code, {engine_.places.describe(engine_.platform->locate(stage.input.state, stage.code))}});
+    graph.push_back({GraphNode::Kind::Code,
+                     {engine_.places.describe(engine_.platform->locate(stage.input.state, stage.code))}});
   }
   graph.push_back(describe(last));
   graph[0].lines.insert(graph[0].lines.begin(), input_name(bench_.launch, id_));
   constexpr size_t shown = 48;
   if (target)
-    graph.back().lines.push_back(fmt::format("must hold {} bytes: \"{}\"{}", target->size(), escaped(target->substr(0, shown)), target->size() > shown ? "..." : ""));
+    graph.back().lines.push_back(fmt::format("must hold {} bytes: \"{}\"{}", target->size(),
+                                             escaped(target->substr(0, shown)),
+                                             target->size() > shown ? "..." : ""));
 }
 
 bool Inverter::confirm(std::string input) {
   Launch launch = bench_.launch;
   if (extent_of(launch, id_) == Extent::Whole) input.resize(bound_);
   find_input(launch, id_)->bytes = std::move(input);
-  Replay replay = replay_on(engine_, launch, goals_, bench_.machine.stats().instructions + 100'000'000, false);
+  Replay replay =
+      replay_on(engine_, launch, goals_, bench_.machine.stats().instructions + 100'000'000, false);
   if (replay.reached) answer_ = {std::move(launch), std::move(replay)};
   return answer_.has_value();
 }
@@ -106,7 +115,8 @@ Preimage Inverter::invert_from(size_t stages, const std::string& target) {
   for (size_t tries = 0; tries < most_preimages && !bench_.is_spent(); ++tries) {
     const Preimage found = find_preimage(bench_, chain_[stages - 1], target, wishes, patience_);
     if (!found.bytes && tries != 0) break;
-    const Preimage earlier = found.bytes && !found.bytes->empty() ? invert_from(stages - 1, *found.bytes) : found;
+    const Preimage earlier =
+        found.bytes && !found.bytes->empty() ? invert_from(stages - 1, *found.bytes) : found;
     if (answer_) break;
     failure = {std::nullopt, found.bytes ? target.size() : found.matched, earlier.is_cramped};
     // Another preimage should be shorter, or do without the byte that could not be made.
@@ -127,7 +137,8 @@ bool Inverter::explore(Boundary from, size_t depth) {
   if (depth < deepest && boundaries_ < most_boundaries) {
     std::vector<Successor> successors = find_successors(bench_, from, entries_, most_bytes_);
     boundaries_ += !successors.empty();
-    if (!successors.empty() && (!successors[0].is_copy || depth == 0)) bench_.grant(successors[0].is_copy ? least_patience : work_a_stage);
+    if (!successors.empty() && (!successors[0].is_copy || depth == 0))
+      bench_.grant(successors[0].is_copy ? least_patience : work_a_stage);
     for (Successor& successor : successors) {
       // A copy needs no inverting: its output stands for its input.
       if (!successor.is_copy) chain_.push_back(std::move(successor.stage));
@@ -169,9 +180,12 @@ Inversion invert(Engine& engine, const Launch& symbolic, const Goals& goals, uin
   Inversion result;
   std::vector<GraphNode> graph;
   bool is_shaped = false;
-  for_each_input(symbolic, [&](InputId, const Input& input) { is_shaped = is_shaped || !input.shape.is_free(); });
+  for_each_input(symbolic,
+                 [&](InputId, const Input& input) { is_shaped = is_shaped || !input.shape.is_free(); });
   for_each_input(symbolic, [&](InputId id, const Input& input) {
-    if (result.answer || is_shaped || symbolic.board || input.bound.value_or(0) < least_input || is_on_offer(id, input)) return;
+    if (result.answer || is_shaped || symbolic.board || input.bound.value_or(0) < least_input ||
+        is_on_offer(id, input))
+      return;
     Inverter inverter(engine, blank(symbolic), id, *input.bound, goals, work);
     Inversion tried = inverter.run();
     result = {std::move(tried.answer), result.wants_more || tried.wants_more};

@@ -2,6 +2,7 @@
 // order of the search, in which a trail costs the input that it takes, less a reward for the output matched.
 #include "analysis/invert/preimage.h"
 
+#include "analysis/invert/fields.h"
 #include "analysis/invert/walk.h"
 
 #include <unordered_set>
@@ -13,7 +14,7 @@ namespace {
 constexpr int64_t reward = 16, never_won_cost = 40, blameless_cost = 64, excess_cost = 40, trailer_cost = 4;
 /// What a matched byte adds to the budget.
 constexpr uint64_t work_a_byte = 40'000;
-constexpr uint32_t most_excess = 3, settling_stride = 32, settling_lag = 160;
+constexpr uint32_t most_excess = 3, last_stretch = 16, settling_stride = 32, settling_lag = 160;
 constexpr size_t most_endings = 48;
 
 /// Runs from a boundary to a goal, and learns which sides of forks lead on.
@@ -44,7 +45,9 @@ private:
     uint32_t tries = 0;
     std::optional<uint32_t> gap; ///< the least input that a match has taken by way of this choice
   };
-  static uint64_t key_of(const Trail& trail) { return mix(trail.choice, trail.progress.position - trail.progress.mark); }
+  static uint64_t key_of(const Trail& trail) {
+    return mix(trail.choice, trail.progress.position - trail.progress.mark);
+  }
 
   uint64_t patience_;
   uint32_t lag_;
@@ -88,14 +91,16 @@ std::optional<Walk::Trail> Descent::search(Trail first) {
   // After the last match, the later stages have yet to run.
   constexpr uint64_t sequel_work_a_byte = 4000;
   while (!waiting_.empty() && !bench_.is_spent() &&
-         bench_.work() - last_advance_ < patience_ + sequel_work_a_byte * most_matched_ * (most_matched_ >= goal_size_)) {
+         bench_.work() - last_advance_ <
+             patience_ + sequel_work_a_byte * most_matched_ * (most_matched_ >= goal_size_)) {
     Trail trail = take();
     if (!admits(trail)) continue;
     if (trail.choice != 0) {
       ++records_[key_of(trail)].tries;
       trail.progress.choices.push_back(key_of(trail));
     }
-    if (Progress& progress = trail.progress; trail.state->unchecked.is(1) && progress.matched >= progress.next_settling) {
+    if (Progress& progress = trail.progress;
+        trail.state->unchecked.is(1) && progress.matched >= progress.next_settling) {
       progress.next_settling = progress.matched + settling_stride;
       settle(trail, lag_);
     }
@@ -125,7 +130,8 @@ std::string Descent::numbers_of(Trail& trail, size_t needed) {
 /// In a comparison, to read on is to have matched.
 class TargetSearch final : public Descent {
 public:
-  TargetSearch(Workbench& bench, const Boundary& last, uint64_t patience) : Descent(bench, last, patience, ~0U) {
+  TargetSearch(Workbench& bench, const Boundary& last, uint64_t patience)
+      : Descent(bench, last, patience, ~0U) {
     buffer_ = {last.start, last.capacity};
   }
 
@@ -154,7 +160,9 @@ private:
     running_->mark = running_->position;
     if (matched <= most_passes * buffer_.size) match(matched);
   }
-  int64_t cost_of(const Trail& trail) const override { return Descent::cost_of(trail) - trail.progress.position; }
+  int64_t cost_of(const Trail& trail) const override {
+    return Descent::cost_of(trail) - trail.progress.position;
+  }
 
   static constexpr uint64_t most_passes = 3;
 };
@@ -166,19 +174,22 @@ public:
 
   /// The input starts with `known`. Without a `size`, it may fill the buffer.
   std::optional<std::string> run(std::string_view known, std::optional<size_t> size);
-  Preimage failure() const { return {std::nullopt, most_matched_, furthest_ + reward >= buffer_.size}; }
+  Preimage failure() const { return {std::nullopt, most_matched_, furthest_ + last_stretch >= buffer_.size}; }
 
   /// What had been read when the whole target was first written.
   std::optional<std::string> stem;
 
 private:
   void on_load(uint64_t address, unsigned size) override {
-    if (!is_complete(*running_) || address >= buffer_.start + running_->position) Walk::on_load(address, size);
+    if (!is_complete(*running_) || address >= buffer_.start + running_->position)
+      Walk::on_load(address, size);
   }
   Value on_store(uint64_t address, Value value) override;
   int64_t cost_of(const Trail& trail) const override;
   bool admits(const Trail& trail) override;
-  bool outlasts(const Trail& trail) override { return !is_complete(trail.progress) || ++endings_ < most_endings; }
+  bool outlasts(const Trail& trail) override {
+    return !is_complete(trail.progress) || ++endings_ < most_endings;
+  }
   uint64_t wanted(const Progress& progress) const override {
     return progress.matched < target_.size() ? target_[progress.matched] : 0;
   }
@@ -199,7 +210,8 @@ private:
 
 PreimageSearch::PreimageSearch(Workbench& bench, const Transformation& stage, std::string_view target,
                                const PreimageWishes& wishes, uint64_t patience)
-    : Descent(bench, stage.input, patience, settling_lag), stage_(stage), target_(target), is_frugal_(wishes.is_frugal) {
+    : Descent(bench, stage.input, patience, settling_lag), stage_(stage), target_(target),
+      is_frugal_(wishes.is_frugal) {
   goal_size_ = target.size() - stage.rewrites;
   std::bitset<256> banned = wishes.banned;
   if (from_.is_text) banned.set(0);
@@ -220,7 +232,8 @@ std::string PreimageSearch::spelt(std::string numbers) const {
 std::optional<std::string> PreimageSearch::run(std::string_view known, std::optional<size_t> size) {
   constexpr size_t most_a_byte = 8, header = 256;
   known_ = known;
-  buffer_ = {from_.start, size.value_or(std::min(from_.capacity - from_.is_text, most_a_byte * target_.size() + header))};
+  buffer_ = {from_.start,
+             size.value_or(std::min(from_.capacity - from_.is_text, most_a_byte * target_.size() + header))};
   std::vector<Value> bytes = values_of(known);
   for (size_t i = known.size(); i < buffer_.size; ++i)
     bytes.push_back(spelling_.empty() ? variable(i) : lookup(spelling_, 8, variable(i)));
@@ -229,7 +242,9 @@ std::optional<std::string> PreimageSearch::run(std::string_view known, std::opti
   Trail first = begin(bytes, size, buffer_.size);
   first.progress.settled = known.size();
   std::optional<Trail> found = search(std::move(first));
-  return found ? std::optional(spelt(numbers_of(*found, std::max<size_t>(found->progress.position, known.size())))) : std::nullopt;
+  return found ? std::optional(
+                     spelt(numbers_of(*found, std::max<size_t>(found->progress.position, known.size()))))
+               : std::nullopt;
 }
 
 /// A fork on input that comes after all that `byte` is made of would only meet the same mismatch.
@@ -240,12 +255,20 @@ void PreimageSearch::blame(Value byte) {
   // A pinned byte may have left a number in the term.
   while (reach > least && !machine_.state().path.domain(variable(reach - 1).term()).is_single()) --reach;
   for (Trail& trail : waiting_)
-    if (trail.progress.position > reach && !std::exchange(trail.is_blameless, true)) trail.cost += blameless_cost;
+    if (trail.progress.position > reach && !std::exchange(trail.is_blameless, true))
+      trail.cost += blameless_cost;
 }
 
 bool PreimageSearch::impose(Value byte, size_t offset) {
   constexpr uint64_t conflicts = 2000;
-  if (machine_.solver().assume(machine_.state().path, eq(byte, static_cast<uint8_t>(target_[offset])), conflicts) == Verdict::Sat)
+  PathCondition& path = machine_.state().path;
+  const uint8_t number = target_[offset];
+  const std::optional<Value> fields = equal_by_fields(machine_.solver(), path, byte, number);
+  const auto holds = [&](Value condition) {
+    return machine_.solver().assume(path, condition, conflicts) == Verdict::Sat;
+  };
+  if ((!fields || holds(*fields)) &&
+      ((fields && path.model().evaluate(byte) == number) || holds(eq(byte, number))))
     return true;
   blame(byte);
   abandon();
@@ -253,6 +276,8 @@ bool PreimageSearch::impose(Value byte, size_t offset) {
 }
 
 Value PreimageSearch::on_store(uint64_t address, Value value) {
+  if (address + value.width() / 8 <= stage_.output || address > stage_.output + target_.size() + most_excess)
+    return value;
   Progress& progress = *running_;
   Value stored;
   for (unsigned i = 0; i < value.width() / 8; ++i) {
@@ -266,11 +291,13 @@ Value PreimageSearch::on_store(uint64_t address, Value value) {
     } else if (stage_.rewrites) {
       // A byte is final once the next one is begun.
       if (const uint64_t last = stage_.output + progress.matched;
-          offset == progress.matched + 1 && !byte.is(0) && impose(machine_.memory().read(last, 1), progress.matched)) {
+          offset == progress.matched + 1 && !byte.is(0) &&
+          impose(machine_.memory().read(last, 1), progress.matched)) {
         machine_.memory().write(last, Value(target_[progress.matched], 8));
         match(offset);
       }
-    } else if (byte.is_concrete() && (is_complete(progress) || (byte.is(0) && (offset != progress.matched || target_[offset] != 0)))) {
+    } else if (byte.is_concrete() && (is_complete(progress) ||
+                                      (byte.is(0) && (offset != progress.matched || target_[offset] != 0)))) {
       // That is a later stage, or the clearing of a buffer, or a terminator.
     } else if (impose(byte, offset)) {
       byte = Value(target_[offset], 8);
@@ -280,7 +307,8 @@ Value PreimageSearch::on_store(uint64_t address, Value value) {
   }
   if (!stem && !is_abandoned_ && is_complete(progress)) {
     std::string numbers(std::max<size_t>(progress.position, known_.size()), 0);
-    for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<char>(machine_.state().path.model().evaluate(variable(i)));
+    for (size_t i = 0; i < numbers.size(); ++i)
+      numbers[i] = static_cast<char>(machine_.state().path.model().evaluate(variable(i)));
     stem = spelt(std::move(numbers));
   }
   return stored;
@@ -292,7 +320,8 @@ int64_t PreimageSearch::cost_of(const Trail& trail) const {
   // All that have read as much take their turns together, so the first to finish has read least.
   if (is_frugal_) return position * static_cast<int64_t>(target_.size() + 1) - matched;
   if (!is_complete(progress)) return Descent::cost_of(trail);
-  return position + trailer_cost * (position - progress.mark) + excess_cost * progress.excess - reward * matched;
+  return position + trailer_cost * (position - progress.mark) + excess_cost * progress.excess -
+         reward * matched;
 }
 
 bool PreimageSearch::admits(const Trail& trail) {
@@ -302,7 +331,8 @@ bool PreimageSearch::admits(const Trail& trail) {
   uint32_t& best = best_at_[progress.position];
   best = std::max(best, progress.matched);
   return progress.matched + slack >= best &&
-         (trail.choice == 0 || ++visits_[mix(mix(trail.choice, progress.position), progress.matched)] <= most_visits);
+         (trail.choice == 0 ||
+          ++visits_[mix(mix(trail.choice, progress.position), progress.matched)] <= most_visits);
 }
 
 } // namespace
@@ -326,8 +356,9 @@ Preimage find_preimage(Workbench& bench, const Transformation& stage, std::strin
   for (size_t more = 0; stem && more <= longest_trailer + 1 && !result.bytes; ++more) {
     const size_t size = more <= longest_trailer ? stem->size() + more : stem->size() - 1;
     if (size + stage.input.is_text > stage.input.capacity) continue;
-    result.bytes = PreimageSearch(bench, stage, target, wishes, patience / 4)
-                       .run(std::string_view(*stem).substr(0, stem->size() - std::min(stem->size(), open_end)), size);
+    result.bytes =
+        PreimageSearch(bench, stage, target, wishes, patience / 4)
+            .run(std::string_view(*stem).substr(0, stem->size() - std::min(stem->size(), open_end)), size);
   }
   return result;
 }

@@ -133,7 +133,8 @@ Cells Tracer::cells() const {
 std::string Tracer::contents(const Run& run) const {
   std::string bytes(run.range.size, 0);
   for (const Event& store : stores_)
-    for (unsigned i = 0; i < store.stored.width() / 8 && store.step <= std::max(run.last_step, last_feed_); ++i)
+    for (unsigned i = 0; i < store.stored.width() / 8 && store.step <= std::max(run.last_step, last_feed_);
+         ++i)
       if (run.range.holds(store.address + i))
         bytes[store.address + i - run.range.start] = static_cast<char>(store.stored.number() >> 8 * i);
   return bytes;
@@ -169,6 +170,12 @@ std::optional<Trace::Pass> Tracer::find_pass(std::span<const uint64_t> entries) 
   auto exit = std::find_if(rest, blocks_.end(), [&](const Block& block) {
     return std::ranges::count(entries, bench_.machine.arch().code_address(block.pc)) != 0;
   });
+  // A call of a library is one stage, with whatever checks it makes of its own output.
+  const Module program = bench_.engine.platform->modules(from_.state)[0];
+  if (exit == blocks_.end())
+    exit = std::find_if(rest, blocks_.end(), [&](const Block& block) {
+      return !seen.contains(block.pc) && program.holds(block.pc);
+    });
   if (exit == blocks_.end())
     exit = std::find_if(rest, blocks_.end(), [&](const Block& block) { return !seen.contains(block.pc); });
   if (exit == blocks_.end()) return std::nullopt;
@@ -188,7 +195,8 @@ std::optional<Trace::Pass> Tracer::find_pass(std::span<const uint64_t> entries) 
 }
 
 Trace Tracer::run(std::span<const uint64_t> entries) {
-  const std::unique_ptr<State> state = from_.filled(bench_.machine, values_of(trace_.input), {trace_.input.size(), 32});
+  const std::unique_ptr<State> state =
+      from_.filled(bench_.machine, values_of(trace_.input), {trace_.input.size(), 32});
   const Arch& arch = bench_.machine.arch();
   bench_.watch(this, {{0, ~uint64_t{0}}});
   while (!state->ending && !bench_.is_spent() &&
@@ -210,7 +218,8 @@ Trace trace(Workbench& bench, const Boundary& from, std::string input, std::span
 }
 
 State state_after(Workbench& bench, const Boundary& from, const Trace& trace) {
-  const std::unique_ptr<State> state = from.filled(bench.machine, values_of(trace.input), {trace.input.size(), 32});
+  const std::unique_ptr<State> state =
+      from.filled(bench.machine, values_of(trace.input), {trace.input.size(), 32});
   for (uint32_t i = 0; i < trace.pass->steps && !state->ending; ++i) bench.step(*state);
   return *state;
 }

@@ -23,6 +23,8 @@ public:
     Launch launch;
     Replay replay;
   };
+  /// Takes one that was replayed elsewhere, where only one is wanted.
+  void accept(Answer answer) { keep(std::move(answer), {}); }
   /// Not while machines are running.
   const std::vector<Answer>& found() const { return found_; }
   size_t wanted() const { return wanted_; }

@@ -1,6 +1,7 @@
 #include "analysis/solve/solve.h"
 
 #include "analysis/conditions/target.h"
+#include "analysis/invert/invert.h"
 #include "analysis/solve/answers.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/goal_watch.h"
@@ -36,6 +37,7 @@ public:
   std::unique_ptr<State> start(Machine& machine) override { return rig_.staging.start(machine); }
   void on_end(Machine& machine) override;
   void on_unfinished(Machine& machine, size_t count) override;
+  void on_lull(uint64_t work) override;
   std::unique_ptr<Strategy> strategy(uint64_t seed) override {
     return goals_.prunes() ? make_target_strategy(seed) : nullptr;
   }
@@ -58,6 +60,7 @@ private:
   Rig rig_;
   GoalWatch watch_;
   Search* search_ = nullptr;
+  bool may_invert_ = true;
   std::mutex mutex_;
   std::vector<InputId> used_; ///< of the inputs that are on offer
   std::map<std::pair<Delay, uint64_t>, Backlog> backlog_;
@@ -91,6 +94,13 @@ void Solving::on_end(Machine& machine) {
     machine.report(
         {Caveat::Kind::Gap, ending.detail,
          engine_.stop.raised() ? "" : "if it would finish, raise --max-memory or give a --timeout"});
+}
+
+void Solving::on_lull(uint64_t work) {
+  if (!may_invert_ || !answers_ || answers_->wanted() != 1) return;
+  Inversion inversion = invert(engine_, launch_, goals_, work);
+  may_invert_ = inversion.wants_more;
+  if (inversion.answer) answers_->accept(std::move(*inversion.answer));
 }
 
 void Solving::on_unfinished(Machine& machine, size_t count) {
@@ -144,6 +154,8 @@ Solution Solving::run(bool with_summaries) {
       if (const auto running = watched.lock()) options.on_progress(running->stats());
     });
   search_ = search.get();
+  constexpr uint64_t work_on_request = 50'000'000;
+  if (with_summaries == options.summaries && goals_.inversion.is_asked_for()) on_lull(work_on_request);
   search->run();
   engine_.watchdog.on_tick(nullptr);
   static auto* const kept = new std::vector<std::shared_ptr<Search>>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/invert/options.h"
 #include "analysis/options.h"
 
 namespace clew {
@@ -54,6 +55,7 @@ struct Goals {
   std::vector<NamedShape> shapes;
   size_t answers = 1; ///< how many different ones are wanted
   bool asks_if_unique = false;
+  InversionOptions inversion;
 };
 
 struct Solution {

@@ -1,0 +1,41 @@
+#include "analysis/invert/fields.h"
+
+#include "term/walk.h"
+
+#include <unordered_set>
+
+namespace clew {
+
+std::optional<Value> equal_by_fields(Solver& solver, const PathCondition& path, Value byte, uint8_t number) {
+  constexpr size_t most_variables = 8, byte_values = 256;
+  byte = solver.simplify(path, byte);
+  if (byte.is_concrete() || byte.term()->sole_variable) return std::nullopt;
+  std::unordered_set<Term> seen;
+  std::vector<Term> variables;
+  walk(
+      byte.term(), [&](Term part) { return seen.contains(part); },
+      [&](Term part) {
+        seen.insert(part);
+        if (part->is_variable()) variables.push_back(part);
+      });
+  if (variables.size() > most_variables) return std::nullopt;
+
+  Value condition = Value::truth(true);
+  uint64_t covered = 0;
+  for (const Term variable : variables) {
+    PathCondition others;
+    for (const Term other : variables)
+      if (other != variable) others.narrow({other, NumberSet::only(path.model().evaluate(other))});
+    const Value part = solver.simplify(others, byte);
+    const auto values = solver.candidates(path, part, byte_values);
+    if (!values) return std::nullopt;
+    uint64_t field = 0;
+    for (const uint64_t value : *values) field |= value ^ values->front();
+    if ((field & covered) != 0) return std::nullopt;
+    covered |= field;
+    condition = condition & eq(part & field, number & field);
+  }
+  return ((path.model().evaluate(byte) ^ number) & ~covered) == 0 ? condition : Value::truth(false);
+}
+
+} // namespace clew
