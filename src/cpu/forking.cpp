@@ -94,7 +94,9 @@ bool Machine::branch(Value condition) {
   if (setup_.follower) return follow(*this, condition, Follower::Use::Tested) != 0;
   if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
   if (parts_->may_halt) {
-    state_->components.edit<Halt>().condition = condition;
+    Halt& halt = state_->components.edit<Halt>();
+    halt.condition = condition;
+    halt.jump = std::exchange(parts_->open_jump, {});
     throw Halted{};
   }
   const bool outcome = state_->path.model().evaluate(condition) != 0;

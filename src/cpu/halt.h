@@ -2,6 +2,7 @@
 
 #include "term/value.h"
 
+#include <optional>
 #include <tuple>
 
 namespace clew {
@@ -12,11 +13,18 @@ namespace clew {
 struct Halt {
   /// Of the branch before which it stands; a number if it does not. The next run takes that branch.
   Value condition;
+  /// A jump whose instruction has had its other effects, as in a delay slot, and so cannot start afresh.
+  struct Jump {
+    Value condition;
+    uint64_t taken = 0, onward = 0;
+    auto fields() { return std::tie(condition, taken, onward); }
+  };
+  std::optional<Jump> jump;
   /// Whether it has stored through a symbolic address.
   bool has_scattered = false;
   /// Whether a loop was summarised, so that the real run is longer than the count of instructions says.
   bool has_skipped_rounds = false;
-  auto fields() { return std::tie(condition, has_scattered, has_skipped_rounds); }
+  auto fields() { return std::tie(condition, jump, has_scattered, has_skipped_rounds); }
 };
 
 } // namespace clew

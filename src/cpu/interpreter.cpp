@@ -1,7 +1,7 @@
 #include "cpu/interpreter.h"
 
 #include "cpu/follower.h"
-#include "cpu/halt.h"
+#include "cpu/machine_parts.h"
 #include "op/evaluate.h"
 
 namespace clew {
@@ -132,13 +132,20 @@ bool Interpreter::takes_exit(Progress progress) {
                        leaves != falls_through ? Follower::Use::Taken : Follower::Use::NotTaken);
     return leaves;
   }
+  const auto onward =
+      exit.jump() == ir::Jump::Plain ? plain_continuation(*block_, progress.place) : std::nullopt;
+  return onward ? decide_jump({value(exit.a), results_[exit.b], *onward}) : machine_.branch(value(exit.a));
+}
+
+bool Interpreter::decide_jump(const Halt::Jump& jump) {
   const size_t forks_before = machine_.forks().size();
-  const bool taken = machine_.branch(value(exit.a));
-  if (machine_.forks().size() == forks_before || exit.jump() != ir::Jump::Plain) return taken;
-  // The other side need not run the jump again, which would cost a block of its own.
-  if (const auto onward = plain_continuation(*block_, progress.place)) {
+  machine_.parts_->open_jump = jump;
+  const bool taken = machine_.branch(jump.condition);
+  machine_.parts_->open_jump.reset();
+  // The other side does not run the instruction again, since that may have had effects.
+  if (machine_.forks().size() != forks_before) {
     State& other = *machine_.forks().back();
-    other.thread().pc = taken ? *onward : results_[exit.b];
+    other.thread().pc = taken ? jump.onward : jump.taken;
     ++other.instructions;
   }
   return taken;

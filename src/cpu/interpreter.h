@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/halt.h"
 #include "cpu/machine.h"
 
 namespace clew {
@@ -21,6 +22,8 @@ public:
   /// With `settle`, each symbolic value that is read is simplified in full and stored back, in the hope
   /// that generated code can take over. Throws `MemoryFault`, with the pc at the instruction.
   Departure run(const ir::Block& block, bool settle);
+  /// Whether it is taken. A fork goes on at the other target.
+  bool decide_jump(const Halt::Jump& jump);
 
 private:
   /// How far into the block execution is.

@@ -27,6 +27,7 @@ struct Machine::Parts {
   bool must_interpret = false;
   Translation* retreated = nullptr;
   bool may_halt = false;
+  std::optional<Halt::Jump> open_jump; ///< while its condition is being decided
   SolverStats former_solvers;
 };
 

@@ -220,6 +220,7 @@ std::unique_ptr<State> Summariser::run(State& start, uint64_t branch) {
   }
   Halt& halt = leaving.components.edit<Halt>();
   halt.condition = {};
+  if (halt.jump) halt.jump->condition = substituted(halt.jump->condition, substitution);
   halt.has_skipped_rounds = true;
   return std::move(round->halted);
 }

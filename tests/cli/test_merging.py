@@ -1,5 +1,6 @@
 """Merging, loop summaries and the search for new values, judged by running the real program on every input."""
 
+import collections
 import random
 import subprocess
 import unittest
@@ -48,7 +49,9 @@ def statement(dice, depth):
                 f"{name} += cells[{other} & 7];",
             ]
         )
-    test = dice.choice([f"{byte} >> {number - 1} & 1", f"{byte} < {number * 28}", f"({name} & 3) == {number & 3}"])
+    test = dice.choice(
+        [f"{byte} >> {number - 1} & 1", f"{byte} < {number * 28}", f"({name} & 3) == {number & 3}"]
+    )
     first, second = statement(dice, depth - 1), statement(dice, dice.randrange(depth))
     kind = dice.choice(["unsigned", "unsigned char", "int", "unsigned long"])
     return dice.choice(
@@ -68,20 +71,39 @@ class Generated(Case):
             dice = random.Random(seed)
             source, program = SCRATCH / f"made{seed}.c", SCRATCH / f"made{seed}"
             source.write_text(FRAME % "\n  ".join(statement(dice, 2) for _ in range(2)))
-            subprocess.run([f"{TRIPLETS['x86_64']}-gcc", "-w", f"-O{seed % 3}", source, "-o", program], check=True)
-            results = [int(line) for line in subprocess.check_output([program]).split()]
+            arch = ["x86_64", "mips", "arm", "aarch64", "powerpc", "riscv64", "s390x", "i686"][seed % 8]
+            subprocess.run(
+                [f"{TRIPLETS[arch]}-gcc", "-w", f"-O{seed % 3}", source, "-o", program], check=True
+            )
+            results = [int(line) for line in subprocess.check_output([*emulator(arch), program]).split()]
             possible = sorted(set(results))
-            impossible = sorted({number ^ 1 << bit for number in possible for bit in range(10)} - set(possible))
-            rarest = min(possible, key=results.count) if len(possible) < 200 else possible[0]
-            for wanted in [rarest, *dice.sample(impossible, min(2, len(impossible)))]:
+            impossible = sorted(
+                {number ^ 1 << bit for number in possible for bit in range(10)} - set(possible)
+            )
+            rarest = collections.Counter(results).most_common()[-1][0]
+            for wanted in [rarest, dice.choice(possible), *dice.sample(impossible, min(1, len(impossible)))]:
                 # Noise gives 2^40 paths, so that only the merging lane can finish.
                 for options, arguments in [(["--no-merge"], []), ([], ["noisy"])]:
                     with self.subTest(seed=seed, wanted=wanted, options=options):
                         status = "found" if wanted in possible else "unreachable"
-                        words = ["--stdin", "42", "--find-exit", "42", "--timeout", "120", "--jobs", "1", *options]
-                        result = self.solve(status, program, *words, "--", str(wanted), *arguments)
+                        words = [
+                            "--stdin",
+                            "42",
+                            "--find-exit",
+                            "42",
+                            "--timeout",
+                            "120",
+                            "--jobs",
+                            "1",
+                            *options,
+                        ]
+                        result = self.solve(
+                            status, program, *words, *libraries(arch), "--", str(wanted), *arguments
+                        )
                         if status == "found":
-                            self.assertEqual(run_answer(program, result["inputs"]).returncode, 42)
+                            self.assertEqual(
+                                run_answer(program, result["inputs"], emulator(arch)).returncode, 42
+                            )
 
 
 class Explosions(Case):
@@ -94,7 +116,13 @@ class Explosions(Case):
 
     def test_found(self):
         for kind in ["balance", "rotate", "stride", "lock", "cipher"]:
-            for flags, arch in [("-O0", "x86_64"), ("-O2", "x86_64"), ("-O2", "aarch64")]:
+            for flags, arch in [
+                ("-O0", "x86_64"),
+                ("-O2", "x86_64"),
+                ("-O2", "aarch64"),
+                ("-O1", "mips"),
+                ("-O2", "powerpc"),
+            ]:
                 with self.subTest(kind=kind, flags=flags, arch=arch):
                     self.search("found", kind, flags, arch)
 
