@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("--sysroot")
     parser.add_argument("--file", action="append", default=[])
     parser.add_argument("--env", action="append", default=[])
+    parser.add_argument("--veritesting", action="store_true")
     given = parser.parse_intermixed_args()
     logging.disable(logging.WARNING)
 
@@ -36,7 +37,7 @@ def main() -> None:
     for name, size in files:
         state.fs.insert(name, angr.SimFile(name, size=int(size), has_end=True))
 
-    manager = project.factory.simulation_manager(state)
+    manager = project.factory.simulation_manager(state, veritesting=given.veritesting)
     manager.explore(find=lambda path: given.success.encode() in path.posix.dumps(1))
     if not manager.found:
         print(

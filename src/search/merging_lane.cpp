@@ -61,7 +61,7 @@ public:
   }
   size_t size() const override { return queue_.size(); }
   bool is_productive() const override {
-    constexpr uint64_t patience = 300;
+    constexpr uint64_t patience = 2000;
     return turns_since_merge_ < patience;
   }
   bool is_complete() const override { return is_complete_; }

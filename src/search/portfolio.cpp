@@ -17,7 +17,7 @@ constexpr uint64_t heavy_run = 300'000;
 } // namespace
 
 Portfolio::Portfolio(Machine& machine, bool has_other_workers)
-    : machine_(machine), plain_weight_(has_other_workers ? 3 : 1) {}
+    : machine_(machine), portions_(has_other_workers ? 4 : 1) {}
 
 void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
   for (const auto& state : first_) {
@@ -25,7 +25,7 @@ void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
     copy->components.edit<Halt>();
     lane->add(std::move(copy), machine_);
   }
-  shares_.push_back({std::move(lane), plain_work_ + delay * plain_weight_});
+  shares_.push_back({std::move(lane), plain_work_ + delay, portions_});
 }
 
 void Portfolio::before_run(const State& state) {
@@ -69,7 +69,7 @@ Lane* Portfolio::next() {
 
 bool Portfolio::end_turn(uint64_t work) {
   if (!running_) {
-    plain_work_ += work * plain_weight_;
+    plain_work_ += work;
     return false;
   }
   Share& share = shares_[*running_];

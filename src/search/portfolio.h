@@ -30,8 +30,8 @@ private:
   void open_from_start(std::unique_ptr<Lane> lane, uint64_t delay);
 
   Machine& machine_;
-  uint64_t plain_weight_; ///< is greater if other workers carry the plain search on
-  States first_;          ///< together they stand for every path
+  uint64_t portions_; ///< of a productive lane; more if other workers carry the plain search on
+  States first_;      ///< together they stand for every path
   uint64_t forks_ = 0;
   std::unique_ptr<State> last_forked_;
   uint64_t requests_at_fork_ = 0;

@@ -1,4 +1,4 @@
-"""Merging, loop summaries and the search for new values, judged by running the real program on every input."""
+"""The lanes of a search, judged by running the real program on every input."""
 
 import collections
 import random
@@ -12,6 +12,7 @@ FRAME = """
 #include <stdlib.h>
 #include <unistd.h>
 #define KEEP __asm__ volatile("")
+#define HIDE(x) __asm__ volatile("" : "+r"(x))
 static const unsigned char table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
 __attribute__((noinline)) static unsigned compute(const unsigned char* in) {
   unsigned a = 1, b = 2, c = 3;
@@ -59,7 +60,8 @@ def statement(dice, depth):
             f"if ({test}) {{ KEEP; {first} }} else {{ {second} }}",
             f"if ({test}) {{ KEEP; {first} }} {second}",
             f"for (int i = 0; i < 4; ++i) if ({byte} >> i & 1) {{ KEEP; {statement(dice, 0)} }} {second}",
-            f'for ({kind} i = 0; i < ({byte} & 31); i += {number % 3 + 1}) {{ {name} += {number}; __asm__ volatile("" : "+r"({name})); }}',
+            f'for ({kind} i = 0; i < ({byte} & 31); i += {number % 3 + 1}) '
+            f'{{ {name} += {number}; HIDE({name}); }}',
             f"for ({kind} i = {byte} & 15; i != 0; --i) {{ KEEP; {statement(dice, 0)} }}",
         ]
     )
