@@ -6,7 +6,7 @@
 
 namespace clew {
 
-std::optional<Value> equal_by_fields(Solver& solver, const PathCondition& path, Value byte, uint8_t number) {
+std::optional<Fields> equal_by_fields(Solver& solver, const PathCondition& path, Value byte, uint8_t number) {
   constexpr size_t most_variables = 8, byte_values = 256;
   byte = solver.simplify(path, byte);
   if (byte.is_concrete() || byte.term()->sole_variable) return std::nullopt;
@@ -20,7 +20,7 @@ std::optional<Value> equal_by_fields(Solver& solver, const PathCondition& path, 
       });
   if (variables.size() > most_variables) return std::nullopt;
 
-  Value condition = Value::truth(true);
+  Fields fields{Value::truth(true)};
   uint64_t covered = 0;
   for (const Term variable : variables) {
     PathCondition others;
@@ -33,9 +33,11 @@ std::optional<Value> equal_by_fields(Solver& solver, const PathCondition& path, 
     for (const uint64_t value : *values) field |= value ^ values->front();
     if ((field & covered) != 0) return std::nullopt;
     covered |= field;
-    condition = condition & eq(part & field, number & field);
+    if (field != 0) fields.sources.push_back(variable);
+    fields.condition = fields.condition & eq(part & field, number & field);
   }
-  return ((path.model().evaluate(byte) ^ number) & ~covered) == 0 ? condition : Value::truth(false);
+  if (((path.model().evaluate(byte) ^ number) & ~covered) != 0) fields.condition = Value::truth(false);
+  return fields;
 }
 
 } // namespace clew

@@ -46,7 +46,7 @@ public:
 
 private:
   bool explore(Boundary from, size_t depth);
-  Preimage invert_from(size_t stages, const std::string& target);
+  Preimage invert_from(size_t stages, const std::string& target, bool may_be_frugal);
   bool confirm(std::string input);
   GraphNode describe(const Boundary& boundary) const;
   void draw(const Boundary& last, const std::optional<std::string>& target);
@@ -104,7 +104,8 @@ bool Inverter::confirm(std::string input) {
 }
 
 /// Makes the first `stages` of the chain write `target`. It says how they failed, unless there is an answer.
-Preimage Inverter::invert_from(size_t stages, const std::string& target) {
+/// Looking for a short preimage is slow, so a stage does that only once the later ones have.
+Preimage Inverter::invert_from(size_t stages, const std::string& target, bool may_be_frugal) {
   if (stages == 0) {
     const bool is_cramped = target.size() > bound_;
     if (!is_cramped) confirm(target);
@@ -112,21 +113,26 @@ Preimage Inverter::invert_from(size_t stages, const std::string& target) {
   }
   PreimageWishes wishes;
   Preimage failure;
+  std::optional<std::string> previous;
   for (size_t tries = 0; tries < most_preimages && !bench_.is_spent(); ++tries) {
-    const Preimage found = find_preimage(bench_, chain_[stages - 1], target, wishes, patience_);
+    Preimage found = find_preimage(bench_, chain_[stages - 1], target, wishes, patience_);
+    if (!found.bytes && wishes.is_frugal) found.bytes = std::exchange(previous, std::nullopt);
     if (!found.bytes && tries != 0) break;
-    const Preimage earlier =
-        found.bytes && !found.bytes->empty() ? invert_from(stages - 1, *found.bytes) : found;
+    const Preimage earlier = found.bytes && !found.bytes->empty()
+                                 ? invert_from(stages - 1, *found.bytes, wishes.is_frugal)
+                                 : found;
     if (answer_) break;
     failure = {std::nullopt, found.bytes ? target.size() : found.matched, earlier.is_cramped};
     // Another preimage should be shorter, or do without the byte that could not be made.
-    if (earlier.is_cramped && !wishes.is_frugal)
+    if ((earlier.is_cramped || !found.bytes) && may_be_frugal && !wishes.is_frugal) {
       wishes.is_frugal = true;
-    else if (!earlier.is_cramped && found.bytes && earlier.matched < found.bytes->size())
+      previous = found.bytes;
+    } else if (!earlier.is_cramped && found.bytes && earlier.matched < found.bytes->size()) {
       wishes.banned.set(static_cast<uint8_t>((*found.bytes)[earlier.matched]));
-    else
+    } else {
       break;
-    bench_.grant(2 * patience_);
+    }
+    bench_.grant(4 * patience_ + work_a_stage);
   }
   return failure;
 }
@@ -153,7 +159,7 @@ bool Inverter::explore(Boundary from, size_t depth) {
     draw(from, target);
     ++targets_;
     bench_.grant(work_a_stage);
-    invert_from(chain_.size(), *target);
+    invert_from(chain_.size(), *target, true);
   }
   return answer_ || targets_ == most_targets || bench_.is_spent();
 }
@@ -171,7 +177,7 @@ Inversion Inverter::run() {
   bench_.enlarge_allocations(first->state, most_bytes_);
   first->sample = goals_.inversion.sample;
   explore(std::move(*first), 0);
-  return {std::move(answer_), bench_.is_spent()};
+  return {std::move(answer_), bench_.is_spent() || targets_ != 0};
 }
 
 } // namespace

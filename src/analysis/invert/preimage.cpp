@@ -12,10 +12,12 @@ namespace {
 
 /// In bytes of input.
 constexpr int64_t reward = 16, never_won_cost = 40, blameless_cost = 64, excess_cost = 40, trailer_cost = 4;
-/// What a matched byte adds to the budget.
+/// What a compared byte adds to the budget. Work that leads to a further byte of a preimage is free.
 constexpr uint64_t work_a_byte = 40'000;
+constexpr uint32_t pinned_cost = 5;
 constexpr uint32_t most_excess = 3, last_stretch = 16, settling_stride = 32, settling_lag = 160;
-constexpr size_t most_endings = 48;
+/// Each ending after the whole target has cost a run of the later stages.
+constexpr size_t most_endings = 48, most_rerun_bytes = 20'000;
 
 /// Runs from a boundary to a goal, and learns which sides of forks lead on.
 class Descent : public Walk {
@@ -31,6 +33,8 @@ protected:
   virtual bool outlasts(const Trail& /*trail*/) { return true; }
   /// A hash of what is to be matched next.
   virtual uint64_t wanted(const Progress& /*progress*/) const { return 0; }
+  /// The running trail's choices have led to a byte of output, right or wrong.
+  void credit(uint32_t surcharge);
   /// The running trail has come to match this much.
   void match(uint32_t matched);
   /// The variables' values, with the least length of at least `needed` that the path allows.
@@ -43,7 +47,7 @@ protected:
 private:
   struct Record {
     uint32_t tries = 0;
-    std::optional<uint32_t> gap; ///< the least input that a match has taken by way of this choice
+    std::optional<uint32_t> gap; ///< the least input that a byte of output has taken by way of this choice
   };
   static uint64_t key_of(const Trail& trail) {
     return mix(trail.choice, trail.progress.position - trail.progress.mark);
@@ -67,19 +71,22 @@ int64_t Descent::cost_of(const Trail& trail) const {
   return tries < free_tries ? cost : cost + never_won_cost + std::min(tries, most_tries) / 4;
 }
 
-void Descent::match(uint32_t matched) {
-  Progress& progress = *running_;
-  const uint32_t gap = progress.position - progress.mark;
-  for (const uint64_t choice : progress.choices) {
+void Descent::credit(uint32_t surcharge) {
+  const uint32_t gap = running_->position - running_->mark + surcharge;
+  for (const uint64_t choice : running_->choices) {
     std::optional<uint32_t>& least = records_[choice].gap;
     least = std::min(least.value_or(gap), gap);
-    winners_.insert(mix(choice, wanted(progress)));
   }
+}
+
+void Descent::match(uint32_t matched) {
+  Progress& progress = *running_;
+  for (const uint64_t choice : progress.choices) winners_.insert(mix(choice, wanted(progress)));
   progress.choices.clear();
   progress.mark = progress.position;
   progress.matched = matched;
   if (matched <= most_matched_) return;
-  bench_.grant(work_a_byte * (matched - most_matched_));
+  bench_.grant(goal_size_ != 0 ? bench_.work() - last_advance_ : work_a_byte * (matched - most_matched_));
   most_matched_ = matched;
   furthest_ = progress.position;
   last_advance_ = bench_.work();
@@ -158,6 +165,7 @@ private:
     if (running_->position == before) return;
     const uint32_t matched = running_->matched + std::min(running_->position - before, size);
     running_->mark = running_->position;
+    credit(0);
     if (matched <= most_passes * buffer_.size) match(matched);
   }
   int64_t cost_of(const Trail& trail) const override {
@@ -188,14 +196,14 @@ private:
   int64_t cost_of(const Trail& trail) const override;
   bool admits(const Trail& trail) override;
   bool outlasts(const Trail& trail) override {
-    return !is_complete(trail.progress) || ++endings_ < most_endings;
+    return !is_complete(trail.progress) || ++endings_ < most_endings + most_rerun_bytes / target_.size();
   }
   uint64_t wanted(const Progress& progress) const override {
     return progress.matched < target_.size() ? target_[progress.matched] : 0;
   }
   bool is_complete(const Progress& progress) const { return progress.matched >= goal_size_; }
   bool impose(Value byte, size_t offset);
-  void blame(Value byte);
+  void blame(uint32_t least);
   std::string spelt(std::string numbers) const;
 
   const Transformation& stage_;
@@ -206,12 +214,13 @@ private:
   size_t endings_ = 0;
   std::unordered_map<uint32_t, uint32_t> best_at_; ///< the most that was matched at each position
   std::unordered_map<uint64_t, uint32_t> visits_;
+  std::unordered_map<uint64_t, uint32_t> taken_after_; ///< the whole target was written, for each choice
 };
 
 PreimageSearch::PreimageSearch(Workbench& bench, const Transformation& stage, std::string_view target,
                                const PreimageWishes& wishes, uint64_t patience)
-    : Descent(bench, stage.input, patience, settling_lag), stage_(stage), target_(target),
-      is_frugal_(wishes.is_frugal) {
+    : Descent(bench, stage.input, wishes.is_frugal ? 4 * patience : patience, settling_lag), stage_(stage),
+      target_(target), is_frugal_(wishes.is_frugal) {
   goal_size_ = target.size() - stage.rewrites;
   std::bitset<256> banned = wishes.banned;
   if (from_.is_text) banned.set(0);
@@ -247,11 +256,11 @@ std::optional<std::string> PreimageSearch::run(std::string_view known, std::opti
                : std::nullopt;
 }
 
-/// A fork on input that comes after all that `byte` is made of would only meet the same mismatch.
-void PreimageSearch::blame(Value byte) {
-  if (byte.is_concrete() || is_frugal_) return;
+/// A byte that is made of input before `least` does not match. A fork on later input would only meet that
+/// again.
+void PreimageSearch::blame(uint32_t least) {
+  if (least == 0 || is_frugal_) return;
   uint32_t reach = running_->position;
-  const uint32_t least = reach_of(byte.term());
   // A pinned byte may have left a number in the term.
   while (reach > least && !machine_.state().path.domain(variable(reach - 1).term()).is_single()) --reach;
   for (Trail& trail : waiting_)
@@ -263,14 +272,22 @@ bool PreimageSearch::impose(Value byte, size_t offset) {
   constexpr uint64_t conflicts = 2000;
   PathCondition& path = machine_.state().path;
   const uint8_t number = target_[offset];
-  const std::optional<Value> fields = equal_by_fields(machine_.solver(), path, byte, number);
+  // A byte that branches have pinned, such as padding or an escape, carries no data.
+  uint32_t surcharge = 0;
+  for (uint32_t at = running_->mark; at < std::min(running_->position, running_->mark + last_stretch); ++at)
+    surcharge += path.domain(variable(at).term()).is_single() ? pinned_cost : 0;
+  credit(surcharge);
+  const std::optional<Fields> fields = equal_by_fields(machine_.solver(), path, byte, number);
   const auto holds = [&](Value condition) {
     return machine_.solver().assume(path, condition, conflicts) == Verdict::Sat;
   };
-  if ((!fields || holds(*fields)) &&
+  if ((!fields || holds(fields->condition)) &&
       ((fields && path.model().evaluate(byte) == number) || holds(eq(byte, number))))
     return true;
-  blame(byte);
+  uint32_t reach = !fields && byte.is_symbolic() ? reach_of(byte.term()) : 0;
+  if (fields)
+    for (const Term source : fields->sources) reach = std::max(reach, reach_of(source));
+  blame(reach);
   abandon();
   return false;
 }
@@ -318,15 +335,20 @@ int64_t PreimageSearch::cost_of(const Trail& trail) const {
   const Progress& progress = trail.progress;
   const int64_t position = progress.position, matched = progress.matched;
   // All that have read as much take their turns together, so the first to finish has read least.
-  if (is_frugal_) return position * static_cast<int64_t>(target_.size() + 1) - matched;
+  if (is_frugal_ && !is_complete(progress))
+    return position * static_cast<int64_t>(target_.size() + 1) - matched;
   if (!is_complete(progress)) return Descent::cost_of(trail);
-  return position + trailer_cost * (position - progress.mark) + excess_cost * progress.excess -
-         reward * matched;
+  // The way out of a stage is by code that has not run much.
+  const auto taken = taken_after_.find(trail.choice);
+  return position +
+         trailer_cost * (position - progress.mark + (taken == taken_after_.end() ? 0 : taken->second)) +
+         excess_cost * progress.excess - reward * matched;
 }
 
 bool PreimageSearch::admits(const Trail& trail) {
   constexpr uint32_t slack = 3, most_visits = 3;
   const Progress& progress = trail.progress;
+  if (is_complete(progress) && trail.choice != 0) ++taken_after_[trail.choice];
   if (!is_frugal_ || is_complete(progress)) return true;
   uint32_t& best = best_at_[progress.position];
   best = std::max(best, progress.matched);

@@ -4,7 +4,7 @@ namespace clew {
 namespace {
 
 constexpr VariableId length_variable = uint64_t{0xe1} << 56, first_byte_variable = length_variable + 1;
-constexpr size_t most_waiting = 384;
+constexpr size_t most_waiting = 768;
 constexpr uint64_t instructions_a_run = 1 << 16;
 
 void simplify_memory(Machine& machine, uint64_t start, uint64_t end) {
@@ -16,7 +16,9 @@ void simplify_memory(Machine& machine, uint64_t start, uint64_t end) {
 
 } // namespace
 
-Value Walk::variable(uint32_t offset) const { return machine_.terms().variable(first_byte_variable + offset, 8); }
+Value Walk::variable(uint32_t offset) const {
+  return machine_.terms().variable(first_byte_variable + offset, 8);
+}
 Value Walk::length() const { return machine_.terms().variable(length_variable, 32); }
 
 uint32_t Walk::reach_of(Term term) {
@@ -30,7 +32,8 @@ uint32_t Walk::reach_of(Term term) {
   return reaches_[term];
 }
 
-Walk::Trail Walk::begin(std::span<const Value> bytes, std::optional<size_t> fixed, size_t likely_length) const {
+Walk::Trail Walk::begin(std::span<const Value> bytes, std::optional<size_t> fixed,
+                        size_t likely_length) const {
   Trail trail{from_.filled(machine_, bytes, fixed ? Value(*fixed, 32) : length())};
   PathCondition& path = trail.state->path;
   path.edit_model().set(length_variable, fixed.value_or(likely_length));
@@ -46,7 +49,8 @@ void Walk::add(Trail trail) {
 }
 
 Walk::Trail Walk::take() {
-  const auto best = std::prev(std::ranges::min_element(waiting_.rbegin(), waiting_.rend(), {}, &Trail::cost).base());
+  const auto best =
+      std::prev(std::ranges::min_element(waiting_.rbegin(), waiting_.rend(), {}, &Trail::cost).base());
   Trail trail = std::move(*best);
   waiting_.erase(best);
   return trail;
@@ -121,7 +125,9 @@ void Walk::settle(Trail& trail, uint32_t lag) {
   if (progress.settled == first) return;
 
   Registers& registers = machine_.registers();
-  SlotSet(registers.symbolic()).for_each([&](Slot slot) { registers.set(slot, machine_.simplify(registers.get(slot))); });
+  SlotSet(registers.symbolic()).for_each([&](Slot slot) {
+    registers.set(slot, machine_.simplify(registers.get(slot)));
+  });
   if (std::optional<Value>& target = state.thread().pending_jump) target = machine_.simplify(*target);
   for (const uint64_t page : state.memory().written_pages()) {
     simplify_memory(machine_, page, std::min(page + page_size, buffer_.start));
