@@ -346,7 +346,7 @@ int64_t PreimageSearch::cost_of(const Trail& trail) const {
 }
 
 bool PreimageSearch::admits(const Trail& trail) {
-  constexpr uint32_t slack = 3, most_visits = 3;
+  constexpr uint32_t slack = 2, most_visits = 2;
   const Progress& progress = trail.progress;
   if (is_complete(progress) && trail.choice != 0) ++taken_after_[trail.choice];
   if (!is_frugal_ || is_complete(progress)) return true;
