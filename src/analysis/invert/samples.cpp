@@ -45,8 +45,12 @@ void Sampler::try_input(std::string input) {
 
 std::string Sampler::input_of(const Trail& trail) const {
   const Model& model = trail.state->path.model();
-  std::string input(std::min(model.evaluate(length()), buffer_.size), filler);
-  for (size_t i = 0; i < std::min(input.size(), std::max<size_t>(trail.progress.position, usual_length + 1)); ++i)
+  std::string input(from_.is_text && from_.length_words.empty()
+                        ? buffer_.size - 1
+                        : std::min(model.evaluate(length()), buffer_.size),
+                    filler);
+  for (size_t i = 0; i < std::min(input.size(), std::max<size_t>(trail.progress.position, usual_length + 1));
+       ++i)
     input[i] = static_cast<char>(model.evaluate(variable(i)));
   if (from_.is_text) input.resize(std::min(input.find('\0'), input.size()));
   return input;
@@ -58,14 +62,16 @@ std::vector<Trace> Sampler::run() {
   bytes.reserve(buffer_.size);
   for (size_t i = 0; i < buffer_.size; ++i) bytes.push_back(variable(i));
   const size_t likely = std::min(usual_length, buffer_.size - from_.is_text);
-  Trail first = begin(bytes, from_.length_words.empty() ? std::optional(std::min(from_.size, buffer_.size)) : std::nullopt, likely);
+  Trail first = begin(
+      bytes, from_.length_words.empty() ? std::optional(std::min(from_.size, buffer_.size)) : std::nullopt,
+      likely);
   for (size_t i = 0; i < likely; ++i) first.state->path.edit_model().set(bytes[i].term()->variable, filler);
   try_input(input_of(first));
   add(std::move(first));
 
   std::unordered_map<uint64_t, int64_t> taken;
-  for (size_t turns = 0; !waiting_.empty() && !bench_.is_spent() &&
-                         turns < turns_to_find + (passes_ != 0 ? turns_to_vary : 0);
+  for (size_t turns = 0;
+       !waiting_.empty() && !bench_.is_spent() && turns < turns_to_find + (passes_ != 0 ? turns_to_vary : 0);
        ++turns) {
     for (Trail& trail : waiting_) trail.cost = taken[key_of(trail)];
     Trail trail = take();

@@ -20,7 +20,8 @@ class Reading {
 public:
   Reading(Workbench& bench, const Boundary& from, const Group& group)
       : bench_(bench), from_(from), group_(group),
-        has_nul_(std::ranges::all_of(group, [](const Trace* trace) { return trace->pass->output.back() == 0; })) {}
+        has_nul_(
+            std::ranges::all_of(group, [](const Trace* trace) { return trace->pass->output.back() == 0; })) {}
 
   Successor successor(const Trace& base, uint64_t most_bytes) const;
 
@@ -29,7 +30,9 @@ private:
     return std::string_view(trace.pass->output).substr(0, trace.pass->output.size() - has_nul_);
   }
   Boundary boundary_of(const Trace& trace) const {
-    return {.state = state_after(bench_, from_, trace), .start = trace.pass->start, .size = output_of(trace).size()};
+    return {.state = state_after(bench_, from_, trace),
+            .start = trace.pass->start,
+            .size = output_of(trace).size()};
   }
   void find_length(Boundary& next, const Trace& base) const;
 
@@ -41,14 +44,17 @@ private:
 
 void Reading::find_length(Boundary& next, const Trace& base) const {
   Group candidates = group_;
-  std::ranges::stable_partition(candidates, [&](const Trace* trace) { return trace->pass->sequel == base.pass->sequel; });
+  std::ranges::stable_partition(candidates,
+                                [&](const Trace* trace) { return trace->pass->sequel == base.pass->sequel; });
   std::vector<Boundary> partners;
   for (const Trace* trace : candidates)
     if (const size_t size = output_of(*trace).size();
-        partners.size() < most_partners && size != next.size && std::ranges::count(partners, size, &Boundary::size) == 0)
+        partners.size() < most_partners && size != next.size &&
+        std::ranges::count(partners, size, &Boundary::size) == 0)
       partners.push_back(boundary_of(*trace));
   const Arch& arch = bench_.machine.arch();
-  for (; !partners.empty() && next.length_words.empty(); partners.pop_back()) next.find_length(arch, partners);
+  for (; !partners.empty() && next.length_words.empty(); partners.pop_back())
+    next.find_length(arch, partners);
   if (next.length_words.empty()) next.guess_length(arch, from_.state);
 }
 
@@ -57,18 +63,22 @@ Successor Reading::successor(const Trace& base, uint64_t most_bytes) const {
                    mostly(group_, [](const Trace* trace) { return trace->pass->rewrites; })},
                   boundary_of(base)};
   Boundary &input = found.stage.input, &next = found.next;
-  input.is_text = input.is_text || (std::ranges::any_of(group_, &Trace::reads_last) &&
-                                    std::ranges::all_of(group_, [](const Trace* trace) { return trace->reads_past || !trace->reads_last; }));
+  input.is_text = input.is_text || 2 * std::ranges::count_if(group_, &Trace::reads_past) >
+                                       std::ranges::count_if(group_, &Trace::reads_last);
   find_length(next, base);
   if (const uint64_t offset = next.start - from_.start; offset < from_.capacity)
     next.capacity = from_.capacity - offset;
   else
     next.measure(most_bytes);
-  found.is_copy = std::ranges::all_of(group_, [&](const Trace* trace) { return trace->input.starts_with(output_of(*trace)); });
-  next.is_line = found.is_copy && (from_.is_line || has_nul_ || std::ranges::any_of(group_, [&](const Trace* trace) {
-                                     return trace->input.substr(output_of(*trace).size() - 1, 2).find('\n') != std::string::npos &&
-                                            output_of(*trace).size() < trace->input.size();
-                                   }));
+  found.is_copy = std::ranges::all_of(
+      group_, [&](const Trace* trace) { return trace->input.starts_with(output_of(*trace)); });
+  next.is_line =
+      found.is_copy &&
+      (from_.is_line || has_nul_ || std::ranges::any_of(group_, [&](const Trace* trace) {
+         return trace->input.substr(output_of(*trace).size() - 1, 2).find('\n') != std::string::npos &&
+                output_of(*trace).size() < trace->input.size();
+       }));
+  next.is_text = has_nul_ && next.length_words.empty();
   if (from_.sample == base.input) next.sample = output_of(base);
   return found;
 }
