@@ -18,8 +18,9 @@ struct Boundary {
   uint64_t size = 0; ///< without a final NUL
   uint64_t capacity = 0;
   std::vector<LengthWord> length_words;
-  bool is_text = false; ///< whether its reader looks for a NUL at its end
-  bool is_line = false; ///< whether a newline would not have got into it
+  bool is_text = false;      ///< whether its reader looks for a NUL at its end
+  bool is_line = false;      ///< whether a newline would not have got into it
+  bool follows_call = false; ///< whether a library has filled it, and has just returned
   /// What the user's sample comes to here.
   std::optional<std::string> sample;
 

@@ -114,7 +114,7 @@ std::optional<Walk::Trail> Descent::search(Trail first) {
     std::vector<Trail> next = advance(trail);
     if (trail.state && bench_.is_at_goal()) return trail;
     if (trail.state && !outlasts(trail)) break;
-    std::ranges::stable_partition(next, [&](const Trail& onward) {
+    std::stable_partition(next.begin(), next.end(), [&](const Trail& onward) {
       return !winners_.contains(mix(key_of(onward), wanted(onward.progress)));
     });
     for (Trail& onward : next) {
@@ -142,12 +142,14 @@ public:
     buffer_ = {last.start, last.capacity};
   }
 
-  std::optional<std::string> run() {
+  std::optional<std::string> run(bool frees_result) {
     std::vector<Value> bytes;
     bytes.reserve(buffer_.size);
     for (size_t i = 0; i < buffer_.size; ++i) bytes.push_back(variable(i));
     bench_.watch(this, {buffer_});
-    std::optional<Trail> found = search(begin(bytes, std::nullopt, from_.size));
+    Trail first = begin(bytes, std::nullopt, from_.size);
+    if (frees_result) first.state->thread().registers.set(machine_.arch().calls.result, result());
+    std::optional<Trail> found = search(std::move(first));
     if (!found) return std::nullopt;
     const PathCondition& path = found->state->path;
     uint32_t needed = found->progress.settled;
@@ -360,7 +362,10 @@ bool PreimageSearch::admits(const Trail& trail) {
 } // namespace
 
 std::optional<std::string> find_target(Workbench& bench, const Boundary& last, uint64_t patience) {
-  return TargetSearch(bench, last, patience).run();
+  std::optional<std::string> target = TargetSearch(bench, last, patience).run(false);
+  // The library may have rejected the sample, for its checksum say. It need only accept the preimage.
+  if (!target && last.follows_call) target = TargetSearch(bench, last, patience).run(true);
+  return target;
 }
 
 Preimage find_preimage(Workbench& bench, const Transformation& stage, std::string_view target,

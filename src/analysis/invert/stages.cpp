@@ -44,8 +44,8 @@ private:
 
 void Reading::find_length(Boundary& next, const Trace& base) const {
   Group candidates = group_;
-  std::ranges::stable_partition(candidates,
-                                [&](const Trace* trace) { return trace->pass->sequel == base.pass->sequel; });
+  std::stable_partition(candidates.begin(), candidates.end(),
+                        [&](const Trace* trace) { return trace->pass->sequel == base.pass->sequel; });
   std::vector<Boundary> partners;
   for (const Trace* trace : candidates)
     if (const size_t size = output_of(*trace).size();
@@ -79,6 +79,8 @@ Successor Reading::successor(const Trace& base, uint64_t most_bytes) const {
                 output_of(*trace).size() < trace->input.size();
        }));
   next.is_text = has_nul_ && next.length_words.empty();
+  next.follows_call =
+      !bench_.engine.platform->modules(from_.state)[0].holds(base.pass->code) && !found.is_copy;
   if (from_.sample == base.input) next.sample = output_of(base);
   return found;
 }

@@ -21,11 +21,16 @@ Value Walk::variable(uint32_t offset) const {
 }
 Value Walk::length() const { return machine_.terms().variable(length_variable, 32); }
 
+Value Walk::result() const {
+  return machine_.terms().variable(length_variable - 1, machine_.arch().word_bits);
+}
+
 uint32_t Walk::reach_of(Term term) {
   walk(
       term, [&](Term part) { return reaches_.has(part); },
       [&](Term part) {
-        uint32_t reach = part->is_variable() ? part->variable - length_variable : 0;
+        uint32_t reach =
+            part->is_variable() && part->variable > length_variable ? part->variable - length_variable : 0;
         for (const Term operand : part->children()) reach = std::max(reach, reaches_[operand]);
         reaches_.set(part, reach);
       });

@@ -18,11 +18,11 @@ protected:
   struct Progress {
     uint32_t position = 0; ///< how far the buffer has been read
     uint32_t matched = 0;
-    uint32_t mark = 0;    ///< the position when `matched` last rose
-    uint32_t excess = 0;  ///< bytes written beyond the target
-    uint32_t settled = 0; ///< the bytes before this have become numbers
-    uint32_t next_settling = 0; ///< in `matched`
-    uint32_t idle_forks = 0; ///< since the position last moved
+    uint32_t mark = 0;                                    ///< the position when `matched` last rose
+    uint32_t excess = 0;                                  ///< bytes written beyond the target
+    uint32_t settled = 0;                                 ///< the bytes before this have become numbers
+    uint32_t next_settling = 0;                           ///< in `matched`
+    uint32_t idle_forks = 0;                              ///< since the position last moved
     boost::container::small_vector<uint64_t, 12> choices; ///< since the mark
   };
   struct Trail {
@@ -37,6 +37,8 @@ protected:
 
   Value variable(uint32_t offset) const;
   Value length() const;
+  /// A word that stands for what a call has returned.
+  Value result() const;
   /// One more than the highest offset that `term` depends on; 0 if there is none.
   uint32_t reach_of(Term term);
   /// A trail on which the buffer holds `bytes`. Unless the length is `fixed`, it may be up to their number.
