@@ -80,6 +80,7 @@ Pause Machine::run(State& state, uint64_t budget) {
       continue;
     }
     try {
+      is_stepping_ = true;
       parts_->may_halt = halts;
       step(budget - (state.instructions - start));
     } catch (const Halted&) {
@@ -90,7 +91,7 @@ Pause Machine::run(State& state, uint64_t budget) {
     } catch (const MemoryFault& fault) {
       // A fault counts as work, or a handler that faults at once would never use up the budget.
       ++state.instructions;
-      parts_->may_halt = false;
+      is_stepping_ = parts_->may_halt = false;
       jump(restart_pc_);
       setup_.kernel.fault(*this, fault);
     }
@@ -99,7 +100,7 @@ Pause Machine::run(State& state, uint64_t budget) {
            {},
            fmt::format("the program wrote to more than {} MiB of memory", setup_.path_memory >> 20)});
   } while (goes_on());
-  parts_->may_halt = false;
+  is_stepping_ = parts_->may_halt = false;
   stats_.instructions += state.instructions - start;
   stats_.term_requests += terms_->requests() - requests_before;
   if (const std::optional<Pause> pause = check_condition()) return *pause;

@@ -118,7 +118,7 @@ public:
 
   /// For a loop that may be long: once the stop flag is raised, this ends the step and its path.
   void check_stop() const {
-    if (setup_.stop.raised()) throw Stopped{};
+    if (is_stepping_ && setup_.stop.raised()) throw Stopped{};
   }
   /// The code from the pc to the next jump, whatever hooks lie in it. Null if there is none.
   const ir::Block* block_at_pc();
@@ -161,7 +161,8 @@ private:
   std::unique_ptr<Solver> solver_;
   std::unique_ptr<Parts> parts_;
   State* state_ = nullptr;
-  uint64_t restart_pc_ = 0; ///< where a fork resumes
+  bool is_stepping_ = false; ///< only then is there a step to end
+  uint64_t restart_pc_ = 0;  ///< where a fork resumes
   std::vector<std::unique_ptr<State>> forks_;
   MachineStats stats_;
 };

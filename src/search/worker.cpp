@@ -189,7 +189,8 @@ void Worker::run() {
       pack_waiting();
       tidy_memory();
       if (work_done() >= next_publishing_) publish_stats();
-      if (number_ == 0 && waiting_ > 0 && work_done() >= next_lull_) {
+      if (number_ == 0 && waiting_ > 0 && work_done() >= next_lull_ && !team_.stop.raised() &&
+          !team_.is_finished) {
         team_.analysis.on_lull(work_done());
         next_lull_ = 2 * work_done();
       }

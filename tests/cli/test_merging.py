@@ -111,7 +111,7 @@ class Generated(Case):
 class Explosions(Case):
     def search(self, status, kind, flags, arch="x86_64"):
         program = build("explosions.c", flags, arch)
-        words = ["--stdin", "200", "--find-exit", "42", "--timeout", "200", *libraries(arch)]
+        words = ["--stdin", "200", "--find-exit", "42", "--timeout", "90", *libraries(arch)]
         result = self.solve(status, program, *words, "--", kind)
         if status == "found":
             self.assertEqual(run_answer(program, result["inputs"], emulator(arch)).returncode, 42)

@@ -80,6 +80,8 @@ std::vector<Trace> Sampler::run() {
     std::vector<Trail> next = advance(trail);
     if (trail.state) try_input(input_of(trail));
     for (Trail& onward : next) {
+      // A long run without a fork is as sure a sign that the trail has left the stage.
+      if (onward.choice == 0) onward.progress.idle_forks += most_idle_forks / 2;
       if (onward.progress.idle_forks <= most_idle_forks)
         add(std::move(onward));
       else if (onward.state->unchecked.is(1))
