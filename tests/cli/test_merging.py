@@ -60,8 +60,8 @@ def statement(dice, depth):
             f"if ({test}) {{ KEEP; {first} }} else {{ {second} }}",
             f"if ({test}) {{ KEEP; {first} }} {second}",
             f"for (int i = 0; i < 4; ++i) if ({byte} >> i & 1) {{ KEEP; {statement(dice, 0)} }} {second}",
-            f'for ({kind} i = 0; i < ({byte} & 31); i += {number % 3 + 1}) '
-            f'{{ {name} += {number}; HIDE({name}); }}',
+            f"for ({kind} i = 0; i < ({byte} & 31); i += {number % 3 + 1}) "
+            f"{{ {name} += {number}; HIDE({name}); }}",
             f"for ({kind} i = {byte} & 15; i != 0; --i) {{ KEEP; {statement(dice, 0)} }}",
         ]
     )

@@ -52,8 +52,9 @@ std::unique_ptr<State> Boundary::filled(Machine& machine, std::span<const Value>
     if (word.slot)
       registers.set(*word.slot, moved(registers.get(*word.slot), word.slope));
     else
-      memory.write(word.address, machine.in_byte_order(moved(
-                                     machine.in_byte_order(memory.read(word.address, word_size)), word.slope)));
+      memory.write(word.address,
+                   machine.in_byte_order(
+                       moved(machine.in_byte_order(memory.read(word.address, word_size)), word.slope)));
   }
   for (size_t i = 0; i < std::min(std::max(size, bytes.size() + 1), capacity); ++i)
     memory.write(start + i, i < bytes.size() ? bytes[i] : Value(0, 8));
@@ -75,7 +76,8 @@ void Boundary::find_length(const Arch& arch, std::span<const Boundary> others) {
     const auto run = [&](const Boundary& other) { return static_cast<int64_t>(other.size - size); };
     word.slope = rise(others[0]) / run(others[0]);
     if (word.slope != 0 && std::abs(word.slope) <= steepest &&
-        std::ranges::all_of(others, [&](const Boundary& other) { return rise(other) == word.slope * run(other); }))
+        std::ranges::all_of(others,
+                            [&](const Boundary& other) { return rise(other) == word.slope * run(other); }))
       length_words.push_back(word);
   }
 }

@@ -25,7 +25,8 @@ std::string to_dot(std::span<const GraphNode> nodes) {
   for (size_t i = 0; i < nodes.size(); ++i) {
     std::string label;
     for (const std::string& line : nodes[i].lines) label += as_text(line, true) + "\\n";
-    dot += fmt::format("  n{} [shape={}, label=\"{}\"];\n", i, nodes[i].kind == GraphNode::Kind::Buffer ? "box" : "ellipse", label);
+    dot += fmt::format("  n{} [shape={}, label=\"{}\"];\n", i,
+                       nodes[i].kind == GraphNode::Kind::Buffer ? "box" : "ellipse", label);
     if (i != 0) dot += fmt::format("  n{} -> n{};\n", i - 1, i);
   }
   return dot + "}\n";
@@ -42,19 +43,24 @@ std::string to_svg(std::span<const GraphNode> nodes) {
   size_t top = margin;
   for (const GraphNode& node : nodes) {
     if (top != margin) {
-      body += fmt::format("<path d=\"M{} {}v{}l-4 -8h8l-4 8\" stroke=\"black\"/>\n", middle, top, edge_length);
+      body +=
+          fmt::format("<path d=\"M{} {}v{}l-4 -8h8l-4 8\" stroke=\"black\"/>\n", middle, top, edge_length);
       top += edge_length;
     }
     const bool is_buffer = node.kind == GraphNode::Kind::Buffer;
     const size_t height = line_height * node.lines.size() + margin;
-    body += fmt::format("<rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" rx=\"{}\" fill=\"{}\" stroke=\"black\"/>\n", margin, top, width, height, is_buffer ? 0 : margin, is_buffer ? "#e8f0fe" : "#fef7e0");
+    body += fmt::format(
+        "<rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" rx=\"{}\" fill=\"{}\" stroke=\"black\"/>\n",
+        margin, top, width, height, is_buffer ? 0 : margin, is_buffer ? "#e8f0fe" : "#fef7e0");
     for (size_t i = 0; i < node.lines.size(); ++i)
-      body += fmt::format("<text x=\"{}\" y=\"{}\">{}</text>\n", middle, top + line_height * (i + 1) + 3, as_text(node.lines[i], false));
+      body += fmt::format("<text x=\"{}\" y=\"{}\">{}</text>\n", middle, top + line_height * (i + 1) + 3,
+                          as_text(node.lines[i], false));
     top += height;
   }
-  return fmt::format("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" font-family=\"monospace\" "
-                     "font-size=\"13\" text-anchor=\"middle\">\n{}</svg>\n",
-                     width + 2 * margin, top + margin, body);
+  return fmt::format(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" font-family=\"monospace\" "
+      "font-size=\"13\" text-anchor=\"middle\">\n{}</svg>\n",
+      width + 2 * margin, top + margin, body);
 }
 
 } // namespace clew

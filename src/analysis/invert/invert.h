@@ -12,8 +12,8 @@ struct Inversion {
 };
 
 /// Spends about `work` in the units of a search's workers, and more for each stage that it finds and each
-/// byte that it inverts. No answer says nothing about the goals. Throws `UserError` for a stage that is not in
-/// the program.
+/// byte that it inverts. No answer says nothing about the goals. Throws `UserError` for a stage that is not
+/// in the program.
 Inversion invert(Engine& engine, const Launch& symbolic, const Goals& goals, uint64_t work);
 
 } // namespace clew

@@ -19,8 +19,8 @@ struct Preimage {
   bool is_cramped = false; ///< whether its input buffer was full by then
 };
 
-/// Input with which the stage writes `target`, and the program goes on to a goal. It gives up after `patience`
-/// work that matches no further byte.
+/// Input with which the stage writes `target`, and the program goes on to a goal. It gives up after
+/// `patience` work that matches no further byte.
 Preimage find_preimage(Workbench& bench, const Transformation& stage, std::string_view target,
                        const PreimageWishes& wishes, uint64_t patience);
 

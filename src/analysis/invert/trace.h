@@ -10,9 +10,9 @@ struct Trace {
   struct Pass {
     uint64_t start = 0; ///< of the output
     std::string output;
-    uint64_t code = 0;  ///< an instruction that stores it
-    uint32_t steps = 0; ///< blocks up to the next boundary
-    uint64_t place = 0; ///< a hash of where that is, and where the output
+    uint64_t code = 0;   ///< an instruction that stores it
+    uint32_t steps = 0;  ///< blocks up to the next boundary
+    uint64_t place = 0;  ///< a hash of where that is, and where the output
     uint64_t sequel = 0; ///< a hash of the blocks that follow it
     bool is_read = false;
     bool rewrites = false; ///< whether a byte of output takes several stores

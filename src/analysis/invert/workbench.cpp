@@ -30,8 +30,9 @@ Value Workbench::claims(Value address) const {
   // A claim makes the address concrete, which suits a cursor or a length, but not the index of a table.
   const Term variable = address.term()->sole_variable;
   const uint64_t place = machine.state().path.model().evaluate(address);
-  return Value::truth((variable && variable->width() > 8) ||
-                      std::ranges::any_of(ranges_, [&](const AddressRange& range) { return range.holds(place); }));
+  return Value::truth(
+      (variable && variable->width() > 8) ||
+      std::ranges::any_of(ranges_, [&](const AddressRange& range) { return range.holds(place); }));
 }
 
 Value Workbench::load(Machine& /*machine*/, uint64_t address, unsigned size) {
@@ -69,7 +70,8 @@ bool Workbench::is_at_goal() {
 }
 
 void Workbench::enlarge_allocations(const State& state, uint64_t size) {
-  constexpr std::pair<std::string_view, unsigned> allocators[] = {{"malloc", 0}, {"calloc", 0}, {"realloc", 1}};
+  constexpr std::pair<std::string_view, unsigned> allocators[] = {
+      {"malloc", 0}, {"calloc", 0}, {"realloc", 1}};
   for (const Module& module : engine.platform->modules(state))
     for (const auto& [name, argument] : allocators)
       for (const Symbol& symbol : module.image->symbols_named(name))
@@ -77,7 +79,8 @@ void Workbench::enlarge_allocations(const State& state, uint64_t size) {
           rig.hooks.add({module.bias + symbol.entry,
                          [size, index = argument, has_factor = name == "calloc"](Machine& called) {
                            const CallFrame frame(called);
-                           const Value asked = frame.argument(index) * (has_factor ? frame.argument(1) : called.word(1));
+                           const Value asked =
+                               frame.argument(index) * (has_factor ? frame.argument(1) : called.word(1));
                            if (asked.is_concrete() && asked.number() > size) return;
                            frame.set_argument(index, called.word(size));
                            if (has_factor) frame.set_argument(1, called.word(1));
