@@ -58,6 +58,7 @@ public:
     return all;
   }
   size_t size() const override { return open_.size() + running_.size(); }
+  bool runs_on_numbers() const override { return true; }
   bool is_productive() const override {
     constexpr uint64_t patience = 1 << 18;
     return tried_ < patience;

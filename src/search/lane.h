@@ -23,6 +23,8 @@ public:
   virtual bool is_productive() const = 0;
   /// Whether every path has been followed once there are no states.
   virtual bool is_complete() const { return false; }
+  /// Whether its states are concrete. Its work then buys far more than the same on terms would.
+  virtual bool runs_on_numbers() const { return false; }
   /// Once this one has met trouble, a lane that starts afresh and avoids it.
   virtual std::unique_ptr<Lane> take_rival() { return nullptr; }
 };

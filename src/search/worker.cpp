@@ -60,9 +60,11 @@ void Worker::take_turn(Lane& lane) {
   for (const uint64_t start = effort(); effort() - start < work_a_turn && !team_.stop.raised();) {
     std::unique_ptr<State> state = lane.take();
     if (!state) return;
+    const uint64_t before = work_done();
     const Pause pause = run_state(*state, false);
     States next = std::exchange(machine_.forks(), {});
     turns_ += lane_turn_cost;
+    if (lane.runs_on_numbers()) work_on_numbers_ += work_done() - before;
     paths_ += pause == Pause::Ended;
     if (pause != Pause::Ended && pause != Pause::Infeasible) next.push_back(std::move(state));
     for (auto& successor : next) lane.add(std::move(successor), machine_);
@@ -189,10 +191,10 @@ void Worker::run() {
       pack_waiting();
       tidy_memory();
       if (work_done() >= next_publishing_) publish_stats();
-      if (number_ == 0 && waiting_ > 0 && work_done() >= next_lull_ && !team_.stop.raised() &&
-          !team_.is_finished) {
-        team_.analysis.on_lull(work_done());
-        next_lull_ = 2 * work_done();
+      if (const uint64_t work = work_done() - work_on_numbers_;
+          number_ == 0 && waiting_ > 0 && work >= next_lull_ && !team_.stop.raised() && !team_.is_finished) {
+        team_.analysis.on_lull(work);
+        next_lull_ = 2 * work;
       }
     }
     publish_stats();

@@ -75,6 +75,7 @@ private:
   size_t next_collection_;                                  ///< in terms
   uint64_t next_packing_ = 0;                               ///< in forks
 
+  uint64_t work_on_numbers_ = 0; ///< by lanes; it earns the analysis no lull
   PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };

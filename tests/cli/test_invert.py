@@ -1,5 +1,6 @@
 """Staged inversion. Each answer is judged by the real program."""
 
+import unittest
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -43,3 +44,7 @@ class Inversion(Case):
         program = build("decoders.c", "-O0")
         self.assert_refused("no_such_stage", "solve", program, *WORDS, "--stage", "no_such_stage")
         self.assert_refused("missing", "solve", program, *WORDS, "--sample", "missing")
+
+
+if __name__ == "__main__":
+    unittest.main()
