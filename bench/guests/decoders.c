@@ -2,4 +2,5 @@
 #ifndef SIZE
 #define SIZE 4096
 #endif
+// NOLINTNEXTLINE(bugprone-suspicious-include): it is the same program at another size
 #include "../../tests/cli/guests/decoders.c"

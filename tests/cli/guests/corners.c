@@ -24,7 +24,7 @@ static void floats(void) {
     SHOW(bits_of(fminf(*other, 0))), SHOW(bits_of(fminf(0, *other)));
     SHOW(bits_of(fmaxf(*other, -0.F))), SHOW(bits_of(fmaxf(-0.F, *other)));
   }
-  SHOW(isnan(fmin(__builtin_nans(""), 1)) != 0), SHOW(isnan(fmax(NAN, NAN)) != 0);
+  SHOW(isnan(fmin(__builtin_nans(""), 1)) != 0), SHOW(isnan(fmax((double)NAN, (double)NAN)) != 0);
   SHOW(bits_of(sqrtf(-1))), SHOW(bits_of(logf(0)));
   static const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST};
   static volatile float three = 3;
