@@ -70,9 +70,11 @@ Pause Machine::run(State& state, uint64_t budget) {
   const Halt* halt = state.components.find<Halt>();
   const bool halts = halt && halt->condition.is_concrete();
   std::optional<Halt::Jump> open_jump;
-  if (halt && !halts) state.components.edit<Halt>().condition = {};
-  if (halt && state.components.find<Halt>()->jump)
-    open_jump = std::exchange(state.components.edit<Halt>().jump, {});
+  if (halt && (!halts || halt->jump)) {
+    Halt& released = state.components.edit<Halt>();
+    released.condition = {};
+    open_jump = std::exchange(released.jump, {});
+  }
   do {
     if (const std::optional<Halt::Jump> open = std::exchange(open_jump, {})) {
       jump(parts_->interpreter.decide_jump(*open) ? open->taken : open->onward);

@@ -178,11 +178,10 @@ void Worker::publish_stats() {
 }
 
 void Worker::run() {
-  if (team_.options.strategy == StrategyKind::Fair && !team_.setup.bus)
+  if (team_.options.strategy == StrategyKind::Fair && !team_.setup.bus) {
     if (auto own = team_.analysis.strategy(mix(team_.options.seed, number_))) strategy_ = std::move(own);
-  if (number_ == 0 && team_.options.strategy == StrategyKind::Fair && team_.options.merges &&
-      !team_.setup.bus)
-    portfolio_.emplace(machine_, team_.options.jobs > 1);
+    if (number_ == 0 && team_.options.merges) portfolio_.emplace(machine_, team_.options.jobs > 1);
+  }
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {
     while (waiting_ > 0 && !team_.stop.raised() && !team_.is_finished) {

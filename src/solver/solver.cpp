@@ -1,6 +1,7 @@
 #include "solver/solver.h"
 
 #include "solver/chain.h"
+#include "solver/path_listing.h"
 
 namespace clew {
 namespace {
@@ -32,8 +33,7 @@ Solver::~Solver() = default;
 void Solver::Parts::cross_check(const PathCondition& path, Value condition, Verdict verdict) {
   if (!options.cross_check || verdict == Verdict::Unknown) return;
   std::vector<Value> conditions = {condition};
-  for (const auto& group : {path.domains(), path.compounds()})
-    for (const Constraint* constraint : group) conditions.push_back(constraint->condition());
+  for (const Constraint* constraint : constraints_of(path)) conditions.push_back(constraint->condition());
   const Verdict second = chain.last_link().check(conditions);
   if (second != Verdict::Unknown && second != verdict) chain.last_link().blame("disagrees with Clew");
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/invert/fields.h"
 #include "analysis/invert/walk.h"
+#include "solver/path_listing.h"
 
 #include <unordered_set>
 
@@ -153,8 +154,8 @@ public:
     if (!found) return std::nullopt;
     const PathCondition& path = found->state->path;
     uint32_t needed = found->progress.settled;
-    for (const auto& constraints : {path.domains(), path.compounds()})
-      for (const Constraint* constraint : constraints) needed = std::max(needed, reach_of(constraint->term));
+    for (const Constraint* constraint : constraints_of(path))
+      needed = std::max(needed, reach_of(constraint->term));
     // A stage puts the NUL after a string by itself.
     if (needed != 0 && path.model().evaluate(variable(needed - 1)) == 0) --needed;
     return needed == 0 ? std::nullopt : std::optional(numbers_of(*found, needed));
