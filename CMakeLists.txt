@@ -3,6 +3,7 @@ project(clew VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CLEW_TESTS "Build the tests" ON)
 option(CLEW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(CLEW_PYTHON "Build the Python package" ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -12,6 +13,11 @@ include(cmake/Layers.cmake)
 foreach(layer base op term solver ir arch lift memory loader cpu os search analysis report api cli)
   add_subdirectory(src/${layer})
 endforeach()
+
+# A sanitized extension loads only into a sanitized interpreter.
+if(CLEW_PYTHON AND NOT CLEW_SANITIZE)
+  add_subdirectory(python)
+endif()
 
 if(CLEW_TESTS)
   enable_testing()

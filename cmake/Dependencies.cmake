@@ -1,11 +1,11 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-# Unpacks a pinned wheel into NAME_dir. Only the C library that it ships is used, and nothing of its Python.
+# Unpacks a pinned wheel into NAME_dir. Only the C or C++ that it ships is used, and nothing of its Python.
 function(clew_wheel name version sha256)
   set(folder ${CMAKE_BINARY_DIR}/deps/${name}-${version})
   set(${name}_dir ${folder} PARENT_SCOPE)
-  if(EXISTS ${folder}/${name}/lib/lib${name}.so)
+  if(EXISTS ${folder}/${name})
     return()
   endif()
   find_program(PYTHON python3 REQUIRED)

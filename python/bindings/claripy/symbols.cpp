@@ -1,0 +1,49 @@
+#include "bindings/claripy/parts.h"
+#include "term/store.h"
+
+#include <deque>
+#include <map>
+
+namespace clew::python {
+namespace {
+
+constexpr VariableId first_variable = uint64_t{0xb0} << 56;
+constexpr unsigned part_bits = 25;
+static_assert(widest / 8 <= 1u << part_bits);
+
+std::deque<Symbol> symbols;
+std::map<std::tuple<std::string, unsigned, Sort>, size_t> explicit_symbols;
+
+const Symbol& add_symbol(std::string name, unsigned width, Sort sort) {
+  // A wide symbol is nearly always text, whose bytes the solver can treat one by one.
+  const unsigned part_width = sort == Sort::BV && width > 32 ? 8 : 64;
+  VariableId id = first_variable + (symbols.size() << part_bits);
+  BitVector bits;
+  while (bits.width() < width)
+    bits.append(Value(python_terms().variable(id++, std::min(part_width, width - bits.width()))));
+  return symbols.emplace_back(Symbol{std::move(name), sort, std::move(bits)});
+}
+
+} // namespace
+
+BitVector make_symbol(std::string_view name, unsigned width, Sort sort, bool explicit_name) {
+  checked_width(width);
+  if (!explicit_name) {
+    std::string whole = std::string(name) + '_' + std::to_string(symbols.size());
+    if (sort == Sort::BV) whole += '_' + std::to_string(width);
+    return add_symbol(std::move(whole), width, sort).bits;
+  }
+  const std::tuple key(std::string(name), width, sort);
+  if (!explicit_symbols.contains(key)) {
+    add_symbol(std::string(name), width, sort);
+    explicit_symbols[key] = symbols.size() - 1;
+  }
+  return symbols[explicit_symbols[key]].bits;
+}
+
+const Symbol* symbol_of(VariableId variable) {
+  const uint64_t index = (variable - first_variable) >> part_bits;
+  return index < symbols.size() ? &symbols[index] : nullptr;
+}
+
+} // namespace clew::python

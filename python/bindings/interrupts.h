@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/stop.h"
+
+#include <csignal>
+
+namespace clew::python {
+
+/// While it lives on Python's main thread, Ctrl-C raises the flag as well as reaching Python. It is made
+/// with the GIL held, and costs three system calls. Scopes nest, and Ctrl-C raises the flags of all.
+class InterruptScope {
+public:
+  explicit InterruptScope(StopFlag& stop);
+  InterruptScope(const InterruptScope&) = delete;
+  InterruptScope& operator=(const InterruptScope&) = delete;
+  ~InterruptScope();
+
+private:
+  static void on_interrupt(int signal);
+
+  StopFlag& stop_;
+  InterruptScope* outer_ = nullptr;
+  bool listens_ = false;
+};
+
+/// Runs the handlers of signals that have come, which after Ctrl-C raises `KeyboardInterrupt`.
+void check_signals();
+
+/// Makes a raised flag serve again. Nothing may be using it.
+void lower(StopFlag& stop);
+
+} // namespace clew::python

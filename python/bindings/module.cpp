@@ -1,0 +1,11 @@
+#include "bindings/module.h"
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares the parameter.
+NB_MODULE(_native, module) {
+  using namespace clew::python;
+  // Scripts leave objects in cycles at exit, which does no harm.
+  nanobind::set_leak_warnings(false);
+  bind_errors(module);
+  auto claripy = module.def_submodule("claripy");
+  bind_claripy(claripy);
+}

@@ -1,0 +1,11 @@
+// The parts of the extension `clew._native`.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+namespace clew::python {
+
+void bind_errors(nanobind::module_& module);
+void bind_claripy(nanobind::module_& module);
+
+} // namespace clew::python
