@@ -11,7 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(clew_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN clew ${sources})
 set_target_properties(clew_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(clew_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(clew_python PRIVATE clew_api -Wl,--exclude-libs,ALL)
+target_link_libraries(clew_python PRIVATE clew_cli -Wl,--exclude-libs,ALL)
 
 # The build folder holds an importable package, whose Python files are links to the sources.
 file(MAKE_DIRECTORY ${package})

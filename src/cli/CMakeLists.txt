@@ -1,5 +1,9 @@
-add_executable(clew fuzzball.cpp main.cpp options.cpp)
-target_link_libraries(clew PRIVATE clew_api)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /main.cpp$)
+add_library(clew_cli STATIC ${sources})
+target_link_libraries(clew_cli PUBLIC clew_api)
+add_executable(clew main.cpp)
+target_link_libraries(clew PRIVATE clew_cli)
 # Parsing options takes no time at any level, and this one compiles fastest.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT CLEW_SANITIZE)

@@ -1,6 +1,5 @@
-#include "base/files.h"
 #include "base/text.h"
-#include "cli/options.h"
+#include "cli/commands.h"
 
 #include <algorithm>
 #include <csignal>
@@ -12,8 +11,6 @@
 
 namespace clew {
 namespace {
-
-enum ExitStatus { success = 0, negative = 1, failure = 2, incomplete = 3 };
 
 StopFlag stop_flag;
 
@@ -49,72 +46,35 @@ private:
   bool is_shown_ = false;
 };
 
-int solve_command(Invocation& invocation, bool json) {
-  stop_on_signals();
-  if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
-  const Solution solution = [&] {
-    const ProgressLine progress(invocation.options);
-    return solve(invocation.launch, invocation.goals, invocation.options, stop_flag);
-  }();
-  std::optional<SavedAnswer> saved;
-  try {
-    if (solution.status == Solution::Status::Found)
-      saved = save_result(solution, invocation.goals, invocation.output_folder);
-  } catch (const UserError& error) {
-    print(fmt::format("clew: the answer is not saved: {}\n", error.what()), stderr);
-  }
-  print(json ? to_json(solution, saved) + '\n' : to_text(solution, saved));
-  return solution.status == Solution::Status::Found         ? success
-         : solution.status == Solution::Status::Unreachable ? negative
-                                                            : incomplete;
-}
-
-SavedResult open_result(const Invocation& invocation) {
-  stop_on_signals();
-  SavedResult saved = load_result(invocation.launch.program);
-  saved.launch.sysroot = invocation.launch.sysroot;
-  saved.launch.mounts = invocation.launch.mounts;
-  return saved;
-}
-
-int status_of(const Replay& replay) {
-  return replay.reached ? success : replay.outcome.kind == Outcome::Kind::Incomplete ? incomplete : negative;
-}
-
-int replay_command(const Invocation& invocation, bool json) {
-  const SavedResult saved = open_result(invocation);
-  const Replay result = replay(saved.launch, saved.goals, invocation.options, stop_flag);
-  print(json ? to_json(result) + '\n' : to_text(result));
-  return status_of(result);
-}
-
-int explain_command(const Invocation& invocation, bool json) {
-  const SavedResult saved = open_result(invocation);
-  const Explanation result = explain(saved.launch, saved.goals, invocation.options, stop_flag, saved.given);
-  print(json ? to_json(result) + '\n' : to_text(result));
-  return result.cut_short ? incomplete : status_of(result.replay);
-}
-
-int run_command(Invocation& invocation, bool json) {
-  invocation.launch.pass_through = !json;
+void connect_streams(Launch& launch, bool json) {
+  launch.pass_through = !json;
   if (json && !isatty(STDIN_FILENO))
-    invocation.launch.standard_input.bytes.assign(std::istreambuf_iterator<char>(std::cin), {});
-  if (json) stop_on_signals();
+    launch.standard_input.bytes.assign(std::istreambuf_iterator<char>(std::cin), {});
   // A closed pipe is the guest's business.
   std::signal(SIGPIPE, SIG_IGN);
-  const RunResult result = run_program(invocation.launch, invocation.options, stop_flag);
-  const Outcome& outcome = result.outcome;
-  print(json ? to_json(result) + '\n' : result.output);
-  if (outcome.kind == Outcome::Kind::Exited) return outcome.code;
-  if (!json && outcome.code != SIGPIPE)
-    print(fmt::format("clew: the program {}\n{}", outcome.description, buffers_text(outcome)), stderr);
-  if (outcome.kind == Outcome::Kind::Returned || outcome.kind == Outcome::Kind::Ended) return success;
-  if (outcome.kind == Outcome::Kind::Incomplete) return incomplete;
+}
+
+void die_of(int signal) {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  std::signal(outcome.code, SIG_DFL);
-  std::raise(outcome.code);
-  return 128 + outcome.code;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+int perform_and_print(Invocation& invocation, bool json) {
+  using Command = Invocation::Command;
+  if (invocation.command == Command::Help) return print(invocation.help), success;
+  if (invocation.command == Command::Run) connect_streams(invocation.launch, json);
+  if (!invocation.launch.pass_through) stop_on_signals();
+  std::optional<ProgressLine> progress;
+  if (invocation.command == Command::Solve) progress.emplace(invocation.options);
+  const Report report = perform(invocation, stop_flag);
+  progress.reset();
+  print(report.warning, stderr);
+  print(json ? report.json + '\n' : report.text);
+  if (!json) print(report.remark, stderr);
+  if (report.signal != 0) die_of(report.signal);
+  return report.status;
 }
 
 int fail(const std::string& message, bool json) {
@@ -128,13 +88,7 @@ int run_command_line(const std::vector<std::string>& words) {
       std::find(words.begin(), std::ranges::find(words, "--"), "--json") != std::ranges::find(words, "--");
   try {
     Invocation invocation = parse_command_line(words);
-    switch (invocation.command) {
-    case Invocation::Command::Solve: return solve_command(invocation, json);
-    case Invocation::Command::Replay: return replay_command(invocation, json);
-    case Invocation::Command::Explain: return explain_command(invocation, json);
-    case Invocation::Command::Run: return run_command(invocation, json);
-    default: print(invocation.help); return success;
-    }
+    return perform_and_print(invocation, json);
   } catch (const UserError& error) {
     return fail(error.what(), json);
   } catch (const std::bad_alloc&) {

@@ -276,6 +276,15 @@ void add_goal_options(CLI::App& app, Goals& goals) {
   add_repeatable(app, "--end", "PLACE", "Paths end there", append_to(goals.end_places));
 }
 
+std::vector<std::pair<std::string, std::string>> spellings_of(const CLI::App& app) {
+  std::vector<std::pair<std::string, std::string>> spellings;
+  for (const CLI::App* command : app.get_subcommands())
+    for (const CLI::Option* option : command->get_options())
+      for (const std::string& name : option->get_lnames())
+        spellings.emplace_back(name, option->get_expected_max() == 0 ? "" : option->get_type_name());
+  return spellings;
+}
+
 } // namespace
 
 Invocation parse_command_line(std::span<const std::string> words) {
@@ -322,7 +331,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
   try {
     app.parse(std::vector<std::string>(std::make_reverse_iterator(separator), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {.help = app.help()};
+    return {.help = app.help(), .spellings = spellings_of(app)};
   } catch (const CLI::CallForVersion&) {
     return {.help = app.version() + '\n'};
   } catch (const CLI::ExtrasError& error) {

@@ -10,9 +10,13 @@ struct Invocation {
   enum class Command : uint8_t { Help, Run, Solve, Replay, Explain };
   Command command = Command::Help;
   std::string help;
+  /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
+  /// flag.
+  std::vector<std::pair<std::string, std::string>> spellings;
   Launch launch; ///< to replay or explain, `program` is the saved result
   Goals goals;
   EngineOptions options;
+  bool saves = true; ///< whether results are written to a folder
   std::string output_folder;
   std::vector<std::string> symbol_files;
 };
