@@ -46,15 +46,27 @@ BitVector copied_to(TermStore& store, const BitVector& bits) {
 nb::object to_python(Ast ast) {
   checked_width(ast.bits.width());
   if (!lies_in(python_terms(), ast.bits)) ast.bits = copied_to(python_terms(), ast.bits);
-  AstObject* object = PyObject_New(AstObject, ast_types.of_sort[static_cast<size_t>(ast.sort)]);
+  PyTypeObject* type = ast.sort == Sort::BV     ? ast_types.bv
+                       : ast.sort == Sort::Bool ? ast_types.boolean
+                                                : ast_types.fp;
+  AstObject* object = PyObject_New(AstObject, type);
   if (object) new (&object->ast) Ast(std::move(ast));
   return checked(reinterpret_cast<PyObject*>(object));
 }
 
 const Ast* as_ast(nb::handle object) {
-  for (PyTypeObject* type : ast_types.of_sort)
-    if (Py_IS_TYPE(object.ptr(), type)) return &ast_of(object.ptr());
-  return nullptr;
+  const PyTypeObject* type = Py_TYPE(object.ptr());
+  return type == ast_types.bv || type == ast_types.boolean || type == ast_types.fp ? &ast_of(object.ptr())
+                                                                                   : nullptr;
+}
+
+const Ast& expect(nb::handle object, std::optional<Sort> sort) {
+  constexpr const char* names[] = {"a BV", "a Bool", "an FP"};
+  const Ast* ast = as_ast(object);
+  if (!ast || ast->sort != sort.value_or(ast->sort))
+    fail(errors.type, "expected {}, not {}", sort ? names[static_cast<size_t>(*sort)] : "an expression",
+         Py_TYPE(object.ptr())->tp_name);
+  return *ast;
 }
 
 BitVector to_bits(nb::handle object, unsigned int_width) {

@@ -41,6 +41,9 @@ Value to_condition(nb::handle object);
 BitVector make_symbol(std::string_view name, unsigned width, Sort sort = Sort::BV,
                       bool explicit_name = false);
 
+/// Names the variables that are part of no symbol.
+extern std::string (*name_engine_variable)(VariableId);
+
 /// Of concrete bits.
 nb::object to_int(const BitVector& bits, bool is_signed = false);
 /// Of a concrete expression: an int, a bool or a float, by its sort.

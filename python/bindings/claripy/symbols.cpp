@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <nanobind/stl/string.h>
 
 namespace clew::python {
 namespace {
@@ -14,9 +15,11 @@ static_assert(widest / 8 <= 1u << part_bits);
 std::deque<Symbol> symbols;
 std::map<std::tuple<std::string, unsigned, Sort>, size_t> explicit_symbols;
 
+/// A wide symbol is nearly always text, whose bytes the solver can treat one by one.
+unsigned part_width_of(Sort sort, unsigned width) { return sort == Sort::BV && width > 32 ? 8 : 64; }
+
 const Symbol& add_symbol(std::string name, unsigned width, Sort sort) {
-  // A wide symbol is nearly always text, whose bytes the solver can treat one by one.
-  const unsigned part_width = sort == Sort::BV && width > 32 ? 8 : 64;
+  const unsigned part_width = part_width_of(sort, width);
   VariableId id = first_variable + (symbols.size() << part_bits);
   BitVector bits;
   while (bits.width() < width)
@@ -45,5 +48,21 @@ const Symbol* symbol_of(VariableId variable) {
   const uint64_t index = (variable - first_variable) >> part_bits;
   return index < symbols.size() ? &symbols[index] : nullptr;
 }
+
+unsigned offset_in_symbol(VariableId variable) { return 8 * (variable & low_mask(part_bits)); }
+
+std::string name_of_variable(VariableId variable) {
+  const Symbol* symbol = symbol_of(variable);
+  return symbol ? symbol->name : name_engine_variable(variable);
+}
+
+std::string symbol_name(nb::handle name) {
+  return nb::cast<std::string>(PyBytes_Check(name.ptr()) ? name.attr("decode")()
+                                                         : checked(PyUnicode_FromObject(name.ptr())));
+}
+
+std::string (*name_engine_variable)(VariableId) = [](VariableId variable) {
+  return fmt::format("v{:x}", variable);
+};
 
 } // namespace clew::python
