@@ -31,6 +31,11 @@ public:
     return edit<T>();
   }
 
+  template <Component T>
+  void erase() {
+    std::erase_if(holders_, [](const Shared<Holder>& holder) { return holder->type == &typeid(T); });
+  }
+
   void relocate(Relocator& relocator);
   bool merge(const Components& other, Value guard);
   void serialise(Archive& archive);

@@ -14,7 +14,7 @@ namespace {
 /// What `prefer` may spend before it leaves the question to the scheduler.
 constexpr uint64_t preference_conflicts = 500;
 /// A value with more possibilities than this is not worth going through before other work.
-constexpr size_t few_values = 256;
+constexpr size_t few_values = 256, few_for_steward = 8;
 
 /// A chain `c ? j : d ? k : ...` on several variables, that `value` is computed from.
 std::optional<Part> find_search(Part value, unsigned depth) {
@@ -127,7 +127,7 @@ uint64_t Machine::concretize(Value value) {
   const uint64_t number = state_->path.model().evaluate(value);
   // No other path asks for the number that this one's model happens to give.
   parts_->may_halt = false;
-  if (solver_->candidates(state_->path, value, few_values))
+  if (solver_->candidates(state_->path, value, setup_.steward ? few_for_steward : few_values))
     branch(eq(value, number));
   else
     prefer(eq(value, number));
@@ -146,8 +146,6 @@ Value Machine::resolve(Value value) {
   return value;
 }
 
-/// A saved pointer that an overflow may have reached goes on intact first, since it can then be almost
-/// anything.
 Value Machine::prefer_intact(Value pointer) {
   constexpr unsigned deepest = 16;
   bool is_guarded = false;

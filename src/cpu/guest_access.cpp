@@ -28,8 +28,15 @@ const ir::Block* Machine::block_at_pc() {
   return parts_->code.lift(memory(), pc(), slots_in_model(), Translator::window);
 }
 
-void Machine::check_access(uint64_t address, uint64_t size, Access access) {
+uint64_t Machine::reachable(uint64_t address, uint64_t size, Access access) {
   const uint64_t allowed = memory().accessible(address, size, access);
+  if (allowed == size || !setup_.steward) return allowed;
+  setup_.steward->provide(address + allowed, size - allowed, access);
+  return memory().accessible(address, size, access);
+}
+
+void Machine::check_access(uint64_t address, uint64_t size, Access access) {
+  const uint64_t allowed = reachable(address, size, access);
   if (allowed < size) throw MemoryFault{address + allowed, access};
 }
 
@@ -93,6 +100,7 @@ Value Machine::settle_address(Value address, unsigned size, Access access) {
     return place;
   }
   address = prefer_intact(resolve(address));
+  if (setup_.steward && address.is_symbolic()) return setup_.steward->settle(address, size, access);
   return setup_.bus && branch(setup_.bus->claims(address)) ? Value(concretize(address), address.width())
                                                            : address;
 }

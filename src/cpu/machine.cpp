@@ -17,8 +17,9 @@ constexpr uint64_t longest_compiled_run = 1 << 22;
 } // namespace
 
 Machine::Machine(MachineSetup setup)
-    : setup_(std::move(setup)), arch_(setup_.translator.arch()), terms_(std::make_unique<TermStore>()),
-      solver_(std::make_unique<Solver>(*terms_, setup_.solver, setup_.stop)),
+    : setup_(std::move(setup)), arch_(setup_.translator.arch()),
+      terms_(setup_.terms ? nullptr : std::make_unique<TermStore>()),
+      solver_(std::make_unique<Solver>(terms(), setup_.solver, setup_.stop)),
       parts_(std::make_unique<Parts>(*this)) {}
 
 Machine::~Machine() = default;
@@ -32,6 +33,8 @@ void Machine::enter(State& state) {
   parts_->arrival = {};
   attach_memory();
 }
+
+Arrival Machine::arrival() const { return parts_->arrival; }
 
 void Machine::attach_memory() {
   if (&memory() == parts_->attached && memory().attached()) return;
@@ -56,7 +59,7 @@ std::optional<Pause> Machine::check_condition() {
 
 Pause Machine::run(State& state, uint64_t budget) {
   enter(state);
-  const uint64_t requests_before = terms_->requests();
+  const uint64_t requests_before = terms().requests();
   if (const std::optional<Pause> pause = check_condition()) return *pause;
 
   if (state.ending) return Pause::Ended;
@@ -64,8 +67,9 @@ Pause Machine::run(State& state, uint64_t budget) {
   const size_t forks_before = forks_.size();
   const auto goes_on = [&] {
     return !state.ending && forks_.size() == forks_before && state.instructions - start < budget &&
-           state.unchecked.is(1) && terms_->requests() - requests_before < most_requests &&
-           !setup_.stop.raised();
+           state.unchecked.is(1) && terms().requests() - requests_before < most_requests &&
+           !setup_.stop.raised() &&
+           !(setup_.steward && (setup_.steward->pauses || state.thread().pending_jump));
   };
   const Halt* halt = state.components.find<Halt>();
   const bool halts = halt && halt->condition.is_concrete();
@@ -104,7 +108,7 @@ Pause Machine::run(State& state, uint64_t budget) {
   } while (goes_on());
   is_stepping_ = parts_->may_halt = false;
   stats_.instructions += state.instructions - start;
-  stats_.term_requests += terms_->requests() - requests_before;
+  stats_.term_requests += terms().requests() - requests_before;
   if (const std::optional<Pause> pause = check_condition()) return *pause;
   return state.ending ? Pause::Ended : forks_.size() > forks_before ? Pause::Forked : Pause::Budget;
 }
@@ -138,6 +142,11 @@ void Machine::step(uint64_t budget) {
   Translation* translation = find_translation(site);
   if (!translation) return;
   Translation* retreated = std::exchange(parts_->retreated, nullptr);
+  if (const size_t size = setup_.steward ? setup_.steward->admit(*translation->block) : 0)
+    return interpret(size < translation->block->bytes.size()
+                         ? *parts_->code.lift(memory(), pc(), slots_in_model(), size)
+                         : *translation->block,
+                     false);
   if (!std::exchange(parts_->must_interpret, false) && is_compiled(site, *translation))
     return run_compiled(site, *translation, budget);
   interpret(*translation->block, retreated && std::has_single_bit(++retreated->retreats));
@@ -153,6 +162,7 @@ bool Machine::run_hooks(const Site& site) {
       parts_->retreated = nullptr;
       return false;
     }
+    if (setup_.steward && setup_.steward->pauses) return false;
   }
   update_code();
   return true;

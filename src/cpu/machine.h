@@ -10,6 +10,7 @@ namespace clew {
 
 class Bus;
 class Follower;
+class Steward;
 struct Departure;
 struct Site;
 struct Translation;
@@ -29,6 +30,9 @@ struct MachineSetup {
   uint64_t path_memory = ~uint64_t{0};
   Bus* bus = nullptr;
   Follower* follower = nullptr;
+  Steward* steward = nullptr;
+  /// A store to use in place of the machine's own. Its terms cannot be collected.
+  TermStore* terms = nullptr;
   /// The text of the instruction at the pc, for messages; empty if it is not known.
   std::string (*disassemble)(Machine&) = nullptr;
 };
@@ -68,7 +72,7 @@ public:
 
   const MachineSetup& setup() const { return setup_; }
   const Arch& arch() const { return arch_; }
-  TermStore& terms() { return *terms_; }
+  TermStore& terms() { return setup_.terms ? *setup_.terms : *terms_; }
   Solver& solver() { return *solver_; }
   const MachineStats& stats() const { return stats_; }
   SolverStats solver_stats() const;
@@ -77,6 +81,8 @@ public:
   AddressSpace& memory() { return state_->memory(); }
   Registers& registers() { return state_->thread().registers; }
   uint64_t pc() const { return state_->thread().pc; }
+  /// How the last run came to the pc.
+  Arrival arrival() const;
   void jump(uint64_t address) { state_->thread().pc = address; }
   /// Never forks: a symbolic target is chosen once the current hook or system call is over.
   void jump(Value target);
@@ -97,6 +103,8 @@ public:
   void store_bytes(Value given, Value value);
   /// Throws `MemoryFault` unless all `size` bytes allow `access`.
   void check_access(uint64_t address, uint64_t size, Access access);
+  /// How many of them come before the first that does not, once a steward has had its say.
+  uint64_t reachable(uint64_t address, uint64_t size, Access access);
 
   /// Goes on with the outcome that the model gives, and forks for the other unless it is plainly impossible.
   bool branch(Value condition);
@@ -108,6 +116,9 @@ public:
   /// summary of strlen gives, this forks for each place, nearest first: that only narrows single bytes,
   /// where a guarded access would tie them all together.
   Value resolve(Value value);
+  /// A saved pointer that an overflow may have reached goes on intact first, since it can then be almost
+  /// anything.
+  Value prefer_intact(Value pointer);
   /// Adds a condition that is known to be possible, such as the range of a new variable.
   void assume(Value condition);
   /// Limits the path to where `condition` holds, which is checked when the current step is over.
@@ -147,7 +158,6 @@ private:
 
   State& fork(Value condition, bool outcome);
   bool try_first(Value condition, bool defers_rest);
-  Value prefer_intact(Value pointer);
   void finish_jump();
 
   Value is_accessible(Value address, unsigned size, Access access);

@@ -4,6 +4,7 @@
 #include "cpu/halt.h"
 #include "cpu/interpreter.h"
 #include "cpu/jit/jit.h"
+#include "cpu/steward.h"
 
 namespace clew {
 

@@ -141,7 +141,8 @@ struct Launch {
   bool pass_through = false;
   std::string sysroot; ///< empty for the host's root
   std::vector<Mount> mounts;
-  bool no_libs = false; ///< whether stand-ins serve the imports, in place of libraries
+  bool no_libs = false;                 ///< whether stand-ins serve the imports, in place of libraries
+  std::optional<uint64_t> load_address; ///< of a position-independent program, in place of the kernel's
   uint64_t seed = 0;
   /// What is run in place of the file `program`, if anything.
   std::shared_ptr<const Blob> contents;

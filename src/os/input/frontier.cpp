@@ -182,6 +182,8 @@ Frontier::Run Frontier::take_free_run(ByteSet set, size_t limit, size_t likely) 
   Run run{{{}, {0, 32}}, limit == 0};
   if (limit == 0 || has_ended()) return run;
   stream_.is_text = true;
+  const bool is_long = stream_.has_long_lines && set.has(' ');
+  if (is_long) likely = longest_part - 1;
   // Without NULs, the length of the text as a string is plain to see.
   if (set.has(0) && !stream_.has_nuls && !stream_.next.byte && may_be(set & ~ByteSet::only(0))) {
     stream_.has_nuls = !choose(Expect::Yes);
@@ -196,7 +198,8 @@ Frontier::Run Frontier::take_free_run(ByteSet set, size_t limit, size_t likely) 
   for (size_t least = narrowed; run.bytes.size() < limit; least = 0) {
     const size_t done = run.bytes.size();
     const size_t target = done <= likely ? std::min(likely + 1, limit) : limit;
-    const size_t part = std::min({target - done, longest_part, std::max<size_t>(done, 65)});
+    const size_t part =
+        std::min({target - done, longest_part, std::max<size_t>(done, is_long ? longest_part : 65)});
     const bool goes_far = done + part > likely && done + part < limit;
     Value full = fits({part, 32}, part);
     if (part > least) full = full & ne(fresh(8), 0);

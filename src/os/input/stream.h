@@ -79,6 +79,8 @@ struct Stream {
   /// Whether one spelling has stood for all that a reader cannot tell apart, such as 7, +7 and 007.
   bool abbreviated = false;
   bool is_text = false;
+  /// Whether a line that overflows a buffer is no unusual input.
+  bool has_long_lines = false;
   /// Whether this path is the remainder in which text may hold NULs.
   bool has_nuls = false;
   StreamShape shape;
@@ -89,7 +91,7 @@ struct Stream {
   bool ended() const { return next.presence == Lookahead::Presence::Absent; }
   auto fields() {
     return std::tie(id, bound, default_bound, pieces, total, least, most, next, size, bytes_made, others_made,
-                    abbreviated, is_text, has_nuls, shape);
+                    abbreviated, is_text, has_long_lines, has_nuls, shape);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "os/libc/call.h"
 
+#include "cpu/steward.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -12,6 +14,21 @@ struct Interrupted {
   uint64_t summary = 0; ///< its address
   auto fields() { return std::tie(registers, summary); }
 };
+
+/// A string of a script's state ends once it has run through this many bytes that nobody has written.
+constexpr size_t most_undefined = 64;
+
+/// Ends such a string, since it would otherwise go on for ever.
+void end_undefined_string(Machine& machine, uint64_t address, uint64_t limit) {
+  for (size_t offset = 0, undefined = 0; offset < limit && machine.reachable(address + offset, 1, Read) != 0;
+       ++offset) {
+    const Value held = machine.memory().read(address + offset, 1);
+    if (machine.simplify(held).is(0)) return;
+    if (machine.setup().steward->is_undefined(held) && ++undefined > most_undefined &&
+        machine.solver().assume(machine.state().path, eq(held, 0)) == Verdict::Sat)
+      return;
+  }
+}
 
 } // namespace
 
@@ -38,6 +55,8 @@ Value Call::size_argument(unsigned index) const {
 
 std::optional<std::vector<Value>> Call::bytes(uint64_t address, uint64_t limit,
                                               std::optional<uint8_t> end) const {
+  if (machine.setup().steward && limit <= longest) machine.reachable(address, end ? 1 : limit, Read);
+  if (machine.setup().steward && end == 0) end_undefined_string(machine, address, std::min(limit, longest));
   const uint64_t readable = machine.memory().accessible(address, std::min(limit, longest), Read);
   std::vector<Value> found;
   while (found.size() < readable) {

@@ -26,6 +26,7 @@ struct Library {
   /// Only known if the library is absent: where errno lies from the thread pointer, and what its numbers
   /// mean.
   int64_t errno_offset = 0;
+  uint64_t errno_place = 0; ///< or where it lies, if the thread pointer is another library's
   const Numbering* errors = nullptr;
   bool imitates_musl = false; ///< whether the absent library is musl
 
@@ -83,6 +84,7 @@ public:
   /// These three are for an absent library.
   bool imitates_musl() const { return library.imitates_musl; }
   uint64_t errno_address() const {
+    if (library.errno_place != 0) return library.errno_place;
     return machine.concretize(machine.registers().get(machine.arch().thread_pointer) + library.errno_offset);
   }
   void set_errno(int number) const { machine.store(word(errno_address()), Value(number, 32)); }

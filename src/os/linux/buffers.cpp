@@ -40,7 +40,7 @@ size_t total_size(const Buffers& buffers) {
 size_t writable_size(const Call& call, const Buffers& buffers) {
   size_t total = 0;
   for (const auto& [address, size] : buffers) {
-    const size_t room = call.machine.memory().accessible(address, size, Write);
+    const size_t room = call.machine.reachable(address, size, Write);
     total += room;
     if (room < size && total == 0) throw MemoryFault{address, Write};
     if (room < size) break;

@@ -90,7 +90,7 @@ std::unique_ptr<State> Linux::start(Machine& machine, const Launch& launch) {
   auto state = std::make_unique<State>(arch());
   machine.enter(*state);
   start_process(machine, *system_, launch);
-  if (stand_ins_) stand_ins_->link(machine);
+  if (stand_ins_) stand_ins_->link(machine, machine.registers().get(arch().stack_pointer).number());
   return state;
 }
 

@@ -37,6 +37,7 @@ System::System(const Launch& launch)
                                       launch.program)),
       arch(program->arch()), abi(describe_abi(arch)), sandbox(launch), layout(abi->layout), seed(launch.seed),
       calls(calls_of(*abi)) {
+  layout.program = launch.load_address.value_or(layout.program);
   State empty(arch);
   empty.process().components.edit<ProcessInfo>();
   const Executable executable = place_executable(*this, empty, *program, !launch.no_libs);

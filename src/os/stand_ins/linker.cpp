@@ -77,6 +77,8 @@ void Linker::lay_out() {
   for (const Variable& variable : variables())
     runtime_.variables[variable.name()] =
         module_.add_variable(variable.name(), variable.size(runtime_.system.arch));
+  const uint64_t own_words =
+      runtime_.is_detached ? module_.add_variable("own words", runtime_.storage.size()) : 0;
   addresses_.resize(symbols.size());
   for (size_t i = 1; i < symbols.size(); ++i)
     if (!symbols[i].is_defined && !find_variable(symbols[i].name) &&
@@ -84,12 +86,13 @@ void Linker::lay_out() {
       addresses_[i] = symbols[i].is_data ? module_.add_variable(symbols[i].name, unknown_size)
                                          : module_.add_function(symbols[i].name);
   file_ = module_.finish();
-  base_ = runtime_.system.layout.mapping_end - module_.end();
+  base_ = runtime_.module_end - module_.end();
 
   const uint64_t data = base_ + module_.data_start();
   for (uint64_t* address : {&code.system_call, &code.clone, &code.returned, &code.restorer, &code.descriptor})
     *address += base_;
   for (auto& [name, address] : runtime_.variables) address += data;
+  if (runtime_.is_detached) runtime_.library.errno_place = data + own_words;
   for (const DynamicSymbol& symbol : symbols)
     if (const Variable* variable = symbol.is_defined ? find_variable(symbol.name) : nullptr)
       runtime_.variables[variable->name()] = runtime_.bias + symbol.value;

@@ -15,14 +15,8 @@ constexpr uint64_t break_room = 64 << 20;
 
 } // namespace
 
-Runtime::Runtime(const System& given)
-    : system(given), abi(*given.abi), bias(given.program_module.bias), linking(read_linking(*given.program)),
-      flavour(flavour_of(*given.program)), storage(given.arch, linking),
-      heap_start(align_up(bias + given.program->layout().end, page_size) + break_room),
-      library{.kind = libc::Library::Kind::Absent,
-              .errno_offset = storage.own_offset(ThreadStorage::error),
-              .errors = &abi.errors,
-              .imitates_musl = flavour == Flavour::Musl} {
+Functions functions_for(Flavour flavour) {
+  Functions functions;
   const auto add = [&](const StandInList& group) {
     for (const StandIn& entry : group)
       for (const std::string_view name : words_of(entry.names)) functions.emplace(name, entry.run);
@@ -34,6 +28,20 @@ Runtime::Runtime(const System& given)
         sorting_functions, mathematics_functions, compiler_functions, time_functions, system_functions,
         status_functions, signal_functions, network_functions, thread_functions})
     add(group());
+  return functions;
+}
+
+Runtime::Runtime(const System& given, std::optional<uint64_t> room)
+    : system(given), abi(*given.abi), bias(given.program_module.bias), is_detached(room.has_value()),
+      module_end(room.value_or(given.layout.mapping_end)),
+      linking(room ? DynamicLinking() : read_linking(*given.program)), flavour(flavour_of(*given.program)),
+      storage(given.arch, linking),
+      heap_start(align_up(bias + given.program->layout().end, page_size) + break_room),
+      library{.kind = libc::Library::Kind::Absent,
+              .errno_offset = storage.own_offset(ThreadStorage::error),
+              .errors = &abi.errors,
+              .imitates_musl = flavour == Flavour::Musl},
+      functions(functions_for(flavour)) {
   for (const auto& [number, name] : numbered_calls(abi)) call_numbers.emplace(name, number);
 }
 

@@ -43,8 +43,12 @@ StandInList musl_functions();
 /// The library that the program was built for, as far as the libraries differ.
 enum class Flavour : uint8_t { Glibc, Musl, UClibc };
 
+using Functions = std::unordered_map<std::string_view, Value (*)(Call&)>;
+Functions functions_for(Flavour flavour);
+
 struct Runtime {
-  explicit Runtime(const System& given);
+  /// With a `room`, they serve no imports, and their module ends at that address.
+  Runtime(const System& given, std::optional<uint64_t> room);
 
   uint64_t variable(std::string_view name) const { return variables.at(name); }
   bool has_call(std::string_view name) const { return call_numbers.contains(name); }
@@ -52,12 +56,14 @@ struct Runtime {
   const System& system;
   const Abi& abi;
   const uint64_t bias;
+  const bool is_detached;
+  const uint64_t module_end;
   const DynamicLinking linking;
   const Flavour flavour;
   const ThreadStorage storage;
   const uint64_t heap_start;
   libc::Library library;
-  std::unordered_map<std::string_view, Value (*)(Call&)> functions;
+  const Functions functions;
   std::unordered_map<std::string_view, uint32_t> call_numbers;
 
   // The rest is known once the program is linked.

@@ -15,9 +15,9 @@ using namespace stand_in;
 using Service = Linker::Import::Service;
 
 struct StandIns::Parts {
-  explicit Parts(const System& system) : runtime(system), linker(runtime) {}
+  Parts(const System& system, std::optional<uint64_t> room) : runtime(system, room), linker(runtime) {}
 
-  void start(Machine& machine) const;
+  void start(Machine& machine, uint64_t top) const;
   void report(Machine& machine) const;
   void hook_import(HookTable& hooks, const Linker::Import& import) const;
   void after_clone(Machine& machine) const;
@@ -26,16 +26,17 @@ struct StandIns::Parts {
   Linker linker;
 };
 
-void StandIns::Parts::start(Machine& machine) const {
+void StandIns::Parts::start(Machine& machine, uint64_t top) const {
   linker.apply(machine);
   const stand_in::Call call(machine, runtime, {});
-  const uint64_t top = machine.registers().get(machine.arch().stack_pointer).number();
   call.statics<Start>() = {call.load_word(top), top + call.word_bytes()};
-  call.litter_stack(top, page_size);
-  const ThreadStorage& storage = runtime.storage;
-  const uint64_t block = Heap(call).allocate_fresh(storage.size(), storage.alignment());
-  machine.registers().set(machine.arch().thread_pointer,
-                          storage.fill(machine, block, runtime.bias, stack_guard(call)));
+  if (!runtime.is_detached) {
+    call.litter_stack(top, page_size);
+    const ThreadStorage& storage = runtime.storage;
+    const uint64_t block = Heap(call).allocate_fresh(storage.size(), storage.alignment());
+    machine.registers().set(machine.arch().thread_pointer,
+                            storage.fill(machine, block, runtime.bias, stack_guard(call)));
+  }
   for (const Variable& variable : variables()) {
     const Value value = resize(variable.initial(call), 8 * variable.size(machine.arch()));
     if (!value.is(0) && !linker.is_defined_by_program(variable.name()))
@@ -103,14 +104,15 @@ void StandIns::Parts::after_clone(Machine& machine) const {
 StandIns::StandIns(const System& system) {
   if (!system.program->layout().interpreter.empty() || !system.program->linkage().needed.empty() ||
       !system.program->imports().empty())
-    parts_ = std::make_unique<Parts>(system);
+    parts_ = std::make_unique<Parts>(system, std::nullopt);
 }
+StandIns::StandIns(const System& system, uint64_t room) : parts_(std::make_unique<Parts>(system, room)) {}
 StandIns::~StandIns() = default;
 
-void StandIns::link(Machine& machine) const {
+void StandIns::link(Machine& machine, uint64_t top) const {
   if (!parts_) return;
   try {
-    parts_->start(machine);
+    parts_->start(machine, top);
   } catch (const MemoryFault&) {
     throw UserError("{} is damaged: its data is not where its headers say",
                     escaped(parts_->runtime.system.program->name()));
@@ -150,6 +152,31 @@ std::optional<uint64_t> StandIns::address_of(std::string_view import) const {
   const auto found = std::ranges::find(parts_->linker.imports(), import, &Linker::Import::name);
   return found != parts_->linker.imports().end() && found->is_function ? std::optional(found->address)
                                                                        : std::nullopt;
+}
+
+std::vector<std::string_view> StandIns::unserved() const {
+  std::vector<std::string_view> found;
+  for (const Linker::Import& import :
+       parts_ ? std::span(parts_->linker.imports()) : std::span<const Linker::Import>())
+    if (import.is_function && import.service != Service::StandIn) found.push_back(import.name);
+  return found;
+}
+
+std::vector<std::string_view> StandIns::names() {
+  std::vector<std::string_view> found;
+  for (const auto& [name, run] : functions_for(Flavour::Glibc))
+    if (!name.starts_with('.')) found.push_back(name);
+  return found;
+}
+
+uint64_t StandIns::variable(std::string_view name) const { return parts_->runtime.variable(name); }
+
+bool StandIns::holds(uint64_t pc) const {
+  return parts_ && pc >= parts_->runtime.code.system_call && pc < parts_->runtime.module_end;
+}
+
+void StandIns::enter(Machine& machine, std::string_view name) const {
+  stand_in::Call::enter(machine, name, parts_->runtime.code.clone + 2 * ModuleFile::step);
 }
 
 } // namespace clew

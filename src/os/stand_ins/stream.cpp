@@ -220,6 +220,7 @@ Value Stream::locked_call(Call& call, std::string_view system_call, Call::Words 
 bool StreamReader::next_in(const ByteSet& set, Frontier::Expect usually) {
   if (at_end()) return false;
   const Value holds = call_.is_in(byte_at(taken_), set);
+  if (usually == Frontier::Expect::Yes && call_.machine.setup().steward) return call_.machine.prefer(holds);
   return usually == Frontier::Expect::No ? !call_.machine.prefer(~holds) : call_.machine.branch(holds);
 }
 
@@ -229,7 +230,9 @@ void StreamReader::skip_space() {
 
 Chunk StreamReader::take_run(const ByteSet& set, size_t limit, bool /*is_last*/) {
   std::vector<Value> bytes;
-  while (bytes.size() < limit && next_in(set, Frontier::Expect::Either)) bytes.push_back(take());
+  // A script gives its input the length that it means.
+  const auto usually = call_.machine.setup().steward ? Frontier::Expect::Yes : Frontier::Expect::Either;
+  while (bytes.size() < limit && next_in(set, usually)) bytes.push_back(take());
   const Value count(bytes.size(), 32);
   return {std::move(bytes), count};
 }
