@@ -81,6 +81,7 @@ State& Machine::fork(Value condition, bool outcome) {
     ++state_->headway.inner_forks;
   state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code) : 0), state_->instructions,
                        !outcome};
+  ++stats_.forks;
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
   other.thread().pc = restart_pc_;
   other.unchecked = state_->unchecked & (outcome ? condition : ~condition);

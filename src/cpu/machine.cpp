@@ -100,6 +100,11 @@ Pause Machine::run(State& state, uint64_t budget) {
       is_stepping_ = parts_->may_halt = false;
       jump(restart_pc_);
       setup_.kernel.fault(*this, fault);
+    } catch (...) {
+      // Whoever has thrown may go on with another state.
+      is_stepping_ = parts_->may_halt = false;
+      parts_->open_jump.reset();
+      throw;
     }
     if (memory().resident_bytes() > setup_.path_memory && !state.ending)
       end({Ending::Kind::Exhausted,
@@ -266,12 +271,11 @@ void Machine::collect_terms(std::span<State* const> live) {
   terms_ = std::move(fresh);
 }
 
-SolverStats Machine::solver_stats() const {
-  SolverStats total = solver_->stats();
-  total.queries += parts_->former_solvers.queries;
-  total.sat_calls += parts_->former_solvers.sat_calls;
-  total.conflicts += parts_->former_solvers.conflicts;
-  return total;
+SolverStats Machine::solver_stats() const { return solver_->stats() + parts_->former_solvers; }
+
+uint64_t Machine::work() const {
+  return stats_.instructions - stats_.compiled_instructions + stats_.compiled_instructions / 32 +
+         5 * stats_.term_requests + 200 * stats_.forks + solver_stats().work();
 }
 
 void Machine::report(const Caveat& caveat) {

@@ -49,6 +49,7 @@ struct MachineStats {
   uint64_t instructions = 0;
   uint64_t compiled_instructions = 0; ///< those of them that ran in generated code
   uint64_t term_requests = 0;
+  uint64_t forks = 0;
 };
 
 /// Executes states, on one thread. It owns the terms that they hold.
@@ -76,6 +77,8 @@ public:
   Solver& solver() { return *solver_; }
   const MachineStats& stats() const { return stats_; }
   SolverStats solver_stats() const;
+  /// All that it has done, in units of about one interpreted instruction. Budgets count this, not the clock.
+  uint64_t work() const;
 
   State& state() { return *state_; }
   AddressSpace& memory() { return state_->memory(); }

@@ -45,6 +45,18 @@ public:
   void write_bytes(uint64_t address, std::span<const uint8_t> bytes);
   /// How many of the `size` bytes at `address` come before the first symbolic one.
   uint64_t concrete_prefix(uint64_t address, uint64_t size) const;
+  /// Calls `visit` with the address of each symbolic byte, for as long as it returns true.
+  template <class Visit>
+  bool for_each_symbolic(uint64_t start, uint64_t end, Visit&& visit) const {
+    for (uint64_t at = start; at < end && (at += concrete_prefix(at, end - at)) < end; ++at)
+      if (!visit(at)) return false;
+    return true;
+  }
+  template <class Visit>
+  void for_each_symbolic(Visit&& visit) const {
+    for (const uint64_t page : written_pages())
+      if (!for_each_symbolic(page, page + page_size, visit)) return;
+  }
 
   std::vector<uint64_t> written_pages() const { return pages_.pages(0, ~uint64_t{0}); }
   std::vector<uint64_t> written_pages(uint64_t start, uint64_t end) const { return pages_.pages(start, end); }

@@ -103,10 +103,10 @@ private:
       if (is_decided(registers.get(slot))) decided_slots_.push_back(slot);
     });
     const AddressSpace& memory = state.memory();
-    for (const uint64_t page : memory.written_pages())
-      for (uint64_t at = page, end = page + page_size; (at += memory.concrete_prefix(at, end - at)) < end;
-           ++at)
-        if (is_decided(memory.read(at, 1))) decided_bytes_.push_back(at);
+    memory.for_each_symbolic([&](uint64_t at) {
+      if (is_decided(memory.read(at, 1))) decided_bytes_.push_back(at);
+      return true;
+    });
   }
 
   /// Turns those into numbers, which compiled code needs.

@@ -3,7 +3,8 @@
 // number of rounds fits the exit.
 #include "search/loop_summary.h"
 
-#include "cpu/merging.h"
+#include "search/cells.h"
+#include "term/variable_ranges.h"
 #include "term/walk.h"
 
 #include <unordered_map>
@@ -12,37 +13,17 @@ namespace clew {
 namespace {
 
 constexpr uint64_t longest_round = 5000, conflicts_a_proof = 3000;
-constexpr VariableId first_cell_variable = uint64_t{0xc0} << 56, first_round_count = uint64_t{0xc1} << 56;
+constexpr VariableId first_cell_variable = first_variable(VariableRange::LoopCell),
+                     first_round_count = first_variable(VariableRange::LoopRounds);
 
-/// A register, or an aligned word of memory.
-struct Cell {
-  bool is_register;
-  uint64_t place;
+constexpr uint8_t cell_size = 8;
 
-  Value read(const State& state, const Machine& machine) const {
-    return is_register ? state.thread().registers.get(place)
-                       : machine.in_byte_order(state.memory().read(place, 8));
-  }
-  void write(State& state, const Machine& machine, Value value) const {
-    if (is_register) return state.thread().registers.set(place, value);
-    state.memory().write(place, machine.in_byte_order(value));
-  }
-  bool operator==(const Cell&) const = default;
-};
-
-std::vector<Cell> differing_cells(const State& a, const State& b, const Arch& arch) {
-  std::vector<Cell> cells;
-  for (size_t slot = 0; slot < arch.slots.size(); ++slot)
-    if (a.thread().registers.get(slot) != b.thread().registers.get(slot)) cells.push_back({true, slot});
-  for (const uint64_t address : differing_words(a.memory(), b.memory())) cells.push_back({false, address});
-  return cells;
+Value number_in(Cell cell, const State& state, const Machine& machine) {
+  return cell.is_register() ? cell.read(state) : machine.in_byte_order(cell.read(state));
 }
 
-std::string saved_components(State& state) {
-  Archive archive;
-  for (Components* components : {&state.components, &state.process().components, &state.thread().components})
-    archive.pass(*components);
-  return archive.bytes();
+void put_number(Cell cell, State& state, const Machine& machine, Value number) {
+  cell.write(state, cell.is_register() ? number : machine.in_byte_order(number));
 }
 
 using Substitution = std::unordered_map<Term, Term>;
@@ -64,7 +45,7 @@ bool has_cell_variable(Value value) {
   Substitution seen;
   substituted(value, seen);
   return std::ranges::any_of(seen, [](const auto& entry) {
-    return entry.first->is_variable() && entry.first->variable >> 56 == first_cell_variable >> 56;
+    return entry.first->is_variable() && lies_in(entry.first->variable, VariableRange::LoopCell);
   });
 }
 
@@ -192,31 +173,31 @@ std::optional<Value> Summariser::count_rounds(State& state, Value stays) {
 std::unique_ptr<State> Summariser::run(State& start, uint64_t branch) {
   const std::optional<Round> sample = run_round(start, branch, machine_);
   if (!sample) return nullptr;
-  const std::vector<Cell> cells = differing_cells(start, *sample->next, machine_.arch());
+  const std::vector<Cell> cells = differing_cells(start, *sample->next, machine_.arch(), cell_size);
   constexpr size_t most_cells = 32;
   if (cells.size() > most_cells) return nullptr;
   State general = start;
   for (const Cell& cell : cells) {
-    const Value first = cell.read(start, machine_);
+    const Value first = number_in(cell, start, machine_);
     const VariableId id = first_cell_variable + (uint64_t{first.width()} << 8 | variables_.size());
     variables_.push_back({machine_.terms().variable(id, first.width()), first, {}});
-    cell.write(general, machine_, variables_.back().symbol);
+    put_number(cell, general, machine_, variables_.back().symbol);
   }
   std::optional<Round> round = run_round(general, branch, machine_);
   if (!round) return nullptr;
-  for (const Cell& cell : differing_cells(general, *round->next, machine_.arch()))
+  for (const Cell& cell : differing_cells(general, *round->next, machine_.arch(), cell_size))
     if (std::ranges::count(cells, cell) == 0) return nullptr;
-  for (size_t i = 0; i < cells.size(); ++i) variables_[i].next = cells[i].read(*round->next, machine_);
+  for (size_t i = 0; i < cells.size(); ++i) variables_[i].next = number_in(cells[i], *round->next, machine_);
 
   after(Value(0, 64));
   State& leaving = *round->halted;
   const std::optional<Value> rounds = count_rounds(leaving, round->stays);
   if (!rounds) return nullptr;
   Substitution substitution = after(*rounds);
-  for (const Cell& cell : differing_cells(start, leaving, machine_.arch())) {
-    const Value value = substituted(cell.read(leaving, machine_), substitution);
+  for (const Cell& cell : differing_cells(start, leaving, machine_.arch(), cell_size)) {
+    const Value value = substituted(number_in(cell, leaving, machine_), substitution);
     if (has_cell_variable(value)) return nullptr;
-    cell.write(leaving, machine_, value);
+    put_number(cell, leaving, machine_, value);
   }
   Halt& halt = leaving.components.edit<Halt>();
   halt.condition = {};

@@ -4,6 +4,7 @@
 // input goes first, which lets the others wait for it.
 #include "base/random.h"
 #include "cpu/merging.h"
+#include "search/compass.h"
 #include "search/loop_summary.h"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ class Merging final : public Lane {
 public:
   /// A wary one keeps states apart whose local numbers differ, so that addresses stay concrete and queries
   /// easy. It takes no summary that leaves inputs out.
-  explicit Merging(bool is_wary) : is_wary_(is_wary) {}
+  Merging(const Compass& compass, bool is_wary) : compass_(compass), is_wary_(is_wary) {}
 
   std::unique_ptr<State> take() override {
     if (queue_.empty()) return nullptr;
@@ -46,7 +47,8 @@ public:
       if (join(entry, machine)) return;
     }
     const State& added = *entry.state;
-    const bool lags = added.postponements > 0 || (added.last_fork.deferred && !added.unchecked.is(1));
+    const bool lags = added.postponements > 0 || (added.last_fork.deferred && !added.unchecked.is(1)) ||
+                      (entry.question != 0 && compass_.distance(added) == Compass::astray);
     const Rank rank{lags ? 1 + added.postponements : 0, entry.progress.reach, entry.progress.round,
                     added.instructions, arrivals_++};
     if (entry.question != 0) meetings_.emplace(entry.question, std::pair(rank, &added));
@@ -67,7 +69,7 @@ public:
   bool is_complete() const override { return is_complete_; }
   std::unique_ptr<Lane> take_rival() override {
     return (is_hurt_ || !is_complete_) && !is_wary_ && !std::exchange(has_rival_, true)
-               ? std::make_unique<Merging>(true)
+               ? std::make_unique<Merging>(compass_, true)
                : nullptr;
   }
 
@@ -137,6 +139,7 @@ private:
     return false;
   }
 
+  const Compass& compass_;
   bool is_wary_;
   std::map<Rank, Entry> queue_;
   std::unordered_multimap<uint64_t, std::pair<Rank, const State*>> meetings_;
@@ -148,6 +151,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Lane> make_merging_lane() { return std::make_unique<Merging>(false); }
+std::unique_ptr<Lane> make_merging_lane(const Compass& compass) {
+  return std::make_unique<Merging>(compass, false);
+}
 
 } // namespace clew

@@ -2,6 +2,7 @@
 // further, or a state machine's next state. The others wait the longer, the more branches they have passed
 // since they last did. Of equals the shortest goes first, so that input is not used up for nothing.
 #include "base/random.h"
+#include "search/compass.h"
 #include "search/lane.h"
 
 #include <cstring>
@@ -13,6 +14,8 @@ namespace {
 
 class Novelty final : public Lane {
 public:
+  explicit Novelty(const Compass& compass) : compass_(compass) {}
+
   std::unique_ptr<State> take() override {
     if (queue_.empty()) return nullptr;
     auto node = queue_.extract(queue_.begin());
@@ -26,7 +29,7 @@ public:
     auto& [staleness, depth, arrival] = rank;
     if (awaited(*state).is_symbolic()) {
       machine.enter(*state);
-      staleness = has_news(machine) ? 0 : staleness + 1;
+      staleness = compass_.distance(*state) != Compass::astray && has_news(machine) ? 0 : staleness + 1;
       ++depth;
     } else if (state->unchecked.is(1) ? state->instructions - state->last_fork.instructions > long_run
                                       : state->postponements > 0 || state->last_fork.deferred) {
@@ -71,12 +74,11 @@ private:
   template <class Visit>
   static void for_each_symbolic_edge(const AddressSpace& memory, Visit&& visit) {
     unsigned room = 1024;
-    for (const uint64_t page : memory.written_pages())
-      for (uint64_t at = page, end = page + page_size; (at += memory.concrete_prefix(at, end - at)) < end;) {
-        visit(at, ~uint64_t{0});
-        for (; at < end && memory.concrete_prefix(at, 1) == 0; ++at)
-          if (--room == 0) return;
-      }
+    uint64_t next = 0;
+    memory.for_each_symbolic([&](uint64_t at) {
+      if (std::exchange(next, at + 1) != at) visit(at, ~uint64_t{0});
+      return --room > 0;
+    });
   }
 
   /// The first few that differ from what the first state had.
@@ -98,6 +100,7 @@ private:
     }
   }
 
+  const Compass& compass_;
   std::map<Rank, std::unique_ptr<State>> queue_;
   std::unordered_set<uint64_t> seen_;
   std::unordered_map<uint64_t, std::array<uint32_t, page_size / 4>> first_pages_;
@@ -107,6 +110,6 @@ private:
 
 } // namespace
 
-std::unique_ptr<Lane> make_novelty_lane() { return std::make_unique<Novelty>(); }
+std::unique_ptr<Lane> make_novelty_lane(const Compass& compass) { return std::make_unique<Novelty>(compass); }
 
 } // namespace clew

@@ -16,13 +16,14 @@ constexpr uint64_t heavy_run = 300'000;
 
 } // namespace
 
-Portfolio::Portfolio(Machine& machine, bool has_other_workers)
-    : machine_(machine), portions_(has_other_workers ? 4 : 1) {}
+Portfolio::Portfolio(Machine& machine, Analysis& analysis, bool has_other_workers)
+    : machine_(machine), analysis_(analysis), compass_(machine.setup().translator),
+      portions_(has_other_workers ? 4 : 1) {}
 
 void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
   for (const auto& state : first_) {
     auto copy = std::make_unique<State>(*state);
-    copy->components.edit<Halt>();
+    if (lane->halts()) copy->components.edit<Halt>();
     lane->add(std::move(copy), machine_);
   }
   shares_.push_back({std::move(lane), plain_work_ + delay, portions_});
@@ -55,11 +56,25 @@ void Portfolio::after_run(const State& state, Pause pause) {
   forks_ += machine_.forks().size();
 
   if (forks_ < many_forks) return;
-  open_from_start(make_merging_lane(), head_start);
-  open_from_start(make_novelty_lane(), 2 * head_start);
+  open_from_start(make_merging_lane(compass_), head_start);
+  open_from_start(make_novelty_lane(compass_), 2 * head_start);
+  open_from_start(make_pruning_lane(machine_), 3 * head_start);
+}
+
+/// Recovers code for about a quarter of the plain search's work.
+void Portfolio::survey() {
+  constexpr uint64_t work_a_block = 8000;
+  if (next_survey_ == 0)
+    if (std::optional<Bearing> bearing = analysis_.bearing(*first_[0]))
+      compass_.aim(std::move(*bearing), first_[0]->memory());
+  compass_.survey(plain_work_ / work_a_block);
+  next_survey_ = 2 * plain_work_;
+  if (compass_.has_goals() && !std::exchange(is_directed_, true))
+    open_from_start(make_directed_lane(compass_), 0);
 }
 
 Lane* Portfolio::next() {
+  if (forks_ >= many_forks && plain_work_ >= std::max(next_survey_, 2 * head_start)) survey();
   const auto least = std::ranges::min_element(shares_, {}, &Share::work);
   running_.reset();
   if (least == shares_.end() || least->work >= plain_work_) return nullptr;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "search/compass.h"
 #include "search/lane.h"
+#include "search/search.h"
 
 namespace clew {
 
@@ -8,7 +10,7 @@ namespace clew {
 /// productive, and an eighth of that otherwise.
 class Portfolio {
 public:
-  Portfolio(Machine& machine, bool has_other_workers);
+  Portfolio(Machine& machine, Analysis& analysis, bool has_other_workers);
 
   /// The plain search calls these around each run, and they open the lanes that it calls for. The machine
   /// still holds the forks.
@@ -28,8 +30,13 @@ private:
   };
 
   void open_from_start(std::unique_ptr<Lane> lane, uint64_t delay);
+  void survey();
 
   Machine& machine_;
+  Analysis& analysis_;
+  Compass compass_;
+  uint64_t next_survey_ = 0; ///< in the plain search's work
+  bool is_directed_ = false;
   uint64_t portions_; ///< of a productive lane; more if other workers carry the plain search on
   States first_;      ///< together they stand for every path
   uint64_t forks_ = 0;

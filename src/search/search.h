@@ -1,10 +1,13 @@
 #pragma once
 
 #include "cpu/machine.h"
+#include "search/bearing.h"
 #include "search/strategy.h"
 #include "search/watchdog.h"
 
 namespace clew {
+
+enum class Cost : uint8_t { Forks, Solving };
 
 /// What a search is for. Every worker calls it, with a machine that has entered the state in question.
 class Analysis {
@@ -19,6 +22,10 @@ public:
   /// The first worker has done this much work, twice as much as at the last call. The analysis may spend as
   /// much on another way to its answer, and raise the stop flag.
   virtual void on_lull(uint64_t /*work*/) {}
+  /// A sample of what the search spends: it stands for `amount` forks, or units of work, at that branch.
+  virtual void on_cost(Machine& /*machine*/, Cost /*cost*/, uint64_t /*branch*/, uint64_t /*amount*/) {}
+  /// Where the goals lie, for a search that has become long.
+  virtual std::optional<Bearing> bearing(const State& /*state*/) { return std::nullopt; }
   /// A worker's strategy in place of the fair one, if the analysis knows better.
   virtual std::unique_ptr<Strategy> strategy(uint64_t /*seed*/) { return nullptr; }
 };

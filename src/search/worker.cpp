@@ -1,7 +1,5 @@
 #include "search/worker.h"
 
-#include "solver/effort.h"
-
 #include <algorithm>
 #include <fmt/core.h>
 #include <map>
@@ -12,7 +10,7 @@ namespace {
 /// Work is counted in units of about one interpreted instruction, never by the clock.
 constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000, work_before_lull = 2'000'000;
 /// In plain turns, for comparing and merging states.
-constexpr uint64_t lane_turn_cost = 8;
+constexpr uint64_t lane_turn_cost = 7;
 constexpr uint64_t instructions_a_run = 1 << 18;
 constexpr size_t fewest_terms_to_collect = 1 << 20;
 
@@ -25,15 +23,9 @@ Worker::Worker(Search::Team& team, size_t number)
       next_sharing_(work_before_sharing), next_lull_(work_before_lull),
       next_collection_(fewest_terms_to_collect) {}
 
-uint64_t Worker::work_done() const {
-  const MachineStats& run = machine_.stats();
-  const SolverStats solved = machine_.solver_stats();
-  return run.instructions - run.compiled_instructions + run.compiled_instructions / 32 +
-         5 * run.term_requests + 200 * (turns_ + forks_ + solved.queries) + 10'000 * solved.sat_calls +
-         1000 * solved.conflicts;
-}
+uint64_t Worker::work_done() const { return machine_.work() + 200 * turns_; }
 
-uint64_t Worker::effort() const { return work_done() + 20 * terms_simplified; }
+uint64_t Worker::effort() const { return work_done() + 20 * machine_.solver_stats().simplified; }
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
   strategy_->add(std::move(state), has_run);
@@ -61,7 +53,7 @@ void Worker::take_turn(Lane& lane) {
     std::unique_ptr<State> state = lane.take();
     if (!state) return;
     const uint64_t before = work_done();
-    const Pause pause = run_state(*state, false);
+    const Pause pause = lane.run(*state, [&] { return run_state(*state, false); });
     States next = std::exchange(machine_.forks(), {});
     turns_ += lane_turn_cost;
     if (lane.runs_on_numbers()) work_on_numbers_ += work_done() - before;
@@ -82,6 +74,14 @@ void Worker::share_turn() {
   if (portfolio_->end_turn(effort() - start) && !team_.stop.raised()) team_.is_finished = true;
 }
 
+void Worker::sample(Cost cost, uint64_t branch, uint64_t amount) {
+  // Primes, so that the samples do not keep step with a loop.
+  constexpr uint64_t periods[] = {251, 200'003};
+  uint64_t& unsampled = unsampled_[static_cast<int>(cost)];
+  if ((unsampled += amount) >= periods[static_cast<int>(cost)])
+    team_.analysis.on_cost(machine_, cost, branch, std::exchange(unsampled, 0));
+}
+
 void Worker::take_turn() {
   std::unique_ptr<State> state = strategy_->take();
   --waiting_;
@@ -91,8 +91,14 @@ void Worker::take_turn() {
   const bool stays = team_.options.strategy == StrategyKind::Fair;
   Pause pause = Pause::Budget;
   do {
+    const std::optional<uint64_t> asked_at =
+        state->unchecked.is(1) ? std::nullopt : std::optional(state->last_fork.address);
+    const uint64_t solved = machine_.solver().stats().work();
     pause = run_state(*state, true);
     forks_ += machine_.forks().size();
+    sample(Cost::Forks, state->last_fork.address, machine_.forks().size());
+    sample(Cost::Solving, asked_at.value_or(state->last_fork.address),
+           machine_.solver().stats().work() - solved);
     for (auto& fork : std::exchange(machine_.forks(), {})) add(std::move(fork), false);
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
            work_done() - start < work_a_turn && !team_.stop.raised() && strategy_->keeps_turn(*state));
@@ -180,7 +186,8 @@ void Worker::publish_stats() {
 void Worker::run() {
   if (team_.options.strategy == StrategyKind::Fair && !team_.setup.bus) {
     if (auto own = team_.analysis.strategy(mix(team_.options.seed, number_))) strategy_ = std::move(own);
-    if (number_ == 0 && team_.options.merges) portfolio_.emplace(machine_, team_.options.jobs > 1);
+    if (number_ == 0 && team_.options.merges)
+      portfolio_.emplace(machine_, team_.analysis, team_.options.jobs > 1);
   }
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {

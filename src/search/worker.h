@@ -51,6 +51,7 @@ public:
 private:
   void add(std::unique_ptr<State> state, bool has_run);
   Pause run_state(State& state, bool is_plain);
+  void sample(Cost cost, uint64_t branch, uint64_t amount);
   void take_turn();
   void take_turn(Lane& lane);
   void share_turn();
@@ -75,7 +76,8 @@ private:
   size_t next_collection_;                                  ///< in terms
   uint64_t next_packing_ = 0;                               ///< in forks
 
-  uint64_t work_on_numbers_ = 0; ///< by lanes; it earns the analysis no lull
+  uint64_t work_on_numbers_ = 0;        ///< by lanes; it earns the analysis no lull
+  std::array<uint64_t, 2> unsampled_{}; ///< by cost
   PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };

@@ -1,6 +1,5 @@
 #include "solver/simplifier.h"
 
-#include "solver/effort.h"
 #include "solver/reductions.h"
 #include "term/evaluation.h"
 #include "term/facts.h"
@@ -77,7 +76,7 @@ Simplifier::Simplified Simplifier::known(const PathCondition& path, Term term) c
 }
 
 Simplifier::Simplified Simplifier::work_out(const PathCondition& path, Term term) {
-  ++terms_simplified;
+  ++simplified_;
   const unsigned width = term->width();
   Term operands[3] = {};
   Facts operand_facts[3] = {};

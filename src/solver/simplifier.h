@@ -9,7 +9,9 @@ namespace clew {
 /// What a path's constraints say about terms without any search.
 class Simplifier {
 public:
-  Simplifier(TermStore& store, bool value_sets) : store_(store), sets_(value_sets) {}
+  /// Counts in `simplified` the terms that it works out.
+  Simplifier(TermStore& store, bool value_sets, uint64_t& simplified)
+      : store_(store), sets_(value_sets), simplified_(simplified) {}
 
   struct Simplified {
     Term term;
@@ -40,6 +42,7 @@ private:
 
   TermStore& store_;
   ValueSets sets_;
+  uint64_t& simplified_;
   uint64_t version_ = 0;
   TermNotes<Simplified> notes_;
 };

@@ -13,7 +13,7 @@ constexpr unsigned shallow = 160;
 
 struct Solver::Parts {
   Parts(TermStore& store, SolverOptions given, const StopFlag& stop)
-      : options(std::move(given)), simplifier(store, options.value_sets),
+      : options(std::move(given)), simplifier(store, options.value_sets, stats.simplified),
         chain(options, stop, simplifier, stats) {}
 
   Verdict add(PathCondition& path, Term condition, uint64_t conflicts);
@@ -51,6 +51,7 @@ Verdict Solver::Parts::add(PathCondition& path, Term condition, uint64_t conflic
 
 Verdict Solver::assume(PathCondition& path, Value condition, uint64_t conflicts) {
   if (condition.is_concrete()) return condition.is(1) ? Verdict::Sat : Verdict::Unsat;
+  tell_watcher(condition, true);
   if (path.model().evaluate(condition) != 0) {
     if (parts_->add(path, condition.term(), conflicts) != Verdict::Sat)
       throw std::logic_error("the solver refutes its own model");
@@ -65,6 +66,7 @@ Verdict Solver::assume(PathCondition& path, Value condition, uint64_t conflicts)
 
 std::optional<bool> Solver::decide(const PathCondition& path, Value condition) {
   if (condition.is_concrete()) return condition.is(1);
+  tell_watcher(condition, false);
   const Term term = condition.term();
   std::optional<bool> forced = path.outcome(term);
   if (!forced) forced = parts_->simplifier.look_up(path, term);
@@ -76,14 +78,17 @@ std::optional<bool> Solver::decide(const PathCondition& path, Value condition) {
 }
 
 Value Solver::simplify(const PathCondition& path, Value value) {
+  tell_watcher(value, false);
   return value.is_concrete() ? value : parts_->simplifier.simplify(path, value.term()).term;
 }
 
 Value Solver::flatten(const PathCondition& path, Value value) {
+  tell_watcher(value, false);
   return value.is_concrete() ? value : parts_->simplifier.flatten(path, value.term());
 }
 
 Stride Solver::bounds(const PathCondition& path, Value value) {
+  tell_watcher(value, false);
   const Facts facts =
       value.is_concrete() ? value.facts() : parts_->simplifier.simplify(path, value.term()).facts;
   if (facts.is_number()) return {facts.min, facts.max, 1};
@@ -94,6 +99,7 @@ Stride Solver::bounds(const PathCondition& path, Value value) {
 
 std::optional<std::vector<uint64_t>> Solver::candidates(const PathCondition& path, Value value,
                                                         size_t limit) {
+  tell_watcher(value, false);
   if (value.is_concrete()) return std::vector{value.number()};
   return parts_->simplifier.candidates(path, value.term(), limit);
 }

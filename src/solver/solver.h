@@ -16,6 +16,21 @@ struct SolverStats {
   uint64_t queries = 0;
   uint64_t sat_calls = 0;
   uint64_t conflicts = 0;
+  uint64_t simplified = 0; ///< terms, each by a path
+
+  SolverStats operator+(const SolverStats& other) const {
+    return {queries + other.queries, sat_calls + other.sat_calls, conflicts + other.conflicts,
+            simplified + other.simplified};
+  }
+  /// Of the queries, in the units of `Machine::work`.
+  uint64_t work() const { return 200 * queries + 10'000 * sat_calls + 1000 * conflicts; }
+};
+
+/// Sees each term that the solver is asked about, before the solver does anything. It may throw.
+class QueryWatcher {
+public:
+  virtual ~QueryWatcher() = default;
+  virtual void on_query(Term term, bool is_assumed) = 0;
 };
 
 /// The numbers `first`, `first + step`, ... up to `last`.
@@ -60,8 +75,15 @@ public:
   uint64_t minimize(PathCondition& path, Value value, uint64_t conflicts = unlimited);
 
   const SolverStats& stats() const;
+  /// Null for none.
+  void watch(QueryWatcher* watcher) { watcher_ = watcher; }
 
 private:
+  void tell_watcher(Value value, bool is_assumed) const {
+    if (watcher_ && value.is_symbolic()) watcher_->on_query(value.term(), is_assumed);
+  }
+
+  QueryWatcher* watcher_ = nullptr;
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

@@ -11,6 +11,7 @@
 #include "loader/disassembly.h"
 #include "loader/text_file.h"
 #include "os/input/input_list.h"
+#include "term/variable_ranges.h"
 
 #include <filesystem>
 
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using Step = Explanation::Step;
 
-constexpr VariableId first_own_variable = uint64_t{0xe0} << 56;
+constexpr VariableId first_own_variable = first_variable(VariableRange::ExplainedAccess);
 
 Launch traced(Launch launch, std::span<const std::string> given) {
   for_each_input(launch, [&](InputId id, Input& input) {

@@ -1,17 +1,22 @@
 #include "analysis/invert/walk.h"
 
+#include "term/variable_ranges.h"
+
 namespace clew {
 namespace {
 
-constexpr VariableId length_variable = uint64_t{0xe1} << 56, first_byte_variable = length_variable + 1;
+constexpr VariableId result_variable = first_variable(VariableRange::InvertedStage),
+                     length_variable = result_variable + 1, first_byte_variable = length_variable + 1;
 constexpr size_t most_waiting = 768;
 constexpr uint64_t instructions_a_run = 1 << 16;
 
 void simplify_memory(Machine& machine, uint64_t start, uint64_t end) {
   AddressSpace& memory = machine.memory();
-  for (uint64_t at = start; at < end && (at += memory.concrete_prefix(at, end - at)) < end; ++at)
+  memory.for_each_symbolic(start, end, [&](uint64_t at) {
     if (const Value held = memory.read(at, 1), simpler = machine.simplify(held); simpler != held)
       memory.write(at, simpler);
+    return true;
+  });
 }
 
 } // namespace
@@ -21,9 +26,7 @@ Value Walk::variable(uint32_t offset) const {
 }
 Value Walk::length() const { return machine_.terms().variable(length_variable, 32); }
 
-Value Walk::result() const {
-  return machine_.terms().variable(length_variable - 1, machine_.arch().word_bits);
-}
+Value Walk::result() const { return machine_.terms().variable(result_variable, machine_.arch().word_bits); }
 
 uint32_t Walk::reach_of(Term term) {
   walk(

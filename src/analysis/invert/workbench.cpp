@@ -47,7 +47,6 @@ void Workbench::store(Machine& /*machine*/, uint64_t address, Value value) {
 }
 
 void Workbench::on_fork(State& /*state*/, State& other, Value /*condition*/) {
-  ++forks_;
   if (tap_) tap_->on_fork(other);
 }
 
@@ -86,13 +85,6 @@ void Workbench::enlarge_allocations(const State& state, uint64_t size) {
                            if (has_factor) frame.set_argument(1, called.word(1));
                          },
                          true});
-}
-
-uint64_t Workbench::work() const {
-  const MachineStats& run = machine.stats();
-  const SolverStats solved = machine.solver_stats();
-  return run.instructions + 5 * run.term_requests + 200 * (forks_ + solved.queries) +
-         10'000 * solved.sat_calls + 1000 * solved.conflicts;
 }
 
 } // namespace clew

@@ -32,7 +32,7 @@ public:
   /// the sample that a block was made for.
   void enlarge_allocations(const State& state, uint64_t size);
 
-  uint64_t work() const;
+  uint64_t work() const { return machine.work(); }
   bool is_spent() const { return work() > budget_ || engine.stop.raised(); }
   void grant(uint64_t more) { budget_ += more; }
 
@@ -49,7 +49,6 @@ private:
 
   GoalWatch goals_;
   uint64_t budget_;
-  uint64_t forks_ = 0;
   Tap* tap_ = nullptr;
   std::vector<AddressRange> ranges_;
 

@@ -3,8 +3,10 @@
 #include "analysis/conditions/target.h"
 #include "analysis/invert/invert.h"
 #include "analysis/solve/answers.h"
+#include "analysis/solve/bearing.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/goal_watch.h"
+#include "analysis/stuck_report.h"
 #include "base/text.h"
 #include "os/input/inputs.h"
 #include "os/libc/summaries.h"
@@ -12,7 +14,6 @@
 
 #include <algorithm>
 #include <fmt/core.h>
-#include <map>
 
 namespace clew {
 namespace {
@@ -28,7 +29,7 @@ public:
   /// Without `answers`, it looks for a path that misses the goal.
   Solving(Engine& engine, const Launch& launch, const Goals& goals, Answers* answers)
       : engine_(engine), launch_(launch), goals_(goals), answers_(answers), rig_(engine, launch),
-        watch_(goals, launch, rig_) {}
+        watch_(goals, launch, rig_), stuck_(engine) {}
 
   /// The solution has no answers yet, and its reasons say why there may be more.
   Solution run(bool with_summaries);
@@ -38,19 +39,18 @@ public:
   void on_end(Machine& machine) override;
   void on_unfinished(Machine& machine, size_t count) override;
   void on_lull(uint64_t work) override;
+  void on_cost(Machine& machine, Cost cost, uint64_t branch, uint64_t amount) override {
+    stuck_.on_cost(machine, cost, branch, amount);
+  }
+  std::optional<Bearing> bearing(const State& state) override {
+    return answers_ ? bearing_of(goals_, engine_, state) : std::nullopt;
+  }
   std::unique_ptr<Strategy> strategy(uint64_t seed) override {
     return goals_.prunes() ? make_target_strategy(seed) : nullptr;
   }
 
 private:
-  struct Backlog {
-    size_t paths = 0;
-    Location location;
-  };
-  enum class Delay : uint8_t { Solver, Running, Waiting };
-
   void note_used(Machine& machine);
-  std::vector<std::string> describe_backlog() const;
 
   Engine& engine_;
   const Launch& launch_;
@@ -59,11 +59,11 @@ private:
   std::atomic<bool> has_miss_{false};
   Rig rig_;
   GoalWatch watch_;
+  StuckReport stuck_;
   Search* search_ = nullptr;
   bool may_invert_ = true;
   std::mutex mutex_;
   std::vector<InputId> used_; ///< of the inputs that are on offer
-  std::map<std::pair<Delay, uint64_t>, Backlog> backlog_;
 };
 
 void Solving::note_used(Machine& machine) {
@@ -104,36 +104,8 @@ void Solving::on_lull(uint64_t work) {
 }
 
 void Solving::on_unfinished(Machine& machine, size_t count) {
-  State& state = machine.state();
-  constexpr uint64_t long_run = 10'000'000;
-  const Delay delay = state.postponements > 0                                        ? Delay::Solver
-                      : state.instructions - state.last_fork.instructions > long_run ? Delay::Running
-                                                                                     : Delay::Waiting;
-  const Location location = engine_.platform->locate(state);
   note_used(machine);
-  const std::lock_guard lock(mutex_);
-  Backlog& backlog = backlog_[{delay, location.address}];
-  backlog = {backlog.paths + count, location};
-}
-
-/// The place that holds up the most paths, for each kind of delay.
-std::vector<std::string> Solving::describe_backlog() const {
-  constexpr std::string_view causes[] = {"the solver had not decided a condition for",
-                                         "a long run without a fork had not ended for",
-                                         "the search had not yet come to"};
-  constexpr std::string_view advice[] = {"give it more time, or see the query with --dump-queries DIR",
-                                         "if it cannot lead to the goal, --avoid it",
-                                         "try a smaller input bound, --avoid or --avoid-output"};
-  std::map<Delay, Backlog> largest;
-  for (const auto& [key, backlog] : backlog_)
-    if (backlog.paths > largest[key.first].paths) largest[key.first] = backlog;
-  std::vector<std::string> sentences;
-  sentences.reserve(largest.size());
-  for (const auto& [delay, backlog] : largest)
-    sentences.push_back(fmt::format("{} {} path{} at {}; {}", causes[static_cast<int>(delay)], backlog.paths,
-                                    backlog.paths == 1 ? "" : "s", engine_.places.describe(backlog.location),
-                                    advice[static_cast<int>(delay)]));
-  return sentences;
+  stuck_.on_unfinished(machine, count);
 }
 
 Solution Solving::run(bool with_summaries) {
@@ -166,7 +138,7 @@ Solution Solving::run(bool with_summaries) {
   append(solution.assumptions, rig_.describe(Caveat::Kind::Assumption));
   if (!options.solver.command.empty())
     solution.assumptions.emplace_back("the solver that was named is right where it answers unsat");
-  append(solution.reasons, describe_backlog());
+  append(solution.reasons, stuck_.describe());
   append(solution.reasons, rig_.describe(Caveat::Kind::Gap));
   if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))
     solution.reasons.insert(solution.reasons.begin(), engine_.stop_reason());

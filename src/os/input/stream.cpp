@@ -1,5 +1,7 @@
 #include "os/input/stream.h"
 
+#include "term/variable_ranges.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -7,7 +9,9 @@ namespace clew {
 namespace {
 
 constexpr unsigned tag_shift = 56, source_shift = 38;
-constexpr uint64_t tag_of(VariableRole role) { return 0xb0 + static_cast<uint64_t>(role); }
+constexpr uint64_t tag_of(VariableRole role) {
+  return static_cast<uint64_t>(VariableRange::Input) + static_cast<uint64_t>(role);
+}
 
 } // namespace
 

@@ -2,6 +2,7 @@
 #include "os/libc/call.h"
 #include "os/libc/characters.h"
 #include "os/libc/probe.h"
+#include "term/variable_ranges.h"
 
 namespace clew::libc {
 namespace {
@@ -75,7 +76,7 @@ Value order_of(const Call& call, Value x, Value y) {
   const Distance kind = distance_of(call);
   if (kind == Distance::Irregular) {
     // Any number of the right sign covers the real one, and the replay refuses an answer that needs another.
-    constexpr VariableId first_distance = uint64_t{0xd0} << 56;
+    constexpr VariableId first_distance = first_variable(VariableRange::StringDistance);
     const Value any = call.machine.terms().variable(first_distance + call.machine.state().instructions, 31);
     return ite(is_less, concat(Value(1, 1), any), resize(urem(any, Value(low_mask(31), 31)), 32) + 1);
   }

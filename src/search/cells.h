@@ -1,0 +1,29 @@
+// Comparing two states of one thread, part by part.
+#pragma once
+
+#include "cpu/state.h"
+
+namespace clew {
+
+/// A register, or some bytes of memory in the order of their addresses.
+struct Cell {
+  uint64_t place;
+  uint8_t size; ///< 0 for a register
+
+  bool is_register() const { return size == 0; }
+  Value read(const State& state) const {
+    return is_register() ? state.thread().registers.get(place) : state.memory().read(place, size);
+  }
+  void write(State& state, Value value) const {
+    return is_register() ? state.thread().registers.set(place, value) : state.memory().write(place, value);
+  }
+  auto operator<=>(const Cell&) const = default;
+};
+
+/// In memory they are aligned, and of `size` bytes, which divides 8. The two have the same mappings.
+std::vector<Cell> differing_cells(const State& a, const State& b, const Arch& arch, uint8_t size);
+
+/// Equal only for states that are equal outside their registers, memory and path.
+std::string saved_components(State& state);
+
+} // namespace clew

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cpu/flow_graph.h"
+#include "cpu/state.h"
+#include "search/bearing.h"
+
+namespace clew {
+
+/// Tells how many branches lie between a state and a goal in the program's flow graph. That is only a guess.
+class Compass {
+public:
+  /// The distance of a state that seems unable to reach a goal.
+  static constexpr uint32_t astray = ~uint32_t{0};
+
+  explicit Compass(Translator& translator) : translator_(translator), arch_(translator.arch()) {}
+
+  void aim(Bearing bearing, const AddressSpace& memory);
+
+  /// Recovers up to `blocks` more of the program.
+  void survey(size_t blocks);
+  /// Whether each goal has been found in the code so far. Until then every distance is 0.
+  bool has_goals() const { return !to_goal_.empty(); }
+  /// The state is not packed.
+  uint32_t distance(const State& state) const;
+
+private:
+  using Distances = std::unordered_map<uint64_t, uint32_t>; ///< by block
+
+  std::vector<uint64_t> users_of(const std::string& text) const;
+  Distances distances_to(std::span<const uint64_t> targets, bool enters_calls) const;
+  bool may_return_to(const FlowBlock& call, const FlowBlock* from) const;
+
+  Translator& translator_;
+  const Arch& arch_;
+  Bearing bearing_;
+  std::optional<FlowGraph> graph_;
+  bool is_whole_ = false;
+  Distances to_goal_, to_return_;
+  std::unordered_map<uint64_t, const FlowBlock*> calls_; ///< by where they return to
+  std::set<std::pair<uint64_t, uint64_t>> tail_calls_;   ///< to function 0 if it is not known
+};
+
+} // namespace clew

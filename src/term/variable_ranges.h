@@ -1,0 +1,21 @@
+#pragma once
+
+#include "term/term.h"
+
+namespace clew {
+
+/// Who has made a variable, as the highest byte of its id.
+enum class VariableRange : uint8_t {
+  Input = 0xb0, ///< and the next few, one for each role
+  LoopCell = 0xc0,
+  LoopRounds,
+  PrunedCell,
+  StringDistance,
+  ExplainedAccess,
+  InvertedStage,
+};
+
+constexpr VariableId first_variable(VariableRange range) { return static_cast<VariableId>(range) << 56; }
+constexpr bool lies_in(VariableId id, VariableRange range) { return id >> 56 == static_cast<uint8_t>(range); }
+
+} // namespace clew
