@@ -1,4 +1,4 @@
-// Firmware that does ACTION with a byte from its port, and then says "done".
+// Firmware that does what a test puts in action.h with a byte from its port, and then says "done".
 #define WORD(address) (*(volatile unsigned*)(address))
 #define STATUS WORD(0x40004400)
 #define DATA WORD(0x40004404)
@@ -9,8 +9,10 @@
 
 void reset(void) {
   unsigned key = DATA & 0xff;
+#if __has_include("action.h")
 #include "action.h"
-  for (const char* text = "done"; *text; ++text) DATA = *text;
+#endif
+  for (const char* text = "done"; *text; ++text) DATA = (unsigned char)*text;
   for (;;) {
   }
 }
