@@ -6,6 +6,7 @@ NB_MODULE(_native, module) {
   // Scripts leave objects in cycles at exit, which does no harm.
   nanobind::set_leak_warnings(false);
   bind_errors(module);
+  bind_commands(module);
   auto claripy = module.def_submodule("claripy");
   bind_claripy(claripy);
 }

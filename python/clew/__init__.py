@@ -9,11 +9,19 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from clew import claripy as claripy
+    from clew import results as results
     from clew._native import Error as Error
+    from clew._native import __version__ as __version__
+    from clew.commands import explain as explain
+    from clew.commands import replay as replay
+    from clew.commands import run as run
+    from clew.commands import solve as solve
 
 # The module that each name comes from. Submodules need no entry.
 _HOMES = {
     "Error": "_native",
+    "__version__": "_native",
+    **dict.fromkeys(("explain", "replay", "run", "solve"), "commands"),
 }
 
 

@@ -7,6 +7,18 @@
 namespace clew {
 namespace {
 
+/// The same as `extract`, but quick to find one of the parts that `a` was joined from.
+Value part_of(Value a, unsigned low_bit, unsigned width) {
+  while (a.is_symbolic() && a.term()->is(Op::Concat)) {
+    const Term high = a.term()->operands[0], low = a.term()->operands[1];
+    const bool is_high = low_bit >= low->width();
+    if (!is_high && low_bit + width > low->width()) break;
+    a = is_high ? high : low;
+    if (is_high) low_bit -= low->width();
+  }
+  return extract(a, low_bit, width);
+}
+
 Value sign_of(const BitVector& a) { return a.field(a.width() - 1, 1); }
 
 BitVector limb_by_limb(Op op, const BitVector& a, const BitVector& b) {
@@ -136,7 +148,7 @@ BitVector BitVector::of_bytes(std::string_view bytes) {
 
 Value BitVector::field(unsigned low_bit, unsigned width) const {
   const unsigned index = low_bit / 64, offset = low_bit % 64, here = std::min(width, 64 - offset);
-  const Value low = extract(limbs_[index], offset, here);
+  const Value low = part_of(limbs_[index], offset, here);
   return here == width ? low : concat(extract(limbs_[index + 1], 0, width - here), low);
 }
 
@@ -238,7 +250,10 @@ BitVector resize_signed(const BitVector& a, unsigned width) {
 
 BitVector reverse_bytes(const BitVector& a) {
   BitVector reversed;
-  for (unsigned at = a.width(); at != 0; at -= 8) reversed.append(a.field(at - 8, 8));
+  for (unsigned end = a.width(); end != 0; end -= std::min(end, 64u)) {
+    const unsigned width = std::min(end, 64u);
+    reversed.append(apply(operation(Op::ByteSwap, width), a.field(end - width, width)));
+  }
   return reversed;
 }
 

@@ -107,6 +107,9 @@ class Builder:
             self.bits(width, depth),
             self.leaf(width),
         )
+        # The real claripy folds a shift by a constant of more than 32 bits as if it were by 0.
+        if y >> 32 and self.symbolic and not b.symbolic:
+            return a, x
         return build(self.c, a, b), compute(x, y, width)
 
     def slice(self, width, depth):

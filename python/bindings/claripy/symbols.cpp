@@ -8,7 +8,7 @@
 namespace clew::python {
 namespace {
 
-constexpr VariableId first_variable = uint64_t{0xb0} << 56;
+constexpr VariableId first_variable = uint64_t{0xa0} << 56;
 constexpr unsigned part_bits = 25;
 static_assert(widest / 8 <= 1u << part_bits);
 

@@ -1,0 +1,55 @@
+// Clew's own commands. Python spells them as a command line, so options mean the same in both.
+#include "cli/commands.h"
+
+#include "bindings/errors.h"
+#include "bindings/interrupts.h"
+#include "bindings/module.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+namespace clew::python {
+namespace {
+
+std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+nb::object text_of(const std::string& text) {
+  return checked(PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace"));
+}
+
+nb::dict spellings(const std::string& command) {
+  nb::dict options;
+  for (const auto& [name, value] : parse_command_line(std::vector<std::string>{command, "--help"}).spellings)
+    options[name.c_str()] = value;
+  return options;
+}
+
+nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, bool saves) {
+  std::vector<std::string> words;
+  for (const nb::handle word : given) words.push_back(string_of(nb::bytes(word)));
+  const std::string input = string_of(standard_input);
+  StopFlag stop;
+  Report report;
+  {
+    const InterruptScope interrupts(stop);
+    const nb::gil_scoped_release unlocked;
+    Invocation invocation = parse_command_line(words);
+    invocation.options.frees_states = true;
+    invocation.saves = saves;
+    if (!input.empty()) invocation.launch.standard_input.bytes = input;
+    report = perform(invocation, stop);
+  }
+  check_signals();
+  return nb::make_tuple(text_of(report.json), text_of(report.text), text_of(report.warning));
+}
+
+} // namespace
+
+void bind_commands(nb::module_& module) {
+  module.attr("__version__") = version();
+  module.def("spellings", spellings, "Each option of a command, and how its value is spelled.");
+  module.def("perform", perform_words,
+             "Performs a command line, and returns its JSON, its text and any warning.");
+}
+
+} // namespace clew::python

@@ -1,0 +1,78 @@
+"""The types of the commands' keywords. A test compares them with the command line's options."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Literal, TypeAlias, TypedDict
+
+Text: TypeAlias = str | bytes | PathLike[str]
+_Texts: TypeAlias = Text | Sequence[Text]
+_Place: TypeAlias = str | int
+_Places: TypeAlias = _Place | Sequence[_Place]
+_Pairs: TypeAlias = _Texts | Mapping[str, Text | int] | Mapping[int, Text | int]
+
+class CommonOptions(TypedDict, total=False):
+    sysroot: Text | None
+    mount: _Pairs
+    timeout: float | None
+    max_memory: int | str | None
+    jobs: int | None
+    no_jit: bool
+    no_summaries: bool
+    no_merge: bool
+    no_cache: bool
+
+class LaunchOptions(CommonOptions, total=False):
+    no_libs: bool
+    argv0: Text
+    env: _Pairs
+    seed: int
+    call: _Place
+    param: Text | int | Sequence[Text | int]
+    start: _Place
+    skip: _Places
+    return_: _Pairs
+    image_base: int | str
+    symbols: _Texts
+    arch: str
+    base: int | str
+    entry: int | str
+    ram: _Places
+    device: _Places
+    console: int | str
+
+class SearchOptions(LaunchOptions, total=False):
+    stdin: int
+    file: _Pairs
+    connection: int
+    datagram: int | Sequence[int]
+    symbolic_region: _Pairs
+    strategy: Literal["fair", "dfs", "bfs", "random-path"]
+    no_link: str | Sequence[str]
+    solver: str
+    cross_check: bool
+    dump_queries: Text
+    output: Text | None
+
+class SolveOptions(SearchOptions, total=False):
+    find_output: _Texts
+    find: _Places
+    find_exit: int
+    find_crash: bool
+    find_return: int | str
+    check_condition_at: _Pairs
+    finish_on_nonfalse_cond: bool
+    target_string: _Pairs
+    target_string_file: _Pairs
+    target_no_prune: bool
+    avoid_output: _Texts
+    avoid: _Places
+    end: _Places
+    shape: str
+    prefix: Text
+    suffix: Text
+    alphabet: _Texts
+    answers: int
+    unique: bool
+    stage: _Places
+    sample: Text
+    stage_graph: Text

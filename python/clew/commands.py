@@ -1,0 +1,117 @@
+"""Clew's commands as functions.
+
+Each keyword is the option of that name, with `_` for `-`; `clew COMMAND --help` describes them. A flag takes
+True, an option that repeats takes a list, and one that is spelled like NAME=VALUE also takes a dict. The
+functions raise `clew.Error` for a bad option or file, let other threads run, and stop at Ctrl-C.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+
+from clew import _native
+from clew.results import Explanation, Replay, Run, Solution
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from typing_extensions import Unpack
+
+    from clew._options import CommonOptions, LaunchOptions, SolveOptions, Text
+
+_spellings = functools.cache(_native.spellings)
+
+
+def _word(value: Any, spelling: str) -> bytes:
+    if isinstance(value, bool):
+        raise TypeError
+    if not isinstance(value, int | float):
+        return os.fsencode(value)
+    is_address = spelling.startswith(("ADDR", "BASE", "PLACE", "RANGE"))
+    return format(value, "#x" if is_address else "").encode()
+
+
+def _values(value: Any, spelling: str) -> list[bytes]:
+    if isinstance(value, Mapping) and (pair := re.fullmatch(r"(\w+)\[?(\W)(\w+)]?", spelling)):
+        left, sign, right = pair.groups()
+        return [_word(key, left) + sign.encode() + _word(item, right) for key, item in value.items()]
+    return [_word(item, spelling) for item in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _option_words(command: str, options: Mapping[str, object]) -> Iterator[bytes]:
+    for keyword, value in options.items():
+        name = keyword.removesuffix("_").replace("_", "-")
+        spelling = _spellings(command).get(name)
+        if spelling is None or name in ("help", "json"):
+            raise TypeError(f"{command}() has no option {keyword!r}")
+        if value is None:
+            continue
+        option = f"--{name}".encode()
+        if not spelling:
+            if not isinstance(value, bool):
+                raise TypeError(f"{keyword} takes True or False, not {value!r}")
+            yield from [option] * value
+            continue
+        try:
+            words = _values(value, spelling)
+        except TypeError:
+            raise TypeError(f"{keyword} takes {spelling}, not {value!r}") from None
+        for word in words:
+            yield from [option + b"=" + word] if word else [option, word]
+
+
+def _perform(
+    command: str, path: Text, args: Sequence[Text], options: Mapping[str, object], stdin: bytes = b""
+) -> tuple[Any, str]:
+    if isinstance(args, str | bytes):
+        raise TypeError("args is a list of the program's arguments")
+    subject = os.fsencode(path)
+    words = [command.encode(), b"./" + subject if subject.startswith(b"-") else subject]
+    words += _option_words(command, options)
+    if args:
+        words += [b"--", *map(os.fsencode, args)]
+    data, text, warning = _native.perform(words, stdin, options.get("output") is not None)
+    if warning:
+        warnings.warn(warning.strip(), RuntimeWarning, stacklevel=3)
+    return json.loads(data), text
+
+
+def _folder(result: Solution | Text) -> Text:
+    if not isinstance(result, Solution):
+        return result
+    if result.saved is None:
+        raise _native.Error("the solution has no saved answer; solve saves one in the folder `output`")
+    return result.saved
+
+
+def solve(program: Text, args: Sequence[Text] = (), **options: Unpack[SolveOptions]) -> Solution:
+    """Finds an input that reaches a goal, such as `find_output=b"granted"`.
+
+    An argument "@sym:N" is symbolic. The answer is saved only if `output` names a folder.
+    """
+    return Solution.of(*_perform("solve", program, args, options))
+
+
+def run(
+    program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[LaunchOptions]
+) -> Run:
+    """Runs a program concretely inside the sandbox, and collects what it writes."""
+    if not isinstance(stdin, bytes):
+        raise TypeError(f"stdin takes bytes, not {stdin!r}")
+    return Run.of(_perform("run", program, args, options, stdin)[0])
+
+
+def replay(result: Solution | Text, **options: Unpack[CommonOptions]) -> Replay:
+    """Runs a saved answer again. `result` is its solution or its folder."""
+    return Replay.of(*_perform("replay", _folder(result), (), options))
+
+
+def explain(result: Solution | Text, **options: Unpack[CommonOptions]) -> Explanation:
+    """Lists the branches and input bytes that decided a saved answer, given its solution or its folder."""
+    return Explanation.of(*_perform("explain", _folder(result), (), options))
