@@ -28,6 +28,10 @@ const ir::Block* Machine::block_at_pc() {
   return parts_->code.lift(memory(), pc(), slots_in_model(), Translator::window);
 }
 
+void Machine::announce_write(Value address, Value size) {
+  if (parts_->monitor) parts_->monitor->on_host_write(address, size);
+}
+
 uint64_t Machine::reachable(uint64_t address, uint64_t size, Access access) {
   const uint64_t allowed = memory().accessible(address, size, access);
   if (allowed == size || !setup_.steward) return allowed;

@@ -151,7 +151,7 @@ bool Interpreter::decide_jump(const Halt::Jump& jump) {
   return taken;
 }
 
-template <bool Symbolic>
+template <bool Symbolic, bool Monitored>
 Departure Interpreter::run_from(Progress progress) {
   const Instruction* const code = block_->code.data();
   Registers& registers = machine_.registers();
@@ -164,6 +164,11 @@ Departure Interpreter::run_from(Progress progress) {
   for (;; ++progress.place) {
     const unsigned place = progress.place;
     const Instruction& at = code[place];
+    if (Monitored && marks_[place] != 0) {
+      publish(progress);
+      machine_.parts_->monitor->on_marked(place, *this);
+      if (machine_.state().ending) return depart(progress, machine_.word(machine_.pc()), ir::Jump::Plain);
+    }
     if constexpr (Symbolic) {
       is_term_[place] = false;
       const bool computes = at.is_operation() || at.code == Code::Lanes;
@@ -205,7 +210,7 @@ Departure Interpreter::run_from(Progress progress) {
       define(place, load(progress, operand(at.a)));
       if (!Symbolic && is_term_[place]) {
         std::fill_n(is_term_.begin(), progress.place++, false);
-        return run_from<true>(progress);
+        return run_from<true, Monitored>(progress);
       }
       break;
     case Code::Store:
@@ -240,7 +245,12 @@ Departure Interpreter::run(const ir::Block& block, bool settle) {
   settle_ = settle;
   instructions_before_ = machine_.state().instructions;
   const bool symbolic = machine_.registers().symbolic().intersects(block.reads | block.writes);
-  return symbolic ? run_from<true>({}) : run_from<false>({});
+  if (Monitor* monitor = machine_.parts_->monitor.get();
+      monitor && (marks_ = monitor->on_block(block, machine_.parts_->arrival))) {
+    std::fill_n(is_term_.begin(), block.code.size(), false);
+    return symbolic ? run_from<true, true>({}) : run_from<false, true>({});
+  }
+  return symbolic ? run_from<true, false>({}) : run_from<false, false>({});
 }
 
 } // namespace clew

@@ -24,6 +24,8 @@ public:
   Departure run(const ir::Block& block, bool settle);
   /// Whether it is taken. A fork goes on at the other target.
   bool decide_jump(const Halt::Jump& jump);
+  /// What an instruction of the running block has given.
+  Value value(ir::Ref ref) const;
 
 private:
   /// How far into the block execution is.
@@ -33,10 +35,9 @@ private:
     unsigned started = 0; ///< guest instructions
   };
 
-  template <bool Symbolic>
+  template <bool Symbolic, bool Monitored>
   Departure run_from(Progress progress);
 
-  Value value(ir::Ref ref) const;
   void define(unsigned place, Value result);
   void publish(Progress progress);
   Departure depart(Progress progress, Value target, ir::Jump jump);
@@ -51,6 +52,7 @@ private:
   Machine& machine_;
   Tlb& tlb_;
   const ir::Block* block_ = nullptr;
+  const uint8_t* marks_ = nullptr; ///< the monitor's
   bool settle_ = false;
   uint64_t instructions_before_ = 0;
   /// Each instruction's result: a number, or a term where `is_term_` says so.

@@ -20,7 +20,9 @@ Machine::Machine(MachineSetup setup)
     : setup_(std::move(setup)), arch_(setup_.translator.arch()),
       terms_(setup_.terms ? nullptr : std::make_unique<TermStore>()),
       solver_(std::make_unique<Solver>(terms(), setup_.solver, setup_.stop)),
-      parts_(std::make_unique<Parts>(*this)) {}
+      parts_(std::make_unique<Parts>(*this)) {
+  if (setup_.make_monitor) parts_->monitor = setup_.make_monitor(*this);
+}
 
 Machine::~Machine() = default;
 
@@ -99,6 +101,7 @@ Pause Machine::run(State& state, uint64_t budget) {
       ++state.instructions;
       is_stepping_ = parts_->may_halt = false;
       jump(restart_pc_);
+      if (parts_->monitor) parts_->monitor->on_fault(fault);
       setup_.kernel.fault(*this, fault);
     } catch (...) {
       // Whoever has thrown may go on with another state.
@@ -152,7 +155,9 @@ void Machine::step(uint64_t budget) {
                          ? *parts_->code.lift(memory(), pc(), slots_in_model(), size)
                          : *translation->block,
                      false);
-  if (!std::exchange(parts_->must_interpret, false) && is_compiled(site, *translation))
+  if (!std::exchange(parts_->must_interpret, false) &&
+      (!parts_->monitor || parts_->monitor->may_compile(*translation->block)) &&
+      is_compiled(site, *translation))
     return run_compiled(site, *translation, budget);
   interpret(*translation->block, retreated && std::has_single_bit(++retreated->retreats));
 }
@@ -161,6 +166,7 @@ void Machine::step(uint64_t budget) {
 bool Machine::run_hooks(const Site& site) {
   for (const Hook* hook : site.hooks) {
     hook->run(*this);
+    if (parts_->monitor) parts_->monitor->after_host();
     if (state_->ending || pc() != site.address || state_->thread().pending_jump) {
       ++state_->instructions;
       parts_->arrival = {ir::Jump::Return, site.address};
@@ -233,6 +239,7 @@ void Machine::interpret(const ir::Block& block, bool settle) {
 
 void Machine::leave_block(const Departure& departure) {
   parts_->arrival = {departure.jump, departure.instruction};
+  if (parts_->monitor) parts_->monitor->on_departure(departure);
   if (departure.target.is_symbolic()) {
     jump(departure.instruction);
     state_->thread().pending_jump = departure.target;
@@ -250,6 +257,7 @@ void Machine::leave_block(const Departure& departure) {
          fmt::format("the engine cannot run the instruction {}", code_at_pc())});
   else
     setup_.kernel.trap(*this, departure.jump);
+  if (parts_->monitor) parts_->monitor->after_host();
 }
 
 std::string Machine::code_at_pc() {

@@ -10,6 +10,7 @@ namespace clew {
 
 class Bus;
 class Follower;
+class Monitor;
 class Steward;
 struct Departure;
 struct Site;
@@ -35,6 +36,7 @@ struct MachineSetup {
   TermStore* terms = nullptr;
   /// The text of the instruction at the pc, for messages; empty if it is not known.
   std::string (*disassemble)(Machine&) = nullptr;
+  std::function<std::unique_ptr<Monitor>(Machine&)> make_monitor;
 };
 
 enum class Pause : uint8_t {
@@ -100,7 +102,12 @@ public:
   /// A number of one to eight bytes as the guest would access it. A symbolic address may fork. Throws
   /// `MemoryFault`.
   Value load(Value address, unsigned size) { return in_byte_order(load_bytes(address, size)); }
-  void store(Value address, Value value) { store_bytes(address, in_byte_order(value)); }
+  void store(Value address, Value value) {
+    announce_write(address, word(value.width() / 8));
+    store_bytes(address, in_byte_order(value));
+  }
+  /// Whoever writes to `memory()` on the guest's behalf says so first.
+  void announce_write(Value address, Value size);
   /// The same with the first byte lowest, whatever the guest's byte order.
   Value load_bytes(Value given, unsigned size);
   void store_bytes(Value given, Value value);

@@ -4,6 +4,7 @@
 #include "cpu/halt.h"
 #include "cpu/interpreter.h"
 #include "cpu/jit/jit.h"
+#include "cpu/monitor.h"
 #include "cpu/steward.h"
 
 namespace clew {
@@ -22,6 +23,7 @@ struct Machine::Parts {
   Interpreter interpreter;
   bool may_compile;
   std::unique_ptr<Jit> jit; ///< made when the first block is hot
+  std::unique_ptr<Monitor> monitor;
   Arrival arrival;
   bool was_new = false; ///< the last site
   /// Set when generated code has just given up, on the block `retreated` if that still exists.

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "loader/frames.h"
 #include "loader/headers.h"
 #include "loader/lines.h"
 #include "loader/linking.h"
@@ -49,18 +50,26 @@ bool has_line_section(const ElfFile& elf) {
   });
 }
 
+/// The rows of code that the linker has dropped stay behind, near address 0.
+bool has_code_at(const Image& image, uint64_t address) {
+  const Segment* segment = image.segment_at(address);
+  return segment && (segment->protection & 4) != 0;
+}
+
 } // namespace
 
 struct Image::Parts {
   Parts(const ElfFile& file, const Image& image) : elf(file), dynamic(elf, image) {}
 
   const SymbolTable& symbols() { return lazy_symbols.get(elf, dynamic); }
-  const LineTable* lines(const Blob& file) { return has_line_section(elf) ? &lazy_lines.get(file) : nullptr; }
+  const LineTable* lines(const Blob& file) { return has_dwarf ? &lazy_lines.get(file) : nullptr; }
 
   const ElfFile elf;
   const DynamicSection dynamic;
+  const bool has_dwarf = has_line_section(elf);
   Lazy<SymbolTable> lazy_symbols;
   Lazy<LineTable> lazy_lines;
+  Lazy<FrameTable> lazy_frames;
 };
 
 Image::Image(std::shared_ptr<const Blob> file, std::string name)
@@ -131,17 +140,24 @@ std::vector<uint64_t> Image::addresses_of_line(std::string_view file, unsigned l
   const LineTable* lines = parts_->lines(*file_);
   if (!lines) return {};
   std::vector<uint64_t> addresses = lines->addresses_of(file, line);
-  // The rows of code that the linker has dropped stay behind, near address 0.
-  std::erase_if(addresses, [&](uint64_t address) {
-    const Segment* segment = segment_at(address);
-    return !segment || !(segment->protection & 4);
-  });
+  std::erase_if(addresses, [&](uint64_t address) { return !has_code_at(*this, address); });
   return addresses;
 }
 
 std::optional<SourceLine> Image::line_at(uint64_t address) const {
   const LineTable* lines = parts_->lines(*file_);
   return lines ? lines->at(address) : std::nullopt;
+}
+
+std::vector<LineRun> Image::line_runs() const {
+  const LineTable* lines = parts_->lines(*file_);
+  std::vector<LineRun> runs = lines ? lines->runs() : std::vector<LineRun>();
+  std::erase_if(runs, [&](const LineRun& run) { return !has_code_at(*this, run.start); });
+  return runs;
+}
+
+const FrameLayout* Image::frame_at(uint64_t address) const {
+  return parts_->has_dwarf ? parts_->lazy_frames.get(*file_).at(address) : nullptr;
 }
 
 } // namespace clew

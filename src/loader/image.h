@@ -37,8 +37,28 @@ struct IndirectSlot {
 };
 
 struct SourceLine {
-  std::string file; ///< the path that the compiler recorded
+  std::string file; ///< where it lay when it was compiled
   unsigned line = 0;
+};
+
+/// The code that a line table gives to one line.
+struct LineRun {
+  uint64_t start = 0, end = 0;
+  std::string_view file; ///< lives as long as the image
+  unsigned line = 0;
+};
+
+/// A variable that has a fixed place in its function's frame.
+struct FrameVariable {
+  std::string name;
+  int64_t offset = 0;                               ///< from the canonical frame address
+  uint64_t size = 0;                                ///< with all that may share its place
+  std::vector<std::pair<uint64_t, uint64_t>> scope; ///< the starts and ends of the code that can name it
+};
+
+struct FrameLayout {
+  std::vector<FrameVariable> variables; ///< by offset
+  bool is_optimised = false;            ///< whether any variable lives elsewhere, or nowhere
 };
 
 /// What the ELF header and the program headers say.
@@ -103,6 +123,10 @@ public:
   /// Where each run of code for the line starts. `file` is the last components of the source's path.
   std::vector<uint64_t> addresses_of_line(std::string_view file, unsigned line) const;
   std::optional<SourceLine> line_at(uint64_t address) const;
+  /// By address.
+  std::vector<LineRun> line_runs() const;
+  /// Of the function that has code at `address`. Null if there is no DWARF for it.
+  const FrameLayout* frame_at(uint64_t address) const;
 
 private:
   struct Parts;

@@ -1,38 +1,17 @@
 #include "loader/lines.h"
 
+#include "loader/libdw.h"
+
 #include <algorithm>
-#include <dlfcn.h>
-#include <elfutils/libdw.h>
+#include <dwarf.h>
+#include <filesystem>
 #include <unordered_map>
 
 namespace clew {
 namespace {
 
-struct Libdw {
-  void* library = dlopen("libdw.so.1", RTLD_LAZY);
-#define CLEW_LIBDW_FUNCTION(name)                                                                            \
-  decltype(&dwarf_##name) name /* NOLINT(bugprone-macro-parentheses): it is a declarator */ =                \
-      library ? reinterpret_cast<decltype(&dwarf_##name)>(dlsym(library, "dwarf_" #name)) : nullptr;
-  CLEW_LIBDW_FUNCTION(begin_elf)
-  CLEW_LIBDW_FUNCTION(end)
-  CLEW_LIBDW_FUNCTION(get_units)
-  CLEW_LIBDW_FUNCTION(getsrclines)
-  CLEW_LIBDW_FUNCTION(onesrcline)
-  CLEW_LIBDW_FUNCTION(lineaddr)
-  CLEW_LIBDW_FUNCTION(lineno)
-  CLEW_LIBDW_FUNCTION(linesrc)
-  CLEW_LIBDW_FUNCTION(linebeginstatement)
-  CLEW_LIBDW_FUNCTION(lineendsequence)
-#undef CLEW_LIBDW_FUNCTION
-};
-
-const Libdw& libdw() {
-  static const Libdw functions;
-  return functions;
-}
-
 bool ends_with_components(std::string_view path, std::string_view tail) {
-  while (tail.starts_with("./")) tail.remove_prefix(2);
+  while (tail.starts_with("./") || tail.starts_with("../")) tail.remove_prefix(tail.find('/') + 1);
   return path.ends_with(tail) && (path.size() == tail.size() || path[path.size() - tail.size() - 1] == '/');
 }
 
@@ -42,13 +21,15 @@ class LineTable::Reader {
 public:
   explicit Reader(LineTable& table) : table_(table) {}
 
-  void read(Dwarf* dwarf) {
-    Dwarf_Die unit_entry;
-    for (Dwarf_CU* unit = nullptr;
-         dw_.get_units(dwarf, unit, &unit, nullptr, nullptr, &unit_entry, nullptr) == 0;) {
+  void read(const DwarfFile& file) {
+    for (Dwarf_Die& unit : file.units()) {
       Dwarf_Lines* lines = nullptr;
       size_t count = 0;
-      if (!unit_entry.cu || dw_.getsrclines(&unit_entry, &lines, &count) != 0) continue;
+      if (dw_.getsrclines(&unit, &lines, &count) != 0) continue;
+      Dwarf_Attribute attribute;
+      const char* folder = dw_.formstring(dw_.attr(&unit, DW_AT_comp_dir, &attribute));
+      folder_ = folder ? folder : "";
+      file_numbers_.clear();
       for (size_t index = 0; index < count; ++index) add(dw_.onesrcline(lines, index));
     }
   }
@@ -58,7 +39,7 @@ private:
     const char* path = dw_.linesrc(line, nullptr, nullptr);
     if (!path) return;
     const auto [file, is_new] = file_numbers_.try_emplace(path, table_.files_.size());
-    if (is_new) table_.files_.emplace_back(path);
+    if (is_new) table_.files_.push_back((folder_ / path).lexically_normal());
     Row row{.file = file->second};
     int number = 0;
     dw_.lineaddr(line, &row.address);
@@ -71,18 +52,12 @@ private:
 
   const Libdw& dw_ = libdw();
   LineTable& table_;
+  std::filesystem::path folder_; ///< in which the unit was compiled
   std::unordered_map<std::string_view, uint32_t> file_numbers_;
 };
 
 LineTable::LineTable(const Blob& file) {
-  if (!libdw().library) return;
-  // libelf writes to the section headers when it unpacks a compressed section.
-  std::string copy(file.text());
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(copy.data(), copy.size()), elf_end);
-  if (!elf) return;
-  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
-      libdw().begin_elf(elf.get(), DWARF_C_READ, nullptr), libdw().end);
-  if (dwarf) Reader(*this).read(dwarf.get());
+  Reader(*this).read(DwarfFile(file));
   std::ranges::stable_sort(rows_, {}, [](const Row& row) { return std::pair(row.address, !row.is_end); });
 }
 
@@ -96,6 +71,15 @@ std::vector<uint64_t> LineTable::addresses_of(std::string_view file, unsigned li
     in_run = matches && (in_run || row.is_statement);
   }
   return addresses;
+}
+
+std::vector<LineRun> LineTable::runs() const {
+  std::vector<LineRun> all;
+  for (size_t i = 0; i + 1 < rows_.size(); ++i)
+    if (const Row& row = rows_[i]; !row.is_end && row.line != 0)
+      all.push_back(
+          {row.address, std::max(rows_[i + 1].address, row.address + 1), files_[row.file], row.line});
+  return all;
 }
 
 std::optional<SourceLine> LineTable::at(uint64_t address) const {

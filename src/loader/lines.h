@@ -12,6 +12,7 @@ public:
   bool empty() const { return rows_.empty(); }
   std::vector<uint64_t> addresses_of(std::string_view file, unsigned line) const;
   std::optional<SourceLine> at(uint64_t address) const;
+  std::vector<LineRun> runs() const;
 
 private:
   class Reader;

@@ -10,6 +10,8 @@ void store_prefix(Machine& machine, uint64_t address, std::span<const Value> tex
                room = machine.memory().accessible(address, size, Write);
   if (room < size && !machine.branch(ule(count + suffix.size(), room)))
     throw MemoryFault{address + room, Write};
+  const Value written = ite(ult(count, text.size()), count, Value(text.size(), 32)) + suffix.size();
+  machine.announce_write(machine.word(address), resize(written, machine.arch().word_bits));
   for (size_t i = 0; i < room; ++i) {
     machine.check_stop();
     Value byte = i < reach.first ? text[i] : machine.memory().read(address + i, 1);
@@ -43,8 +45,13 @@ GuestBytes GuestBytes::load(Machine& machine, uint64_t address, size_t size) {
 
 void GuestBytes::store(Machine& machine, uint64_t address) const {
   machine.check_access(address, size(), Write);
-  machine.memory().write_bytes(address, {reinterpret_cast<const uint8_t*>(numbers_.data()), size()});
-  for (const auto& [offset, byte] : terms_) machine.memory().write(address + offset, byte);
+  machine.announce_write(machine.word(address), machine.word(size()));
+  restore(machine.memory(), address);
+}
+
+void GuestBytes::restore(AddressSpace& memory, uint64_t address) const {
+  memory.write_bytes(address, {reinterpret_cast<const uint8_t*>(numbers_.data()), size()});
+  for (const auto& [offset, byte] : terms_) memory.write(address + offset, byte);
 }
 
 std::vector<Value> GuestBytes::values() const {

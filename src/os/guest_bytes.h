@@ -16,6 +16,8 @@ public:
   /// Whatever their protection, and as they are.
   static GuestBytes copied(const AddressSpace& memory, uint64_t address, size_t size);
   void store(Machine& machine, uint64_t address) const;
+  /// Whatever the protection there.
+  void restore(AddressSpace& memory, uint64_t address) const;
 
   size_t size() const { return numbers_.size(); }
   bool is_concrete() const { return terms_.empty(); }

@@ -16,8 +16,9 @@ enum class StrategyKind : uint8_t { Fair, DepthFirst, BreadthFirst, RandomPath }
 
 struct SearchOptions {
   StrategyKind strategy = StrategyKind::Fair;
-  bool merges = true; ///< whether the fair strategy has lanes beside it
-  unsigned jobs = 0;  ///< 0 for every core
+  bool merges = true;      ///< whether the fair strategy has lanes beside it
+  bool lanes_prove = true; ///< whether a lane that has followed every path ends the search
+  unsigned jobs = 0;       ///< 0 for every core
   uint64_t seed = 0;
   /// A path is given up after this many instructions without a fork.
   uint64_t path_instructions = ~uint64_t{0};

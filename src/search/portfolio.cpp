@@ -90,7 +90,7 @@ bool Portfolio::end_turn(uint64_t work) {
   Share& share = shares_[*running_];
   Lane& lane = *share.lane;
   share.work += lane.is_productive() ? work / share.portions : work * idle_weight;
-  if (lane.size() == 0 && lane.is_complete()) return true;
+  if (lane.size() == 0 && lane.is_complete()) return shares_.erase(shares_.begin() + *running_), true;
   if (std::unique_ptr<Lane> rival = lane.take_rival()) open_from_start(std::move(rival), 0);
   if (lane.size() == 0 || lane.size() > most_states) shares_.erase(shares_.begin() + *running_);
   return false;

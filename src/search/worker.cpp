@@ -71,7 +71,8 @@ void Worker::share_turn() {
   else
     take_turn();
   // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
-  if (portfolio_->end_turn(effort() - start) && !team_.stop.raised()) team_.is_finished = true;
+  if (portfolio_->end_turn(effort() - start) && !team_.stop.raised() && team_.options.lanes_prove)
+    team_.is_finished = true;
 }
 
 void Worker::sample(Cost cost, uint64_t branch, uint64_t amount) {

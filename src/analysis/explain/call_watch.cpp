@@ -1,20 +1,11 @@
 #include "analysis/explain/call_watch.h"
 
+#include "analysis/runtime_code.h"
 #include "cpu/calling.h"
 #include "loader/source_names.h"
-#include "os/stand_ins/stand_ins.h"
 
 namespace clew {
 namespace {
-
-bool is_runtime(const Module& module) {
-  constexpr std::string_view prefixes[] = {"libc.",       "libm.", "libstdc++.", "libc++", "libgcc_s.",
-                                           "libpthread.", "ld-",   "ld.",        "ld64."};
-  return !module.is_program &&
-         (module.name == stand_ins_name || std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-            return module.name.starts_with(prefix);
-          }));
-}
 
 /// These only make room for data or move it. With their sizes as numbers, the heap does not come to depend on
 /// input.
@@ -26,13 +17,6 @@ void fix_argument(Machine& machine, unsigned index) {
   const CallFrame frame(machine);
   if (const Value size = frame.argument(index); size.is_symbolic())
     frame.set_argument(index, machine.word(machine.state().path.model().evaluate(size)));
-}
-
-/// Of a static program: a link puts the C library last, and this function first in it.
-std::optional<AddressRange> linked_library(const Module& program) {
-  const std::vector<Symbol> found = program.image->symbols_named("__libc_start_main");
-  if (found.empty()) return std::nullopt;
-  return AddressRange{program.bias + found[0].address, program.image->layout().end - found[0].address};
 }
 
 } // namespace
@@ -71,15 +55,6 @@ void CallWatch::hook(uint64_t function, std::string name) {
         {function, [this, name = std::move(name)](Machine& machine) { enter(machine, name); }, true});
 }
 
-void CallWatch::for_function(const Module& module, std::string_view name,
-                             const std::function<void(uint64_t)>& act) {
-  for (const Symbol& symbol : module.image->symbols_named(name)) {
-    if (symbol.kind == Symbol::Kind::Function) act(module.bias + symbol.entry);
-    if (symbol.kind == Symbol::Kind::Indirect)
-      rig_.resolvers.watch(module.bias + symbol.entry, [act](Machine&, uint64_t chosen) { act(chosen); });
-  }
-}
-
 void CallWatch::start(Machine& machine) {
   const std::vector<Module> modules = rig_.engine.platform->modules(machine.state());
   if (const auto linked = linked_library(modules[0]); linked && modules.size() == 1) {
@@ -94,10 +69,10 @@ void CallWatch::start(Machine& machine) {
     const ImageLayout& layout = module.image->layout();
     if (!is_static_) libraries_.push_back({module.bias + layout.start, layout.end - layout.start});
     for (const std::string_view import : imports)
-      for_function(module, import,
+      for_function(rig_.resolvers, module, import,
                    [this, import](uint64_t function) { hook(function, source_name(import)); });
     for (const auto& [name, argument] : sized_functions)
-      for_function(module, name, [this, index = argument](uint64_t function) {
+      for_function(rig_.resolvers, module, name, [this, index = argument](uint64_t function) {
         rig_.hooks.add({function, [index](Machine& called) { fix_argument(called, index); }, true});
       });
   }

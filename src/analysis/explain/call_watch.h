@@ -30,7 +30,6 @@ public:
 private:
   bool is_library(uint64_t address) const;
   void start(Machine& machine);
-  void for_function(const Module& module, std::string_view name, const std::function<void(uint64_t)>& act);
   void hook(uint64_t function, std::string name);
   void enter(Machine& machine, const std::string& name);
 

@@ -5,6 +5,7 @@
 #include "analysis/explain/dependence.h"
 #include "analysis/solve/goal_watch.h"
 #include "analysis/solve/replay.h"
+#include "analysis/source_files.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cpu/follower.h"
@@ -42,22 +43,10 @@ std::string readable(std::string_view code) {
   return text;
 }
 
-/// The program names the file, so only what looks like source code is read.
 std::string text_of(const SourceLine& line, const std::string& program) {
-  const fs::path path = line.file;
-  constexpr std::string_view endings[] = {".c",   ".h",  ".cc", ".cpp", ".cxx", ".hpp", ".hh",
-                                          ".tcc", ".rs", ".go", ".s",   ".S",   ".zig"};
-  if (std::ranges::count(endings, path.extension().native()) == 0) return "";
-  for (const fs::path& candidate : {path, fs::path(program).parent_path() / path.filename()}) {
-    try {
-      const auto file = Blob::of_file(candidate);
-      const std::vector<std::string_view> lines = lines_of(file->text(), line.file);
-      if (line.line <= lines.size()) return readable(lines[line.line - 1].substr(0, 200));
-    } catch (const UserError&) {
-      continue;
-    }
-  }
-  return "";
+  const std::shared_ptr<const Blob> file = open_source(line.file, program);
+  const std::vector<std::string_view> lines = source_lines(file.get());
+  return line.line <= lines.size() ? readable(trimmed(lines[line.line - 1]).substr(0, 200)) : "";
 }
 
 class Explainer final : public Follower, public Observer {

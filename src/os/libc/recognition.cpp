@@ -272,6 +272,15 @@ Name recognise_direct(const Call& call) {
   return name.empty() ? reading_function(call, given, trial) : name;
 }
 
+std::optional<bool> starts_library(Machine& machine, uint64_t entry) {
+  constexpr uint64_t entry_size = 160;
+  if (machine.pc() - entry <= entry_size) return std::nullopt;
+  const Value main = CallFrame(machine).argument(0);
+  const bool takes_table = machine.arch().id == ArchId::PowerPc32 || machine.arch().id == ArchId::PowerPc64;
+  return machine.pc() > entry && main.is_concrete() &&
+         (takes_table || machine.memory().accessible(main.number(), 1, Execute) != 0);
+}
+
 void find_standard_files(Machine& machine, const Image& program, uint64_t bias, Library& library) {
   const unsigned word = machine.arch().word_bytes();
   library.kind = Library::Kind::Other;

@@ -160,16 +160,11 @@ void Summaries::Parts::recognise(const libc::Call& call, std::string_view (*name
   if (found != summaries.end()) hook(**found, address);
 }
 
-/// The first code that lies beyond the entry point's few bytes is `__libc_start_main`, if there is a C
-/// library.
 void Summaries::Parts::find_library_start(Machine& machine) {
-  constexpr uint64_t entry_size = 160;
-  const uint64_t entry = system.program_module.bias + system.program->layout().entry;
-  if (machine.pc() - entry <= entry_size) return;
-  const Value main = CallFrame(machine).argument(0);
-  const bool takes_table = system.arch.id == ArchId::PowerPc32 || system.arch.id == ArchId::PowerPc64;
-  is_stripped = machine.pc() > entry && main.is_concrete() &&
-                (takes_table || machine.memory().accessible(main.number(), 1, Execute) != 0);
+  const std::optional<bool> starts =
+      starts_library(machine, system.program_module.bias + system.program->layout().entry);
+  if (!starts) return;
+  is_stripped = *starts;
   library_start = machine.pc();
 }
 

@@ -1,0 +1,31 @@
+#include "analysis/runtime_code.h"
+
+#include "os/stand_ins/stand_ins.h"
+
+namespace clew {
+
+bool is_runtime(const Module& module) {
+  constexpr std::string_view prefixes[] = {"libc.",       "libm.", "libstdc++.", "libc++", "libgcc_s.",
+                                           "libpthread.", "ld-",   "ld.",        "ld64."};
+  return !module.is_program &&
+         (module.name == stand_ins_name || std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+            return module.name.starts_with(prefix);
+          }));
+}
+
+std::optional<AddressRange> linked_library(const Module& program) {
+  const std::vector<Symbol> found = program.image->symbols_named("__libc_start_main");
+  if (found.empty()) return std::nullopt;
+  return AddressRange{program.bias + found[0].address, program.image->layout().end - found[0].address};
+}
+
+void for_function(ResolverWatch& resolvers, const Module& module, std::string_view name,
+                  const std::function<void(uint64_t)>& act) {
+  for (const Symbol& symbol : module.image->symbols_named(name)) {
+    if (symbol.kind == Symbol::Kind::Function) act(module.bias + symbol.entry);
+    if (symbol.kind == Symbol::Kind::Indirect)
+      resolvers.watch(module.bias + symbol.entry, [act](Machine&, uint64_t chosen) { act(chosen); });
+  }
+}
+
+} // namespace clew

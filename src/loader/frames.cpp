@@ -1,0 +1,157 @@
+#include "loader/frames.h"
+
+#include "loader/libdw.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <dwarf.h>
+
+namespace clew {
+
+class FrameTable::Reader {
+public:
+  Reader(FrameTable& table, const DwarfFile& file) : table_(table) {
+    if (!file.dwarf) return;
+    Dwarf_CFI* const for_exceptions = dw_.getcfi_elf(file.elf);
+    unwinding_ = {for_exceptions, dw_.getcfi(file.dwarf)};
+    for (Dwarf_Die& unit : file.units()) {
+      const int language = dw_.srclang(&unit);
+      is_c_ = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+              language == DW_LANG_C11;
+      read_children(unit, nullptr, 0);
+    }
+    if (for_exceptions) dw_.cfi_end(for_exceptions);
+  }
+
+private:
+  using Ranges = decltype(FrameVariable::scope);
+  struct Scope {
+    size_t function;
+    int64_t base; ///< from the canonical frame address
+    Ranges code;
+  };
+
+  Ranges code_of(Dwarf_Die& entry) const {
+    Ranges ranges;
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    for (ptrdiff_t next = 0; (next = dw_.ranges(&entry, next, &base, &start, &end)) > 0;)
+      if (start != 0) ranges.emplace_back(start, end);
+    return ranges;
+  }
+
+  /// Null unless the attribute is one operation that holds everywhere.
+  const Dwarf_Op* sole_operation(Dwarf_Die& entry, unsigned name) const {
+    Dwarf_Attribute attribute;
+    Dwarf_Op* operations = nullptr;
+    size_t count = 0;
+    return dw_.getlocation(dw_.attr(&entry, name, &attribute), &operations, &count) == 0 && count == 1
+               ? operations
+               : nullptr;
+  }
+
+  /// Where a register points in the body of a function, which is the longest stretch that it unwinds.
+  std::optional<int64_t> register_offset(uint64_t number, uint64_t start, uint64_t end) const {
+    std::optional<int64_t> offset;
+    uint64_t longest = 0;
+    for (Dwarf_CFI* rules : unwinding_)
+      for (Dwarf_Addr pc = start, next = 0; rules && pc < end; pc = std::max(next, pc + 1)) {
+        Dwarf_Frame* found = nullptr;
+        if (dw_.cfi_addrframe(rules, pc, &found) != 0) break;
+        const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> frame(found, std::free);
+        dw_.frame_info(found, nullptr, &next, nullptr);
+        Dwarf_Op* rule = nullptr;
+        size_t count = 0;
+        if (dw_.frame_cfa(found, &rule, &count) != 0 || count != 1 || next - pc <= longest) continue;
+        longest = next - pc;
+        offset = rule->atom == DW_OP_bregx && rule->number == number
+                     ? std::optional(-static_cast<int64_t>(rule->number2))
+                     : std::nullopt;
+      }
+    return offset;
+  }
+
+  std::optional<Scope> open_function(Dwarf_Die& entry) {
+    const Dwarf_Op* base = sole_operation(entry, DW_AT_frame_base);
+    Ranges code = code_of(entry);
+    if (!base || code.empty()) return std::nullopt;
+    std::optional<int64_t> offset;
+    if (base->atom == DW_OP_call_frame_cfa) offset = 0;
+    if (base->atom >= DW_OP_reg0 && base->atom <= DW_OP_reg31)
+      offset = register_offset(base->atom - DW_OP_reg0, code[0].first, code[0].second);
+    if (!offset) return std::nullopt;
+    for (const auto& [start, end] : code) table_.code_[end] = {start, table_.functions_.size()};
+    table_.functions_.emplace_back();
+    return Scope{table_.functions_.size() - 1, *offset, std::move(code)};
+  }
+
+  void read_variable(Dwarf_Die& entry, const Scope& scope) {
+    const Dwarf_Op* place = sole_operation(entry, DW_AT_location);
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    Dwarf_Word size = 0;
+    FrameLayout& layout = table_.functions_[scope.function];
+    const bool is_in_frame = place && place->atom == DW_OP_fbreg;
+    const bool is_elsewhere =
+        (place && place->atom == DW_OP_addr) || dw_.attr(&entry, DW_AT_declaration, &attribute);
+    layout.is_optimised = layout.is_optimised || !(is_in_frame || is_elsewhere);
+    if (!is_in_frame || !dw_.formref_die(dw_.attr_integrate(&entry, DW_AT_type, &attribute), &type) ||
+        dw_.aggregate_size(&type, &size) != 0 || size == 0)
+      return;
+    const char* name = dw_.formstring(dw_.attr_integrate(&entry, DW_AT_name, &attribute));
+    layout.variables.push_back(
+        {name ? name : "", scope.base + static_cast<int64_t>(place->number), size, scope.code});
+  }
+
+  /// Variables whose lives do not meet may share a place. In optimised C++ so may temporaries, which DWARF
+  /// does not list, and then all up to the next variable may be theirs.
+  void widen(FrameLayout& layout) const {
+    std::vector<FrameVariable>& all = layout.variables;
+    std::ranges::stable_sort(all, {}, &FrameVariable::offset);
+    layout.is_optimised = layout.is_optimised || all.empty();
+    for (size_t first = 0, next = 0; first < all.size(); first = next) {
+      const int64_t start = all[first].offset;
+      int64_t end = start + 1;
+      for (; next < all.size() && all[next].offset < end; ++next)
+        end = std::max<int64_t>(end, all[next].offset + all[next].size);
+      if (!is_c_ && layout.is_optimised)
+        end = next < all.size() ? all[next].offset : std::max<int64_t>(end, 0);
+      for (size_t i = first; i < next; ++i) all[i].offset = start, all[i].size = end - start;
+    }
+  }
+
+  void read_children(Dwarf_Die& parent, const Scope* scope, unsigned depth) {
+    constexpr unsigned deepest = 200;
+    Dwarf_Die entry;
+    if (depth == deepest || dw_.child(&parent, &entry) != 0) return;
+    do {
+      const int tag = dw_.tag(&entry);
+      if (tag == DW_TAG_subprogram) {
+        const std::optional<Scope> function = open_function(entry);
+        read_children(entry, function ? &*function : nullptr, depth + 1);
+        if (function) widen(table_.functions_[function->function]);
+      } else if (scope && (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)) {
+        const Scope inner{scope->function, scope->base, code_of(entry)};
+        read_children(entry, &inner, depth + 1);
+      } else if (scope && (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)) {
+        read_variable(entry, *scope);
+      } else if (tag == DW_TAG_namespace || tag == DW_TAG_structure_type || tag == DW_TAG_class_type) {
+        read_children(entry, nullptr, depth + 1);
+      }
+    } while (dw_.siblingof(&entry, &entry) == 0);
+  }
+
+  const Libdw& dw_ = libdw();
+  FrameTable& table_;
+  std::vector<Dwarf_CFI*> unwinding_;
+  bool is_c_ = false; ///< the unit
+};
+
+FrameTable::FrameTable(const Blob& file) { const Reader reader(*this, DwarfFile(file)); }
+
+const FrameLayout* FrameTable::at(uint64_t address) const {
+  const auto found = code_.upper_bound(address);
+  if (found == code_.end() || address < found->second.start) return nullptr;
+  return &functions_[found->second.function];
+}
+
+} // namespace clew
