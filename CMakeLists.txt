@@ -4,6 +4,10 @@ project(clew VERSION 0.1.0 LANGUAGES C CXX)
 option(CLEW_TESTS "Build the tests" ON)
 option(CLEW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CLEW_PYTHON "Build the Python package" ON)
+if(CLEW_SANITIZE)
+  # A sanitized extension would load only into a sanitized interpreter.
+  set(CLEW_PYTHON OFF)
+endif()
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -14,10 +18,10 @@ foreach(layer base op term solver ir arch lift memory loader cpu os search analy
   add_subdirectory(src/${layer})
 endforeach()
 
-# A sanitized extension loads only into a sanitized interpreter.
-if(CLEW_PYTHON AND NOT CLEW_SANITIZE)
+if(CLEW_PYTHON)
   add_subdirectory(python)
 endif()
+include(cmake/Install.cmake)
 
 if(CLEW_TESTS)
   enable_testing()

@@ -1,7 +1,8 @@
 BUILD ?= build
+PREFIX ?= /usr/local
 CMAKE_OPTIONS ?=
 
-.PHONY: demo build test test-sanitized sweep lint bench configure
+.PHONY: demo build python test test-sanitized sweep lint bench configure install deb wheel
 
 demo: build
 	$(CC) -O1 examples/crackme.c -o $(BUILD)/crackme
@@ -14,8 +15,11 @@ configure:
 build: configure
 	cmake --build $(BUILD) --target clew
 
+python: configure
+	cmake --build $(BUILD) --target clew clew_python
+
 test: configure
-	scripts/install-packages test
+	scripts/install-packages test packages
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 
@@ -34,3 +38,17 @@ lint: configure
 bench: build
 	scripts/install-packages test bench
 	python3 bench/run.py --clew $(BUILD)/bin/clew --scratch $(BUILD)/bench $(BENCH_OPTIONS)
+
+install: python
+	cmake --install $(BUILD) --prefix $(PREFIX) --strip
+
+deb: python
+	scripts/install-packages packages
+	cpack --config $(BUILD)/CPackConfig.cmake
+
+# Builds the sdist, and the wheel from that.
+wheel:
+	scripts/install-packages build packages
+	python3 -m venv $(BUILD)/wheel-tools
+	$(BUILD)/wheel-tools/bin/pip install --quiet build
+	$(BUILD)/wheel-tools/bin/python -m build --outdir $(BUILD)/dist

@@ -5,8 +5,9 @@ function(clew_layer name)
   list(TRANSFORM layer_USES PREPEND clew_)
   add_library(clew_${name} STATIC ${sources})
   set_target_properties(clew_${name} PROPERTIES LINKER_LANGUAGE CXX)
-  target_include_directories(clew_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(clew_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(clew_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LINKS})
+  set_property(GLOBAL APPEND PROPERTY clew_layers clew_${name})
 endfunction()
 
 # clew_test(NAME USES layer... [LINKS library...]) makes the program test_NAME of the current folder.

@@ -1,4 +1,4 @@
-clew_layer(lift USES arch LINKS pyvex)
+clew_layer(lift USES arch LINKS Clew::vex)
 
 # Translations on disk are good only for the code that made them, so they are filed under its hash.
 file(GLOB_RECURSE lifting_sources CONFIGURE_DEPENDS *.cpp *.h ../op/* ../ir/* ../arch/*)

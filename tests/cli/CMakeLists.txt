@@ -1,8 +1,7 @@
-find_program(PYTHON python3 REQUIRED)
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite ${suites})
   cmake_path(GET suite STEM name)
-  add_test(NAME cli_${name} COMMAND ${PYTHON} -B ${suite})
+  add_test(NAME cli_${name} COMMAND ${Python_EXECUTABLE} -B ${suite})
   set_tests_properties(cli_${name} PROPERTIES
     ENVIRONMENT "CLEW=$<TARGET_FILE:clew>;CLEW_SANITIZED=$<BOOL:${CLEW_SANITIZE}>")
 endforeach()

@@ -2,7 +2,6 @@ if(NOT TARGET clew_python)
   return()
 endif()
 
-find_package(Python REQUIRED COMPONENTS Interpreter)
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite ${suites})
   cmake_path(GET suite STEM name)

@@ -55,7 +55,8 @@ SIGNED_RELATIONS = [("SLT", operator.lt), ("SLE", operator.le), ("SGT", operator
 class Builder:
     """Each method returns an expression and its value. Leaves are constants, or symbols listed in `pins`."""
 
-    def __init__(self, claripy, seed, symbolic):
+    def __init__(self, claripy, seed, symbolic, shifts_far):
+        self.shifts_far = shifts_far
         self.c, self.random, self.symbolic, self.pins = claripy, random.Random(seed), symbolic, []
 
     def number(self, width):
@@ -107,8 +108,7 @@ class Builder:
             self.bits(width, depth),
             self.leaf(width),
         )
-        # The real claripy folds a shift by a constant of more than 32 bits as if it were by 0.
-        if y >> 32 and self.symbolic and not b.symbolic:
+        if y >= width and not self.shifts_far:
             return a, x
         return build(self.c, a, b), compute(x, y, width)
 
@@ -195,9 +195,9 @@ class Builder:
         return self.leaf(width)
 
 
-def build(claripy, seed, symbolic):
+def build(claripy, seed, symbolic, shifts_far=True):
     """An expression, its value, and the symbols with their constants."""
-    builder = Builder(claripy, seed, symbolic)
+    builder = Builder(claripy, seed, symbolic, shifts_far)
     return *builder.bits(builder.random.choice(WIDTHS), 3), builder.pins
 
 
@@ -208,8 +208,8 @@ def substituted(claripy, seed):
     return expression.concrete_value
 
 
-def solved(claripy, seed, symbolic=True):
-    expression, _, pins = build(claripy, seed, symbolic)
+def solved(claripy, seed, shifts_far=True):
+    expression, _, pins = build(claripy, seed, True, shifts_far)
     solver = claripy.Solver()
     solver.add([symbol == constant for symbol, constant in pins])
     return solver.eval(expression, 2)
@@ -220,4 +220,5 @@ if __name__ == "__main__":
         import claripy
     except ModuleNotFoundError:
         from angr import claripy
-    print(json.dumps([solved(claripy, seed) for seed in range(int(sys.argv[1]))]))
+    # It folds a shift of a constant by its width or more as if that were by 0.
+    print(json.dumps([solved(claripy, seed, shifts_far=False) for seed in range(int(sys.argv[1]))]))

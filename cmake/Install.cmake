@@ -1,0 +1,88 @@
+# The component `system` is what `cmake --install` and the Debian package hold. `wheel` is pip's.
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME system)
+set(library_folder lib/clew)
+
+# The program finds Clew's libraries wherever pip or a system puts them. One search path serves the build
+# folder too, because CMake pads a path that it will rewrite with entries that mean the current folder.
+set(python python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
+set(search_path ${library_folder} lib/${python}/site-packages/clew/lib lib/${python}/dist-packages/clew/lib
+                lib64/${python}/site-packages/clew/lib clew/lib)
+list(TRANSFORM search_path PREPEND $ORIGIN/../)
+set_target_properties(clew PROPERTIES INSTALL_RPATH "${search_path}" BUILD_WITH_INSTALL_RPATH ON)
+
+function(install_licences destination)
+  foreach(name pyvex capstone nanobind)
+    file(GLOB licences ${${name}_dir}/*.dist-info/licenses/* ${${name}_dir}/*.dist-info/LICENSE*)
+    foreach(licence ${licences})
+      if(IS_DIRECTORY ${licence})
+        install(DIRECTORY ${licence} DESTINATION ${destination}/${name} ${ARGN})
+      else()
+        install(FILES ${licence} DESTINATION ${destination}/${name} ${ARGN})
+      endif()
+    endforeach()
+  endforeach()
+  foreach(package ${system_packages} libz3-4)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION ${destination}/${package} OPTIONAL ${ARGN})
+  endforeach()
+endfunction()
+
+install(TARGETS clew DESTINATION bin)
+install(DIRECTORY ${own_libraries}/ DESTINATION ${library_folder})
+install(DIRECTORY docs examples DESTINATION share/doc/clew)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/clew)
+install_licences(share/doc/clew/licences)
+
+file(GLOB_RECURSE headers src/*.h)
+add_custom_command(OUTPUT include/clew/clew.h DEPENDS ${headers} cmake/PublicHeaders.cmake
+                   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}/src -DOUTPUT=${CMAKE_BINARY_DIR}/include
+                           -P ${PROJECT_SOURCE_DIR}/cmake/PublicHeaders.cmake)
+add_custom_target(public_headers DEPENDS include/clew/clew.h)
+add_dependencies(clew public_headers)
+install(DIRECTORY ${CMAKE_BINARY_DIR}/include/clew DESTINATION include)
+
+get_property(layers GLOBAL PROPERTY clew_layers)
+set_target_properties(clew_api PROPERTIES EXPORT_NAME clew INTERFACE_COMPILE_FEATURES cxx_std_20)
+install(TARGETS ${layers} EXPORT ClewTargets DESTINATION ${library_folder} INCLUDES DESTINATION include)
+install(EXPORT ClewTargets NAMESPACE Clew:: DESTINATION lib/cmake/Clew)
+configure_package_config_file(cmake/ClewConfig.cmake.in package/ClewConfig.cmake INSTALL_DESTINATION lib/cmake/Clew
+                              PATH_VARS library_folder NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+write_basic_package_version_file(package/ClewConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(DIRECTORY ${CMAKE_BINARY_DIR}/package/ DESTINATION lib/cmake/Clew)
+
+if(CLEW_PYTHON)
+  set(package lib/python3/dist-packages/clew)
+  install(TARGETS clew_python DESTINATION ${package})
+  install(DIRECTORY python/clew/ DESTINATION ${package} PATTERN __pycache__ EXCLUDE)
+  install(CODE "file(CREATE_LINK ../../../clew \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${package}/lib\" SYMBOLIC)")
+
+  set(in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+  install(TARGETS clew DESTINATION clew-${PROJECT_VERSION}.data/scripts ${in_wheel})
+  install(TARGETS clew_python DESTINATION clew ${in_wheel})
+  install(DIRECTORY ${own_libraries}/ DESTINATION clew/lib ${in_wheel})
+  install_licences(clew/licences ${in_wheel})
+  # These are not on every system. Clew works without Z3, so that may be absent.
+  string(REGEX MATCH "^[0-9]+" fmt_major ${fmt_VERSION})
+  foreach(name libdw.so.1 libelf.so.1 libfmt.so.${fmt_major} libmimalloc.so.2 libz3.so.4)
+    find_library(${name}_PATH ${name})
+    if(${name}_PATH)
+      file(REAL_PATH ${${name}_PATH} library)
+      install(FILES ${library} DESTINATION clew/lib RENAME ${name} ${in_wheel})
+    endif()
+  endforeach()
+  math(EXPR next_python "${Python_VERSION_MINOR} + 1")
+  set(python_packages ", python3 (>= 3.${Python_VERSION_MINOR}), python3 (<< 3.${next_python})")
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "symbolic execution engine for programs and firmware")
+set(CPACK_PACKAGE_CONTACT "The Clew maintainers")
+set(CPACK_PACKAGE_DIRECTORY ${CMAKE_BINARY_DIR}/dist)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The clew command, the Python package and the C++ library.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libdw1)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libz3-4${python_packages}")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcadical-dev, libelf-dev, libfmt-dev")
+include(CPack)

@@ -1,0 +1,18 @@
+# Copies api/clew.h of SOURCE, and all that it includes, to OUTPUT/clew. There they include each other as
+# <clew/...>, which clashes with none of a user's headers.
+file(REMOVE_RECURSE ${OUTPUT}/clew)
+set(pending api/clew.h)
+while(pending)
+  list(POP_FRONT pending header)
+  string(REPLACE api/clew.h clew.h name ${header})
+  if(EXISTS ${OUTPUT}/clew/${name})
+    continue()
+  endif()
+  file(READ ${SOURCE}/${header} text)
+  set(directive "#include \"([^\"]+)\"")
+  string(REGEX MATCHALL ${directive} included "${text}")
+  list(TRANSFORM included REPLACE ${directive} "\\1")
+  list(APPEND pending ${included})
+  string(REGEX REPLACE ${directive} "#include <clew/\\1>" text "${text}")
+  file(WRITE ${OUTPUT}/clew/${name} "${text}")
+endwhile()
