@@ -1,1 +1,1 @@
-clew_layer(analysis USES os search)
+clew_layer(analysis USES os search formats)

@@ -1,6 +1,7 @@
 #include "analysis/source_files.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -31,6 +32,13 @@ std::vector<std::string_view> source_lines(const Blob* file) {
     rest.remove_prefix(std::min(rest.size(), size + (rest.substr(size, 2) == "\r\n" ? 2 : 1)));
   }
   return lines;
+}
+
+std::string readable(std::string_view code, const std::string& tab) {
+  std::string text;
+  for (const char byte : code)
+    text += is_printable(byte) ? std::string(1, byte) : byte == '\t' ? tab : escaped({&byte, 1});
+  return text;
 }
 
 } // namespace clew

@@ -13,4 +13,7 @@ std::shared_ptr<const Blob> open_source(const std::string& path, const std::stri
 /// None for a null file.
 std::vector<std::string_view> source_lines(const Blob* file);
 
+/// Safe to print. Source code has escapes of its own, so its backslashes stay single.
+std::string readable(std::string_view code, const std::string& tab = " ");
+
 } // namespace clew

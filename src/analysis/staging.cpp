@@ -72,8 +72,8 @@ Staging::Staging(const Launch& launch, const Places& places, Platform& platform,
               });
 }
 
-std::unique_ptr<State> Staging::start(Machine& machine) const {
-  std::unique_ptr<State> state = platform_.start(machine, launch_);
+std::unique_ptr<State> Staging::start(Machine& machine, const Launch& launch) const {
+  std::unique_ptr<State> state = platform_.start(machine, launch);
   for_each_numbers(launch_,
                    [&](InputId id, const NumberInput& input) { declare_numbers(machine, id, input); });
   return state;

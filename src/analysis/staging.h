@@ -13,7 +13,9 @@ public:
           HookTable& hooks);
 
   /// A state at the first instruction, which `machine` has entered.
-  std::unique_ptr<State> start(Machine& machine) const;
+  std::unique_ptr<State> start(Machine& machine) const { return start(machine, launch_); }
+  /// The same with other arguments, variables, files or streams.
+  std::unique_ptr<State> start(Machine& machine, const Launch& launch) const;
   void on_new_code(Machine& machine, Arrival arrival) override;
 
   /// How many instructions ago the path came to the start; nothing if it has not.

@@ -53,13 +53,12 @@ std::string StuckReport::describe_forks() const {
                            total, name, place);
 }
 
-std::vector<std::string> StuckReport::describe() const {
+std::vector<std::string> StuckReport::describe(const std::array<std::string_view, 2>& own_advice) const {
+  const std::string_view advice[] = {"give it more time, or see the query with --dump-queries DIR",
+                                     own_advice[0], own_advice[1]};
   constexpr std::string_view causes[] = {"the solver had not decided a condition for",
                                          "a long run without a fork had not ended for",
                                          "the search had not yet come to"};
-  constexpr std::string_view advice[] = {"give it more time, or see the query with --dump-queries DIR",
-                                         "if it cannot lead to the goal, --avoid it",
-                                         "try a smaller input bound, --avoid or --avoid-output"};
   std::vector<std::string> sentences;
   for (size_t delay = 0; delay < backlog_.size(); ++delay) {
     if (backlog_[delay].empty()) continue;

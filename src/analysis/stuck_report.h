@@ -16,7 +16,8 @@ public:
   void on_cost(Machine& machine, Cost cost, uint64_t branch, uint64_t amount);
   void on_unfinished(Machine& machine, size_t count);
   /// Nothing unless paths were left unfinished. Not while machines are running.
-  std::vector<std::string> describe() const;
+  /// The advice is for a long run, and for paths that wait.
+  std::vector<std::string> describe(const std::array<std::string_view, 2>& own_advice) const;
 
 private:
   struct Tally {

@@ -1,5 +1,5 @@
-// Clew's C++ interface: `solve`, `replay`, `explain` and `run_program`, with what saves and shows their
-// results. They throw `UserError` for a bad option or file. See docs/library.md.
+// Clew's C++ interface: `solve`, `explore`, `replay`, `explain` and `run_program`, with what saves and shows
+// their results. They throw `UserError` for a bad option or file. See docs/library.md.
 #pragma once
 
 #include "analysis/explain/explain.h"
@@ -8,6 +8,7 @@
 #include "analysis/symbol_file.h"
 #include "api/spellings.h"
 #include "base/error.h"
+#include "report/exploration.h"
 #include "report/saved_result.h"
 #include "report/text.h"
 

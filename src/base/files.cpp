@@ -9,6 +9,15 @@
 #include <unistd.h>
 
 namespace clew {
+namespace {
+
+bool put(const std::string& path, const char* mode, std::string_view contents) {
+  std::FILE* file = std::fopen(path.c_str(), mode);
+  const bool written = file && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  return file && std::fclose(file) == 0 && written;
+}
+
+} // namespace
 
 void make_folder(const std::string& path) {
   std::error_code error;
@@ -19,13 +28,14 @@ void make_folder(const std::string& path) {
 void write_file(const std::string& path, std::string_view contents) {
   const std::string draft = fmt::format("{}.{}.part", path, gettid());
   std::remove(draft.c_str());
-  std::FILE* file = std::fopen(draft.c_str(), "wbx");
-  bool written = file && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
-  written = file && std::fclose(file) == 0 && written;
-  if (written && std::rename(draft.c_str(), path.c_str()) == 0) return;
+  if (put(draft, "wbx", contents) && std::rename(draft.c_str(), path.c_str()) == 0) return;
   const int cause = errno;
   std::remove(draft.c_str());
   throw UserError("cannot write {}: {}", escaped(path), std::strerror(cause));
+}
+
+void append_to_file(const std::string& path, std::string_view contents) {
+  if (!put(path, "ab", contents)) throw UserError("cannot write {}: {}", escaped(path), std::strerror(errno));
 }
 
 } // namespace clew

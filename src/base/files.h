@@ -12,4 +12,7 @@ void make_folder(const std::string& path);
 /// Replaces the file at once: a reader sees the old contents or the new, never a part.
 void write_file(const std::string& path, std::string_view contents);
 
+/// Makes the file if it is missing.
+void append_to_file(const std::string& path, std::string_view contents);
+
 } // namespace clew

@@ -2,10 +2,17 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /main.cpp$)
 add_library(clew_cli STATIC ${sources})
 target_link_libraries(clew_cli PUBLIC clew_api)
+# `clew cc` carries the header and the runtime that harnesses are built with.
+foreach(part klee.h runtime.c)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS guests/${part})
+  file(READ guests/${part} text)
+  file(CONFIGURE OUTPUT embedded/${part}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endforeach()
+target_include_directories(clew_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(clew main.cpp)
 target_link_libraries(clew PRIVATE clew_cli)
 # Parsing options takes no time at any level, and this one compiles fastest.
-set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(options.cpp explore_options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT CLEW_SANITIZE)
   # Forking states allocates much, and with glibc's allocator a second worker gains far less.
   find_library(MIMALLOC mimalloc REQUIRED)

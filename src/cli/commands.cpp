@@ -18,10 +18,32 @@ Report solve_command(const Invocation& invocation, StopFlag& stop) {
   } catch (const UserError& error) {
     warning = fmt::format("clew: the answer is not saved: {}\n", error.what());
   }
+  if (!invocation.page.empty()) {
+    // The search may have used up the time, and an answer has raised the flag.
+    StopFlag fresh;
+    const bool is_found = solution.status == Solution::Status::Found;
+    write_file(invocation.page, to_html(solution, invocation.launch.program,
+                                        is_found ? examine(solution.launch, {}, {}, invocation.options, fresh)
+                                                 : Exploration()));
+  }
   const int status = solution.status == Solution::Status::Found         ? success
                      : solution.status == Solution::Status::Unreachable ? negative
                                                                         : incomplete;
   return {status, to_json(solution, saved), to_text(solution, saved), warning};
+}
+
+int status_of(const Exploration& result) {
+  return !result.bugs.empty() ? negative : result.is_complete() ? success : incomplete;
+}
+
+Report explore_command(const Invocation& invocation, StopFlag& stop) {
+  const Exploration result =
+      invocation.saves ? explore_into(invocation.output_folder, invocation.writes_ktests, invocation.launch,
+                                      invocation.exploring, invocation.options, stop)
+                       : explore(invocation.launch, invocation.exploring, invocation.options, stop);
+  const int status = status_of(result);
+  return {status == incomplete && invocation.allows_incomplete ? success : status, to_json(result),
+          to_text(result)};
 }
 
 SavedResult open_result(const Invocation& invocation) {
@@ -37,12 +59,21 @@ int status_of(const Replay& replay) {
 
 Report replay_command(const Invocation& invocation, StopFlag& stop) {
   const SavedResult saved = open_result(invocation);
+  if (saved.bug) {
+    std::string output;
+    const Exploration run =
+        examine(saved.launch, saved.bug->checks, saved.bug->claim, invocation.options, stop, &output);
+    const Replay result = as_replay(run, std::move(output));
+    return {status_of(result), to_json(result),
+            to_text(result) + (run.bugs.empty() ? "" : '\n' + to_text(run.bugs[0]))};
+  }
   const Replay result = replay(saved.launch, saved.goals, invocation.options, stop);
   return {status_of(result), to_json(result), to_text(result)};
 }
 
 Report explain_command(const Invocation& invocation, StopFlag& stop) {
   const SavedResult saved = open_result(invocation);
+  if (saved.bug) throw UserError("explain takes an answer of solve; a bug's folder is for clew replay");
   const Explanation result = explain(saved.launch, saved.goals, invocation.options, stop, saved.given);
   return {result.cut_short ? incomplete : status_of(result.replay), to_json(result), to_text(result)};
 }
@@ -67,6 +98,7 @@ Report run_command(const Invocation& invocation, StopFlag& stop) {
 Report perform(const Invocation& invocation, StopFlag& stop) {
   switch (invocation.command) {
   case Invocation::Command::Solve: return solve_command(invocation, stop);
+  case Invocation::Command::Explore: return explore_command(invocation, stop);
   case Invocation::Command::Replay: return replay_command(invocation, stop);
   case Invocation::Command::Explain: return explain_command(invocation, stop);
   case Invocation::Command::Run: return run_command(invocation, stop);

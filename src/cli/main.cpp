@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/cc.h"
 #include "cli/commands.h"
 
 #include <algorithm>
@@ -67,7 +68,8 @@ int perform_and_print(Invocation& invocation, bool json) {
   if (invocation.command == Command::Run) connect_streams(invocation.launch, json);
   if (!invocation.launch.pass_through) stop_on_signals();
   std::optional<ProgressLine> progress;
-  if (invocation.command == Command::Solve) progress.emplace(invocation.options);
+  if (invocation.command == Command::Solve || invocation.command == Command::Explore)
+    progress.emplace(invocation.options);
   const Report report = perform(invocation, stop_flag);
   progress.reset();
   print(report.warning, stderr);
@@ -87,6 +89,9 @@ int run_command_line(const std::vector<std::string>& words) {
   const bool json =
       std::find(words.begin(), std::ranges::find(words, "--"), "--json") != std::ranges::find(words, "--");
   try {
+    if (!words.empty() && words[0] == "cc")
+      return words.size() == 1 || words[1] == "--help" ? (print(cc_help()), success)
+                                                       : build_harness(std::span(words).subspan(1));
     Invocation invocation = parse_command_line(words);
     return perform_and_print(invocation, json);
   } catch (const UserError& error) {

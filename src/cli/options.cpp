@@ -2,43 +2,16 @@
 
 #include "base/text.h"
 #include "cli/fuzzball.h"
+#include "cli/option_parts.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 
 namespace clew {
 namespace {
 
 using Command = Invocation::Command;
-using Handler = std::function<void(const std::string&)>;
-
-/// An option that takes one value each time that it is given. The value is never split or trimmed.
-void add_repeatable(CLI::App& app, const std::string& name, const std::string& value_name,
-                    const std::string& help, const Handler& handle) {
-  app.add_option(
-         name, [handle](const CLI::results_t& values) { return std::ranges::for_each(values, handle), true; },
-         help)
-      ->type_name(value_name)
-      ->allow_extra_args(false)
-      ->trigger_on_parse()
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-}
-
-Handler append_to(std::vector<std::string>& list) {
-  return [&list](const std::string& text) { list.push_back(text); };
-}
-
-template <class Number>
-Number parse_number(const std::string& text, std::string_view option, Number least, Number most) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || !(number >= least && number <= most))
-    throw UserError("{} takes a number from {} to {}, not \"{}\"", option, least, most, escaped(text));
-  return number;
-}
-
 void add_common_options(CLI::App& app, Invocation& into) {
   EngineOptions& options = into.options;
   app.option_defaults()->group("Sandbox");
@@ -224,7 +197,7 @@ void add_search_options(CLI::App& app, Invocation& into) {
   app.add_option("--dump-queries", solver.slow_query_folder, "Write slow queries there, as SMT-LIB")
       ->type_name("DIR");
   app.add_option("--output,-o", into.output_folder,
-                 "Where the answer goes (default: a new folder in clew-out)")
+                 "Where the results go (default: a new folder in clew-out)")
       ->type_name("DIR");
 }
 
@@ -311,6 +284,15 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_inversion_options(*solve, invocation.goals.inversion);
     add_launch_options(*solve, invocation);
     add_common_options(*solve, invocation);
+    solve->add_option("--html", invocation.page, "Write a page with the answer and the code that it runs")
+        ->type_name("FILE");
+  }
+  if (CLI::App* explore =
+          add_command(Command::Explore, "explore", "Generate tests, find bugs and measure coverage")) {
+    add_search_options(*explore, invocation);
+    add_explore_options(*explore, invocation);
+    add_launch_options(*explore, invocation);
+    add_common_options(*explore, invocation);
   }
   if (CLI::App* run = add_command(Command::Run, "run", "Run a program concretely, inside the sandbox")) {
     add_launch_options(*run, invocation);
@@ -320,11 +302,12 @@ Invocation parse_command_line(std::span<const std::string> words) {
                           add_command(Command::Explain, "explain",
                                       "Show the branches and input bytes that decided a result")}) {
     if (!saved) continue;
-    saved->add_option("RESULT", invocation.launch.program, "The folder that solve saved")
+    saved->add_option("RESULT", invocation.launch.program, "The folder of an answer or a bug")
         ->required()
         ->type_name("");
     add_common_options(*saved, invocation);
   }
+  app.add_subcommand("cc", "Build a harness that was written for KLEE or libFuzzer");
   app.add_subcommand("fuzzball", "Solve, with FuzzBALL's spelling of the options");
 
   const auto separator = std::ranges::find(words, "--");
@@ -341,13 +324,17 @@ Invocation parse_command_line(std::span<const std::string> words) {
     throw UserError("{}; see clew --help", escaped(error.what()));
   }
   if (invocation.command == Command::Help)
-    throw UserError("give a command: solve, run, replay, explain or fuzzball; see clew --help");
+    throw UserError("give a command: solve, explore, run, replay, explain, cc or fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");
-  for (auto word = separator; word != words.end() && ++word != words.end();)
-    invocation.launch.arguments.push_back(invocation.command == Command::Run ? Input{*word}
-                                                                             : parse_input(*word));
+  for (auto rest = words.subspan(separator - words.begin() + (separator != words.end())); !rest.empty();) {
+    const size_t taken = invocation.command == Command::Explore ? take_klee_option(rest, invocation) : 0;
+    if (taken == 0)
+      invocation.launch.arguments.push_back(invocation.command == Command::Run ? Input{rest[0]}
+                                                                               : parse_input(rest[0]));
+    rest = rest.subspan(std::max<size_t>(taken, 1));
+  }
   for (const std::string& path : invocation.symbol_files)
     std::ranges::move(read_symbols(path, invocation.launch), std::back_inserter(invocation.launch.symbols));
   return invocation;

@@ -7,7 +7,7 @@
 namespace clew {
 
 struct Invocation {
-  enum class Command : uint8_t { Help, Run, Solve, Replay, Explain };
+  enum class Command : uint8_t { Help, Run, Solve, Explore, Replay, Explain };
   Command command = Command::Help;
   std::string help;
   /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
@@ -15,6 +15,10 @@ struct Invocation {
   std::vector<std::pair<std::string, std::string>> spellings;
   Launch launch; ///< to replay or explain, `program` is the saved result
   Goals goals;
+  ExploreOptions exploring;
+  bool writes_ktests = false;
+  bool allows_incomplete = false;
+  std::string page; ///< of HTML, for solve
   EngineOptions options;
   bool saves = true; ///< whether results are written to a folder
   std::string output_folder;

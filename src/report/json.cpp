@@ -1,17 +1,11 @@
 #include "report/json.h"
 
+#include "analysis/explore/explore.h"
 #include "base/text.h"
-
-#include <fmt/core.h>
-#include <nlohmann/json.hpp>
+#include "report/json_parts.h"
 
 namespace clew {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// Names need not be UTF-8, and no control character may reach a terminal.
-std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
 Json named_inputs(const std::vector<NamedInput>& inputs) {
   Json object = Json::object();
@@ -25,54 +19,12 @@ Json listed_inputs(const std::vector<Input>& inputs) {
   return list;
 }
 
-std::string in_hex(uint64_t number) { return fmt::format("{:#x}", number); }
-
 /// Null for one that says nothing of its own.
 Json parameter_of(const Parameter& parameter) {
   if (parameter.kind == Parameter::Kind::String || parameter.kind == Parameter::Kind::Buffer)
     return to_hex(parameter.input.bytes);
   if (parameter.kind != Parameter::Kind::Number) return nullptr;
   return in_hex(parameter.number.values.empty() ? parameter.number.fixed : parameter.number.values[0].value);
-}
-
-Json inputs_of(const Launch& launch) {
-  Json json = {{"stdin", to_hex(launch.standard_input.bytes)},
-               {"args", listed_inputs(launch.arguments)},
-               {"env", named_inputs(launch.environment)},
-               {"files", named_inputs(launch.files)},
-               {"memory", Json::object()}};
-  if (launch.connection) json["connection"] = to_hex(launch.connection->bytes);
-  if (!launch.datagrams.empty()) json["datagrams"] = listed_inputs(launch.datagrams);
-  for (const MemoryInput& region : launch.memory)
-    json["memory"][in_hex(region.address)] = to_hex(region.input.bytes);
-  for (const Parameter& parameter : launch.parameters) json["params"].push_back(parameter_of(parameter));
-  for (const auto& [place, result] : launch.skipped)
-    for (const NumberInput::Entry& entry : result.values)
-      json["returns"][place].push_back(in_hex(entry.value));
-  if (!launch.board) return json;
-  json["devices"] = Json::array();
-  for (const auto& [value, width, address] : launch.board->reads.values)
-    json["devices"].push_back({{"address", in_hex(address)}, {"size", width / 8}, {"value", in_hex(value)}});
-  return json;
-}
-
-Json stats_of(const SearchStats& stats) {
-  return {{"paths", stats.paths},
-          {"instructions", stats.instructions},
-          {"solver_queries", stats.solver_queries},
-          {"seconds", stats.seconds},
-          {"compiled_instructions", stats.compiled_instructions},
-          {"sat_calls", stats.sat_calls}};
-}
-
-Json outcome_of(const Outcome& outcome) {
-  constexpr const char* names[] = {"exited", "crashed", "incomplete", "returned", "ended"};
-  Json json = {{"status", names[static_cast<int>(outcome.kind)]}, {"description", outcome.description}};
-  if (outcome.kind == Outcome::Kind::Returned) json["result"] = in_hex(outcome.result);
-  for (const std::string& buffer : outcome.buffers) json["buffers"].push_back(to_hex(buffer));
-  if (outcome.kind == Outcome::Kind::Exited || outcome.kind == Outcome::Kind::Crashed)
-    json[outcome.kind == Outcome::Kind::Exited ? "exit_code" : "signal"] = outcome.code;
-  return json;
 }
 
 Json reading_of(const Explanation::Reading& reading) {
@@ -100,6 +52,48 @@ Json step_of(const Explanation::Step& step) {
 }
 
 } // namespace
+
+Json inputs_of(const Launch& launch) {
+  Json json = {{"stdin", to_hex(launch.standard_input.bytes)},
+               {"args", listed_inputs(launch.arguments)},
+               {"env", named_inputs(launch.environment)},
+               {"files", named_inputs(launch.files)},
+               {"memory", Json::object()}};
+  if (launch.connection) json["connection"] = to_hex(launch.connection->bytes);
+  if (!launch.datagrams.empty()) json["datagrams"] = listed_inputs(launch.datagrams);
+  for (const MemoryInput& region : launch.memory)
+    json["memory"][in_hex(region.address)] = to_hex(region.input.bytes);
+  for (const Parameter& parameter : launch.parameters) json["params"].push_back(parameter_of(parameter));
+  for (const auto& [place, result] : launch.skipped)
+    for (const NumberInput::Entry& entry : result.values)
+      json["returns"][place].push_back(in_hex(entry.value));
+  for (const KTest::Object& object : harness_objects(launch))
+    json["objects"].push_back({{"name", object.name}, {"bytes", to_hex(object.bytes)}});
+  if (!launch.board) return json;
+  json["devices"] = Json::array();
+  for (const auto& [value, width, address] : launch.board->reads.values)
+    json["devices"].push_back({{"address", in_hex(address)}, {"size", width / 8}, {"value", in_hex(value)}});
+  return json;
+}
+
+Json outcome_of(const Outcome& outcome) {
+  constexpr const char* names[] = {"exited", "crashed", "incomplete", "returned", "ended"};
+  Json json = {{"status", names[static_cast<int>(outcome.kind)]}, {"description", outcome.description}};
+  if (outcome.kind == Outcome::Kind::Returned) json["result"] = in_hex(outcome.result);
+  for (const std::string& buffer : outcome.buffers) json["buffers"].push_back(to_hex(buffer));
+  if (outcome.kind == Outcome::Kind::Exited || outcome.kind == Outcome::Kind::Crashed)
+    json[outcome.kind == Outcome::Kind::Exited ? "exit_code" : "signal"] = outcome.code;
+  return json;
+}
+
+Json stats_of(const SearchStats& stats) {
+  return {{"paths", stats.paths},
+          {"instructions", stats.instructions},
+          {"solver_queries", stats.solver_queries},
+          {"seconds", stats.seconds},
+          {"compiled_instructions", stats.compiled_instructions},
+          {"sat_calls", stats.sat_calls}};
+}
 
 std::string_view status_name(const Replay& replay) {
   return replay.reached ? "found" : replay.outcome.kind != Outcome::Kind::Incomplete ? "missed" : "unknown";

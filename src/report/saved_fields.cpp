@@ -39,6 +39,17 @@ void list_fields(auto&& field, NumberInput& input) {
   field("values", input.values);
 }
 
+void list_fields(auto&& field, Claim& claim) {
+  field("pc", claim.pc), field("address", claim.address), field("object", claim.object),
+      field("on_stack", claim.is_on_stack);
+}
+
+void list_fields(auto&& field, SavedBug& bug) {
+  field("leaks", bug.checks.leaks), field("uninitialized", bug.checks.uninitialized),
+      field("float_division", bug.checks.float_division);
+  field("claim", bug.claim);
+}
+
 void list_fields(auto&& field, Parameter& parameter) {
   field("kind", parameter.kind), field("number", parameter.number), field("bytes", parameter.input);
   field("room", parameter.room), field("place", parameter.place);
@@ -50,7 +61,7 @@ void list_fields(auto&& field, Board& board) {
 }
 
 void list_fields(auto&& field, SavedResult& saved) {
-  auto& [launch, goals, given] = saved;
+  auto& [launch, goals, given, bug] = saved;
   field("program", launch.program), field("name", launch.name), field("seed", launch.seed);
   field("stdin", launch.standard_input), field("args", launch.arguments), field("env", launch.environment),
       field("files", launch.files);
@@ -61,14 +72,14 @@ void list_fields(auto&& field, SavedResult& saved) {
 }
 
 void list_later_fields(auto&& field, SavedResult& saved) {
-  auto& [launch, goals, given] = saved;
+  auto& [launch, goals, given, bug] = saved;
   field("given", given), field("connection", launch.connection), field("datagrams", launch.datagrams),
       field("no_libs", launch.no_libs);
   field("start", launch.start), field("end", goals.end_places), field("call", launch.call),
       field("params", launch.parameters);
   field("find_return", goals.find_return), field("memory", launch.memory), field("skipped", launch.skipped);
   field("board", launch.board), field("image_base", launch.image_base), field("symbols", launch.symbols);
-  field("conditions", goals.conditions), field("target", goals.target);
+  field("conditions", goals.conditions), field("target", goals.target), field("bug", bug);
 }
 
 std::vector<std::string_view> names_of(NumberInput::Kind /*kind*/) { return {"fixed", "", "generated"}; }

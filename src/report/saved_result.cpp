@@ -51,6 +51,9 @@ std::string emulator_for(const Launch& launch) {
 }
 
 std::string command_for(const Launch& launch, const fs::path& folder) {
+  if (launch.call == fuzz_target && launch.parameters.empty())
+    return fmt::format("{}{} {}", emulator_for(launch), path_word(launch.program),
+                       path_word(folder / "stdin"));
   if (launch.board || !launch.call.empty() || !launch.memory.empty() || !launch.skipped.empty()) return "";
   std::string command;
   for (const NamedInput& file : launch.files)
@@ -82,10 +85,10 @@ std::string replay_command(const Launch& launch, const fs::path& folder) {
   return command;
 }
 
-Json describe(const Launch& launch, const Goals& goals) {
+Json describe(SavedResult saved) {
+  const Launch launch = saved.launch;
   Json json = {{"clew_result", format_version},
                {"program_hash", hash_of(Blob::of_file(launch.program)->text())}};
-  SavedResult saved{launch, goals};
   saved.launch.program = fs::absolute(launch.program);
   if (launch.name.empty()) saved.launch.name = launch.program;
   for_each_input(launch, [&](InputId id, const Input& input) {
@@ -95,10 +98,9 @@ Json describe(const Launch& launch, const Goals& goals) {
   return json;
 }
 
-} // namespace
-
-SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::string& folder) {
-  const std::string text = describe(launch, goals).dump(2) + '\n';
+SavedAnswer save(const SavedResult& saved, const std::string& folder) {
+  const Launch& launch = saved.launch;
+  const std::string text = describe(saved).dump(2) + '\n';
   const fs::path place =
       folder.empty() ? fs::path("clew-out") / (fs::path(launch.program).filename().native().substr(0, 100) +
                                                '-' + hash_of(text).substr(0, 8))
@@ -112,6 +114,16 @@ SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::str
     write_file(place / fmt::format("datagram{}", i + 1), launch.datagrams[i].bytes);
   write_file(place / "result.json", text);
   return {place, command_for(launch, place), replay_command(launch, place)};
+}
+
+} // namespace
+
+SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::string& folder) {
+  return save({launch, goals}, folder);
+}
+
+SavedAnswer save_result(const Launch& launch, const SavedBug& bug, const std::string& folder) {
+  return save({.launch = launch, .bug = bug}, folder);
 }
 
 SavedAnswer save_result(const Solution& solution, const Goals& goals, const std::string& folder) {
@@ -132,7 +144,8 @@ SavedResult load_result(const std::string& path) {
   try {
     const Json json = Json::parse(blob->text(), refuse_deep);
     if (!json.contains("clew_result"))
-      throw UserError("{} is not a saved result; give the folder that clew solve named", escaped(file));
+      throw UserError("{} is not a saved result; give a folder that clew solve or explore named",
+                      escaped(file));
     if (const Json& format = json.at("clew_result");
         !format.is_number_integer() || format < 1 || format > format_version)
       throw UserError("{} has format {}, and this clew reads formats 1 to {}", escaped(file),

@@ -1,6 +1,7 @@
 // An answer on disk: a folder with result.json, and the inputs as plain files. See docs/formats.md.
 #pragma once
 
+#include "analysis/explore/explore.h"
 #include "report/json.h"
 
 namespace clew {
@@ -12,10 +13,18 @@ SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::str
 /// the first.
 SavedAnswer save_result(const Solution& solution, const Goals& goals, const std::string& folder);
 
+/// What it takes to see a bug again.
+struct SavedBug {
+  Checks checks;
+  std::optional<Claim> claim;
+};
+SavedAnswer save_result(const Launch& launch, const SavedBug& bug, const std::string& folder);
+
 struct SavedResult {
   Launch launch; ///< grants no access but to the program
   Goals goals;
   std::vector<std::string> given; ///< the keys of the inputs that no search chose
+  std::optional<SavedBug> bug;    ///< in place of goals
 };
 
 /// `path` is the folder or its result.json. Throws `UserError` if it is damaged or the program has changed.

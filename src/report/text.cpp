@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include "analysis/explore/explore.h"
 #include "base/bits.h"
 #include "base/text.h"
 #include "os/input/input_list.h"
@@ -9,12 +10,6 @@
 
 namespace clew {
 namespace {
-
-std::string list(std::string_view title, const std::vector<std::string>& items) {
-  std::string text = items.empty() ? "" : fmt::format("\n{}:\n", title);
-  for (const std::string& item : items) text += fmt::format("  {}\n", item);
-  return text;
-}
 
 std::string number_text(const NumberInput::Entry& entry, bool is_signed) {
   return is_signed ? fmt::format("{} ({:#x})", to_signed(entry.value, entry.width), entry.value)
@@ -38,26 +33,14 @@ std::string devices_text(const NumberInput& reads) {
   return text;
 }
 
-std::string inputs_text(const Launch& launch) {
-  std::map<std::pair<InputId::Kind, uint32_t>, std::string> lines;
-  for_each_input(launch, [&](InputId id, const Input& input) {
-    if (input.generated)
-      lines[{id.kind, id.index}] =
-          fmt::format("  {}: \"{}\"\n", input_name(launch, id), escaped(input.bytes));
-  });
-  for_each_numbers(launch, [&](InputId id, const NumberInput& input) {
-    std::vector<std::string> numbers;
-    for (const NumberInput::Entry& entry : input.values)
-      numbers.push_back(number_text(entry, input.is_signed));
-    if (!numbers.empty())
-      lines[{id.kind, id.index}] =
-          id.kind == InputId::Kind::Device
-              ? devices_text(input)
-              : fmt::format("  {}: {}\n", input_name(launch, id), fmt::join(numbers, ", "));
-  });
-  std::string text;
-  for (const auto& [id, line] : lines) text += line;
-  return text;
+/// One that has the size of an integer is shown as a little-endian one too.
+std::string object_text(const KTest::Object& object) {
+  const size_t size = object.bytes.size();
+  uint64_t number = 0;
+  for (size_t i = size; i-- > 0;) number = number << 8 | static_cast<uint8_t>(object.bytes[i]);
+  return fmt::format("  object {}: \"{}\"{}\n", escaped(object.name), escaped(object.bytes),
+                     size == 2 || size == 4 || size == 8 ? fmt::format(" ({})", to_signed(number, 8 * size))
+                                                         : "");
 }
 
 std::string answers_text(const Solution& solution) {
@@ -111,6 +94,45 @@ std::string step_text(const Explanation::Step& step) {
 
 } // namespace
 
+std::string list(std::string_view title, const std::vector<std::string>& items) {
+  std::string text = items.empty() ? "" : fmt::format("\n{}:\n", title);
+  for (const std::string& item : items) text += fmt::format("  {}\n", item);
+  return text;
+}
+
+std::string inputs_text(const Launch& launch) {
+  std::map<std::pair<InputId::Kind, uint32_t>, std::string> lines;
+  for_each_input(launch, [&](InputId id, const Input& input) {
+    if (input.generated)
+      lines[{id.kind, id.index}] =
+          fmt::format("  {}: \"{}\"\n", input_name(launch, id), escaped(input.bytes));
+  });
+  for_each_numbers(launch, [&](InputId id, const NumberInput& input) {
+    std::vector<std::string> numbers;
+    for (const NumberInput::Entry& entry : input.values)
+      numbers.push_back(number_text(entry, input.is_signed));
+    if (!numbers.empty())
+      lines[{id.kind, id.index}] =
+          id.kind == InputId::Kind::Device
+              ? devices_text(input)
+              : fmt::format("  {}: {}\n", input_name(launch, id), fmt::join(numbers, ", "));
+  });
+  std::string text;
+  for (const auto& [id, line] : lines) text += line;
+  for (const KTest::Object& object : harness_objects(launch)) text += object_text(object);
+  return text;
+}
+
+std::string output_text(std::string_view output) {
+  std::vector<std::string> lines;
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    lines.push_back(escaped(line));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return list("output", lines);
+}
+
 std::string progress_text(const SearchStats& stats) {
   return fmt::format("{:.2f} s, {} paths{}, {} instructions, {} solver queries", stats.seconds, stats.paths,
                      stats.waiting == 0 ? "" : fmt::format(" and {} waiting", stats.waiting),
@@ -136,14 +158,8 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
 }
 
 std::string to_text(const Replay& replay) {
-  std::vector<std::string> lines;
-  for (std::string_view rest = replay.output; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    lines.push_back(escaped(line));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-  }
   return fmt::format("{}\nthe program {}\n{}{}{}", verdict_text(replay), replay.outcome.description,
-                     buffers_text(replay.outcome), list("output", lines),
+                     buffers_text(replay.outcome), output_text(replay.output),
                      list("assumptions", replay.assumptions));
 }
 

@@ -16,9 +16,9 @@ constexpr uint64_t heavy_run = 300'000;
 
 } // namespace
 
-Portfolio::Portfolio(Machine& machine, Analysis& analysis, bool has_other_workers)
+Portfolio::Portfolio(Machine& machine, Analysis& analysis, const SearchOptions& options)
     : machine_(machine), analysis_(analysis), compass_(machine.setup().translator),
-      portions_(has_other_workers ? 4 : 1) {}
+      portions_(options.jobs > 1 ? 4 : 1), proves_(options.lanes_prove) {}
 
 void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
   for (const auto& state : first_) {
@@ -58,7 +58,7 @@ void Portfolio::after_run(const State& state, Pause pause) {
   if (forks_ < many_forks) return;
   open_from_start(make_merging_lane(compass_), head_start);
   open_from_start(make_novelty_lane(compass_), 2 * head_start);
-  open_from_start(make_pruning_lane(machine_), 3 * head_start);
+  if (proves_) open_from_start(make_pruning_lane(machine_), 3 * head_start);
 }
 
 /// Recovers code for about a quarter of the plain search's work.
@@ -90,7 +90,7 @@ bool Portfolio::end_turn(uint64_t work) {
   Share& share = shares_[*running_];
   Lane& lane = *share.lane;
   share.work += lane.is_productive() ? work / share.portions : work * idle_weight;
-  if (lane.size() == 0 && lane.is_complete()) return shares_.erase(shares_.begin() + *running_), true;
+  if (lane.size() == 0 && lane.is_complete() && proves_) return true;
   if (std::unique_ptr<Lane> rival = lane.take_rival()) open_from_start(std::move(rival), 0);
   if (lane.size() == 0 || lane.size() > most_states) shares_.erase(shares_.begin() + *running_);
   return false;

@@ -10,7 +10,7 @@ namespace clew {
 /// productive, and an eighth of that otherwise.
 class Portfolio {
 public:
-  Portfolio(Machine& machine, Analysis& analysis, bool has_other_workers);
+  Portfolio(Machine& machine, Analysis& analysis, const SearchOptions& options);
 
   /// The plain search calls these around each run, and they open the lanes that it calls for. The machine
   /// still holds the forks.
@@ -38,7 +38,8 @@ private:
   uint64_t next_survey_ = 0; ///< in the plain search's work
   bool is_directed_ = false;
   uint64_t portions_; ///< of a productive lane; more if other workers carry the plain search on
-  States first_;      ///< together they stand for every path
+  bool proves_;
+  States first_; ///< together they stand for every path
   uint64_t forks_ = 0;
   std::unique_ptr<State> last_forked_;
   uint64_t requests_at_fork_ = 0;

@@ -71,8 +71,7 @@ void Worker::share_turn() {
   else
     take_turn();
   // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
-  if (portfolio_->end_turn(effort() - start) && !team_.stop.raised() && team_.options.lanes_prove)
-    team_.is_finished = true;
+  if (portfolio_->end_turn(effort() - start) && !team_.stop.raised()) team_.is_finished = true;
 }
 
 void Worker::sample(Cost cost, uint64_t branch, uint64_t amount) {
@@ -187,8 +186,7 @@ void Worker::publish_stats() {
 void Worker::run() {
   if (team_.options.strategy == StrategyKind::Fair && !team_.setup.bus) {
     if (auto own = team_.analysis.strategy(mix(team_.options.seed, number_))) strategy_ = std::move(own);
-    if (number_ == 0 && team_.options.merges)
-      portfolio_.emplace(machine_, team_.analysis, team_.options.jobs > 1);
+    if (number_ == 0 && team_.options.merges) portfolio_.emplace(machine_, team_.analysis, team_.options);
   }
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {

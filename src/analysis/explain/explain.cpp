@@ -35,14 +35,6 @@ Launch traced(Launch launch, std::span<const std::string> given) {
   return launch;
 }
 
-/// Source code has escapes of its own, so its backslashes stay single.
-std::string readable(std::string_view code) {
-  std::string text;
-  for (const char byte : code)
-    text += is_printable(byte) ? std::string(1, byte) : byte == '\t' ? " " : escaped({&byte, 1});
-  return text;
-}
-
 std::string text_of(const SourceLine& line, const std::string& program) {
   const std::shared_ptr<const Blob> file = open_source(line.file, program);
   const std::vector<std::string_view> lines = source_lines(file.get());

@@ -2,6 +2,7 @@
 
 #include "analysis/conditions/target.h"
 #include "analysis/invert/invert.h"
+#include "analysis/searching.h"
 #include "analysis/solve/answers.h"
 #include "analysis/solve/bearing.h"
 #include "analysis/solve/bounds.h"
@@ -17,11 +18,6 @@
 
 namespace clew {
 namespace {
-
-void append(std::vector<std::string>& list, const std::vector<std::string>& more) {
-  for (const std::string& sentence : more)
-    if (std::ranges::count(list, sentence) == 0) list.push_back(sentence);
-}
 
 /// One search, with or without summaries.
 class Solving final : public Analysis {
@@ -50,8 +46,6 @@ public:
   }
 
 private:
-  void note_used(Machine& machine);
-
   Engine& engine_;
   const Launch& launch_;
   const Goals& goals_;
@@ -62,20 +56,11 @@ private:
   StuckReport stuck_;
   Search* search_ = nullptr;
   bool may_invert_ = true;
-  std::mutex mutex_;
-  std::vector<InputId> used_; ///< of the inputs that are on offer
+  UsedInputs used_{launch_};
 };
 
-void Solving::note_used(Machine& machine) {
-  for_each_input(launch_, [&](InputId id, const Input& input) {
-    if (!is_on_offer(id, input) || !is_declared(machine, id)) return;
-    const std::lock_guard lock(mutex_);
-    if (std::ranges::count(used_, id) == 0) used_.push_back(id);
-  });
-}
-
 void Solving::on_end(Machine& machine) {
-  note_used(machine);
+  used_.note(machine);
   watch_.judge_ending(machine);
   if (!machine.state().unchecked.is(1)) return;
   const Ending& ending = *machine.state().ending;
@@ -84,16 +69,12 @@ void Solving::on_end(Machine& machine) {
     return search_->finish();
   }
   if (answers_ && ending.kind == Ending::Kind::Goal) answers_->consider(machine, rig_.staging);
-  if (ending.kind == Ending::Kind::Unsupported) machine.report({Caveat::Kind::Gap, ending.detail, ""});
+  report_cut_path(machine, engine_);
   // That is far more often a wrong library or a fault of ours than what the program does for real.
   if (ending.kind == Ending::Kind::Crashed && machine.state().last_fork.address == 0 &&
       machine.state().path.variable_bits() == 0)
     machine.report({Caveat::Kind::Gap, "the program crashes before any input matters, with " + ending.detail,
                     "see whether clew run does what the real program does"});
-  if (ending.kind == Ending::Kind::Exhausted)
-    machine.report(
-        {Caveat::Kind::Gap, ending.detail,
-         engine_.stop.raised() ? "" : "if it would finish, raise --max-memory or give a --timeout"});
 }
 
 void Solving::on_lull(uint64_t work) {
@@ -104,7 +85,7 @@ void Solving::on_lull(uint64_t work) {
 }
 
 void Solving::on_unfinished(Machine& machine, size_t count) {
-  note_used(machine);
+  used_.note(machine);
   stuck_.on_unfinished(machine, count);
 }
 
@@ -114,32 +95,21 @@ Solution Solving::run(bool with_summaries) {
   std::optional<Summaries> summaries;
   if (const System* system = engine_.platform->system(); system && with_summaries)
     observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, goals_.avoid_output.empty()));
-  SearchOptions search_options = options.search;
-  // With no time limit, a loop that never ends must still end its path.
-  constexpr uint64_t patience = 20'000'000'000;
-  if (!options.limits.seconds)
-    search_options.path_instructions = std::min(search_options.path_instructions, patience);
-  const auto search = std::make_shared<Search>(rig_.machine_setup(observers), search_options, *this,
-                                               engine_.stop, engine_.watchdog);
-  if (options.on_progress)
-    engine_.watchdog.on_tick([&options, watched = std::weak_ptr(search)] {
-      if (const auto running = watched.lock()) options.on_progress(running->stats());
-    });
-  search_ = search.get();
-  constexpr uint64_t work_on_request = 50'000'000;
-  if (with_summaries == options.summaries && goals_.inversion.is_asked_for()) on_lull(work_on_request);
-  search->run();
-  engine_.watchdog.on_tick(nullptr);
-  static auto* const kept = new std::vector<std::shared_ptr<Search>>;
-  if (!options.frees_states) kept->push_back(search);
+  const SearchStats stats =
+      run_search(engine_, rig_.machine_setup(observers), options.search, *this, [&](Search& search) {
+        search_ = &search;
+        constexpr uint64_t work_on_request = 50'000'000;
+        if (with_summaries == options.summaries && goals_.inversion.is_asked_for()) on_lull(work_on_request);
+      });
 
-  Solution solution{.assumptions = describe_bounds(launch_, used_), .stats = search->stats()};
+  Solution solution{.assumptions = describe_bounds(launch_, used_.list()), .stats = stats};
   if (answers_ && answers_->found().size() == answers_->wanted()) return solution;
-  append(solution.assumptions, rig_.describe(Caveat::Kind::Assumption));
+  append_new(solution.assumptions, rig_.describe(Caveat::Kind::Assumption));
   if (!options.solver.command.empty())
     solution.assumptions.emplace_back("the solver that was named is right where it answers unsat");
-  append(solution.reasons, stuck_.describe());
-  append(solution.reasons, rig_.describe(Caveat::Kind::Gap));
+  append_new(solution.reasons, stuck_.describe({"if it cannot lead to the goal, --avoid it",
+                                                "try a smaller input bound, --avoid or --avoid-output"}));
+  append_new(solution.reasons, rig_.describe(Caveat::Kind::Gap));
   if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))
     solution.reasons.insert(solution.reasons.begin(), engine_.stop_reason());
   return solution;
@@ -157,7 +127,7 @@ Solution search(Engine& engine, const Launch& launch, const Goals& goals, Answer
   if (answers.wanted() > 1)
     second.assumptions.emplace_back("summaries were not enough, so each spelling of a number counts");
   // An input that failed its replay may work with the code that the library picks for another processor.
-  if (!second.reasons.empty() || answers.has_failed_replay()) append(second.reasons, first.reasons);
+  if (!second.reasons.empty() || answers.has_failed_replay()) append_new(second.reasons, first.reasons);
   return second;
 }
 
@@ -168,7 +138,7 @@ bool later_lines_matter(Engine& engine, const Goals& goals, const Answers& answe
     const Solution checked = check.run(engine.options.summaries);
     solution.stats += checked.stats;
     if (check.has_miss()) return true;
-    append(solution.reasons, checked.reasons);
+    append_new(solution.reasons, checked.reasons);
   }
   return false;
 }
@@ -212,7 +182,7 @@ Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, 
   solution.assumptions.push_back(
       fmt::format("the input was run again from {}, with no summaries",
                   launch.call.empty() ? "the program's start" : "the call of " + escaped(launch.call)));
-  for (const Answers::Answer& answer : found) append(solution.assumptions, answer.replay.assumptions);
+  for (const Answers::Answer& answer : found) append_new(solution.assumptions, answer.replay.assumptions);
   return solution;
 }
 

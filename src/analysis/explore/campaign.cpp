@@ -1,0 +1,96 @@
+#include "analysis/explore/campaign.h"
+
+#include "os/input/input_list.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+constexpr unsigned most_attempts = 8;
+
+size_t hash_of(const Launch& launch) {
+  uint64_t hash = 0;
+  for_each_input(
+      launch, [&](InputId, const Input& input) { hash = mix(hash, std::hash<std::string>()(input.bytes)); });
+  for_each_numbers(launch, [&](InputId, const NumberInput& input) {
+    for (const NumberInput::Entry& entry : input.values) hash = mix(hash, entry.value);
+  });
+  return hash;
+}
+
+/// A line may have been compiled several times over, and a stack may run out anywhere in a recursion.
+std::string site_of(const Bug& bug) {
+  const StackFrame& site = bug.site();
+  if (bug.kind == BugKind::StackOverflow) return "";
+  return site.line != 0 ? fmt::format("{}:{}", site.file, site.line) : site.place;
+}
+
+} // namespace
+
+bool Campaign::keep_test(Test test) {
+  if (!inputs_.insert(hash_of(test.launch)).second) return false;
+  test.number = ++test_count_;
+  test.edges = coverage_.edges() + test.new_edges;
+  test.seconds = engine.watchdog.seconds();
+  if (wanted.on_test) wanted.on_test(test);
+  if (wanted.keeps_tests) result_.tests.push_back(std::move(test));
+  return true;
+}
+
+void Campaign::keep_bug(Bug bug) {
+  bug.seconds = engine.watchdog.seconds();
+  if (wanted.on_bug) wanted.on_bug(bug);
+  result_.bugs.push_back(std::move(bug));
+  if (wanted.stops_at_bug) engine.stop.raise(StopCause::Finished);
+}
+
+Trial Campaign::try_input(const Candidate& candidate) {
+  Trial trial =
+      run_trial(engine, code, candidate.launch, wanted.checks, candidate.claim, candidate.instructions);
+  const std::lock_guard lock(mutex_);
+  for (const uint64_t edge : candidate.edges) coverage_.note_attempt(edge);
+  const bool has_new_bug = trial.bug && sites_.emplace(trial.bug->kind, site_of(*trial.bug)).second;
+  const size_t new_edges = coverage_.count_new(trial);
+  if ((new_edges != 0 || has_new_bug || candidate.is_kept) && keep_test({.launch = candidate.launch,
+                                                                         .ending = trial.outcome,
+                                                                         .new_edges = new_edges,
+                                                                         .is_seed = candidate.is_seed}))
+    coverage_.add(trial, test_count_);
+  if (has_new_bug) keep_bug(*trial.bug);
+  return trial;
+}
+
+void Campaign::add_test(Launch launch) {
+  const std::lock_guard lock(mutex_);
+  keep_test({.launch = std::move(launch)});
+}
+
+bool Campaign::is_settled(uint64_t edge) const {
+  const std::lock_guard lock(mutex_);
+  return coverage_.is_settled(edge);
+}
+
+size_t Campaign::edges() const {
+  const std::lock_guard lock(mutex_);
+  return coverage_.edges();
+}
+
+bool Campaign::is_open(BugKind kind, uint64_t pc) {
+  const std::lock_guard lock(mutex_);
+  unsigned& attempts = attempts_[{kind, pc}];
+  return attempts < most_attempts && ++attempts != 0;
+}
+
+void Campaign::close(BugKind kind, uint64_t pc) {
+  const std::lock_guard lock(mutex_);
+  attempts_[{kind, pc}] = most_attempts;
+}
+
+Exploration Campaign::finish() {
+  result_.coverage = coverage_.report();
+  result_.tree = coverage_.tree();
+  return std::move(result_);
+}
+
+} // namespace clew

@@ -1,0 +1,131 @@
+#include "analysis/explore/checks/block_plan.h"
+
+#include "arch/x86.h"
+
+namespace clew {
+namespace {
+
+using ir::Code;
+
+bool is_division(Code code) { return code >= Code::UDiv && code <= Code::SRemWide; }
+
+/// Past changes of width and of byte order.
+ir::Ref source_of(const ir::Block& block, ir::Ref value) {
+  while (block.code[value].code == Code::ByteSwap || block.code[value].code == Code::ZeroExtend ||
+         block.code[value].code == Code::SignExtend ||
+         (block.code[value].code == Code::Extract && block.code[value].detail == 0))
+    value = block.code[value].a;
+  return value;
+}
+
+} // namespace
+
+void BlockPlan::mark(unsigned place, Step step) {
+  marks.resize(block.code.size());
+  if (std::exchange(marks[place], 1) == 0)
+    steps_.emplace(std::ranges::lower_bound(steps_, place, {}, &PlacedStep::first), place, std::move(step));
+  is_simple = false;
+}
+
+void BlockPlan::split(ir::Ref sum, Step& step, unsigned depth) const {
+  const ir::Instruction& at = block.code[sum];
+  if (at.code == Code::Constant) {
+    step.constant += at.number();
+    ++step.constants;
+  } else if (at.code == Code::Add && depth > 0) {
+    split(at.a, step, depth - 1);
+    split(at.b, step, depth - 1);
+  } else if (at.code == Code::Sub && depth > 0 && block.code[at.b].code == Code::Constant) {
+    split(at.a, step, depth - 1);
+    step.constant -= block.code[at.b].number();
+    ++step.constants;
+  } else {
+    step.addends.push_back({sum, cell_of(sum)});
+  }
+}
+
+Cell BlockPlan::cell_at(ir::Ref address) const {
+  const ir::Instruction& at = block.code[address];
+  const bool has_offset = at.code == Code::Add && block.code[at.b].code == Code::Constant;
+  const ir::Instruction& base = has_offset ? block.code[at.a] : at;
+  if (base.code != Code::Get) return {};
+  return {Cell::Kind::Memory, base.detail, static_cast<int32_t>(has_offset ? block.code[at.b].number() : 0)};
+}
+
+Cell BlockPlan::cell_of(ir::Ref value) const {
+  const ir::Instruction& at = block.code[source_of(block, value)];
+  return at.code == Code::Get    ? Cell{Cell::Kind::Register, at.detail}
+         : at.code == Code::Load ? cell_at(at.a)
+                                 : Cell{};
+}
+
+/// Whether `value` is what the cell held, plus a constant.
+bool BlockPlan::moves(ir::Ref value, Cell cell) const {
+  Step sum;
+  split(source_of(block, value), sum, 4);
+  return sum.addends.size() == 1 && sum.addends[0].cell == cell;
+}
+
+bool BlockPlan::replaces(Cell cell) const {
+  if (cell.kind == Cell::Kind::Register) return replaced_slots_.contains(cell.slot);
+  return cell.kind == Cell::Kind::Memory &&
+         (written_slots_.contains(cell.slot) || std::ranges::count(replaced_cells_, cell) != 0);
+}
+
+/// The compiler itself chose the fixed places in a frame and among the globals, so those need no check.
+void BlockPlan::plan_access(unsigned place, const Arch& arch) {
+  const ir::Instruction& at = block.code[place];
+  const bool is_store = at.code == Code::Store, is_program = owner == CodeMap::Owner::Program;
+  if (const Cell cell = cell_at(at.a); is_store && cell.kind != Cell::Kind::None && !moves(at.b, cell))
+    replaced_cells_.push_back(cell);
+  if (!is_store && !is_program) return;
+  Step step;
+  split(at.a, step, 4);
+  const auto is_based_on = [&](Slot slot) {
+    return step.addends.size() == 1 && step.addends[0].cell == Cell{Cell::Kind::Register, slot};
+  };
+  const bool has_frame_pointer = arch.id <= ArchId::X86 && frame && !frame->is_optimised;
+  if (!step.addends.empty() && !is_based_on(arch.stack_pointer) &&
+      !(has_frame_pointer && is_based_on(x86_slot::bp)))
+    return mark(place, std::move(step));
+  if (is_program && is_store && arch.calls.link &&
+      cell_of(at.b) == Cell{Cell::Kind::Register, *arch.calls.link})
+    mark(place, {Step::Kind::SaveLink});
+}
+
+/// The check comes before any trap.
+void BlockPlan::plan_division(unsigned place, unsigned mark_place) {
+  const ir::Instruction& at = block.code[place];
+  const ir::Ref divisor = at.arity == 3 ? at.c : at.b;
+  if (block.code[divisor].code == Code::Constant && block.code[divisor].number() != 0) return;
+  for (unsigned earlier = std::max<unsigned>(mark_place, divisor); earlier < place; ++earlier)
+    if (block.code[earlier].code == Code::ExitIf && block.code[earlier].jump() == ir::Jump::Divide)
+      place = earlier;
+  mark(place, {Step::Kind::Division, divisor});
+}
+
+BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& code, const Checks& checks)
+    : block(planned), owner(code.owner(planned.address)) {
+  if (owner == CodeMap::Owner::Loader) return;
+  const bool is_program = owner == CodeMap::Owner::Program;
+  if (is_program) frame = code.frame_at(arch.code_address(block.address));
+  written_slots_ = block.writes;
+  for (unsigned place = 0, mark_place = 0; place < block.code.size(); ++place) {
+    const ir::Instruction& at = block.code[place];
+    if (at.code == Code::Load || at.code == Code::Store) plan_access(place, arch);
+    if (!is_program) continue;
+    if (at.code == Code::Mark) mark_place = place;
+    if (at.code == Code::Put && !moves(at.a, {Cell::Kind::Register, at.detail}))
+      replaced_slots_.insert(at.detail);
+    if (is_division(at.code)) plan_division(place, mark_place);
+    if (at.code == Code::FloatDiv && checks.float_division) mark(place, {Step::Kind::FloatDivision, at.b});
+    if (at.code == Code::ExitIf && at.jump() == ir::Jump::Plain && checks.uninitialized)
+      mark(place, {Step::Kind::Branch, at.a});
+    if ((at.code == Code::Exit || at.code == Code::ExitIf) && at.jump() != ir::Jump::Plain &&
+        at.jump() <= ir::Jump::Return)
+      is_simple = false;
+    if (at.code == Code::Exit && block.code[at.a].code != Code::Constant) is_simple = false;
+  }
+}
+
+} // namespace clew

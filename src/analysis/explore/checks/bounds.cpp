@@ -1,0 +1,212 @@
+#include "analysis/explore/checks/bounds.h"
+
+#include "base/text.h"
+#include "loader/source_names.h"
+#include "os/input/stream.h"
+#include "term/rule.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+using Kind = MemoryObject::Kind;
+
+/// The constants that are added in `sum`. Nothing if it chooses among what may be pointers.
+std::optional<uint64_t> constant_part(Part sum, unsigned depth = 8) {
+  if (sum.is_concrete()) return sum.number();
+  if (sum.is(Op::Ite) || sum.is_lookup()) {
+    constexpr uint64_t far = 1 << 16;
+    return sum.facts().min < far || sum.facts().min == 0 ? std::optional<uint64_t>(0) : std::nullopt;
+  }
+  // The rewriter joins a base and an offset that have no bit in common.
+  const bool joins = sum.is(Op::Or) && (sum[0].live_bits() & sum[1].live_bits()) == 0;
+  if (sum.is(Op::Concat) && sum[0].is_concrete()) return sum[0].number() << sum[1].width();
+  if (depth == 0 || !(sum.is(Op::Add) || sum.is(Op::Sub) || joins)) return 0;
+  const auto first = constant_part(sum[0], depth - 1), second = constant_part(sum[1], depth - 1);
+  if (!first || !second) return std::nullopt;
+  return (sum.is(Op::Sub) ? *first - *second : *first + *second) & low_mask(sum.width());
+}
+
+std::string name_of(const MemoryObject& object) {
+  switch (object.kind) {
+  case Kind::Heap: return object.block->freed ? "a freed heap block" : "a heap block";
+  case Kind::Global: return "the global " + escaped(source_name(object.name));
+  case Kind::Local: return "the local variable " + escaped(object.name);
+  default: return "the stack between two return addresses";
+  }
+}
+
+} // namespace
+
+uint64_t frame_address(const Arch& arch, const CallRecord& call) {
+  return call.stack_pointer + (!arch.calls.link           ? arch.word_bytes()
+                               : arch.id == ArchId::S390x ? arch.calls.first_stack_argument
+                                                          : 0);
+}
+
+std::optional<MemoryObject> Bounds::on_stack(uint64_t address) const {
+  const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+  const Arch& arch = machine_.arch();
+  constexpr uint64_t largest_stack = 8 << 20;
+  uint64_t floor = stack_pointer(machine_) - arch.calls.red_zone, pc = machine_.pc();
+  if (calls.empty() || address - floor > largest_stack || address >= calls[0].stack_pointer)
+    return std::nullopt;
+  std::optional<MemoryObject> frame;
+  for (auto call = calls.rbegin(); call != calls.rend(); pc = call++->caller) {
+    const uint64_t origin = frame_address(arch, *call);
+    if (const FrameLayout* layout = address < origin ? code_.frame_at(pc) : nullptr) {
+      const uint64_t in_file = pc - std::ranges::find_if(code_.own_modules(), [&](const Module& one) {
+                                      return one.holds(pc);
+                                    })->bias;
+      for (const FrameVariable& variable : layout->variables)
+        if (address - (origin + variable.offset) < variable.size &&
+            std::ranges::any_of(variable.scope, [&](const auto& code) {
+              return in_file >= code.first && in_file < code.second;
+            }))
+          return MemoryObject{Kind::Local, origin + variable.offset, machine_.word(variable.size),
+                              variable.name};
+    }
+    if (!frame && call->slot > address && address >= floor)
+      frame = {Kind::Frame, floor, machine_.word(call->slot - floor)};
+    if (call->slot != 0) floor = call->slot + arch.word_bytes();
+    if (address < origin && (frame || address < floor)) break;
+  }
+  return frame;
+}
+
+std::optional<MemoryObject> Bounds::object_at(uint64_t address) const {
+  if (const HeapBlock* block = heap_blocks(machine_).at(address))
+    return MemoryObject{Kind::Heap, block->start, block->size, "", block};
+  if (const CodeMap::Global* global = code_.global_at(address))
+    return MemoryObject{Kind::Global, global->start, machine_.word(global->end - global->start),
+                        global->name};
+  return code_.has_plain_stacks() ? on_stack(address) : std::nullopt;
+}
+
+std::optional<MemoryObject> Bounds::claimed_object(uint64_t address) const {
+  if (!claim_ || claim_->pc != machine_.pc()) return std::nullopt;
+  const uint64_t origin = claim_->is_on_stack ? stack_pointer(machine_) : 0;
+  return machine_.word(origin + claim_->address).is(address)
+             ? object_at(machine_.word(origin + claim_->object).number())
+             : std::nullopt;
+}
+
+/// An optimiser folds constants into a base, which may then lie in another object. But whatever the input
+/// adds to a base, one access is meant for one object: so any that it can stay in will do.
+std::optional<MemoryObject> Bounds::object_for(const MemoryUse& use) const {
+  if (use.address.is_concrete()) {
+    const std::optional<MemoryObject> claimed = claimed_object(use.address.number());
+    return claimed ? claimed : object_at(use.address.number());
+  }
+  const std::optional<uint64_t> base = constant_part(Part(use.address));
+  if (!base || machine_.memory().accessible(*base, 1, Read) == 0) return std::nullopt;
+  const Stride reach = machine_.solver().bounds(machine_.state().path, use.address);
+  std::optional<MemoryObject> frame;
+  for (const uint64_t guess : {*base, machine_.state().path.model().evaluate(use.address), reach.first}) {
+    const std::optional<MemoryObject> object = object_at(guess);
+    if (!object || !is_possible(machine_, ult(use.address - object->start, object->size))) continue;
+    if (object->kind != Kind::Frame) return object;
+    if (!frame) frame = object;
+  }
+  return frame;
+}
+
+Value Bounds::is_outside(const MemoryUse& use, const MemoryObject& object) const {
+  const Value offset = use.address - object.start, is_done = ne(use.size, 0);
+  if (object.block && object.block->freed) return is_done;
+  if (use.size.is_concrete() && object.size.is_concrete())
+    return use.size.number() > object.size.number() ? is_done
+                                                    : is_done & ~ule(offset, object.size - use.size);
+  return is_done & ~(ule(offset, object.size) & ule(use.size, object.size - offset));
+}
+
+Finding Bounds::finding_for(const MemoryUse& use, const MemoryObject& object) const {
+  const std::string action = use.access == Write ? "write" : "read";
+  Finding finding{BugKind::OutOfBounds,
+                  use.function.empty() ? "a " + action : fmt::format("{}'s {}", use.function, action),
+                  Overrun{use.address, use.size, object.start, object.size, name_of(object),
+                          object.kind == Kind::Heap,
+                          object.kind == Kind::Local || object.kind == Kind::Frame}};
+  if (object.block) finding.allocated = *object.block->allocated;
+  if (object.block && object.block->freed)
+    finding.kind = BugKind::UseAfterFree, finding.freed = *object.block->freed;
+  return finding;
+}
+
+void Bounds::check_inside(const MemoryUse& use, const MemoryObject& object) const {
+  if (const Value is_bad = is_outside(use, object); !is_bad.is(0))
+    suspect(machine_, is_bad, [&] { return finding_for(use, object); });
+}
+
+/// The address chooses among pointers, or is all the input's.
+void Bounds::check_scattered(const MemoryUse& use) const {
+  constexpr size_t most_places = 4096, most_objects = 64;
+  const HeapBlocks& heap = heap_blocks(machine_);
+  const Stride reach = machine_.solver().bounds(machine_.state().path, use.address);
+  if (heap.runs.empty() || reach.last < heap.start || reach.first >= heap.end) return;
+  std::vector<const HeapBlock*> blocks;
+  const auto check_slot = [&](const HeapBlock& block) {
+    if (std::ranges::count(blocks, &block) != 0) return;
+    blocks.push_back(&block);
+    constexpr uint64_t near = 32;
+    const MemoryObject object = *object_at(block.start);
+    suspect(machine_, within(use.address, block.start - near, block.slot_end - 1) & is_outside(use, object),
+            [&] { return finding_for(use, object); });
+  };
+  if (const auto places = machine_.solver().candidates(machine_.state().path, use.address, most_places)) {
+    for (const uint64_t place : *places)
+      if (const HeapBlock* block = heap.at(place)) check_slot(*block);
+    return;
+  }
+  for (const auto& run : std::vector(heap.runs))
+    for (const HeapBlock& block : *run) {
+      if (block.slot_end <= reach.first || block.start - page_size > reach.last) continue;
+      if (blocks.size() == most_objects)
+        return machine_.report(
+            {Caveat::Kind::Gap, "a pointer can go to too many heap blocks to check them all", ""});
+      check_slot(block);
+    }
+}
+
+void Bounds::check(const MemoryUse& use) const {
+  if (const std::optional<MemoryObject> object = object_for(use)) return check_inside(use, *object);
+  if (use.address.is_symbolic()) check_scattered(use);
+}
+
+void Bounds::check_stack_write(uint64_t address, uint64_t size, bool is_by_program) const {
+  const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+  const Arch& arch = machine_.arch();
+  const uint64_t top = stack_pointer(machine_), word = arch.word_bytes();
+  if (calls.empty() || address + size <= top || address > calls[0].stack_pointer + word ||
+      !code_.has_plain_stacks())
+    return;
+  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+    if (call->slot >= top && call->slot < address + size && address < call->slot + word)
+      return report_finding(machine_, {BugKind::OutOfBounds,
+                                       "a write goes past its buffer on the stack, into a return address"});
+    if (call->slot > address + size) break;
+  }
+  // Above main, its arguments and the room that a callee may use there, the stack is the C library's own.
+  const uint64_t margin = arch.calls.first_stack_argument + 8 * word;
+  if (is_by_program && calls.size() > 1 && address >= calls[1].stack_pointer + margin &&
+      address < calls[0].stack_pointer && !code_.is_static() && code_.is_entry_code(calls[0].caller) &&
+      !code_.is_program(calls[1].caller))
+    report_finding(machine_, {BugKind::OutOfBounds,
+                              "a write goes past its buffer on the stack, and past the frame of main"});
+}
+
+void Bounds::check_receivers(const MemoryUse& use) const {
+  const std::vector<uint64_t> receivers = call_stack(machine_).receivers;
+  const uint64_t address = use.address.number();
+  std::optional<MemoryObject> passed;
+  for (const uint64_t receiver : receivers) {
+    const std::optional<MemoryObject> object = address >= receiver ? object_at(receiver) : std::nullopt;
+    if (!object || object->block) continue;
+    if (address < object->end()) return check_inside(use, *object);
+    if (address == object->end()) passed = object;
+  }
+  if (passed) check_inside(use, *passed);
+}
+
+} // namespace clew

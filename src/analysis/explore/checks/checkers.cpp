@@ -1,0 +1,140 @@
+#include "analysis/explore/checks/checkers.h"
+
+#include "analysis/explore/checks/library_calls.h"
+#include "analysis/runtime_code.h"
+#include "os/libc/call.h"
+
+#include <csignal>
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+/// Functions through which a library or a compiler's own checks give up.
+constexpr struct {
+  std::string_view name;
+  BugKind kind;
+  std::string_view what;
+} alarms[] = {{"__stack_chk_fail", BugKind::OutOfBounds,
+               "a write has gone past its buffer on the stack, into the canary"},
+              {"__chk_fail", BugKind::OutOfBounds, "a fortified function finds that its buffer is too small"},
+              {"__ubsan_handle_add_overflow", BugKind::SignedOverflow, "a signed addition overflows"},
+              {"__ubsan_handle_sub_overflow", BugKind::SignedOverflow, "a signed subtraction overflows"},
+              {"__ubsan_handle_mul_overflow", BugKind::SignedOverflow, "a signed multiplication overflows"},
+              {"__ubsan_handle_negate_overflow", BugKind::SignedOverflow, "a signed negation overflows"},
+              {"__ubsan_handle_divrem_overflow", BugKind::SignedOverflow, "a signed division overflows"}};
+
+/// Nothing is mapped below this, so a null pointer with an offset ends up there.
+constexpr uint64_t null_pages = 1 << 16;
+
+} // namespace
+
+Checkers::Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks,
+                   std::optional<Claim> claim)
+    : rig_(rig), launch_(launch), code_(code), checks_(checks), claim_(claim), allocator_(checks) {
+  if (!launch.call.empty())
+    rig.places.add(launch.call, PlaceWatch::Role::Goal, [](Machine& machine) {
+      if (!is_direct_call(machine)) push_call(machine, 0);
+    });
+}
+
+void Checkers::hook(const Module& module, std::string_view name, const std::function<void(Machine&)>& run) {
+  for_function(rig_.resolvers, module, name, [this, run](uint64_t function) {
+    const std::lock_guard lock(mutex_);
+    if (hooked_.insert(function).second) rig_.hooks.add({function, run});
+  });
+}
+
+void Checkers::start(Machine& machine) {
+  const auto defines_malloc = [](const Module& module) {
+    return !module.image->symbols_named("malloc").empty();
+  };
+  const bool has_own_heap = !code_.is_static() && std::ranges::any_of(code_.own_modules(), defines_malloc);
+  const bool is_replaceable = !launch_.no_libs && !has_own_heap;
+  std::set<std::string_view> imports;
+  for (const Module& module : code_.own_modules())
+    for (const std::string_view name : module.image->imports()) imports.insert(name);
+  for (const Module& module : code_.libraries()) {
+    if (is_replaceable)
+      for (const std::string_view name : Allocator::functions())
+        hook(module, name, allocator_.hook_for(name));
+    for (const Contract& contract : contracts())
+      for (const std::string& name : libc::forms_of(contract.function))
+        if (code_.is_static() || imports.contains(name))
+          hook(module, name,
+               [this, &contract](Machine& called) { check_call(called, bounds(called), contract, claim_); });
+  }
+  for (const std::vector<Module>* modules : {&code_.libraries(), &code_.own_modules()})
+    for (const Module& module : *modules)
+      for (const auto& alarm : alarms)
+        for (const char* ending : {"", "_abort"})
+          hook(module, std::string(alarm.name) + ending, [&alarm](Machine& called) {
+            report_finding(called, {alarm.kind, std::string(alarm.what)});
+          });
+
+  if (!rig_.engine.platform->system() || !code_.has_plain_stacks()) return;
+  if (launch_.no_libs ? imports.contains("malloc") || imports.contains("calloc") ||
+                            imports.contains("realloc") || imports.contains("_Znwm")
+                      : has_own_heap)
+    machine.report({Caveat::Kind::Gap,
+                    has_own_heap ? "the heap is not checked, since the program has an allocator of its own"
+                                 : "the heap is not checked without the C library",
+                    has_own_heap ? "" : "leave out --no-libs"});
+  else if (code_.is_static() && code_.own_modules()[0].image->stripped())
+    machine.report(
+        {Caveat::Kind::Gap,
+         "the heap and the library's calls are not checked in a program that is both static and stripped",
+         ""});
+}
+
+void Checkers::on_new_code(Machine& machine, Arrival /*arrival*/) {
+  if (code_.update(machine) && !has_started_) {
+    has_started_ = true;
+    start(machine);
+  }
+}
+
+std::optional<Finding> Checkers::finding_for_crash(Machine& machine) const {
+  const Ending& ending = *machine.state().ending;
+  Finding finding{BugKind::Crash, "the program is killed by " + ending.detail};
+  const LastFault* fault = machine.state().thread().components.find<LastFault>();
+  switch (ending.code.number()) {
+  case SIGABRT: finding.kind = BugKind::Abort; break;
+  case SIGILL: finding.kind = BugKind::IllegalInstruction; break;
+  // A divisor of 0 in the program's own code is reported before it traps.
+  case SIGFPE:
+    finding.kind = code_.is_program(machine.pc()) && machine.arch().id <= ArchId::X86
+                       ? BugKind::SignedOverflow
+                       : BugKind::DivisionByZero;
+    break;
+  case SIGTRAP:
+  case SIGSYS: break;
+  case SIGSEGV:
+  case SIGBUS:
+    if (!fault || (fault->access != Execute && fault->pc != machine.pc())) break;
+    finding.trace = trace_of(machine);
+    finding.trace[0] = fault->pc;
+    if (fault->address < null_pages)
+      finding.kind = BugKind::NullDereference;
+    else if (fault->access != Execute &&
+             machine.memory().accessible(stack_pointer(machine) - page_size, 1, Write) == 0 &&
+             fault->address + page_size - stack_pointer(machine) < 1 << 20)
+      finding.kind = BugKind::StackOverflow;
+    else if (fault->access != Execute && !machine.memory().mappings().find(fault->address))
+      finding.kind = BugKind::OutOfBounds;
+    break;
+  default: return std::nullopt;
+  }
+  return finding;
+}
+
+const Finding* Checkers::judge_ending(Machine& machine) const {
+  State& state = machine.state();
+  if (state.ending->kind == Ending::Kind::Exited && checks_.leaks) Allocator::find_leak(machine);
+  if (state.ending->kind == Ending::Kind::Crashed)
+    if (std::optional<Finding> finding = finding_for_crash(machine))
+      report_finding(machine, std::move(*finding));
+  return state.components.find<Finding>();
+}
+
+} // namespace clew

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "analysis/explore/checks/inspector.h"
+#include "analysis/rig.h"
+
+#include <set>
+
+namespace clew {
+
+/// All the checks of one search or one run. Subscribe it before the summaries.
+class Checkers final : public Observer {
+public:
+  Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks, std::optional<Claim> claim);
+
+  void on_new_code(Machine& machine, Arrival arrival) override;
+  std::unique_ptr<Monitor> make_monitor(Machine& machine, std::unique_ptr<Tracker> tracker) const {
+    return std::make_unique<Inspector>(machine, code_, checks_, claim_, std::move(tracker));
+  }
+
+  /// Of a state that has ended. A crash or a leak is given a finding here. Null if there is no bug.
+  const Finding* judge_ending(Machine& machine) const;
+
+  Allocator& allocator() { return allocator_; }
+  Bounds bounds(Machine& machine) const { return {machine, code_, claim_}; }
+
+private:
+  void hook(const Module& module, std::string_view name, const std::function<void(Machine&)>& run);
+  void start(Machine& machine);
+  std::optional<Finding> finding_for_crash(Machine& machine) const;
+
+  Rig& rig_;
+  const Launch& launch_;
+  CodeMap& code_;
+  const Checks& checks_;
+  const std::optional<Claim> claim_;
+  Allocator allocator_;
+  bool has_started_ = false; ///< set before any fork, so only one thread writes it
+  std::mutex mutex_;
+  std::set<uint64_t> hooked_;
+};
+
+} // namespace clew

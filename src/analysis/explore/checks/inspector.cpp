@@ -1,0 +1,254 @@
+#include "analysis/explore/checks/inspector.h"
+
+#include "analysis/explore/checks/uninitialized.h"
+#include "os/input/stream.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+using Owner = CodeMap::Owner;
+
+/// How far past its variable an access is still taken for the next of a walk.
+constexpr uint64_t longest_step = 64;
+
+uint64_t magnitude(uint64_t number, unsigned width) { return std::min(number, -number & low_mask(width)); }
+
+} // namespace
+
+BlockPlan& Inspector::plan_of(const ir::Block& block) {
+  BlockPlan*& recent = recent_[(block.address ^ block.address >> 10) % recent_.size()];
+  if (!recent || &recent->block != &block)
+    recent = &plans_.try_emplace(&block, block, machine_.arch(), code_, checks_).first->second;
+  return *recent;
+}
+
+bool Inspector::may_compile(const ir::Block& block) {
+  const BlockPlan& plan = plan_of(block);
+  if (plan.owner != Owner::Program || !plan.is_simple) return plan.is_simple;
+  const CallStack& stack = call_stack(machine_);
+  return std::ranges::none_of(stack.cursors, [&](const Cursor& cursor) {
+    return cursor.depth == stack.calls.size() && cursor.cell.kind != Cell::Kind::None;
+  });
+}
+
+void Inspector::forget_replaced_pointers() {
+  const CallStack& stack = call_stack(machine_);
+  for (size_t i = stack.cursors.size(), depth = stack.calls.size();
+       i-- > 0 && call_stack(machine_).cursors[i].depth == depth;)
+    if (running_->replaces(call_stack(machine_).cursors[i].cell))
+      edit_call_stack(machine_).cursors[i].cell = {};
+}
+
+const uint8_t* Inspector::on_block(const ir::Block& block, Arrival arrival) {
+  running_ = &plan_of(block);
+  host_writes_.clear();
+  const State& state = machine_.state();
+  if (state.process().is_foreign) return nullptr;
+  if (running_->owner == Owner::Program) {
+    if (arrival.jump == ir::Jump::Call || arrival.jump == ir::Jump::Return) running_->is_simple = false;
+    drop_finished_calls(machine_);
+    forget_replaced_pointers();
+    // A state that a jump has forked off begins at its target.
+    const bool is_forked = arrival.from == 0 && state.instructions - state.last_fork.instructions <= 1 &&
+                           state.last_fork.address != block.address;
+    tracker_->on_block(block, is_forked ? state.last_fork.address : arrival.from);
+  }
+  return running_->marks.empty() ? nullptr : running_->marks.data();
+}
+
+/// Unoptimised code adds an index to the very pointer that the source names.
+std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, const Step& step,
+                                                        uint64_t pointer, Cell cell) const {
+  const unsigned width = use.address.width();
+  const uint64_t base = (pointer + step.constant) & low_mask(width);
+  const bool is_passed = cell.kind == Cell::Kind::Memory;
+  if (!running_->frame || running_->frame->is_optimised || step.addends.size() != 1U + (pointer != 0) ||
+      step.constants > 1 || to_signed(use.address.number() - base, width) < 0)
+    return std::nullopt;
+  const std::optional<MemoryObject> object = bounds_.object_at(base);
+  if (!object || !object->is_variable()) return std::nullopt;
+  constexpr uint64_t largest_scalar = 8;
+  const bool is_meant =
+      is_passed ? step.constants == 0
+                : base == object->start && (object->size.number() > largest_scalar || step.constant == base);
+  return is_meant ? object : std::nullopt;
+}
+
+void Inspector::check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
+  const uint64_t address = use.address.number(), size = use.size.number(), pc = machine_.pc();
+  const unsigned width = use.address.width();
+  uint64_t pointer = 0;
+  Cell cell;
+  for (const BlockPlan::Addend& addend : step.addends)
+    if (const Value value = operands.value(addend.ref);
+        value.is_concrete() &&
+        magnitude(value.number(), width) >
+            std::max(magnitude(pointer, width), magnitude(step.constant & low_mask(width), width)))
+      pointer = value.number(), cell = addend.cell;
+  if (running_->replaces(cell)) cell = {};
+
+  const CallStack& stack = call_stack(machine_);
+  const auto depth = static_cast<uint32_t>(stack.calls.size());
+  const auto last = std::find_if(stack.cursors.rbegin(), stack.cursors.rend(), [&](const Cursor& one) {
+    return one.depth != depth || one.instruction == pc;
+  });
+  const bool has_cursor = last != stack.cursors.rend() && last->depth == depth;
+  const bool goes_on =
+      has_cursor && (last->base == pointer || (last->cell == cell && cell.kind != Cell::Kind::None));
+  if (goes_on && address >= last->start && address + size <= last->end) return;
+  std::optional<MemoryObject> meant = bounds_.claimed_object(address);
+  if (!meant && goes_on && address + longest_step >= last->start && address < last->end + longest_step)
+    meant = bounds_.object_at(last->start);
+  if (!meant) meant = indexed_variable(use, step, pointer, cell);
+  if (meant) bounds_.check_inside(use, *meant);
+  if (machine_.state().ending) return;
+
+  const std::optional<MemoryObject> object = bounds_.object_at(address);
+  const bool is_array =
+      object && object->is_variable() && object->size.number() >= 2 * size && address + size <= object->end();
+  const bool may_move = cell.kind != Cell::Kind::None || step.addends.size() > (pointer != 0);
+  if (!has_cursor && !(is_array && may_move)) return;
+  const ptrdiff_t index = stack.cursors.rend() - last - 1;
+  std::vector<Cursor>& cursors = edit_call_stack(machine_).cursors;
+  if (has_cursor) cursors.erase(cursors.begin() + index);
+  if (is_array && may_move) cursors.push_back({pc, pointer, object->start, object->end(), depth, cell});
+}
+
+void Inspector::check_own_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
+  if (use.address.is_symbolic() && checks_.uninitialized)
+    check_initialized(machine_, use.address, "an address");
+  if (machine_.state().ending) return;
+  if (use.address.is_symbolic() || heap_blocks(machine_).at(use.address.number())) return bounds_.check(use);
+  check_variable_access(use, step, operands);
+}
+
+/// Once a library runs again, the function that it has called is over, though its return may not have been
+/// seen.
+void Inspector::drop_finished_callback() {
+  if (const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+      !calls.empty() && !code_.is_program(calls.back().caller))
+    drop_last_call(machine_);
+}
+
+void Inspector::check_library_write(const MemoryUse& use) {
+  if (!code_.is_program(machine_.pc())) drop_finished_callback();
+  if (use.address.is_symbolic() || heap_blocks(machine_).at(use.address.number())) return bounds_.check(use);
+  if (!call_stack(machine_).receivers.empty()) bounds_.check_receivers(use);
+}
+
+void Inspector::on_marked(unsigned place, const Interpreter& operands) {
+  const ir::Instruction& at = running_->block.code[place];
+  const Step& step = running_->step_at(place);
+  switch (step.kind) {
+  case Step::Kind::Access: {
+    const MemoryUse use{machine_.simplify(operands.value(at.a)), machine_.word(at.width / 8),
+                        at.code == ir::Code::Store ? Write : Read};
+    const bool is_program = running_->owner == Owner::Program;
+    is_program ? check_own_access(use, step, operands) : check_library_write(use);
+    if (use.access == Read || use.address.is_symbolic() || machine_.state().ending) return;
+    // Unwinding an exception puts the handler's address in place of a return address.
+    const Value stored = at.width == machine_.arch().word_bits ? operands.value(at.b) : Value();
+    if (use.address.number() >= stack_pointer(machine_) &&
+        (stored.is_symbolic() ||
+         machine_.memory().accessible(machine_.in_byte_order(stored).number(), 1, Execute) == 0))
+      bounds_.check_stack_write(use.address.number(), use.size.number(), is_program);
+    return;
+  }
+  case Step::Kind::SaveLink: {
+    const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+    const Value address = operands.value(at.a);
+    if (!calls.empty() && calls.back().slot == 0 && address.is_concrete() &&
+        machine_.in_byte_order(operands.value(at.b)).is(calls.back().return_address))
+      edit_call_stack(machine_).calls.back().slot = address.number();
+    return;
+  }
+  case Step::Kind::Division:
+    return suspect(machine_, eq(operands.value(step.operand), 0), [] {
+      return Finding{BugKind::DivisionByZero, "a divisor is 0"};
+    });
+  case Step::Kind::FloatDivision:
+    return suspect(machine_, eq(operands.value(step.operand) << 1, 0), [] {
+      return Finding{BugKind::DivisionByZero, "a floating-point divisor is 0"};
+    });
+  case Step::Kind::Branch: return check_initialized(machine_, operands.value(step.operand), "a branch");
+  }
+}
+
+/// The input controls a jump if it can send it to a place that no table of the program would hold.
+void Inspector::check_jump(const Departure& departure) {
+  const uint64_t marker = 0x41414140;
+  const bool is_claimed =
+      claim_ && claim_->pc == departure.instruction && departure.target.is(claim_->address);
+  const Value is_astray = eq(departure.target, marker);
+  if (!is_claimed && (departure.target.is_concrete() || !is_possible(machine_, is_astray))) return;
+  machine_.require(is_astray);
+  Trace trace = trace_of(machine_);
+  trace[0] = departure.instruction;
+  report_finding(machine_, {.kind = BugKind::ControlledJump,
+                            .what = fmt::format("the input controls where a {} goes, and sends it to {:#x}",
+                                                departure.jump == ir::Jump::Return ? "return"
+                                                : departure.jump == ir::Jump::Call ? "call"
+                                                                                   : "jump",
+                                                marker),
+                            .trace = std::move(trace),
+                            .claim = Claim{departure.instruction, marker}});
+}
+
+void Inspector::enter_function(const Departure& call) {
+  const bool is_to_program = call.target.is_concrete() && code_.is_program(call.target.number());
+  if (!code_.is_program(call.instruction)) {
+    if (!is_to_program) return;
+    drop_finished_callback();
+  }
+  push_call(machine_, call.instruction);
+  const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+  if (calls.empty()) return;
+  // Such a call only fetches the pc.
+  if (call.target.is(calls.back().return_address)) return drop_last_call(machine_);
+  if (const FrameLayout* frame = checks_.uninitialized && is_to_program
+                                     ? code_.frame_at(machine_.arch().code_address(call.target.number()))
+                                     : nullptr)
+    for (const FrameVariable& variable : frame->variables)
+      if (const uint64_t start = frame_address(machine_.arch(), calls.back()) + variable.offset;
+          start + variable.size <= calls.back().stack_pointer)
+        make_uninitialized(machine_, start, variable.size);
+}
+
+void Inspector::on_departure(const Departure& departure) {
+  if (machine_.state().ending || machine_.state().process().is_foreign) return;
+  last_jump_ = departure.instruction;
+  if (departure.target.is_symbolic() || claim_) check_jump(departure);
+  if (departure.jump == ir::Jump::Call && !machine_.state().ending) enter_function(departure);
+}
+
+void Inspector::on_host_write(Value address, Value size) {
+  if (!machine_.state().process().is_foreign) host_writes_.push_back({address, size, Write});
+}
+
+void Inspector::after_host() {
+  if (host_writes_.empty()) return;
+  for (MemoryUse& use : std::exchange(host_writes_, {})) {
+    if (machine_.state().ending) return;
+    // A summary has already returned, so the pc is in its caller, whose frame is not the innermost yet.
+    const uint64_t pc = machine_.pc();
+    const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+    if (code_.is_program(pc) && !calls.empty() && calls.back().return_address == pc) machine_.jump(0);
+    use.address = machine_.simplify(use.address);
+    check_library_write(use);
+    if (use.address.is_concrete() && !use.size.is(0))
+      if (const std::optional<MemoryObject> object = bounds_.object_at(use.address.number());
+          object && object->kind == MemoryObject::Kind::Frame)
+        bounds_.check_inside(use, *object);
+    if (!machine_.state().ending) machine_.jump(pc);
+  }
+}
+
+void Inspector::on_fault(MemoryFault fault) {
+  host_writes_.clear();
+  machine_.state().thread().components.edit<LastFault>() = {
+      fault.address, fault.access, fault.access == Execute ? last_jump_ : machine_.pc()};
+}
+
+} // namespace clew

@@ -1,0 +1,270 @@
+#include "analysis/explore/checks/library_calls.h"
+
+#include "base/text.h"
+#include "os/libc/format.h"
+#include "os/libc/varargs.h"
+
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+// r, w  is read or written in full, for as many bytes as n says, times m if there is one
+// s     a string, which is read to its end
+// t     a string, of which at most n bytes are read
+// c     a string that is compared with the other, to the first difference, and for at most n bytes
+// b     at least its first byte is read, unless n is 0
+// d     is written for as far as the function comes; a is first read as a string
+// f, g  the format of a printf or a scanf; v is that of a vprintf
+// !     the text of an assertion that has failed
+constexpr Contract table[] = {{"memcpy", "wrn"},
+                              {"memmove", "wrn"},
+                              {"mempcpy", "wrn"},
+                              {"memset", "w-n"},
+                              {"bzero", "wn"},
+                              {"explicit_bzero", "wn"},
+                              {"memcmp", "rrn"},
+                              {"bcmp", "rrn"},
+                              {"memchr", "b-n"},
+                              {"memrchr", "r-n"},
+                              {"strlen", "s"},
+                              {"strnlen", "tn"},
+                              {"strdup", "s"},
+                              {"strndup", "tn"},
+                              {"strcpy", "ds"},
+                              {"stpcpy", "ds"},
+                              {"strncpy", "wtn"},
+                              {"stpncpy", "wtn"},
+                              {"strcat", "as"},
+                              {"strncat", "atn"},
+                              {"strcmp", "cc"},
+                              {"strncmp", "ccn"},
+                              {"strcasecmp", "bb"},
+                              {"strncasecmp", "bbn"},
+                              {"strchr", "b"},
+                              {"strrchr", "s"},
+                              {"strstr", "bs"},
+                              {"strspn", "bs"},
+                              {"strcspn", "bs"},
+                              {"strpbrk", "bs"},
+                              {"atoi", "b"},
+                              {"atol", "b"},
+                              {"atof", "b"},
+                              {"strtol", "b"},
+                              {"strtoul", "b"},
+                              {"strtod", "b"},
+                              {"wcslen", "b"},
+                              {"wcscpy", "db"},
+                              {"wcsncpy", "dbn"},
+                              {"wcscat", "db"},
+                              {"wcsncat", "dbn"},
+                              {"wmemset", "d"},
+                              {"wmemcpy", "dbn"},
+                              {"puts", "s"},
+                              {"fputs", "s"},
+                              {"fwrite", "rnm"},
+                              {"write", "-rn"},
+                              {"send", "-rn"},
+                              {"fopen", "ss"},
+                              {"open", "s"},
+                              {"gets", "d"},
+                              {"fgets", "d"},
+                              {"fread", "d"},
+                              {"read", "-d"},
+                              {"pread", "-d"},
+                              {"recv", "-d"},
+                              {"recvfrom", "-d"},
+                              {"getcwd", "d"},
+                              {"printf", "f"},
+                              {"fprintf", "-f"},
+                              {"dprintf", "-f"},
+                              {"sprintf", "df"},
+                              {"snprintf", "d-f"},
+                              {"syslog", "-f"},
+                              {"__printf_chk", "-f"},
+                              {"__fprintf_chk", "--f"},
+                              {"__sprintf_chk", "d--f"},
+                              {"__snprintf_chk", "d---f"},
+                              {"vprintf", "v"},
+                              {"vfprintf", "-v"},
+                              {"vsprintf", "dv"},
+                              {"vsnprintf", "d-v"},
+                              {"scanf", "g"},
+                              {"fscanf", "-g"},
+                              {"sscanf", "sg"},
+                              {"__assert_fail", "!"}};
+
+class CallCheck {
+public:
+  CallCheck(Machine& machine, const Bounds& bounds, const Contract& contract)
+      : machine_(machine), bounds_(bounds), contract_(contract), function_(summary_, machine.pc()),
+        call_(machine, library_, function_) {}
+
+  void run(const std::optional<Claim>& claim);
+
+private:
+  static constexpr uint64_t longest = 1 << 16;
+
+  Value argument(char letter, uint64_t otherwise) const {
+    const size_t index = contract_.arguments.find(letter);
+    return index == std::string_view::npos ? call_.word(otherwise) : call_.argument(index);
+  }
+  void check(Value address, Value size, Access access) const {
+    bounds_.check({address, size, access, contract_.function});
+  }
+  Value byte_at(uint64_t address) const {
+    return machine_.memory().accessible(address, 1, Read) != 0
+               ? machine_.simplify(machine_.memory().read(address, 1))
+               : Value(0, 8);
+  }
+  void check_string(Value address, Value limit, std::optional<uint64_t> other = std::nullopt) const;
+  bool check_control(uint64_t format, const std::optional<Claim>& claim) const;
+  void check_printed(std::string_view format, unsigned index, libc::Passed how) const;
+  void add_scanned(std::string_view format, unsigned index);
+  void add_receiver(Value address);
+
+  Machine& machine_;
+  const Bounds& bounds_;
+  const Contract& contract_;
+  const libc::Library library_;
+  const libc::Summary summary_{};
+  const libc::Function function_;
+  const libc::Call call_;
+  std::vector<uint64_t> receivers_;
+};
+
+void CallCheck::check_string(Value address, Value limit, std::optional<uint64_t> other) const {
+  check(address, ite(eq(limit, 0), limit, call_.word(1)), Read);
+  if (machine_.state().ending || address.is_symbolic()) return;
+  const uint64_t start = address.number();
+  const std::optional<MemoryObject> object = bounds_.object_at(start);
+  if (!object) return;
+  const Value room = object->size - (start - object->start);
+  const uint64_t most = std::min(call_.most(room), call_.most(limit));
+  if (most > longest && room.is_symbolic()) return;
+  Value runs_on = ult(room, limit);
+  uint64_t size = 0;
+  while (size < most && !byte_at(start + size++).is(0)) {
+  }
+  for (uint64_t i = size; i-- > 0 && !runs_on.is(0);) {
+    const Value byte = byte_at(start + i);
+    runs_on = runs_on &
+              (ule(room, i) | (ne(byte, 0) & (other ? eq(byte, byte_at(*other + i)) : Value::truth(true))));
+  }
+  if (!runs_on.is(0))
+    bounds_.check_inside({address, ite(runs_on, room + 1, call_.word(0)), Read, contract_.function}, *object);
+}
+
+/// Returns whether the format is concrete.
+bool CallCheck::check_control(uint64_t format, const std::optional<Claim>& claim) const {
+  Value writes = Value::truth(false), is_reached = Value::truth(true);
+  const bool is_claimed = claim && claim->pc == machine_.pc();
+  bool is_concrete = true;
+  constexpr uint64_t furthest = 256;
+  for (uint64_t at = format; at < format + furthest && !is_reached.is(0); ++at) {
+    const Value byte = byte_at(at), next = byte_at(at + 1);
+    is_concrete = is_concrete && byte.is_concrete();
+    if (byte.is_symbolic() || is_claimed) writes = writes | (is_reached & eq(byte, '%') & eq(next, 'n'));
+    is_reached = is_reached & ne(byte, 0) & (byte.is_symbolic() ? ne(byte, '%') : Value::truth(true));
+  }
+  suspect(machine_, writes, [&] {
+    return Finding{
+        .kind = BugKind::FormatString,
+        .what = fmt::format("the input controls the format of {}, and can put %n in it", contract_.function),
+        .claim = Claim{machine_.pc()}};
+  });
+  return is_concrete;
+}
+
+void CallCheck::check_printed(std::string_view format, unsigned index, libc::Passed how) const {
+  libc::Varargs arguments(call_, index, how);
+  for (libc::FormatReader reader{format}; !reader.rest.empty() && !machine_.state().ending;) {
+    if (reader.next() != '%' || reader.skip("%") || reader.skip("m")) continue;
+    while (reader.skip("-") || reader.skip("+") || reader.skip(" ") || reader.skip("#") || reader.skip("'")) {
+    }
+    if (reader.skip("*")) arguments.next(32);
+    reader.number();
+    Value limit = call_.word(~uint64_t{0});
+    if (reader.skip("."))
+      limit = reader.skip("*") ? resize_signed(arguments.next(32), call_.word_bits())
+                               : call_.word(reader.number().value_or(0));
+    const std::optional<unsigned> width = reader.integer_width(call_.word_bits());
+    const char conversion = reader.next();
+    if (conversion == 's')
+      check_string(machine_.simplify(arguments.next(call_.word_bits())), width ? call_.word(1) : limit);
+    else if (libc::is_float(conversion))
+      arguments.next_double();
+    else if (libc::base_of(conversion) != 0 || conversion == 'c' || conversion == 'p')
+      arguments.next(conversion == 'p' ? call_.word_bits() : std::max(width.value_or(32), 32U));
+    else
+      return;
+  }
+}
+
+void CallCheck::add_receiver(Value address) {
+  if (address.is_concrete()) receivers_.push_back(address.number());
+}
+
+void CallCheck::add_scanned(std::string_view format, unsigned index) {
+  libc::Varargs arguments(call_, index);
+  for (libc::FormatReader reader{format}; !reader.rest.empty();) {
+    if (reader.next() != '%' || reader.skip("%")) continue;
+    if (!reader.skip("*")) add_receiver(arguments.next(call_.word_bits()));
+    reader.number();
+    if (reader.skip("[")) {
+      reader.skip("^"), reader.skip("]");
+      while (!reader.rest.empty() && reader.next() != ']') {
+      }
+    }
+  }
+}
+
+void CallCheck::run(const std::optional<Claim>& claim) {
+  const Value limit = argument('n', ~uint64_t{0}), size = limit * argument('m', 1);
+  for (unsigned i = 0; i < contract_.arguments.size() && !machine_.state().ending; ++i) {
+    const char letter = contract_.arguments[i];
+    if (letter == '-' || letter == 'n' || letter == 'm') continue;
+    const Value pointer = call_.argument(i);
+    if (letter == '!')
+      return report_finding(machine_, {BugKind::Assertion, fmt::format("the assertion `{}` fails",
+                                                                       guest_text(machine_, pointer))});
+    if (letter == 'r' || letter == 'w') check(pointer, size, letter == 'r' ? Read : Write);
+    if (letter == 'b') check(pointer, ite(eq(limit, 0), limit, call_.word(1)), Read);
+    if (letter == 'd' || letter == 'a') add_receiver(machine_.word(machine_.concretize(pointer)));
+    if (letter == 't') check_string(pointer, limit);
+    if (letter == 'c') check_string(pointer, limit, call_.pointer(1 - i));
+    if (std::string_view("safgv").find(letter) == std::string_view::npos) continue;
+    check_string(pointer, call_.word(~uint64_t{0}));
+    if (letter == 's' || letter == 'a' || machine_.state().ending || !check_control(call_.pointer(i), claim))
+      continue;
+    const std::string format = call_.concrete_string(call_.pointer(i)).value_or("");
+    letter == 'g'
+        ? add_scanned(format, i + 1)
+        : check_printed(format, i + 1, letter == 'v' ? libc::Passed::InList : libc::Passed::Directly);
+  }
+  if (!receivers_.empty()) edit_call_stack(machine_).receivers = receivers_;
+}
+
+} // namespace
+
+std::span<const Contract> contracts() { return table; }
+
+void check_call(Machine& machine, const Bounds& bounds, const Contract& contract,
+                const std::optional<Claim>& claim) {
+  if (is_direct_call(machine) || contract.arguments == "!") CallCheck(machine, bounds, contract).run(claim);
+}
+
+std::string guest_text(Machine& machine, Value address) {
+  constexpr uint64_t longest = 200;
+  const Model& model = machine.state().path.model();
+  const uint64_t start = model.evaluate(address);
+  std::string text;
+  while (text.size() < machine.memory().accessible(start, longest, Read)) {
+    const auto byte = static_cast<char>(model.evaluate(machine.memory().read(start + text.size(), 1)));
+    if (byte == 0) break;
+    text += byte;
+  }
+  return escaped(text);
+}
+
+} // namespace clew

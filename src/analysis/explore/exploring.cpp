@@ -1,0 +1,224 @@
+#include "analysis/explore/exploring.h"
+
+#include "analysis/solve/bounds.h"
+#include "analysis/solve/polish.h"
+#include "base/text.h"
+#include "cpu/halt.h"
+#include "os/input/inputs.h"
+#include "os/libc/summaries.h"
+
+#include <cmath>
+#include <fmt/core.h>
+
+namespace clew {
+namespace {
+
+/// The state's component for the edges that it has taken while no test had.
+struct News {
+  std::vector<uint64_t> edges;
+  uint64_t since = 0; ///< in instructions
+  auto fields() { return std::tie(edges, since); }
+  bool merge(const News& /*other*/, Value /*guard*/) { return true; }
+};
+
+/// The state's component for which of the launches it has.
+struct Variant {
+  size_t index = 0;
+  auto fields() { return std::tie(index); }
+};
+
+/// Summaries count as one instruction, so the real run is longer.
+uint64_t replay_budget(const State& state, uint64_t margin) {
+  const Halt* halt = state.components.find<Halt>();
+  return 4 * state.instructions + margin * (halt && halt->has_skipped_rounds ? 100 : 1);
+}
+constexpr uint64_t test_margin = 3'000'000, bug_margin = 50'000'000;
+
+} // namespace
+
+/// Notices new edges. A path that does not end soon after one gets its test from what it has read so far.
+class Exploring::Scout final : public Tracker {
+public:
+  Scout(Exploring& exploring, Machine& machine) : exploring_(exploring), machine_(machine) {}
+
+  void on_block(const ir::Block& block, uint64_t from) override {
+    constexpr uint64_t patience = 20'000;
+    constexpr size_t most_edges = 64;
+    State& state = machine_.state();
+    if (const uint64_t edge = Edge{from, block.address}.key();
+        from != 0 && settled_[edge % settled_.size()] != edge) {
+      if (exploring_.campaign_.is_settled(edge)) {
+        settled_[edge % settled_.size()] = edge;
+      } else if (News& news = state.components.edit<News>(); std::ranges::count(news.edges, edge) == 0) {
+        if (news.edges.empty()) news.since = state.instructions;
+        if (news.edges.size() == most_edges) news.edges.erase(news.edges.begin());
+        news.edges.push_back(edge);
+      }
+    }
+    if (++blocks_ % 16 != 0 || exploring_.campaign_.wanted.all_paths || !state.unchecked.is(1)) return;
+    // Until a path has forked, its input says nothing.
+    if (const News* news = state.components.find<News>(); news && !news->edges.empty() &&
+                                                          state.instructions - news->since > patience &&
+                                                          state.last_fork.address != 0)
+      exploring_.make_test(machine_, false);
+  }
+
+private:
+  Exploring& exploring_;
+  Machine& machine_;
+  std::array<uint64_t, 1 << 14> settled_{};
+  uint64_t blocks_ = 0;
+};
+
+Exploring::Exploring(Campaign& campaign, std::span<const Launch> launches, Seeds& seeds, bool starts_afresh)
+    : campaign_(campaign), launches_(launches), seeds_(seeds), starts_afresh_(starts_afresh),
+      has_objects_(is_klee_harness(campaign.engine.platform->image())), rig_(campaign.engine, launches[0]),
+      checkers_(rig_, launches[0], campaign.code, campaign.wanted.checks, std::nullopt),
+      harness_(rig_, launches[0], campaign.code, checkers_), stuck_(campaign.engine), used_(launches[0]) {
+  for (const std::string& place : campaign.wanted.end_places)
+    rig_.places.add(place, PlaceWatch::Role::Avoid, [this, place](Machine& machine) {
+      if (rig_.staging.since_start(machine.state()) >= 1)
+        machine.end({Ending::Kind::Stuck, {}, "it reaches " + escaped(place)});
+    });
+}
+
+/// Leaves the path as it is.
+Launch Exploring::answer(Machine& machine, const Finding* finding) const {
+  PathCondition& path = machine.state().path;
+  const PathCondition whole = path;
+  if (finding && finding->overrun) sharpen(machine, *finding->overrun);
+  Harness::apply_preferences(machine);
+  polish_inputs(machine);
+  const Variant* variant = machine.state().components.find<Variant>();
+  Launch launch = variant && variant->index != 0 ? concrete_launch(machine, launches_[variant->index])
+                                                 : rig_.staging.answer(machine);
+  if (has_objects_) Harness::add_objects(machine, launch);
+  const Model polished = std::exchange(path, whole).model();
+  if (machine.state().ending) path.edit_model() = polished;
+  return launch;
+}
+
+void Exploring::make_test(Machine& machine, bool is_kept) {
+  State& state = machine.state();
+  std::vector<uint64_t> edges;
+  if (const News* news = state.components.find<News>(); news && !news->edges.empty())
+    edges = std::exchange(state.components.edit<News>().edges, {});
+  std::erase_if(edges, [&](uint64_t edge) { return campaign_.is_settled(edge); });
+  if (!edges.empty())
+    campaign_.try_input({.launch = answer(machine, nullptr),
+                         .instructions = replay_budget(state, test_margin),
+                         .edges = std::move(edges),
+                         .is_kept = is_kept});
+  else if (is_kept)
+    campaign_.add_test(answer(machine, nullptr));
+}
+
+void Exploring::confirm(Machine& machine, const Finding& finding) {
+  const Trace trace = finding.trace.empty() ? trace_of(machine) : finding.trace;
+  const auto own = std::ranges::find_if(trace, [&](uint64_t pc) { return campaign_.code.is_program(pc); });
+  const uint64_t site = own == trace.end() ? trace[0] : *own;
+  const bool is_kept = campaign_.wanted.all_paths && campaign_.wanted.keeps_tests;
+  if (!campaign_.is_open(finding.kind, site)) return make_test(machine, is_kept);
+  Launch launch = answer(machine, &finding);
+  if (campaign_
+          .try_input({.launch = std::move(launch),
+                      .instructions = replay_budget(machine.state(), bug_margin),
+                      .claim = claim_of(machine, finding),
+                      .is_kept = is_kept})
+          .bug)
+    return campaign_.close(finding.kind, site);
+  const std::string place =
+      campaign_.engine.places.describe(campaign_.engine.platform->locate(machine.state(), site));
+  machine.report({Caveat::Kind::Gap,
+                  fmt::format("a path seemed to have a bug ({}) in {}, but {}", bug_name(finding.kind), place,
+                              campaign_.engine.stop.raised() ? "the search was stopped while that was checked"
+                                                             : "its input does not when it is run again"),
+                  ""});
+}
+
+void Exploring::judge(Machine& machine) {
+  const Ending& ending = *machine.state().ending;
+  report_cut_path(machine, campaign_.engine);
+  if (const Finding* finding = checkers_.judge_ending(machine)) return confirm(machine, Finding(*finding));
+  // What a harness has ruled out makes no test.
+  if (ending.kind != Ending::Kind::Avoided || Staging::returned(machine))
+    make_test(machine, campaign_.wanted.all_paths && campaign_.wanted.keeps_tests);
+}
+
+/// A seed's model leads it down its own path, and each branch that it does not take is left to the search.
+void Exploring::follow_seeds(Machine& machine) {
+  constexpr uint64_t longest_run = 200'000'000, most_work = 2'000'000;
+  constexpr size_t most_forks = 4000;
+  Engine& engine = campaign_.engine;
+  while (std::optional<Seed> seed = engine.stop.raised() ? std::nullopt : seeds_.take()) {
+    const size_t covered = campaign_.edges();
+    campaign_.try_input({.launch = seed->concrete, .instructions = longest_run, .is_seed = true});
+    // A fuzzer's queue has many inputs that differ only in how often they loop.
+    if (!campaign_.wanted.sync_folder.empty() && campaign_.edges() == covered) continue;
+    std::unique_ptr<State> state = rig_.staging.start(machine, seed->traced);
+    state->components.edit<Variant>().index = seed->variant;
+    Harness::seed(*state, std::move(seed->objects));
+    const size_t forks = machine.forks().size();
+    const uint64_t requests = machine.stats().term_requests;
+    Pause pause = Pause::Budget;
+    while ((pause == Pause::Budget || pause == Pause::Forked) && state->instructions < longest_run &&
+           !engine.stop.raised() && machine.forks().size() - forks < most_forks &&
+           machine.stats().term_requests - requests < most_work)
+      pause = machine.run(*state, 1 << 20);
+    if (pause != Pause::Infeasible) machine.forks().push_back(std::move(state));
+  }
+}
+
+std::unique_ptr<State> Exploring::start(Machine& machine) {
+  follow_seeds(machine);
+  for (size_t index = 1; starts_afresh_ && index < launches_.size(); ++index) {
+    std::unique_ptr<State> state = rig_.staging.start(machine, launches_[index]);
+    state->components.edit<Variant>().index = index;
+    machine.forks().push_back(std::move(state));
+  }
+  std::unique_ptr<State> first = rig_.staging.start(machine);
+  if (!starts_afresh_) first->ending = {Ending::Kind::Avoided, {}, "only seeds are followed"};
+  return first;
+}
+
+void Exploring::on_end(Machine& machine) {
+  State& state = machine.state();
+  used_.note(machine);
+  judge(machine);
+  if (campaign_.wanted.sync_folder.empty() || state.components.find<Halt>()) return;
+  constexpr double between_polls = 1;
+  const Watchdog& clock = campaign_.engine.watchdog;
+  if (double due = next_poll_; clock.seconds() < due || !next_poll_.compare_exchange_strong(due, INFINITY))
+    return;
+  seeds_.poll();
+  follow_seeds(machine);
+  machine.enter(state);
+  next_poll_ = clock.seconds() + between_polls;
+}
+
+void Exploring::run(Exploration& result) {
+  Engine& engine = campaign_.engine;
+  std::vector<Observer*> observers = {&checkers_, &harness_};
+  std::optional<Summaries> summaries;
+  if (const System* system = engine.platform->system(); system && engine.options.summaries)
+    observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, true));
+  MachineSetup setup = rig_.machine_setup(observers);
+  setup.make_monitor = [this](Machine& machine) {
+    return checkers_.make_monitor(machine, std::make_unique<Scout>(*this, machine));
+  };
+  SearchOptions options = engine.options.search;
+  // A merged state has only one test, and forgets which variables its pointers walk through.
+  options.lanes_prove = false;
+  options.merges = options.merges && !campaign_.wanted.all_paths;
+  const SearchStats stats = run_search(engine, std::move(setup), options, *this);
+  result.stats += stats;
+  append_new(result.assumptions, describe_bounds(launches_[0], used_.list()));
+  append_new(result.assumptions, rig_.describe(Caveat::Kind::Assumption));
+  append_new(result.reasons, stuck_.describe({"if it does not matter, end it with --end",
+                                              "give it more time, or a smaller input bound"}));
+  append_new(result.reasons, rig_.describe(Caveat::Kind::Gap));
+  if (rig_.caveats.has_shortcuts() && !engine.stop.raised())
+    append_new(result.reasons, {"--no-summaries takes none of the shortcuts of summaries"});
+}
+
+} // namespace clew

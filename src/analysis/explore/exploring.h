@@ -1,0 +1,52 @@
+#pragma once
+
+#include "analysis/explore/campaign.h"
+#include "analysis/explore/harness.h"
+#include "analysis/explore/seeds.h"
+#include "analysis/searching.h"
+#include "analysis/stuck_report.h"
+
+namespace clew {
+
+/// One search for tests and bugs.
+class Exploring final : public Analysis {
+public:
+  /// The first of `launches` has the most arguments. Unless it `starts_afresh`, it only follows the seeds.
+  Exploring(Campaign& campaign, std::span<const Launch> launches, Seeds& seeds, bool starts_afresh);
+
+  /// Adds to the result's reasons, assumptions and figures.
+  void run(Exploration& result);
+
+  std::unique_ptr<State> start(Machine& machine) override;
+  void on_end(Machine& machine) override;
+  void on_unfinished(Machine& machine, size_t count) override {
+    used_.note(machine);
+    stuck_.on_unfinished(machine, count);
+  }
+  void on_cost(Machine& machine, Cost cost, uint64_t branch, uint64_t amount) override {
+    stuck_.on_cost(machine, cost, branch, amount);
+  }
+
+private:
+  class Scout;
+
+  Launch answer(Machine& machine, const Finding* finding) const;
+  void make_test(Machine& machine, bool is_kept);
+  void confirm(Machine& machine, const Finding& finding);
+  void judge(Machine& machine);
+  void follow_seeds(Machine& machine);
+
+  Campaign& campaign_;
+  std::span<const Launch> launches_;
+  Seeds& seeds_;
+  bool starts_afresh_;
+  bool has_objects_;
+  Rig rig_;
+  Checkers checkers_;
+  Harness harness_;
+  StuckReport stuck_;
+  UsedInputs used_;
+  std::atomic<double> next_poll_{0};
+};
+
+} // namespace clew

@@ -1,0 +1,32 @@
+// Running one input under the checks, with no summaries.
+#pragma once
+
+#include "analysis/engine.h"
+#include "analysis/explore/checks/code_map.h"
+#include "analysis/explore/explore.h"
+
+#include <map>
+
+namespace clew {
+
+/// A jump in the program's own code, or into it.
+struct Edge {
+  uint64_t from = 0, to = 0;
+  auto operator<=>(const Edge&) const = default;
+  uint64_t key() const { return mix(from, to); }
+};
+
+struct Trial {
+  std::optional<Bug> bug;
+  Outcome outcome;
+  std::string output;
+  std::vector<std::string> assumptions, gaps;
+  std::vector<Edge> edges;             ///< each once
+  std::map<uint64_t, uint16_t> blocks; ///< their sizes
+  std::vector<Edge> route;             ///< the first many edges, in order
+};
+
+Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
+                const std::optional<Claim>& claim, uint64_t instructions);
+
+} // namespace clew

@@ -1,0 +1,103 @@
+#include "cli/cc.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <vector>
+
+namespace clew {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view header =
+#include "embedded/klee.h.inc"
+    ;
+constexpr std::string_view runtime =
+#include "embedded/runtime.c.inc"
+    ;
+
+struct Scratch {
+  Scratch() {
+    if (!mkdtemp(path.data()))
+      throw UserError("cannot make the folder {}: {}", escaped(path), std::strerror(errno));
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+  std::string path = fs::temp_directory_path() / "clew-cc-XXXXXX";
+};
+
+int run(std::vector<std::string> command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
+    throw UserError("cannot run the compiler {}: {}; name one with --compiler", escaped(command[0]),
+                    std::strerror(error));
+  int status = 0;
+  if (waitpid(child, &status, 0) != child || !WIFEXITED(status))
+    throw UserError("the compiler {} was killed", escaped(command[0]));
+  return WEXITSTATUS(status);
+}
+
+} // namespace
+
+std::string cc_help() {
+  return "Builds a harness that was written for KLEE or libFuzzer, for clew explore and for native replays.\n"
+         "Usage: clew cc [--compiler NAME] FILE... [-o PROGRAM] [the compiler's options]\n\n"
+         "A FILE is C, C++, LLVM bitcode, an object or a library. The compiler is cc or c++, or for bitcode "
+         "clang or\n"
+         "clang++. It gets -g, <klee/klee.h>, KLEE's functions, and a main for LLVMFuzzerTestOneInput.\n\n"
+         "  clew cc get_sign.c -o get_sign\n"
+         "  clew explore ./get_sign --output out\n"
+         "  KTEST_FILE=out/ktests/test000001.ktest ./get_sign\n";
+}
+
+int build_harness(std::span<const std::string> words) {
+  std::string compiler;
+  if (words[0] == "--compiler") {
+    if (words.size() < 3) throw UserError("--compiler takes a name, and then the files");
+    compiler = words[1];
+    words = words.subspan(2);
+  }
+  const auto has_ending = [&](std::initializer_list<std::string_view> endings) {
+    return std::ranges::any_of(words, [&](const fs::path& word) {
+      return std::ranges::count(endings, word.extension().native()) != 0;
+    });
+  };
+  const auto has_option = [&](std::initializer_list<std::string_view> options) {
+    return std::ranges::find_first_of(words, options) != words.end();
+  };
+  const bool is_cpp =
+      has_ending({".cpp", ".cc", ".cxx", ".C", ".c++"}) || compiler.find("++") != std::string::npos;
+  if (compiler.empty())
+    compiler = has_ending({".bc", ".ll"}) || has_option({"-emit-llvm"}) ? is_cpp ? "clang++" : "clang"
+               : is_cpp                                                 ? "c++"
+                                                                        : "cc";
+
+  const Scratch scratch;
+  make_folder(scratch.path + "/klee");
+  write_file(scratch.path + "/klee/klee.h", header);
+  std::vector<std::string> command = {compiler, "-g", "-I", scratch.path, "-I", scratch.path + "/klee"};
+  command.insert(command.end(), words.begin(), words.end());
+  if (!has_option({"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"})) {
+    command.push_back(scratch.path + (is_cpp ? "/runtime.cpp" : "/runtime.c"));
+    write_file(command.back(), runtime);
+  }
+  return run(std::move(command));
+}
+
+} // namespace clew

@@ -1,0 +1,1 @@
+clew_layer(formats USES base)

@@ -1,0 +1,109 @@
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "os/input/input_list.h"
+#include "report/exploration.h"
+#include "report/saved_result.h"
+
+#include <filesystem>
+
+namespace clew {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The folder is only made once there is something to put in it, so that a bad option leaves none behind.
+class Folder {
+public:
+  Folder(const std::string& given, const std::string& program)
+      : path_(given), name_(fs::path(program).filename().native().substr(0, 100)) {
+    std::error_code error;
+    if (!given.empty() && fs::exists(path_, error) &&
+        !(fs::is_directory(path_, error) && fs::is_empty(path_, error)))
+      refuse();
+  }
+
+  const fs::path& path() {
+    if (is_made_) return path_;
+    const bool is_chosen = !path_.empty();
+    for (unsigned number = 1; !is_made_; ++number) {
+      if (!is_chosen) path_ = fs::path("clew-out") / fmt::format("{}-explore-{}", name_, number);
+      make_folder(path_);
+      // Of two runs at once, only one makes this.
+      std::error_code error;
+      is_made_ = fs::is_empty(path_, error) && fs::create_directory(path_ / "bugs", error);
+      if (error) throw UserError("cannot write in {}: {}", escaped(path_.native()), error.message());
+      if (!is_made_ && is_chosen) refuse();
+    }
+    return path_;
+  }
+
+  void write(const fs::path& name, std::string_view contents) {
+    if (name.has_parent_path()) make_folder(path() / name.parent_path());
+    write_file(path() / name, contents);
+  }
+
+private:
+  [[noreturn]] void refuse() const {
+    throw UserError(
+        "{} is there already, and earlier results are never overwritten; give a new or empty folder",
+        escaped(path_.native()));
+  }
+
+  fs::path path_;
+  std::string name_;
+  bool is_made_ = false;
+};
+
+void write_test(Folder& folder, const Test& test, bool with_ktests) {
+  for_each_input(test.launch, [&](InputId id, const Input& input) {
+    using Kind = InputId::Kind;
+    if (!input.generated) return;
+    const std::string key = input_key(test.launch, id);
+    const bool is_named = id.kind == Kind::File || id.kind == Kind::Environment || id.kind == Kind::Memory;
+    folder.write(fmt::format("tests/{:06}.{}", test.number,
+                             is_named ? key.substr(0, key.find(':')) + std::to_string(id.index + 1) : key),
+                 input.bytes);
+  });
+  if (with_ktests || !harness_objects(test.launch).empty())
+    folder.write(fmt::format("ktests/test{:06}.ktest", test.number), write_ktest(ktest_of(test.launch)));
+  append_to_file(folder.path() / "tests.jsonl", to_json(test) + '\n');
+}
+
+void write_bug(Folder& folder, Bug& bug, const Checks& checks, size_t number, bool with_ktests) {
+  const fs::path name = fmt::format("bugs/{}-{}", number, bug_name(bug.kind));
+  const SavedAnswer saved = save_result(bug.launch, SavedBug{checks, bug.claim}, folder.path() / name);
+  bug.folder = saved.folder;
+  bug.command = saved.command;
+  bug.replay = saved.replay;
+  if (with_ktests || !harness_objects(bug.launch).empty())
+    folder.write(name / "test.ktest", write_ktest(ktest_of(bug.launch)));
+  folder.write(name / "report.txt", to_text(bug));
+  folder.write(name / "bug.json", to_json(bug) + '\n');
+}
+
+} // namespace
+
+Exploration explore_into(const std::string& path, bool with_ktests, const Launch& launch,
+                         ExploreOptions wanted, const EngineOptions& options, StopFlag& stop) {
+  Folder folder(path, launch.program);
+  size_t bugs = 0;
+  wanted.on_test = [&, told = std::move(wanted.on_test)](const Test& test) {
+    write_test(folder, test, with_ktests);
+    if (told) told(test);
+  };
+  wanted.on_bug = [&, told = std::move(wanted.on_bug)](Bug& bug) {
+    write_bug(folder, bug, wanted.checks, ++bugs, with_ktests);
+    if (told) told(bug);
+  };
+  Exploration result = explore(launch, wanted, options, stop);
+  result.folder = folder.path();
+  folder.write("summary.json", to_json(result) + '\n');
+  folder.write("bugs.sarif", to_sarif(result) + '\n');
+  if (!result.coverage.sources.empty()) folder.write("coverage.info", write_lcov(result.coverage));
+  folder.write("coverage.drcov", write_drcov(result.coverage));
+  folder.write("report.html", to_html(result));
+  return result;
+}
+
+} // namespace clew

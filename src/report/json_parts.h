@@ -1,0 +1,21 @@
+// What the JSON of several commands has in common.
+#pragma once
+
+#include "analysis/options.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace clew {
+
+using Json = nlohmann::ordered_json;
+
+/// Names need not be UTF-8, and no control character may reach a terminal.
+inline std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+inline std::string in_hex(uint64_t number) { return fmt::format("{:#x}", number); }
+
+Json inputs_of(const Launch& launch);
+Json outcome_of(const Outcome& outcome);
+Json stats_of(const SearchStats& stats);
+
+} // namespace clew
