@@ -55,8 +55,7 @@ SIGNED_RELATIONS = [("SLT", operator.lt), ("SLE", operator.le), ("SGT", operator
 class Builder:
     """Each method returns an expression and its value. Leaves are constants, or symbols listed in `pins`."""
 
-    def __init__(self, claripy, seed, symbolic, shifts_far):
-        self.shifts_far = shifts_far
+    def __init__(self, claripy, seed, symbolic):
         self.c, self.random, self.symbolic, self.pins = claripy, random.Random(seed), symbolic, []
 
     def number(self, width):
@@ -108,7 +107,8 @@ class Builder:
             self.bits(width, depth),
             self.leaf(width),
         )
-        if y >= width and not self.shifts_far:
+        # The real claripy folds these as if they shifted by 0, so only expressions of constants have them.
+        if self.symbolic and b.concrete and (y >= width or width > 64):
             return a, x
         return build(self.c, a, b), compute(x, y, width)
 
@@ -195,9 +195,9 @@ class Builder:
         return self.leaf(width)
 
 
-def build(claripy, seed, symbolic, shifts_far=True):
+def build(claripy, seed, symbolic):
     """An expression, its value, and the symbols with their constants."""
-    builder = Builder(claripy, seed, symbolic, shifts_far)
+    builder = Builder(claripy, seed, symbolic)
     return *builder.bits(builder.random.choice(WIDTHS), 3), builder.pins
 
 
@@ -208,8 +208,8 @@ def substituted(claripy, seed):
     return expression.concrete_value
 
 
-def solved(claripy, seed, shifts_far=True):
-    expression, _, pins = build(claripy, seed, True, shifts_far)
+def solved(claripy, seed):
+    expression, _, pins = build(claripy, seed, True)
     solver = claripy.Solver()
     solver.add([symbol == constant for symbol, constant in pins])
     return solver.eval(expression, 2)
@@ -220,5 +220,4 @@ if __name__ == "__main__":
         import claripy
     except ModuleNotFoundError:
         from angr import claripy
-    # It folds a shift of a constant by its width or more as if that were by 0.
-    print(json.dumps([solved(claripy, seed, shifts_far=False) for seed in range(int(sys.argv[1]))]))
+    print(json.dumps([solved(claripy, seed) for seed in range(int(sys.argv[1]))]))

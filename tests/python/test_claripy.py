@@ -55,7 +55,7 @@ class RandomExpressions(unittest.TestCase):
         printed = subprocess.check_output([ANGR_PYTHON, "-I", expressions.__file__, "2000"])
         for seed, values in enumerate(json.loads(printed)):
             with self.subTest(seed):
-                self.assertEqual(expressions.solved(claripy, seed, shifts_far=False), values)
+                self.assertEqual(expressions.solved(claripy, seed), values)
 
 
 class Solving(unittest.TestCase):
