@@ -90,11 +90,14 @@ private:
     Dwarf_Die type;
     Dwarf_Word size = 0;
     FrameLayout& layout = table_.functions_[scope.function];
+    has_variables_ = true;
     const bool is_in_frame = place && place->atom == DW_OP_fbreg;
     const bool is_elsewhere =
         (place && place->atom == DW_OP_addr) || dw_.attr(&entry, DW_AT_declaration, &attribute);
     layout.is_optimised = layout.is_optimised || !(is_in_frame || is_elsewhere);
-    if (!is_in_frame || !dw_.formref_die(dw_.attr_integrate(&entry, DW_AT_type, &attribute), &type) ||
+    // A function may walk from one of its parameters to the next.
+    if (!is_in_frame || dw_.tag(&entry) == DW_TAG_formal_parameter ||
+        !dw_.formref_die(dw_.attr_integrate(&entry, DW_AT_type, &attribute), &type) ||
         dw_.aggregate_size(&type, &size) != 0 || size == 0)
       return;
     const char* name = dw_.formstring(dw_.attr_integrate(&entry, DW_AT_name, &attribute));
@@ -107,14 +110,16 @@ private:
   void widen(FrameLayout& layout) const {
     std::vector<FrameVariable>& all = layout.variables;
     std::ranges::stable_sort(all, {}, &FrameVariable::offset);
-    layout.is_optimised = layout.is_optimised || all.empty();
+    layout.is_optimised = layout.is_optimised || !has_variables_;
     for (size_t first = 0, next = 0; first < all.size(); first = next) {
       const int64_t start = all[first].offset;
       int64_t end = start + 1;
       for (; next < all.size() && all[next].offset < end; ++next)
         end = std::max<int64_t>(end, all[next].offset + all[next].size);
-      if (!is_c_ && layout.is_optimised)
-        end = next < all.size() ? all[next].offset : std::max<int64_t>(end, 0);
+      if (!is_c_ && layout.is_optimised) {
+        if (next == all.size()) return all.resize(first);
+        end = all[next].offset;
+      }
       for (size_t i = first; i < next; ++i) all[i].offset = start, all[i].size = end - start;
     }
   }
@@ -127,6 +132,7 @@ private:
       const int tag = dw_.tag(&entry);
       if (tag == DW_TAG_subprogram) {
         const std::optional<Scope> function = open_function(entry);
+        if (function) has_variables_ = false;
         read_children(entry, function ? &*function : nullptr, depth + 1);
         if (function) widen(table_.functions_[function->function]);
       } else if (scope && (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)) {
@@ -143,7 +149,8 @@ private:
   const Libdw& dw_ = libdw();
   FrameTable& table_;
   std::vector<Dwarf_CFI*> unwinding_;
-  bool is_c_ = false; ///< the unit
+  bool is_c_ = false;          ///< the unit
+  bool has_variables_ = false; ///< the function
 };
 
 FrameTable::FrameTable(const Blob& file) { const Reader reader(*this, DwarfFile(file)); }

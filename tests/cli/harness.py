@@ -87,6 +87,14 @@ class Case(unittest.TestCase):
         self.assertEqual(done.returncode, {"found": 0, "unreachable": 1, "error": 2, "unknown": 3}[status])
         return result
 
+    def explore(self, program, *words, code=None):
+        folder = tempfile.mkdtemp(dir=SCRATCH)
+        done = clew("explore", program, "--json", "-j1", "--output", folder, *words)
+        result = json.loads(done.stdout)
+        expected = 1 if result.get("bugs") else {"complete": 0, "incomplete": 3}.get(result["status"])
+        self.assertEqual(done.returncode, expected if code is None else code, result)
+        return result
+
     def assert_refused(self, cause, *words):
         done = clew(*words)
         self.assertEqual((done.returncode, done.stdout), (2, b""), done.stderr)

@@ -86,7 +86,7 @@ Exploring::Exploring(Campaign& campaign, std::span<const Launch> launches, Seeds
 Launch Exploring::answer(Machine& machine, const Finding* finding) const {
   PathCondition& path = machine.state().path;
   const PathCondition whole = path;
-  if (finding && finding->overrun) sharpen(machine, *finding->overrun);
+  if (finding) sharpen(machine, *finding);
   Harness::apply_preferences(machine);
   polish_inputs(machine);
   const Variant* variant = machine.state().components.find<Variant>();

@@ -44,8 +44,7 @@ CASE global_index(void) {
 CASE stack_index(void) {
   int table[10] = {0}, other[10] = {0};
   use(other), use(table);
-  if (in[0] <= 10) table[in[0]] = 1;
-  use(table);
+  if (in[0] <= 10) ((volatile int*)table)[in[0]] = 1;
 }
 
 __attribute__((noinline)) static void fill(volatile char* next, unsigned count) {
@@ -56,6 +55,11 @@ CASE stack_walk(void) {
   char line[16], other[16];
   use(other);
   fill(line, in[0] % 18);
+}
+
+CASE stack_smash(void) {
+  char line[16];
+  fill(line, in[0]);
 }
 
 CASE stack_string(void) {
@@ -147,6 +151,11 @@ CASE signed_overflow(void) { sink = (in[0] << 23) + (in[1] << 23); }
 
 CASE float_division(void) { sink = 1.0 / (in[0] - 65) > 0; }
 
+// This one has none.
+CASE endless(void) {
+  while (in[0] == 'e') sink = sink + 1;
+}
+
 int main(int count, char** words) {
 #define ENTRY(name)                                                                                          \
   { #name, name }
@@ -163,6 +172,8 @@ int main(int count, char** words) {
                ENTRY(global_index),
                ENTRY(stack_index),
                ENTRY(stack_walk),
+               ENTRY(stack_smash),
+               ENTRY(endless),
                ENTRY(stack_string),
                ENTRY(stack_scan),
                ENTRY(stack_print),

@@ -110,15 +110,22 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
   const bool is_program = owner == CodeMap::Owner::Program;
   if (is_program) frame = code.frame_at(arch.code_address(block.address));
   written_slots_ = block.writes;
+  // GCC compares strings there sixteen bytes at a time.
+  if (arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64)
+    word_slack = frame && !frame->is_optimised ? 0 : 15;
   for (unsigned place = 0, mark_place = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
     if (at.code == Code::Load || at.code == Code::Store) plan_access(place, arch);
     if (!is_program) continue;
     if (at.code == Code::Mark) mark_place = place;
+    constexpr uint32_t top_bits = 0x80808080;
+    if (at.code == Code::Constant && static_cast<uint32_t>(at.number()) == top_bits)
+      word_slack = std::max<uint64_t>(word_slack, at.width / 8 - 1);
     if (at.code == Code::Put && !moves(at.a, {Cell::Kind::Register, at.detail}))
       replaced_slots_.insert(at.detail);
     if (is_division(at.code)) plan_division(place, mark_place);
-    if (at.code == Code::FloatDiv && checks.float_division) mark(place, {Step::Kind::FloatDivision, at.b});
+    if ((at.code == Code::FloatDiv || at.code == Code::ExtendedDiv) && checks.float_division)
+      mark(place, {Step::Kind::FloatDivision, at.b});
     if (at.code == Code::ExitIf && at.jump() == ir::Jump::Plain && checks.uninitialized)
       mark(place, {Step::Kind::Branch, at.a});
     if ((at.code == Code::Exit || at.code == Code::ExitIf) && at.jump() != ir::Jump::Plain &&

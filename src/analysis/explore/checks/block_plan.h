@@ -35,6 +35,8 @@ struct BlockPlan {
   std::vector<uint8_t> marks; ///< empty if there are no steps
   /// Whether it may run unseen. That ends once a call or a return is seen to lead to it.
   bool is_simple = true;
+  /// How far a load of a word may go past its object, since it may be part of an inlined string function.
+  uint64_t word_slack = 0;
 
 private:
   using PlacedStep = std::pair<unsigned, Step>;

@@ -115,10 +115,10 @@ std::optional<MemoryObject> Bounds::object_for(const MemoryUse& use) const {
 Value Bounds::is_outside(const MemoryUse& use, const MemoryObject& object) const {
   const Value offset = use.address - object.start, is_done = ne(use.size, 0);
   if (object.block && object.block->freed) return is_done;
-  if (use.size.is_concrete() && object.size.is_concrete())
-    return use.size.number() > object.size.number() ? is_done
-                                                    : is_done & ~ule(offset, object.size - use.size);
-  return is_done & ~(ule(offset, object.size) & ule(use.size, object.size - offset));
+  const Value room = object.size + use.slack;
+  if (use.size.is_concrete() && room.is_concrete())
+    return use.size.number() > room.number() ? is_done : is_done & ~ule(offset, room - use.size);
+  return is_done & ~(ule(offset, room) & ule(use.size, room - offset));
 }
 
 Finding Bounds::finding_for(const MemoryUse& use, const MemoryObject& object) const {

@@ -28,6 +28,7 @@ struct MemoryUse {
   Value address, size;
   Access access;
   std::string_view function; ///< of a library, which does it for the program
+  uint64_t slack = 0;        ///< how far past the end it may go
 };
 
 class Bounds {

@@ -29,6 +29,8 @@ void push_call(Machine& machine, uint64_t caller) {
   const Value back =
       link ? machine.registers().get(*link) : machine.memory().read(top, machine.arch().word_bytes());
   CallStack& stack = edit_call_stack(machine);
+  // A stub of the linker's passes a call on with another.
+  if (!stack.calls.empty() && stack.calls.back().stack_pointer == top && stack.calls.back().slot == 0) return;
   drop(stack, [&](const CallRecord& call) { return call.stack_pointer <= top; });
   stack.calls.push_back({top, caller, back.is_concrete() ? back.number() : 0, link ? 0 : top});
   const std::vector<Slot>& scratch = machine.arch().calls.scratch;

@@ -12,7 +12,8 @@ std::vector<AddressRange> linker_sets(const Image& image) {
   for (const Symbol& symbol : image.symbols()) {
     const std::string name(symbol.kind == Symbol::Kind::Label ? symbol.name : "");
     const std::string end = name.starts_with("__start_") ? "__stop_" + name.substr(8)
-                            : name.ends_with("_start") && name != "__bss_start"
+                            : name.starts_with("__") && name.ends_with("_start") && name != "__bss_start" &&
+                                    name != "__data_start"
                                 ? name.substr(0, name.size() - 5) + "end"
                                 : "";
     if (end.empty()) continue;
@@ -44,7 +45,8 @@ void CodeMap::fill(Machine& machine) {
   }
   seeks_library_ = is_static_ && platform_.system() && modules[0].image->stripped();
   for (const Module& module : own_) {
-    add_globals(module);
+    // Firmware clears and copies all its variables in one loop.
+    if (platform_.system()) add_globals(module);
     for (const Symbol& symbol : module.image->symbols())
       if (symbol.kind == Symbol::Kind::Function && symbol.name.starts_with("klee_"))
         excluded_.push_back({module.bias + symbol.address, symbol.size});
@@ -81,10 +83,10 @@ CodeMap::Owner CodeMap::owner(uint64_t pc) const {
 
 bool CodeMap::is_entry_code(uint64_t pc) const {
   const uint64_t entry = platform_.arch().code_address(platform_.entry());
+  if (!platform_.system() || pc - entry >= page_size) return false;
   constexpr uint64_t shortest = 34;
-  const std::optional<Symbol> symbol =
-      pc - entry < page_size ? own_[0].image->symbol_at(entry - own_[0].bias) : std::nullopt;
-  return platform_.system() && pc - entry < (symbol && symbol->size != 0 ? symbol->size : shortest);
+  return pc - entry <
+         std::max(shortest, own_[0].image->symbol_at(entry - own_[0].bias).value_or(Symbol()).size);
 }
 
 const FrameLayout* CodeMap::frame_at(uint64_t pc) const {

@@ -65,11 +65,14 @@ void suspect(Machine& machine, Value is_bad, const std::function<Finding()>& mak
     machine.require(~is_bad);
 }
 
-void sharpen(Machine& machine, const Overrun& overrun) {
+void sharpen(Machine& machine, const Finding& finding) {
   PathCondition& path = machine.state().path;
   Solver& solver = machine.solver();
   const auto holds = [&](Value wish) { return solver.assume(path, wish, check_conflicts) == Verdict::Sat; };
   const auto lessen = [&](Value value) { holds(eq(value, solver.minimize(path, value, check_conflicts))); };
+  holds(finding.wish);
+  if (!finding.overrun) return;
+  const Overrun& overrun = *finding.overrun;
   const Value offset = overrun.address - overrun.start;
   if (overrun.extent.is_symbolic()) holds(ne(overrun.extent, 0)), lessen(overrun.extent);
   if (!holds(ule(offset, overrun.extent))) lessen(holds(slt(offset, 0)) ? -offset : offset);

@@ -23,7 +23,8 @@ struct Finding {
   Trace allocated, freed;
   Trace trace; ///< in place of the state's own, unless it is empty
   std::optional<Claim> claim;
-  auto fields() { return std::tie(kind, what, overrun, allocated, freed, trace, claim); }
+  Value wish = Value::truth(true); ///< what its input is to meet
+  auto fields() { return std::tie(kind, what, overrun, allocated, freed, trace, claim, wish); }
 };
 
 /// Ends the path with that.
@@ -33,8 +34,9 @@ void report_finding(Machine& machine, Finding finding);
 /// it can. Nothing is started afresh, so it may come after a step's effects.
 void suspect(Machine& machine, Value is_bad, const std::function<Finding()>& make_finding);
 
-/// Narrows the path of an overrun to the accesses that are nearest to the object, which other tools see too.
-void sharpen(Machine& machine, const Overrun& overrun);
+/// Narrows the path to the wish, and to the accesses that are nearest to the object, which other tools see
+/// too.
+void sharpen(Machine& machine, const Finding& finding);
 
 /// What a replay needs, under the state's model.
 std::optional<Claim> claim_of(Machine& machine, const Finding& finding);

@@ -144,7 +144,8 @@ void Inspector::on_marked(unsigned place, const Interpreter& operands) {
   switch (step.kind) {
   case Step::Kind::Access: {
     const MemoryUse use{machine_.simplify(operands.value(at.a)), machine_.word(at.width / 8),
-                        at.code == ir::Code::Store ? Write : Read};
+                        at.code == ir::Code::Store ? Write : Read, "",
+                        at.code == ir::Code::Load && at.width >= 32 ? running_->word_slack : 0};
     const bool is_program = running_->owner == Owner::Program;
     is_program ? check_own_access(use, step, operands) : check_library_write(use);
     if (use.access == Read || use.address.is_symbolic() || machine_.state().ending) return;
@@ -169,7 +170,8 @@ void Inspector::on_marked(unsigned place, const Interpreter& operands) {
       return Finding{BugKind::DivisionByZero, "a divisor is 0"};
     });
   case Step::Kind::FloatDivision:
-    return suspect(machine_, eq(operands.value(step.operand) << 1, 0), [] {
+    // The operand of an x87 division has no sign in it.
+    return suspect(machine_, eq(operands.value(step.operand) << (at.code == ir::Code::FloatDiv), 0), [] {
       return Finding{BugKind::DivisionByZero, "a floating-point divisor is 0"};
     });
   case Step::Kind::Branch: return check_initialized(machine_, operands.value(step.operand), "a branch");
@@ -206,7 +208,8 @@ void Inspector::enter_function(const Departure& call) {
   const std::vector<CallRecord>& calls = call_stack(machine_).calls;
   if (calls.empty()) return;
   // Such a call only fetches the pc.
-  if (call.target.is(calls.back().return_address)) return drop_last_call(machine_);
+  if (call.target.is(calls.back().return_address) && calls.back().caller == call.instruction)
+    return drop_last_call(machine_);
   if (const FrameLayout* frame = checks_.uninitialized && is_to_program
                                      ? code_.frame_at(machine_.arch().code_address(call.target.number()))
                                      : nullptr)

@@ -1,6 +1,7 @@
 #include "analysis/explore/checks/library_calls.h"
 
 #include "base/text.h"
+#include "os/input/stream.h"
 #include "os/libc/format.h"
 #include "os/libc/varargs.h"
 
@@ -157,22 +158,26 @@ void CallCheck::check_string(Value address, Value limit, std::optional<uint64_t>
 
 /// Returns whether the format is concrete.
 bool CallCheck::check_control(uint64_t format, const std::optional<Claim>& claim) const {
-  Value writes = Value::truth(false), is_reached = Value::truth(true);
+  Value converts = Value::truth(false), writes = converts, is_reached = Value::truth(true);
   const bool is_claimed = claim && claim->pc == machine_.pc();
   bool is_concrete = true;
   constexpr uint64_t furthest = 256;
   for (uint64_t at = format; at < format + furthest && !is_reached.is(0); ++at) {
     const Value byte = byte_at(at), next = byte_at(at + 1);
     is_concrete = is_concrete && byte.is_concrete();
+    if (byte.is_symbolic()) converts = converts | (is_reached & eq(byte, '%'));
     if (byte.is_symbolic() || is_claimed) writes = writes | (is_reached & eq(byte, '%') & eq(next, 'n'));
     is_reached = is_reached & ne(byte, 0) & (byte.is_symbolic() ? ne(byte, '%') : Value::truth(true));
   }
-  suspect(machine_, writes, [&] {
-    return Finding{
-        .kind = BugKind::FormatString,
-        .what = fmt::format("the input controls the format of {}, and can put %n in it", contract_.function),
-        .claim = Claim{machine_.pc()}};
-  });
+  // What other conversions would do is the same bug.
+  if (is_possible(machine_, writes))
+    suspect(machine_, converts | writes, [&] {
+      return Finding{.kind = BugKind::FormatString,
+                     .what = fmt::format("the input controls the format of {}, and can put %n in it",
+                                         contract_.function),
+                     .claim = Claim{machine_.pc()},
+                     .wish = writes};
+    });
   return is_concrete;
 }
 
