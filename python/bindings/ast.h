@@ -37,7 +37,7 @@ BitVector to_bits(nb::handle object, unsigned int_width = 0);
 Value to_condition(nb::handle object);
 
 /// A new symbol, named "name_count_width" unless the name is explicit. One explicit name at one width is
-/// always the same symbol. The ids of their variables begin with the byte 0xa0.
+/// always the same symbol.
 BitVector make_symbol(std::string_view name, unsigned width, Sort sort = Sort::BV,
                       bool explicit_name = false);
 

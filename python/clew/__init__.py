@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from clew._native import Error as Error
     from clew._native import __version__ as __version__
     from clew.commands import explain as explain
+    from clew.commands import explore as explore
     from clew.commands import replay as replay
     from clew.commands import run as run
     from clew.commands import solve as solve
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Error": "_native",
     "__version__": "_native",
-    **dict.fromkeys(("explain", "replay", "run", "solve"), "commands"),
+    **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
 }
 
 

@@ -76,3 +76,20 @@ class SolveOptions(SearchOptions, total=False):
     stage: _Places
     sample: Text
     stage_graph: Text
+    html: Text
+
+class ExploreOptions(SearchOptions, total=False):
+    sym_arg: int | Sequence[int]
+    sym_args: tuple[int, int, int]
+    sym_stdin: int
+    sym_files: tuple[int, int]
+    check: str | Sequence[str]
+    all_paths: bool
+    stop_at_bug: bool
+    end: _Places
+    seeds: _Texts
+    only_seeds: bool
+    sync: Text
+    no_tests: bool
+    ktest: bool
+    allow_incomplete: bool

@@ -15,7 +15,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
 from clew import _native
-from clew.results import Explanation, Replay, Run, Solution
+from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import Unpack
 
-    from clew._options import CommonOptions, LaunchOptions, SolveOptions, Text
+    from clew._options import CommonOptions, ExploreOptions, LaunchOptions, SolveOptions, Text
 
 _spellings = functools.cache(_native.spellings)
 
@@ -62,6 +62,11 @@ def _option_words(command: str, options: Mapping[str, object]) -> Iterator[bytes
             words = _values(value, spelling)
         except TypeError:
             raise TypeError(f"{keyword} takes {spelling}, not {value!r}") from None
+        if " " in spelling:
+            if len(words) != len(spelling.split()):
+                raise TypeError(f"{keyword} takes a tuple of {spelling}, not {value!r}")
+            yield from [option, *words]
+            continue
         for word in words:
             yield from [option + b"=" + word] if word else [option, word]
 
@@ -82,11 +87,11 @@ def _perform(
     return json.loads(data), text
 
 
-def _folder(result: Solution | Text) -> Text:
-    if not isinstance(result, Solution):
+def _folder(result: Solution | Bug | Text) -> Text:
+    if not isinstance(result, Solution | Bug):
         return result
     if result.saved is None:
-        raise _native.Error("the solution has no saved answer; solve saves one in the folder `output`")
+        raise _native.Error("the result has no saved input; give the command a folder as `output`")
     return result.saved
 
 
@@ -98,6 +103,14 @@ def solve(program: Text, args: Sequence[Text] = (), **options: Unpack[SolveOptio
     return Solution.of(*_perform("solve", program, args, options))
 
 
+def explore(program: Text, args: Sequence[Text] = (), **options: Unpack[ExploreOptions]) -> Exploration:
+    """Generates tests, finds bugs and measures coverage.
+
+    An argument "@sym:N" is symbolic. Files are written only if `output` names a folder.
+    """
+    return Exploration.of(*_perform("explore", program, args, options))
+
+
 def run(
     program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[LaunchOptions]
 ) -> Run:
@@ -107,8 +120,8 @@ def run(
     return Run.of(_perform("run", program, args, options, stdin)[0])
 
 
-def replay(result: Solution | Text, **options: Unpack[CommonOptions]) -> Replay:
-    """Runs a saved answer again. `result` is its solution or its folder."""
+def replay(result: Solution | Bug | Text, **options: Unpack[CommonOptions]) -> Replay:
+    """Runs a saved answer or bug again, given the result or its folder."""
     return Replay.of(*_perform("replay", _folder(result), (), options))
 
 

@@ -24,6 +24,11 @@ def _named(named: dict[str, str]) -> dict[str, bytes]:
     return {name: bytes.fromhex(text) for name, text in named.items()}
 
 
+def _taken(kind: Any, data: Any, **converted: object) -> dict[str, Any]:
+    """The fields of a dataclass, from the keys of their names; None where there is no such key."""
+    return {item.name: data.get(item.name) for item in fields(kind)} | converted
+
+
 class _Brief:
     """Its repr leaves out what is empty."""
 
@@ -52,7 +57,7 @@ class Stats:
 
     @classmethod
     def of(cls, data: Any) -> Stats:
-        return cls(*(data[item.name] for item in fields(cls)))
+        return cls(**_taken(cls, data))
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,8 @@ class Inputs(_Brief):
     returns: dict[str, list[int]]
     """What each skipped function returned, in order."""
     devices: list[DeviceRead]
+    objects: list[tuple[str, bytes]]
+    """What a harness made symbolic, by name and in order."""
 
     @classmethod
     def of(cls, data: Any) -> Inputs:
@@ -103,6 +110,7 @@ class Inputs(_Brief):
                 DeviceRead(int(read["address"], 16), read["size"], int(read["value"], 16))
                 for read in data.get("devices", [])
             ],
+            objects=[(item["name"], bytes.fromhex(item["bytes"])) for item in data.get("objects", [])],
         )
 
 
@@ -252,8 +260,7 @@ class Step(_Brief):
     @classmethod
     def of(cls, data: Any) -> Step:
         reads = [Reading.of(reading) for reading in data.get("reads", [])]
-        plain = {item.name: data.get(item.name) for item in fields(cls)}
-        return cls(**{**plain, "address": int(data["address"], 16), "reads": reads})
+        return cls(**_taken(cls, data, address=int(data["address"], 16), reads=reads))
 
 
 @dataclass(frozen=True, repr=False)
@@ -272,4 +279,92 @@ class Explanation(_Printed):
         steps = [Step.of(step) for step in data["steps"]]
         return cls(
             text, data["status"], data.get("reached"), steps, data.get("cut_short"), data["assumptions"]
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Frame(_Brief):
+    """One call in a backtrace."""
+
+    place: str
+    address: int = field(repr=False)
+    module: str | None = field(repr=False)
+    function: str | None = field(repr=False)
+    file: str | None = field(repr=False)
+    line: int | None = field(repr=False)
+
+    @classmethod
+    def of(cls, data: Any) -> Frame:
+        return cls(**_taken(cls, data, address=int(data["address"], 16)))
+
+
+@dataclass(frozen=True, repr=False)
+class Bug(_Brief):
+    """A fault, with inputs that have been seen to cause it."""
+
+    kind: str
+    """Such as "out-of-bounds" or "use-after-free"."""
+    description: str
+    inputs: Inputs
+    backtrace: list[Frame]
+    allocated: list[Frame] = field(repr=False)
+    freed: list[Frame] = field(repr=False)
+    saved: str | None
+
+    @classmethod
+    def of(cls, data: Any) -> Bug:
+        traces = {name: [*map(Frame.of, data.get(name, []))] for name in ("backtrace", "allocated", "freed")}
+        return cls(**_taken(cls, data, inputs=Inputs.of(data["inputs"]), **traces))
+
+
+@dataclass(frozen=True, repr=False)
+class Test(_Brief):
+    """The inputs of one path."""
+
+    number: int
+    inputs: Inputs
+    new_edges: int
+    ending: Ending | None
+
+    @classmethod
+    def of(cls, data: Any) -> Test:
+        ending = Ending.of(data["ending"]) if "ending" in data else None
+        return cls(data["number"], Inputs.of(data["inputs"]), data["new_edges"], ending)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What the tests ran together."""
+
+    edges: int
+    blocks: int
+    lines: int
+    total_lines: int
+
+
+@dataclass(frozen=True, repr=False)
+class Exploration(_Printed):
+    """The result of `explore`."""
+
+    status: Literal["complete", "incomplete"]
+    bugs: list[Bug]
+    tests: list[Test] = field(repr=False)
+    coverage: Coverage
+    saved: str | None
+    reasons: list[str]
+    assumptions: list[str] = field(repr=False)
+    stats: Stats = field(repr=False)
+
+    @classmethod
+    def of(cls, data: Any, text: str) -> Exploration:
+        return cls(
+            text=text,
+            status=data["status"],
+            bugs=[Bug.of(bug) for bug in data["bugs"]],
+            tests=[Test.of(test) for test in data["tests"]],
+            coverage=Coverage(**_taken(Coverage, data["coverage"])),
+            saved=data.get("saved"),
+            reasons=data.get("reasons", []),
+            assumptions=data["assumptions"],
+            stats=Stats.of(data["stats"]),
         )

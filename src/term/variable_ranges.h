@@ -6,6 +6,7 @@ namespace clew {
 
 /// Who has made a variable, as the highest byte of its id.
 enum class VariableRange : uint8_t {
+  ScriptSymbol = 0xa0,
   Input = 0xb0, ///< and the next few, one for each role
   LoopCell = 0xc0,
   LoopRounds,

@@ -45,7 +45,7 @@ class Commands(unittest.TestCase):
         Path("key").write_bytes(inputs.files["key"])
         self.assertEqual(subprocess.check_output([GUEST, *inputs.args], env=inputs.env), b"win\n")
         self.assertFalse(Path("clew-out").exists())
-        self.assertRaisesRegex(clew.Error, "no saved answer", clew.replay, solution)
+        self.assertRaisesRegex(clew.Error, "no saved input", clew.replay, solution)
 
     def test_calls_and_verdicts(self):
         solution = clew.solve(GUEST, call="square", param="@u8", find_return=49, answers=3)
@@ -54,6 +54,22 @@ class Commands(unittest.TestCase):
         self.assertEqual((none.status, bool(none)), ("unreachable", False))
         self.assertRaisesRegex(LookupError, "unreachable", lambda: none.inputs)
         self.assertEqual(clew.run(GUEST, call=address_of("square"), param=12).ending.result, 144)
+
+    def test_explore(self):
+        found = clew.explore(GUEST, call="share", param="@u8", output="explored")
+        (bug,) = found.bugs
+        self.assertEqual(
+            (bug.kind, bug.inputs.params, bug.backtrace[0].function), ("division-by-zero", [7], "share")
+        )
+        self.assertTrue(clew.replay(bug))
+        tests = clew.explore(CRACKME, stdin=24, timeout=30).tests
+        outputs = [
+            subprocess.run([CRACKME], input=test.inputs.stdin, capture_output=True).stdout for test in tests
+        ]
+        self.assertIn(b"Name and serial: Access denied\n", outputs)
+        (abort,) = clew.explore(GUEST, sym_args=(2, 2, 1)).bugs
+        self.assertEqual((abort.kind, len(abort.inputs.args)), ("abort", 2))
+        self.assertRaisesRegex(TypeError, "a tuple of MIN MAX N", clew.explore, GUEST, sym_args=3)
 
     def test_run(self):
         native = subprocess.run([CRACKME], input=b"\0\xff 1", capture_output=True)
@@ -99,6 +115,7 @@ class Commands(unittest.TestCase):
                 keywords[node.name] = own.union(*(keywords.get(base.id, ()) for base in node.bases))
         for command, kind in [
             ("solve", "Solve"),
+            ("explore", "Explore"),
             ("run", "Launch"),
             ("replay", "Common"),
             ("explain", "Common"),

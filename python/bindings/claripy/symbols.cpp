@@ -1,5 +1,6 @@
 #include "bindings/claripy/parts.h"
 #include "term/store.h"
+#include "term/variable_ranges.h"
 
 #include <deque>
 #include <map>
@@ -8,7 +9,7 @@
 namespace clew::python {
 namespace {
 
-constexpr VariableId first_variable = uint64_t{0xa0} << 56;
+constexpr VariableId first_symbol = first_variable(VariableRange::ScriptSymbol);
 constexpr unsigned part_bits = 25;
 static_assert(widest / 8 <= 1u << part_bits);
 
@@ -20,7 +21,7 @@ unsigned part_width_of(Sort sort, unsigned width) { return sort == Sort::BV && w
 
 const Symbol& add_symbol(std::string name, unsigned width, Sort sort) {
   const unsigned part_width = part_width_of(sort, width);
-  VariableId id = first_variable + (symbols.size() << part_bits);
+  VariableId id = first_symbol + (symbols.size() << part_bits);
   BitVector bits;
   while (bits.width() < width)
     bits.append(Value(python_terms().variable(id++, std::min(part_width, width - bits.width()))));
@@ -45,7 +46,7 @@ BitVector make_symbol(std::string_view name, unsigned width, Sort sort, bool exp
 }
 
 const Symbol* symbol_of(VariableId variable) {
-  const uint64_t index = (variable - first_variable) >> part_bits;
+  const uint64_t index = (variable - first_symbol) >> part_bits;
   return index < symbols.size() ? &symbols[index] : nullptr;
 }
 

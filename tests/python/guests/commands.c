@@ -7,6 +7,8 @@ __attribute__((noipa)) void win(void) { puts("win"); }
 
 int square(unsigned char number) { return number * number; }
 
+int share(unsigned char people) { return 100 / (people - 7); }
+
 void spin(void) {
   for (volatile unsigned long state = 1; state != 0;)
     state = state * 6364136223846793005 + 1442695040888963407;
