@@ -9,4 +9,6 @@ NB_MODULE(_native, module) {
   bind_commands(module);
   auto claripy = module.def_submodule("claripy");
   bind_claripy(claripy);
+  auto script = module.def_submodule("script");
+  bind_script(script);
 }

@@ -8,5 +8,6 @@ namespace clew::python {
 void bind_errors(nanobind::module_& module);
 void bind_commands(nanobind::module_& module);
 void bind_claripy(nanobind::module_& module);
+void bind_script(nanobind::module_& module);
 
 } // namespace clew::python

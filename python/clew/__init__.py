@@ -9,20 +9,82 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from clew import claripy as claripy
+    from clew import exploration_techniques as exploration_techniques
     from clew import results as results
+    from clew import sim_options as sim_options
+    from clew import storage as storage
     from clew._native import Error as Error
     from clew._native import __version__ as __version__
+    from clew.block import Block as Block
+    from clew.calling_conventions import PointerWrapper as PointerWrapper
     from clew.commands import explain as explain
     from clew.commands import explore as explore
     from clew.commands import replay as replay
     from clew.commands import run as run
     from clew.commands import solve as solve
+    from clew.errors import AngrCallableError as AngrCallableError
+    from clew.errors import AngrError as AngrError
+    from clew.errors import SimEngineError as SimEngineError
+    from clew.errors import SimError as SimError
+    from clew.errors import SimMemoryError as SimMemoryError
+    from clew.errors import SimSegfaultError as SimSegfaultError
+    from clew.errors import SimSegfaultException as SimSegfaultException
+    from clew.errors import SimSolverError as SimSolverError
+    from clew.errors import SimUnsatError as SimUnsatError
+    from clew.errors import SimValueError as SimValueError
+    from clew.exploration_techniques import ExplorationTechnique as ExplorationTechnique
+    from clew.procedures import SIM_PROCEDURES as SIM_PROCEDURES
+    from clew.project import Project as Project
+    from clew.project import load_shellcode as load_shellcode
+    from clew.sim_manager import SimulationManager as SimulationManager
+    from clew.sim_procedure import SimProcedure as SimProcedure
+    from clew.sim_state import SimState as SimState
+    from clew.state_plugins.inspect import BP as BP
+    from clew.state_plugins.inspect import BP_AFTER as BP_AFTER
+    from clew.state_plugins.inspect import BP_BEFORE as BP_BEFORE
+    from clew.state_plugins.inspect import BP_BOTH as BP_BOTH
+    from clew.state_plugins.plugin import SimStatePlugin as SimStatePlugin
+    from clew.storage.file import SimFile as SimFile
+    from clew.storage.file import SimFileBase as SimFileBase
+    from clew.storage.file import SimFileStream as SimFileStream
+    from clew.storage.file import SimPackets as SimPackets
+    from clew.storage.file import SimPacketsStream as SimPacketsStream
+
+    options = sim_options
 
 # The module that each name comes from. Submodules need no entry.
 _HOMES = {
     "Error": "_native",
     "__version__": "_native",
     **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
+    **dict.fromkeys(("Project", "load_shellcode"), "project"),
+    "SimState": "sim_state",
+    "SimulationManager": "sim_manager",
+    "SimProcedure": "sim_procedure",
+    "SIM_PROCEDURES": "procedures",
+    "ExplorationTechnique": "exploration_techniques",
+    **dict.fromkeys(
+        ("SimFile", "SimFileBase", "SimFileStream", "SimPackets", "SimPacketsStream"), "storage.file"
+    ),
+    **dict.fromkeys(("BP", "BP_AFTER", "BP_BEFORE", "BP_BOTH"), "state_plugins.inspect"),
+    "SimStatePlugin": "state_plugins.plugin",
+    "PointerWrapper": "calling_conventions",
+    "Block": "block",
+    **dict.fromkeys(
+        (
+            "AngrError",
+            "AngrCallableError",
+            "SimError",
+            "SimEngineError",
+            "SimMemoryError",
+            "SimSegfaultError",
+            "SimSegfaultException",
+            "SimSolverError",
+            "SimUnsatError",
+            "SimValueError",
+        ),
+        "errors",
+    ),
 }
 
 

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 namespace clew {
-namespace {
 
 std::string instruction_at_pc(Machine& machine) {
   const uint64_t address = machine.arch().code_address(machine.pc());
@@ -16,8 +15,6 @@ std::string instruction_at_pc(Machine& machine) {
   const std::vector<Disassembled> listing = disassemble(machine.arch(), machine.pc(), {bytes.data(), size});
   return listing.empty() ? "" : fmt::format("\"{}\"", escaped(listing[0].text));
 }
-
-} // namespace
 
 Rig::Rig(Engine& shared, const Launch& launch)
     : engine(shared), resolvers(hooks), places(engine.places, *engine.platform, hooks, resolvers),

@@ -6,6 +6,9 @@
 
 namespace clew {
 
+/// For `MachineSetup::disassemble`.
+std::string instruction_at_pc(Machine& machine);
+
 /// The hooks and observers of one search, or of one run.
 struct Rig {
   /// `launch` differs from the engine's in its inputs at most, and outlives the rig.

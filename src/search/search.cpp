@@ -3,14 +3,11 @@
 #include <sched.h>
 
 namespace clew {
-namespace {
 
 unsigned usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
-
-} // namespace
 
 void Search::Team::hand_over(Parcel parcel) {
   const std::lock_guard lock(mutex);

@@ -8,6 +8,7 @@
 namespace clew {
 
 enum class Cost : uint8_t { Forks, Solving };
+unsigned usable_cores();
 
 /// What a search is for. Every worker calls it, with a machine that has entered the state in question.
 class Analysis {

@@ -36,14 +36,6 @@ std::vector<Value> used_bytes(Machine& machine, InputId id, const Piece& piece) 
   return bytes;
 }
 
-std::vector<Value> used_bytes(Machine& machine, const Stream& stream) {
-  std::vector<Value> bytes;
-  for (const Piece& piece : stream.pieces)
-    std::ranges::copy(used_bytes(machine, stream.id, piece), std::back_inserter(bytes));
-  if (stream.next.byte) bytes.push_back(*stream.next.byte);
-  return bytes;
-}
-
 std::string text_of(Machine& machine, const std::vector<Value>& bytes) {
   std::string text;
   for (const Value byte : bytes) text += static_cast<char>(evaluate(machine, byte));
@@ -121,6 +113,14 @@ private:
 };
 
 } // namespace
+
+std::vector<Value> used_bytes(Machine& machine, const Stream& stream) {
+  std::vector<Value> bytes;
+  for (const Piece& piece : stream.pieces)
+    std::ranges::copy(used_bytes(machine, stream.id, piece), std::back_inserter(bytes));
+  if (stream.next.byte) bytes.push_back(*stream.next.byte);
+  return bytes;
+}
 
 InputTerms input_terms(Machine& machine) {
   InputTerms terms;

@@ -111,6 +111,8 @@ struct DeclaredInputs {
 
 const Stream& find_stream(Machine& machine, InputId id);
 Stream& edit_stream(Machine& machine, InputId id);
+/// The bytes that have been read, as far as they are there in the model.
+std::vector<Value> used_bytes(Machine& machine, const Stream& stream);
 
 /// Reports what is lost if the guest learns where in the stream it is.
 void observe_position(Machine& machine, const Stream& stream);

@@ -50,18 +50,26 @@ class StringSource final : public ScanSource {
 public:
   StringSource(const Call& call, std::vector<Value> text) : call_(call), text_(std::move(text)) {}
 
-  bool at_end() override { return call_.machine.branch(call_.is_nul(text_[place_])); }
+  bool at_end() override { return call_.machine.branch(call_.is_nul(text_[position()])); }
   bool next_in(const ByteSet& set, Expect usually) override {
-    const Value holds = call_.is_in(text_[place_], set & ~ByteSet::only(0));
+    const Value holds = call_.is_in(text_[position()], set & ~ByteSet::only(0));
     if (usually == Expect::Either) return call_.machine.branch(holds);
     return usually == Expect::Yes ? call_.machine.prefer(holds) : !call_.machine.prefer(~holds);
   }
   Value take() override { return text_[place_++]; }
-  size_t position() const override { return place_; }
+  size_t position() const override {
+    if (number_) place_ += std::exchange(number_, {})->settle_length(call_.machine);
+    return place_;
+  }
+
+  Shortcut take_number(unsigned width, unsigned base, bool is_signed) override {
+    number_ = WholeNumber::at(call_, std::span(text_).subspan(position()), base, is_signed);
+    return number_ ? Shortcut{Shortcut::Kind::Number, resize(number_->value, width)} : Shortcut();
+  }
 
   void skip_space() override {
     // A word or a number may need one blank before it; more are unusual.
-    for (Expect usually = place_ == 0 ? Expect::No : Expect::Either; next_in(whitespace(), usually);
+    for (Expect usually = position() == 0 ? Expect::No : Expect::Either; next_in(whitespace(), usually);
          usually = Expect::No)
       take();
   }
@@ -77,10 +85,32 @@ public:
 private:
   const Call& call_;
   std::vector<Value> text_;
-  size_t place_ = 0;
+  mutable size_t place_ = 0;
+  mutable std::optional<WholeNumber> number_; ///< at that place, until what follows it matters
 };
 
 } // namespace
+
+std::optional<WholeNumber> WholeNumber::at(const Call& call, std::span<const Value> text, unsigned base,
+                                           bool is_signed) {
+  if (!call.machine.setup().steward || base != 10 || text.empty() || text[0].is_concrete())
+    return std::nullopt;
+  text = text.first(std::min(text.size(), window));
+  Call parsing = call;
+  const std::optional<ParsedNumber> parsed = parse_integer(parsing, {text.begin(), text.end()}, base);
+  if (!parsed || call.machine.branch(eq(parsed->end, 0))) return std::nullopt;
+  const Value largest = resize(parsed->is_negative & is_signed, 64) + low_mask(call.word_bits() - is_signed);
+  if (!call.machine.prefer(ule(parsed->magnitude, largest) & ~parsed->overflows & ult(parsed->end, window)))
+    return std::nullopt;
+  return WholeNumber{ite(parsed->is_negative, -parsed->magnitude, parsed->magnitude), parsed->end};
+}
+
+size_t WholeNumber::settle_length(Machine& machine) const {
+  constexpr size_t longest_int = 11;
+  for (size_t size = longest_int; size > 0; --size)
+    if (machine.prefer(eq(length, size))) return size;
+  return machine.concretize(length);
+}
 
 std::unique_ptr<ScanSource> stream_source(Frontier& frontier) {
   return std::make_unique<StreamSource>(frontier);

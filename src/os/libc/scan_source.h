@@ -32,6 +32,18 @@ public:
   virtual Shortcut take_number(unsigned /*width*/, unsigned /*base*/, bool /*is_signed*/) { return {}; }
 };
 
+/// A decimal number at the start of symbolic text, for a script, which expects no fork for each digit.
+struct WholeNumber {
+  static constexpr size_t window = 48;
+  /// Nothing unless the text, of which `window` bytes are enough, starts with one that fits.
+  static std::optional<WholeNumber> at(const Call& call, std::span<const Value> text, unsigned base,
+                                       bool is_signed);
+  /// Goes on with as many bytes as any `int` needs, or with all that there are.
+  size_t settle_length(Machine& machine) const;
+
+  Value value, length;
+};
+
 std::unique_ptr<ScanSource> stream_source(Frontier& frontier);
 /// `text` ends with a NUL.
 std::unique_ptr<ScanSource> string_source(const Call& call, std::vector<Value> text);

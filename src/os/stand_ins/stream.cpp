@@ -237,6 +237,18 @@ Chunk StreamReader::take_run(const ByteSet& set, size_t limit, bool /*is_last*/)
   return {std::move(bytes), count};
 }
 
+libc::ScanSource::Shortcut StreamReader::take_number(unsigned width, unsigned base, bool is_signed) {
+  if (!call_.machine.setup().steward || byte_at(taken_).is_concrete()) return {};
+  std::vector<Value> text;
+  while (text.size() < libc::WholeNumber::window && stream_.has_unread(call_, taken_ + text.size() + 1))
+    if (text.push_back(byte_at(taken_ + text.size())); call_.is_in(text.back(), libc::whitespace()).is(1))
+      break;
+  const std::optional<libc::WholeNumber> number = libc::WholeNumber::at(call_, text, base, is_signed);
+  if (!number) return {};
+  taken_ += number->settle_length(call_.machine);
+  return {Shortcut::Kind::Number, resize(number->value, width)};
+}
+
 void complain(Call& call, const std::function<libc::Rope()>& make) {
   Stream::standard(call, "stderr").put(call, make);
 }

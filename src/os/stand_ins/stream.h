@@ -68,6 +68,7 @@ public:
   Value take() override { return byte_at(taken_++); }
   void skip_space() override;
   Chunk take_run(const ByteSet& set, size_t limit, bool is_last) override;
+  Shortcut take_number(unsigned width, unsigned base, bool is_signed) override;
   size_t position() const override { return taken_; }
   void commit() const { stream_.set(Stream::read_next, call_.word(start_ + taken_)); }
 

@@ -1,0 +1,174 @@
+#include "analysis/script/access.h"
+
+#include "analysis/script/trail.h"
+#include "analysis/script/undefined.h"
+#include "solver/path_listing.h"
+
+#include <fmt/core.h>
+
+namespace clew::script {
+namespace {
+
+/// Makes a concrete range readable, and writable too if the state is strict.
+void reach(Machine& machine, uint64_t address, size_t size, Access access) {
+  const Access needed = trail_of(machine.state()).is_strict ? access : Read;
+  for (uint64_t done = 0, more = 0; done < size; done += more)
+    if ((more = machine.reachable(address + done, size - done, needed)) == 0)
+      throw MemoryFault{address + done, access};
+}
+
+Value settled(Machine& machine, Value address) {
+  if (address.is_concrete()) return address;
+  checked_path(machine);
+  return machine.simplify(address);
+}
+
+/// The slots of a register that takes several, lowest first.
+std::vector<Slot> vector_slots(const Arch& arch, const RegisterNames& names, std::string_view name) {
+  const bool is_x86 = arch.id == ArchId::Amd64 || arch.id == ArchId::X86,
+             is_wide = is_x86 && name.starts_with("ymm");
+  const std::string stem = is_wide ? "x" + std::string(name.substr(1))
+                           : arch.id == ArchId::AArch64 && name.starts_with('q')
+                               ? "v" + std::string(name.substr(1))
+                               : std::string(name);
+  std::vector<Slot> slots;
+  for (unsigned part = 0; part < (is_wide ? 4 : 2); ++part) {
+    const NamedRegister* found = names.find(fmt::format("{}_{}", stem, part));
+    if (!found) return {};
+    slots.push_back(found->slot);
+  }
+  return slots;
+}
+
+} // namespace
+
+bool is_cheap(const PathCondition& path, Value condition) {
+  if (condition.is_concrete() || path.model().evaluate(condition) != 0) return true;
+  const Term variable = condition.term()->sole_variable;
+  return variable && variable->width() <= 8 && (variable->variable_bits & path.compound_bits()) == 0;
+}
+
+void add_condition(Machine& machine, Value condition) {
+  PathCondition& path = machine.state().path;
+  if (!is_cheap(path, condition) || machine.solver().assume(path, condition) != Verdict::Sat)
+    machine.require(condition);
+}
+
+bool is_possible(Machine& machine) {
+  State& state = machine.state();
+  stop_postponing(state);
+  if (!try_assume(machine.solver(), state.path, state.unchecked)) return false;
+  state.unchecked = Value::truth(true);
+  return true;
+}
+
+const PathCondition& checked_path(Machine& machine) {
+  if (!is_possible(machine)) throw Impossible();
+  return machine.state().path;
+}
+
+std::vector<Value> conditions_of(const State& state) {
+  std::vector<Value> conditions;
+  for (const Constraint* constraint : constraints_of(state.path))
+    conditions.push_back(constraint->condition());
+  if (const Value rest = state.unchecked & trail_of(state).postponed; !rest.is(1)) conditions.push_back(rest);
+  return conditions;
+}
+
+BitVector load(Machine& machine, Value address, size_t size, bool big_endian) {
+  const ForkDropper dropper{machine};
+  BitVector bytes;
+  for (size_t done = 0; done < size; done += 8) {
+    const unsigned part = std::min<size_t>(8, size - done);
+    address = settled(machine, address);
+    if (address.is_concrete()) reach(machine, address.number() + done, part, Read);
+    bytes.append(address.is_concrete() ? machine.memory().read(address.number() + done, part)
+                                       : machine.load_bytes(address + done, part));
+  }
+  return big_endian && size > 1 ? reverse_bytes(bytes) : bytes;
+}
+
+void store(Machine& machine, Value address, const BitVector& value, bool big_endian) {
+  const ForkDropper dropper{machine};
+  const BitVector bytes = big_endian && value.width() > 8 ? reverse_bytes(value) : value;
+  for (size_t done = 0; const Value limb : bytes.limbs()) {
+    address = settled(machine, address);
+    if (address.is_concrete()) {
+      reach(machine, address.number() + done, limb.width() / 8, Write);
+      machine.memory().write(address.number() + done, limb);
+    } else {
+      machine.store_bytes(address + done, limb);
+    }
+    done += 8;
+  }
+}
+
+std::vector<uint64_t> symbolic_addresses(const AddressSpace& memory) {
+  std::vector<uint64_t> addresses;
+  for (const uint64_t page : memory.written_pages())
+    for (uint64_t offset = 0;
+         (offset += memory.concrete_prefix(page + offset, page_size - offset)) < page_size; ++offset)
+      addresses.push_back(page + offset);
+  return addresses;
+}
+
+std::optional<BitVector> read_register(Machine& machine, const RegisterNames& names, std::string_view name) {
+  if (const NamedRegister* found = names.find(name)) {
+    const ForkDropper dropper{machine};
+    if (found->kind != NamedRegister::Kind::Pc) return found->read(machine);
+    return machine.state().thread().pending_jump.value_or(machine.word(machine.pc()));
+  }
+  BitVector whole;
+  for (const Slot slot : vector_slots(machine.arch(), names, name))
+    whole.append(machine.registers().get(slot));
+  return whole.width() == 0 ? std::nullopt : std::optional(whole);
+}
+
+bool write_register(Machine& machine, const RegisterNames& names, std::string_view name,
+                    const BitVector& value) {
+  const NamedRegister* found = names.find(name);
+  if (!found) {
+    for (size_t limb = 0; const Slot slot : vector_slots(machine.arch(), names, name))
+      machine.registers().set(slot, value.limbs()[limb++]);
+  } else if (found->kind == NamedRegister::Kind::Pc) {
+    machine.state().thread().pending_jump.reset();
+    machine.jump(value.value());
+  } else if (found->kind == NamedRegister::Kind::Slot) {
+    const Value old = machine.registers().get(found->slot);
+    const unsigned end = found->low_bit + found->width;
+    Value fresh =
+        found->low_bit == 0 ? value.value() : concat(value.value(), extract(old, 0, found->low_bit));
+    if (end < old.width()) fresh = concat(extract(old, end, old.width() - end), fresh);
+    machine.registers().set(found->slot, fresh);
+  }
+  return !found || found->kind != NamedRegister::Kind::Flag;
+}
+
+std::pair<std::unique_ptr<State>, Value> merge(Machine& machine, State first, State second) {
+  for (State* state : {&first, &second}) {
+    machine.enter(*state);
+    checked_path(machine);
+    edit_trail(*state).notes.reset();
+  }
+  // The choice goes along in a component of its own, so that the script can merge its own values alike.
+  struct Side {
+    Value is_first;
+    auto fields() { return std::tie(is_first); }
+  };
+  first.components.edit<Side>().is_first = Value::truth(true);
+  second.components.edit<Side>().is_first = Value::truth(false);
+  std::unique_ptr<State> both = merged(first, second, machine.solver());
+  if (!both) {
+    // States that a script has made need not exclude each other.
+    const Value choice = unknown_result(machine, 8);
+    try_assume(machine.solver(), first.path, eq(choice, 0));
+    try_assume(machine.solver(), second.path, ne(choice, 0));
+    both = merged(first, second, machine.solver());
+  }
+  if (!both) return {};
+  const Value is_first = both->components.find<Side>()->is_first;
+  both->components.erase<Side>();
+  return {std::move(both), is_first};
+}
+
+} // namespace clew::script
