@@ -172,6 +172,16 @@ void add_search_options(CLI::App& app, Invocation& into) {
           throw UserError("--strategy is fair, dfs, bfs or random-path, not \"{}\"", escaped(name));
         into.options.search.strategy = static_cast<StrategyKind>(found - names.begin());
       });
+  add_repeatable(
+      app, "--no-lane", "NAME", "Leave a lane closed: merging, pruning, new-values, directed or each-input",
+      [&](const std::string& name) {
+        const std::array names = {"merging", "pruning", "new-values", "directed", "each-input"};
+        const auto found = std::ranges::find(names, name);
+        if (found == names.end())
+          throw UserError("--no-lane is merging, pruning, new-values, directed or each-input, not \"{}\"",
+                          escaped(name));
+        into.options.search.closed_lanes |= 1U << (found - names.begin());
+      });
   SolverOptions& solver = into.options.solver;
   add_repeatable(
       app, "--no-link", "NAME",

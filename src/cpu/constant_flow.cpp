@@ -36,9 +36,14 @@ Number load(uint64_t address, unsigned width, const Constants& constants, const 
   if (memory.accessible(address, size, Read) < size || memory.concrete_prefix(address, size) < size)
     return {};
   const uint64_t bytes = memory.read(address, size).number();
-  const bool is_fixed = memory.accessible(address, 1, Write) == 0;
-  return is_fixed || (is_word && memory.mappings().find(in_byte_order(bytes, width, arch))) ? bytes
-                                                                                            : Number();
+  if (memory.accessible(address, 1, Write) == 0) return bytes;
+  // MIPS keeps pointers that are only near what they are for.
+  constexpr uint64_t slack = 1 << 15;
+  const uint64_t pointer = in_byte_order(bytes, width, arch);
+  return is_word && !memory.mappings().overlapping(pointer - slack, pointer + slack).empty() &&
+                 pointer > slack
+             ? bytes
+             : Number();
 }
 
 } // namespace
@@ -55,6 +60,7 @@ BlockEffects effects_of(const ir::Block& block, Constants constants, const Addre
   using ir::Code;
   BlockEffects effects;
   std::vector<Number> results(block.code.size());
+  std::vector<uint64_t> addends(block.code.size()); // the known part of a sum
   for (size_t place = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
     Number& result = results[place];
@@ -68,7 +74,9 @@ BlockEffects effects_of(const ir::Block& block, Constants constants, const Addre
     if (at.is_operation() && a && b && c) result = evaluate(at.operation(), *a, *b, *c);
     switch (at.code) {
     case Code::Add:
-      if (!result && (a || b)) effects.read.push_back(a ? *a : *b);
+      if (!result)
+        effects.read.push_back(addends[place] = (a.value_or(addends[at.a]) + b.value_or(addends[at.b])) &
+                                                low_mask(at.width));
       break;
     case Code::Ite:
       if (!a)

@@ -8,6 +8,8 @@
 namespace clew {
 namespace {
 
+constexpr uint64_t made_up_caller = made_up_stack + (1 << 24);
+
 void insert(std::vector<uint64_t>& list, uint64_t number) {
   if (std::ranges::count(list, number) == 0) list.push_back(number);
 }
@@ -26,7 +28,7 @@ void FlowGraph::name_functions(std::span<const uint64_t> entries) {
 void FlowGraph::add_root(uint64_t entry) { add_function(entry, {}); }
 
 void FlowGraph::add_function(uint64_t entry, const Constants& of_caller) {
-  if (holds(entry) && functions_.insert(entry).second) called_.push_back({entry, of_caller});
+  if (holds(entry) && functions_.insert(entry).second) pending_.push_back({entry, of_caller});
 }
 
 const FlowBlock* FlowGraph::block_holding(uint64_t pc) const {
@@ -66,7 +68,7 @@ const ir::Block* FlowGraph::lift(uint64_t pc, const Constants& constants) {
 }
 
 /// Many linkers put constants beside the code, so being executable is not enough.
-bool FlowGraph::may_be_function(uint64_t address) const {
+bool FlowGraph::may_be_function(uint64_t address) {
   if (named_.contains(address) || functions_.contains(address)) return true;
   std::array<uint8_t, 6> first{};
   const uint64_t start = arch_.code_address(address);
@@ -74,6 +76,8 @@ bool FlowGraph::may_be_function(uint64_t address) const {
   if ((!is_x86 && start % 2 != 0) || memory_.accessible(start, first.size(), Execute) < first.size() ||
       block_holding(address))
     return false;
+  const ir::Block* block = lift(address, {});
+  if (!block || block->code.back().jump() >= ir::Jump::Breakpoint) return false;
   memory_.read_bytes(start, first);
   // Pushes are letters to x86, whose text has had pages of its own for long.
   return is_x86 || !std::ranges::all_of(
@@ -82,15 +86,13 @@ bool FlowGraph::may_be_function(uint64_t address) const {
 
 /// False if there is none left.
 bool FlowGraph::begin_function() {
-  while (called_.empty()) {
-    if (!guessed_.empty()) {
-      const Function guess = std::move(guessed_.front());
-      guessed_.pop_front();
-      if (!may_be_function(guess.entry)) continue;
-      const ir::Block* first = lift(guess.entry, {});
-      if (!first || first->code.back().jump() >= ir::Jump::Breakpoint) continue;
-      pointed_to_.insert(guess.entry);
-      add_function(guess.entry, guess.globals);
+  while (pending_.empty() || pending_.front().is_guess) {
+    if (!pending_.empty()) {
+      Function& guess = pending_.front();
+      guess.is_guess = false;
+      const bool is_code = may_be_function(guess.entry);
+      if (is_code) pointed_to_.insert(guess.entry);
+      if (!is_code || !functions_.insert(guess.entry).second) pending_.pop_front();
     } else if (!unreached_.empty()) {
       add_function(unreached_.back(), last_globals_);
       unreached_.pop_back();
@@ -98,14 +100,14 @@ bool FlowGraph::begin_function() {
       for_each_pointer([&](uint64_t address, uint64_t pointer) {
         // The headers at the start hold addresses of all kinds.
         constexpr uint64_t headers = 0x400;
-        if (address >= start_ + headers) guessed_.push_back({pointer, last_globals_});
+        if (address >= start_ + headers) pending_.push_back({pointer, last_globals_, true});
       });
     } else {
       return false;
     }
   }
-  auto [entry, constants] = std::move(called_.front());
-  called_.pop_front();
+  auto [entry, constants, is_guess] = std::move(pending_.front());
+  pending_.pop_front();
   for (auto next = constants.begin(); next != constants.end();) {
     const bool is_global = next->first < arch_.slots.size() && next->second >= start_ &&
                            std::ranges::count(arch_.calls.scratch, next->first) == 0;
@@ -113,7 +115,7 @@ bool FlowGraph::begin_function() {
   }
   if (!constants.empty()) last_globals_ = constants;
   constants[arch_.stack_pointer] = made_up_stack;
-  if (arch_.calls.link) constants.erase(*arch_.calls.link);
+  if (arch_.calls.link) constants[*arch_.calls.link] = made_up_caller;
   if (arch_.calls.own_address) constants[*arch_.calls.own_address] = entry;
   function_ = entry;
   arrivals_ = {{entry, {std::move(constants), entry}}};
@@ -189,7 +191,8 @@ std::set<uint64_t> FlowGraph::probe_table(const FlowBlock& block, const FlowBloc
       if (guard && exit.target != block.code->address) continue;
       if (guard) exit = run(*block.code, exit.constants);
       const uint64_t target = exit.target.value_or(0);
-      const bool is_case = holds(target) && target - block.end() + furthest < 2 * furthest &&
+      const bool is_case = holds(target) && target / 2 != index / 2 &&
+                           target - block.end() + furthest < 2 * furthest &&
                            memory_.accessible(target, 1, Execute) != 0;
       // Nothing has checked the index, and the table is over.
       if (!is_case) break;
@@ -214,22 +217,25 @@ void FlowGraph::visit(uint64_t pc) {
     const BlockExit& last = effects.exits.back();
     // Some architectures build an address from its page.
     if (number != block.end() && number != last.target && offset_in_page(number) != 0)
-      guessed_.push_back({number, last.constants});
+      pending_.push_back({number, last.constants, true});
   }
   for (BlockExit& exit : effects.exits) {
-    if (exit.jump == ir::Jump::Call) {
+    if (exit.jump >= ir::Jump::Breakpoint) continue;
+    // The lifter takes RISC-V's stubs for calls, and any s390x jump to a register for a return.
+    const auto link = arch_.calls.link ? exit.constants.find(*arch_.calls.link) : exit.constants.end();
+    const bool links = !arch_.calls.link || (link != exit.constants.end() && link->second == block.end());
+    const bool is_return = exit.jump == ir::Jump::Return;
+    if (exit.jump == ir::Jump::Call && links) {
       follow_call(block, std::move(exit));
-    } else if (exit.jump == ir::Jump::Return) {
+    } else if (is_return && arch_.id != ArchId::S390x) {
       block.returns = true;
-    } else if (exit.jump >= ir::Jump::Breakpoint) {
-      continue;
-    } else if (exit.target) {
+    } else if (exit.target && exit.target != made_up_caller) {
       follow(block, *exit.target, exit.constants);
     } else {
       std::set<uint64_t> targets;
-      if (arrival.from != pc) targets = probe_table(block, &blocks_.at(arrival.from));
-      if (targets.empty()) targets = probe_table(block, nullptr);
-      block.escapes = block.escapes || targets.empty();
+      if (!exit.target && arrival.from != pc) targets = probe_table(block, &blocks_.at(arrival.from));
+      if (!exit.target && targets.empty()) targets = probe_table(block, nullptr);
+      if (targets.empty()) (is_return || exit.target ? block.returns : block.escapes) = true;
       for (const uint64_t target : targets) follow(block, target, exit.constants);
     }
   }

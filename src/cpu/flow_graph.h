@@ -60,10 +60,11 @@ private:
   struct Function {
     uint64_t entry;
     Constants globals; ///< such as a pointer to the global offset table
+    bool is_guess = false;
   };
 
   const ir::Block* lift(uint64_t pc, const Constants& constants);
-  bool may_be_function(uint64_t address) const;
+  bool may_be_function(uint64_t address);
   bool begin_function();
   void add_function(uint64_t entry, const Constants& of_caller);
   void visit(uint64_t pc);
@@ -77,7 +78,7 @@ private:
   uint64_t start_, end_;
   std::map<uint64_t, FlowBlock> blocks_;
   std::set<uint64_t> functions_, pointed_to_, named_;
-  std::deque<Function> called_, guessed_;
+  std::deque<Function> pending_;
   std::vector<uint64_t> unreached_;
   Constants last_globals_;
   bool has_scanned_data_ = false;

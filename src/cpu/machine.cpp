@@ -32,6 +32,7 @@ void Machine::enter(State& state) {
   restart_pc_ = pc();
   parts_->retreated = nullptr;
   parts_->must_interpret = false;
+  parts_->open_jump.reset();
   parts_->arrival = {};
   attach_memory();
 }
@@ -106,7 +107,6 @@ Pause Machine::run(State& state, uint64_t budget) {
     } catch (...) {
       // Whoever has thrown may go on with another state.
       is_stepping_ = parts_->may_halt = false;
-      parts_->open_jump.reset();
       throw;
     }
     if (memory().resident_bytes() > setup_.path_memory && !state.ending)

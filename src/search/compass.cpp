@@ -90,8 +90,8 @@ Compass::Distances Compass::distances_to(std::span<const uint64_t> targets, bool
   return distances;
 }
 
-void Compass::survey(size_t blocks) {
-  if (!graph_ || is_whole_) return;
+bool Compass::survey(size_t blocks) {
+  if (!graph_ || is_whole_) return false;
   is_whole_ = graph_->grow(blocks);
   std::vector<uint64_t> goals, exits;
   to_goal_.clear();
@@ -101,11 +101,11 @@ void Compass::survey(size_t blocks) {
     for (auto block = graph_->blocks().lower_bound(place - Translator::window);
          block != graph_->blocks().end() && block->first <= last; ++block)
       if (last < block->second.end()) goals.push_back(block->first);
-    if (goals.size() == before) return;
+    if (goals.size() == before) return false;
   }
   for (const std::string& text : bearing_.texts) {
     const std::vector<uint64_t> users = users_of(text);
-    if (users.empty()) return;
+    if (users.empty()) return false;
     goals.insert(goals.end(), users.begin(), users.end());
   }
   for (const auto& [address, block] : graph_->blocks()) {
@@ -118,6 +118,7 @@ void Compass::survey(size_t blocks) {
   }
   to_goal_ = distances_to(goals, true);
   to_return_ = distances_to(exits, false);
+  return true;
 }
 
 /// A stack also holds the return addresses of calls that are over. `from` is null in a library.
@@ -138,11 +139,11 @@ bool Compass::may_return_to(const FlowBlock& call, const FlowBlock* from) const 
 uint32_t Compass::distance(const State& state) const {
   const Registers& registers = state.thread().registers;
   const Value top = registers.get(arch_.stack_pointer);
-  if (!has_goals() || state.ending) return 0;
+  if (to_goal_.empty() || state.ending) return 0;
   if (top.is_symbolic() || state.processes.size() > 1 || state.process().threads.size() > 1)
     return unknown_distance;
 
-  uint32_t best = astray, spent = 0;
+  uint32_t best = is_whole_ ? astray : unknown_distance, spent = 0;
   const FlowBlock* block = graph_->block_holding(state.thread().pc);
   if (!block && graph_->holds(state.thread().pc)) return unknown_distance;
   // Returns whether the callers may lead to a nearer goal.
@@ -175,7 +176,7 @@ uint32_t Compass::distance(const State& state) const {
     const Value word = memory.read(at, size);
     if (!unwind(arch_.big_endian ? apply(operation(Op::ByteSwap, word.width()), word) : word)) return best;
   }
-  return depth == deepest || !is_whole_ ? std::min(best, unknown_distance) : best;
+  return depth == deepest ? std::min(best, unknown_distance) : best;
 }
 
 } // namespace clew

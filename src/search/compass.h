@@ -16,10 +16,9 @@ public:
 
   void aim(Bearing bearing, const AddressSpace& memory);
 
-  /// Recovers up to `blocks` more of the program.
-  void survey(size_t blocks);
-  /// Whether each goal has been found in the code so far. Until then every distance is 0.
-  bool has_goals() const { return !to_goal_.empty(); }
+  /// Recovers up to `blocks` more of the program, and returns whether there are new distances. They are all 0
+  /// until each goal has been found in the code.
+  bool survey(size_t blocks);
   /// The state is not packed.
   uint32_t distance(const State& state) const;
 

@@ -14,6 +14,9 @@ struct Limits {
 
 enum class StrategyKind : uint8_t { Fair, DepthFirst, BreadthFirst, RandomPath };
 
+/// All but the last open when paths explode.
+enum class LaneKind : uint8_t { Merging, Pruning, NewValues, Directed, EachInput };
+
 struct SearchOptions {
   StrategyKind strategy = StrategyKind::Fair;
   bool merges = true;      ///< whether the fair strategy has lanes beside it
@@ -22,6 +25,7 @@ struct SearchOptions {
   uint64_t seed = 0;
   /// A path is given up after this many instructions without a fork.
   uint64_t path_instructions = ~uint64_t{0};
+  unsigned closed_lanes = 0; ///< a bit for each `LaneKind`
 };
 
 struct SearchStats {

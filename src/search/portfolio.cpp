@@ -16,21 +16,32 @@ constexpr uint64_t heavy_run = 300'000;
 
 } // namespace
 
-Portfolio::Portfolio(Machine& machine, Analysis& analysis, const SearchOptions& options)
-    : machine_(machine), analysis_(analysis), compass_(machine.setup().translator),
-      portions_(options.jobs > 1 ? 4 : 1), proves_(options.lanes_prove) {}
+Portfolio::Portfolio(Machine& machine, Analysis& analysis, const SearchOptions& options, size_t worker)
+    : machine_(machine), analysis_(analysis), options_(options), worker_(worker),
+      compass_(machine.setup().translator) {}
+
+size_t Portfolio::workers_with_lanes(const SearchOptions& options) {
+  return std::min<size_t>(options.jobs, static_cast<size_t>(LaneKind::EachInput));
+}
+
+bool Portfolio::owns(LaneKind kind) const {
+  // Merging has a rival to run too, so its worker is the last to get another lane.
+  const size_t others = workers_with_lanes(options_) - 1, number = static_cast<size_t>(kind);
+  return allows(kind) && worker_ == (number == 0 || others == 0 ? 0 : 1 + (number - 1) % others);
+}
 
 void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
-  for (const auto& state : first_) {
+  for (const auto& state : origins_) {
     auto copy = std::make_unique<State>(*state);
     if (lane->halts()) copy->components.edit<Halt>();
     lane->add(std::move(copy), machine_);
   }
-  shares_.push_back({std::move(lane), plain_work_ + delay, portions_});
+  // Other workers carry the plain search on too, so it needs less of this one.
+  shares_.push_back({std::move(lane), plain_work_ + delay, workers_with_lanes(options_)});
 }
 
 void Portfolio::before_run(const State& state) {
-  if (forks_ == 0 || forks_ >= many_forks || has_enumerated_) return;
+  if (forks_ == 0 || forks_ >= many_forks || has_enumerated_ || !allows(LaneKind::EachInput)) return;
   const uint64_t requests = machine_.stats().term_requests;
   const auto is_same_fork = [](const ForkPoint& a, const ForkPoint& b) {
     return a.address == b.address && a.instructions == b.instructions && a.outcome == b.outcome;
@@ -47,34 +58,46 @@ void Portfolio::before_run(const State& state) {
   }
 }
 
-void Portfolio::after_run(const State& state, Pause pause) {
-  if (forks_ >= many_forks) return;
+bool Portfolio::after_run(const State& state, Pause pause) {
+  if (forks_ >= many_forks) return false;
   if (forks_ == 0 && !machine_.forks().empty()) {
-    if (pause != Pause::Infeasible) first_.push_back(std::make_unique<State>(state));
-    for (const auto& fork : machine_.forks()) first_.push_back(std::make_unique<State>(*fork));
+    if (pause != Pause::Infeasible) origins_.push_back(std::make_unique<State>(state));
+    for (const auto& fork : machine_.forks()) origins_.push_back(std::make_unique<State>(*fork));
   }
   forks_ += machine_.forks().size();
 
-  if (forks_ < many_forks) return;
-  open_from_start(make_merging_lane(compass_), head_start);
-  open_from_start(make_novelty_lane(compass_), 2 * head_start);
-  if (proves_) open_from_start(make_pruning_lane(machine_), 3 * head_start);
+  if (forks_ >= many_forks) open_lanes();
+  return forks_ >= many_forks;
+}
+
+void Portfolio::open(States origins) {
+  origins_ = std::move(origins);
+  open_lanes();
+}
+
+void Portfolio::open_lanes() {
+  if (owns(LaneKind::Merging)) open_from_start(make_merging_lane(compass_), head_start);
+  if (owns(LaneKind::NewValues)) open_from_start(make_novelty_lane(compass_), 2 * head_start);
+  if (owns(LaneKind::Pruning) && options_.lanes_prove) open_from_start(make_pruning_lane(machine_), 3 * head_start);
+  if (allows(LaneKind::Directed)) next_survey_ = 2 * head_start;
 }
 
 /// Recovers code for about a quarter of the plain search's work.
 void Portfolio::survey() {
   constexpr uint64_t work_a_block = 8000;
-  if (next_survey_ == 0)
-    if (std::optional<Bearing> bearing = analysis_.bearing(*first_[0]))
-      compass_.aim(std::move(*bearing), first_[0]->memory());
-  compass_.survey(plain_work_ / work_a_block);
+  if (!std::exchange(is_aimed_, true))
+    if (std::optional<Bearing> bearing = analysis_.bearing(*origins_[0]))
+      compass_.aim(std::move(*bearing), origins_[0]->memory());
   next_survey_ = 2 * plain_work_;
-  if (compass_.has_goals() && !std::exchange(is_directed_, true))
-    open_from_start(make_directed_lane(compass_), 0);
+  if (!compass_.survey(plain_work_ / work_a_block) || !owns(LaneKind::Directed)) return;
+  // What the former lane has dropped or put off may be near after all.
+  std::erase_if(shares_, [&](const Share& share) { return share.lane.get() == directed_; });
+  open_from_start(make_directed_lane(compass_), 0);
+  directed_ = shares_.back().lane.get();
 }
 
 Lane* Portfolio::next() {
-  if (forks_ >= many_forks && plain_work_ >= std::max(next_survey_, 2 * head_start)) survey();
+  if (plain_work_ >= next_survey_) survey();
   const auto least = std::ranges::min_element(shares_, {}, &Share::work);
   running_.reset();
   if (least == shares_.end() || least->work >= plain_work_) return nullptr;
@@ -90,16 +113,18 @@ bool Portfolio::end_turn(uint64_t work) {
   Share& share = shares_[*running_];
   Lane& lane = *share.lane;
   share.work += lane.is_productive() ? work / share.portions : work * idle_weight;
-  if (lane.size() == 0 && lane.is_complete() && proves_) return true;
+  if (lane.size() == 0 && lane.is_complete() && options_.lanes_prove) return true;
   if (std::unique_ptr<Lane> rival = lane.take_rival()) open_from_start(std::move(rival), 0);
-  if (lane.size() == 0 || lane.size() > most_states) shares_.erase(shares_.begin() + *running_);
+  if (lane.size() != 0 && lane.size() <= most_states) return false;
+  if (directed_ == &lane) directed_ = nullptr;
+  shares_.erase(shares_.begin() + *running_);
   return false;
 }
 
 std::vector<State*> Portfolio::states() const {
   std::vector<State*> all;
   if (last_forked_) all.push_back(last_forked_.get());
-  for (const auto& state : first_) all.push_back(state.get());
+  for (const auto& state : origins_) all.push_back(state.get());
   for (const Share& share : shares_) std::ranges::copy(share.lane->states(), std::back_inserter(all));
   return all;
 }

@@ -6,16 +6,23 @@
 
 namespace clew {
 
-/// The lanes of one search, and their shares of its work. Each gets as much as the plain search while it is
+/// One worker's lanes, and their shares of its work. Each gets as much as the plain search while it is
 /// productive, and an eighth of that otherwise.
 class Portfolio {
 public:
-  Portfolio(Machine& machine, Analysis& analysis, const SearchOptions& options);
+  Portfolio(Machine& machine, Analysis& analysis, const SearchOptions& options, size_t worker);
 
-  /// The plain search calls these around each run, and they open the lanes that it calls for. The machine
-  /// still holds the forks.
+  /// The first worker's plain search calls these around each run, and they open the lanes that it calls for.
+  /// The machine still holds the forks.
   void before_run(const State& state);
-  void after_run(const State& state, Pause pause);
+  /// Returns whether paths have just been found to explode. Every worker that has lanes is then to `open`
+  /// them.
+  bool after_run(const State& state, Pause pause);
+  /// Together they stand for every path.
+  const States& origins() const { return origins_; }
+  static size_t workers_with_lanes(const SearchOptions& options);
+  void open(States origins);
+
   /// The lane whose turn it is, or null for the plain search.
   Lane* next();
   /// Charges the turn that `next` gave. Returns whether it has ended the last path of a complete lane.
@@ -29,21 +36,28 @@ private:
     uint64_t portions = 1;
   };
 
+  bool allows(LaneKind kind) const { return (options_.closed_lanes >> static_cast<unsigned>(kind) & 1) == 0; }
+  bool owns(LaneKind kind) const;
+  void open_lanes();
   void open_from_start(std::unique_ptr<Lane> lane, uint64_t delay);
   void survey();
 
   Machine& machine_;
   Analysis& analysis_;
-  Compass compass_;
-  uint64_t next_survey_ = 0; ///< in the plain search's work
-  bool is_directed_ = false;
-  uint64_t portions_; ///< of a productive lane; more if other workers carry the plain search on
-  bool proves_;
-  States first_; ///< together they stand for every path
+  const SearchOptions& options_;
+  size_t worker_;
+  States origins_;
   uint64_t forks_ = 0;
+
   std::unique_ptr<State> last_forked_;
   uint64_t requests_at_fork_ = 0;
   bool has_enumerated_ = false;
+
+  Compass compass_;
+  uint64_t next_survey_ = ~uint64_t{0}; ///< in the plain search's work
+  bool is_aimed_ = false;
+  const Lane* directed_ = nullptr;
+
   std::vector<Share> shares_;
   uint64_t plain_work_ = 0;
   std::optional<size_t> running_;

@@ -19,7 +19,7 @@
 namespace clew {
 namespace {
 
-constexpr size_t most_covers = 4096, most_blanks = 2048, most_tries = 4;
+constexpr size_t most_covers = 4096, most_blanks = 2048, most_tries = 16;
 
 template <class Visit>
 void for_each_variable(Term term, TermNotes<bool>& seen, Visit&& visit) {

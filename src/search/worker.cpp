@@ -33,9 +33,10 @@ void Worker::add(std::unique_ptr<State> state, bool has_run) {
 }
 
 Pause Worker::run_state(State& state, bool is_plain) {
-  if (portfolio_ && is_plain) portfolio_->before_run(state);
+  const bool is_watched = portfolio_ && is_plain && number_ == 0;
+  if (is_watched) portfolio_->before_run(state);
   Pause pause = machine_.run(state, instructions_a_run);
-  if (portfolio_ && is_plain) portfolio_->after_run(state, pause);
+  if (is_watched && portfolio_->after_run(state, pause)) send_origins();
   if (pause == Pause::Budget &&
       state.instructions - state.last_fork.instructions > team_.options.path_instructions)
     machine_.end({Ending::Kind::Exhausted,
@@ -65,6 +66,10 @@ void Worker::take_turn(Lane& lane) {
 
 void Worker::share_turn() {
   if (!portfolio_) return take_turn();
+  if (awaits_origins_ && team_.has_origins) {
+    awaits_origins_ = false;
+    portfolio_->open(unwrap(std::move(team_.origins[number_ - 1])));
+  }
   const uint64_t start = effort();
   if (Lane* lane = portfolio_->next())
     take_turn(*lane);
@@ -108,12 +113,20 @@ void Worker::take_turn() {
   if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
 }
 
-void Worker::receive(Parcel parcel) {
+States Worker::unwrap(Parcel parcel) {
   Relocator relocator(machine_.terms());
-  for (auto& state : parcel.states) {
-    state->relocate(relocator);
-    add(std::move(state), false);
+  for (auto& state : parcel.states) state->relocate(relocator);
+  return std::move(parcel.states);
+}
+
+void Worker::send_origins() {
+  team_.origins.resize(Portfolio::workers_with_lanes(team_.options) - 1);
+  for (Parcel& parcel : team_.origins) {
+    Relocator relocator(*parcel.terms);
+    for (const auto& state : portfolio_->origins())
+      parcel.states.emplace_back(std::make_unique<State>(*state))->relocate(relocator);
   }
+  team_.has_origins = true;
 }
 
 void Worker::share() {
@@ -186,7 +199,9 @@ void Worker::publish_stats() {
 void Worker::run() {
   if (team_.options.strategy == StrategyKind::Fair && !team_.setup.bus) {
     if (auto own = team_.analysis.strategy(mix(team_.options.seed, number_))) strategy_ = std::move(own);
-    if (number_ == 0 && team_.options.merges) portfolio_.emplace(machine_, team_.analysis, team_.options);
+    if (number_ < Portfolio::workers_with_lanes(team_.options) && team_.options.merges)
+      portfolio_.emplace(machine_, team_.analysis, team_.options, number_);
+    awaits_origins_ = number_ != 0;
   }
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {
@@ -206,7 +221,7 @@ void Worker::run() {
     if (!is_new) ++team_.wanted;
     std::optional<Parcel> parcel = team_.wait_for_parcel();
     if (!parcel) break;
-    receive(std::move(*parcel));
+    for (auto& state : unwrap(std::move(*parcel))) add(std::move(state), false);
   }
   if (team_.stop.cause() != StopCause::Finished && !team_.is_finished) report_unfinished();
 }

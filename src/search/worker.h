@@ -36,6 +36,8 @@ struct Search::Team {
   mutable std::mutex mutex;
   std::condition_variable changed;
   std::vector<Parcel> parcels;
+  std::vector<Parcel> origins; ///< for the lanes of the second worker and those after it
+  std::atomic<bool> has_origins{false};
   size_t waiting = 0;
   std::vector<SearchStats> stats; ///< for each worker that has started
   std::vector<std::unique_ptr<Worker>> workers;
@@ -58,7 +60,8 @@ private:
   uint64_t work_done() const;
   /// Also counts simplifying, which is most of what merged states cost.
   uint64_t effort() const;
-  void receive(Parcel parcel);
+  States unwrap(Parcel parcel);
+  void send_origins();
   void share();
   void pack_waiting();
   void tidy_memory();
@@ -69,7 +72,8 @@ private:
   size_t number_;
   Machine machine_;
   std::unique_ptr<Strategy> strategy_;
-  std::optional<Portfolio> portfolio_; ///< only the first worker has one
+  std::optional<Portfolio> portfolio_;
+  bool awaits_origins_ = false;
   size_t waiting_ = 0;
   uint64_t paths_ = 0, turns_ = 0, forks_ = 0;
   uint64_t next_sharing_, next_lull_, next_publishing_ = 0; ///< in work

@@ -1,11 +1,14 @@
 """The lanes of a search, judged by running the real program on every input."""
 
 import collections
+import os
 import random
 import subprocess
 import unittest
 
 from harness import SCRATCH, TRIPLETS, Case, build, emulator, libraries, run_answer
+
+SEEDS = int(os.environ.get("CLEW_SEEDS", "24"))
 
 FRAME = """
 #include <stdio.h>
@@ -17,21 +20,26 @@ static const unsigned char table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
 __attribute__((noinline)) static unsigned compute(const unsigned char* in) {
   unsigned a = 1, b = 2, c = 3;
   unsigned char cells[8] = {0};
-  %s
-  return (a ^ b * 3 ^ c * 5 ^ cells[1] ^ cells[6] << 2) & 1023;
+  %(body)s
 }
 int main(int count, char** words) {
-  unsigned char in[2], noise[40];
+  unsigned char in[%(size)d], noise[40];
   if (count == 1) {
-    for (int all = 0; all < 65536; ++all) in[0] = all, in[1] = all >> 8, printf("%%u\\n", compute(in));
+    for (int all = 0; all < 65536; ++all) {
+      for (unsigned i = 0; i < sizeof in; ++i) in[i] = %(byte)s;
+      printf("%%u\\n", compute(in));
+    }
     return 0;
   }
   const unsigned wanted = atoi(words[1]), noisy = count > 2 ? sizeof noise : 0;
-  if (read(0, noise, noisy) != noisy || read(0, in, 2) != 2) return 1;
+  if (read(0, in, sizeof in) != sizeof in || read(0, noise, noisy) != noisy) return 1;
   volatile int unused = 0;
-  for (unsigned i = 0; i < noisy; ++i)
+  for (unsigned i = 0; i < noisy / 2; ++i)
     if (noise[i] == 'x') ++unused;
-  return compute(in) == wanted ? 42 : 1;
+  const unsigned result = compute(in);
+  for (unsigned i = noisy / 2; i < noisy; ++i)
+    if (noise[i] == 'x') ++unused;
+  return result == wanted ? 42 : 1;
 }
 """
 
@@ -67,45 +75,100 @@ def statement(dice, depth):
     )
 
 
+def bit_program(dice):
+    """Branches and loops on two bytes."""
+    body = "\n  ".join(statement(dice, 2) for _ in range(2))
+    body += "return (a ^ b * 3 ^ c * 5 ^ cells[1] ^ cells[6] << 2) & 1023;"
+    return FRAME % {"body": body, "size": 2, "byte": "all >> 8 * i"}
+
+
+def word_program(dice):
+    """Tells only a, b, c and other bytes apart. It looks back at bytes, and some of its variables are dead."""
+
+    def action():
+        name, other = dice.choice("abc"), dice.choice("abc")
+        earlier = dice.choice(["in[0]", "in[i / 2]", "in[i]"])
+        return dice.choice(
+            [
+                f"{name} += {dice.randrange(1, 4)};",
+                f"{name} = {other};",
+                f"{name} = {name} * 3 & 7;",
+                f"cells[{name} & 7] = 1;",
+                f"if ({earlier} == 'b') {{ KEEP; {name} += {earlier}; }}",
+                f"if ({other} == {dice.randrange(2, 7)}) {{ KEEP; {name} ^= 5; }}",
+            ]
+        )
+
+    cases = " else ".join(f"if (in[i] == '{letter}') {{ KEEP; {action()} {action()} }}" for letter in "abc")
+    late = dice.choice(["", f"if (in[{dice.randrange(6)}] == 'a') {{ KEEP; a += c; }}"])
+    result = dice.choice(["a", "a + b", "a * 2 + cells[3]", "b > 6 ? a : c"])
+    body = f"for (int i = 0; i < 6; ++i) {cases}\n  {late} return ({result}) & 1023;"
+    return FRAME % {"body": body, "size": 6, "byte": '"abc-"[all >> 2 * i & 3]'}
+
+
+def only(lane):
+    lanes = ["merging", "pruning", "new-values", "directed", "each-input"]
+    return [word for other in lanes if other != lane for word in ["--no-lane", other]]
+
+
 class Generated(Case):
-    def test_verdicts_are_those_of_trying_every_input(self):
-        for seed in range(24):
-            dice = random.Random(seed)
-            source, program = SCRATCH / f"made{seed}.c", SCRATCH / f"made{seed}"
-            source.write_text(FRAME % "\n  ".join(statement(dice, 2) for _ in range(2)))
-            arch = ["x86_64", "mips", "arm", "aarch64", "powerpc", "riscv64", "s390x", "i686"][seed % 8]
-            subprocess.run(
-                [f"{TRIPLETS[arch]}-gcc", "-w", f"-O{seed % 3}", source, "-o", program], check=True
-            )
-            results = [int(line) for line in subprocess.check_output([*emulator(arch), program]).split()]
-            possible = sorted(set(results))
-            impossible = sorted(
-                {number ^ 1 << bit for number in possible for bit in range(10)} - set(possible)
-            )
-            rarest = collections.Counter(results).most_common()[-1][0]
-            for wanted in [rarest, dice.choice(possible), *dice.sample(impossible, min(1, len(impossible)))]:
-                # Noise gives 2^40 paths, so that only the merging lane can finish.
-                for options, arguments in [(["--no-merge"], []), ([], ["noisy"])]:
-                    with self.subTest(seed=seed, wanted=wanted, options=options):
-                        status = "found" if wanted in possible else "unreachable"
-                        words = [
-                            "--stdin",
-                            "42",
-                            "--find-exit",
-                            "42",
-                            "--timeout",
-                            "120",
-                            "--jobs",
-                            "1",
-                            *options,
-                        ]
-                        result = self.solve(
-                            status, program, *words, *libraries(arch), "--", str(wanted), *arguments
-                        )
-                        if status == "found":
-                            self.assertEqual(
-                                run_answer(program, result["inputs"], emulator(arch)).returncode, 42
-                            )
+    def check(self, seed, make, searches):
+        dice = random.Random(seed)
+        source, program = SCRATCH / f"made{seed}.c", SCRATCH / f"made{seed}"
+        source.write_text(make(dice))
+        arch = ["x86_64", "mips", "arm", "aarch64", "powerpc", "riscv64", "s390x", "i686"][seed % 8]
+        subprocess.run([f"{TRIPLETS[arch]}-gcc", "-w", f"-O{seed % 3}", source, "-o", program], check=True)
+        results = [int(line) for line in subprocess.check_output([*emulator(arch), program]).split()]
+        possible = sorted(set(results))
+        impossible = sorted({number ^ 1 << bit for number in possible for bit in range(10)} - set(possible))
+        rarest = collections.Counter(results).most_common()[-1][0]
+        for wanted in [rarest, dice.choice(possible), *dice.sample(impossible, min(1, len(impossible)))]:
+            for options in searches:
+                with self.subTest(seed=seed, wanted=wanted, options=options):
+                    # Noise gives 2^40 paths, so that only a lane can finish.
+                    arguments = [str(wanted)] + ([] if "--no-merge" in options else ["noisy"])
+                    words = ["--stdin", "48", "--find-exit", "42", "--timeout", "20", "--jobs", "1", *options]
+                    status = "found" if wanted in possible else "unreachable"
+                    result = self.solve(status, program, *words, *libraries(arch), "--", *arguments)
+                    if status == "found":
+                        self.assertEqual(run_answer(program, result["inputs"], emulator(arch)).returncode, 42)
+
+    def test_merging_and_summaries_agree_with_trying_every_input(self):
+        for seed in range(SEEDS):
+            self.check(seed, bit_program, [["--no-merge"], []])
+
+    def test_pruning_agrees_with_trying_every_input(self):
+        for seed in range(SEEDS):
+            self.check(seed, word_program, [only("pruning")])
+
+
+class Directed(Case):
+    def test_the_text_is_found_among_commands_that_explode(self):
+        for index, arch in enumerate(TRIPLETS):
+            with self.subTest(arch=arch):
+                program = build("shop.c", ["-O2 -s", "-O0"][index % 2], arch)
+                words = [
+                    "--stdin",
+                    "200",
+                    "--find-output",
+                    "vault swings",
+                    "--timeout",
+                    "60",
+                    *only("directed"),
+                ]
+                result = self.solve("found", program, *words, *libraries(arch))
+                self.assertIn(b"vault swings", run_answer(program, result["inputs"], emulator(arch)).stdout)
+
+    def test_a_place_is_found_too(self):
+        program = build("shop.c", "-O1")
+        result = self.solve("found", program, "--stdin", "200", "--find", "announce", "--timeout", "60")
+        self.assertIn(b"vault swings", run_answer(program, result["inputs"]).stdout)
+
+    def test_a_stuck_search_names_what_forks_most(self):
+        words = ["--stdin", "60", "--find-exit", "42", "--timeout", "1", "--no-merge", "--", "too many"]
+        reasons = "\n".join(self.solve("unknown", build("explosions.c", "-O0 -g"), *words)["reasons"])
+        self.assertRegex(reasons, r"forks were in balance, most often at balance.*explosions.c:1[26]\)")
+        self.assertRegex(reasons, r"the solver's work went into the queries at balance")
 
 
 class Explosions(Case):
