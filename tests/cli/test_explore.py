@@ -69,6 +69,9 @@ class Checks(Case):
             self.assertEqual(self.bug_in(name, "-O1 -s")["kind"], KINDS[name])
         self.assert_real(self.bug_in("stack_smash", "-O1 -s"))
 
+    def test_unoptimised_code_is_checked_across_calls(self):
+        self.assert_real(self.bug_in("stack_descent"))
+
     def test_a_controlled_format(self):
         bug = self.bug_in("format")
         self.assertEqual(bug["kind"], "format-string")

@@ -251,6 +251,20 @@ void Harness::apply_preferences(Machine& machine) {
   constexpr uint64_t conflicts = 500;
   for (const Value wish : objects_of(machine).preferences)
     machine.solver().assume(machine.state().path, wish, conflicts);
+  // What has the size of an integer is likely to be one, and reads best if it is small.
+  constexpr size_t most_numbers = 64;
+  const std::vector<Objects::Made>& made = objects_of(machine).made;
+  for (size_t index = 0; index < std::min(made.size(), most_numbers); ++index) {
+    if (made[index].size != 4 && made[index].size != 8) continue;
+    std::optional<Value> bytes;
+    for (const Value byte : input_bytes(machine, id_of(index), 0, made[index].size))
+      bytes = bytes ? concat(byte, *bytes) : byte;
+    const Value number = machine.in_byte_order(*bytes);
+    for (const uint64_t reach : {0, 9, 999})
+      if (machine.solver().assume(machine.state().path, ule(number + reach, 2 * reach), conflicts) ==
+          Verdict::Sat)
+        break;
+  }
 }
 
 void Harness::add_objects(Machine& machine, Launch& launch) {

@@ -62,6 +62,15 @@ CASE stack_smash(void) {
   fill(line, in[0]);
 }
 
+__attribute__((noinline)) static int blanks(const unsigned char* text) {
+  return *text == ' ' ? 1 + blanks(text + 1) : 0;
+}
+
+CASE stack_descent(void) {
+  unsigned char word[5];
+  sink = blanks(memcpy(word, in, sizeof word));
+}
+
 CASE stack_string(void) {
   char line[12];
   use(strcpy(line, (char*)in));
@@ -174,6 +183,7 @@ int main(int count, char** words) {
                ENTRY(stack_walk),
                ENTRY(stack_smash),
                ENTRY(endless),
+               ENTRY(stack_descent),
                ENTRY(stack_string),
                ENTRY(stack_scan),
                ENTRY(stack_print),

@@ -84,13 +84,26 @@ void BlockPlan::plan_access(unsigned place, const Arch& arch) {
   const auto is_based_on = [&](Slot slot) {
     return step.addends.size() == 1 && step.addends[0].cell == Cell{Cell::Kind::Register, slot};
   };
-  const bool has_frame_pointer = arch.id <= ArchId::X86 && frame && !frame->is_optimised;
+
   if (!step.addends.empty() && !is_based_on(arch.stack_pointer) &&
-      !(has_frame_pointer && is_based_on(x86_slot::bp)))
+      !(frame_pointer && is_based_on(*frame_pointer)))
     return mark(place, std::move(step));
   if (is_program && is_store && arch.calls.link &&
       cell_of(at.b) == Cell{Cell::Kind::Register, *arch.calls.link})
     mark(place, {Step::Kind::SaveLink});
+}
+
+void BlockPlan::note_exposure(ir::Ref value, const Arch& arch, const CodeMap& code) const {
+  Step sum;
+  split(value, sum, 4);
+  const int64_t word = arch.word_bytes(), offset = to_signed(sum.constant, arch.word_bits);
+  // In the function's first block, places still count from the stack pointer on entry.
+  for (const Addend& addend : sum.addends) {
+    if (addend.cell == Cell{Cell::Kind::Register, *frame_pointer} && sum.constants != 0)
+      code.expose(*frame, offset - 2 * word);
+    if (addend.cell == Cell{Cell::Kind::Register, arch.stack_pointer} && offset < -word)
+      code.expose(*frame, offset - word);
+  }
 }
 
 /// The check comes before any trap.
@@ -109,6 +122,7 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
   if (owner == CodeMap::Owner::Loader) return;
   const bool is_program = owner == CodeMap::Owner::Program;
   if (is_program) frame = code.frame_at(arch.code_address(block.address));
+  if (arch.id <= ArchId::X86 && frame && !frame->is_optimised) frame_pointer = x86_slot::bp;
   written_slots_ = block.writes;
   // GCC compares strings there sixteen bytes at a time.
   if (arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64)
@@ -118,6 +132,10 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
     if (at.code == Code::Load || at.code == Code::Store) plan_access(place, arch);
     if (!is_program) continue;
     if (at.code == Code::Mark) mark_place = place;
+    if (frame_pointer &&
+        (at.code == Code::Store ||
+         (at.code == Code::Put && at.detail != arch.stack_pointer && at.detail != *frame_pointer)))
+      note_exposure(at.code == Code::Put ? at.a : at.b, arch, code);
     constexpr uint32_t top_bits = 0x80808080;
     if (at.code == Code::Constant && static_cast<uint32_t>(at.number()) == top_bits)
       word_slack = std::max<uint64_t>(word_slack, at.width / 8 - 1);

@@ -32,7 +32,8 @@ struct BlockPlan {
   const ir::Block& block;
   CodeMap::Owner owner;
   const FrameLayout* frame = nullptr;
-  std::vector<uint8_t> marks; ///< empty if there are no steps
+  std::optional<Slot> frame_pointer; ///< where the function is known to have one
+  std::vector<uint8_t> marks;        ///< empty if there are no steps
   /// Whether it may run unseen. That ends once a call or a return is seen to lead to it.
   bool is_simple = true;
   /// How far a load of a word may go past its object, since it may be part of an inlined string function.
@@ -47,6 +48,7 @@ private:
   Cell cell_at(ir::Ref address) const;
   bool moves(ir::Ref value, Cell cell) const;
   void plan_access(unsigned place, const Arch& arch);
+  void note_exposure(ir::Ref value, const Arch& arch, const CodeMap& code) const;
   void plan_division(unsigned place, unsigned mark_place);
 
   std::vector<PlacedStep> steps_; ///< in order

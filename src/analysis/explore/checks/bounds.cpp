@@ -75,6 +75,28 @@ std::optional<MemoryObject> Bounds::on_stack(uint64_t address) const {
   return frame;
 }
 
+std::optional<MemoryObject> Bounds::overrun_local(uint64_t address) const {
+  constexpr uint64_t furthest = 64;
+  const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+  uint64_t pc = machine_.pc();
+  auto call = calls.rbegin();
+  if (address < stack_pointer(machine_) - machine_.arch().calls.red_zone) return std::nullopt;
+  while (call != calls.rend() && call->stack_pointer <= address) pc = call++->caller;
+  const FrameLayout* frame = call != calls.rend() ? code_.frame_at(pc) : nullptr;
+  if (!frame || frame->is_optimised) return std::nullopt;
+  const uint64_t origin = frame_address(machine_.arch(), *call);
+  const auto offset = static_cast<int64_t>(address - origin);
+  const std::optional<int64_t> source = code_.exposed_before(*frame, offset);
+  const std::optional<MemoryObject> object = source ? on_stack(origin + *source) : std::nullopt;
+  if (!object || object->kind != Kind::Local || address - object->end() >= furthest) return std::nullopt;
+  // A pointer may also have come backwards, from the end of the variable that the address is in.
+  for (const FrameVariable& variable : frame->variables)
+    if (static_cast<uint64_t>(offset - variable.offset) < variable.size &&
+        code_.exposed_before(*frame, variable.offset + variable.size) != source)
+      return std::nullopt;
+  return object;
+}
+
 std::optional<MemoryObject> Bounds::object_at(uint64_t address) const {
   if (const HeapBlock* block = heap_blocks(machine_).at(address))
     return MemoryObject{Kind::Heap, block->start, block->size, "", block};

@@ -43,6 +43,9 @@ public:
   /// The same if a search has claimed it for this step.
   std::optional<MemoryObject> claimed_object(uint64_t address) const;
 
+  /// The local variable that a pointer to `address` must have come from, if the address is past its end.
+  std::optional<MemoryObject> overrun_local(uint64_t address) const;
+
   void check_inside(const MemoryUse& use, const MemoryObject& object) const;
   /// Finds the object itself, or else makes sure that the access meets no margin of the heap.
   void check(const MemoryUse& use) const;

@@ -95,6 +95,18 @@ const FrameLayout* CodeMap::frame_at(uint64_t pc) const {
   return nullptr;
 }
 
+void CodeMap::expose(const FrameLayout& frame, int64_t offset) const {
+  const std::lock_guard lock(mutex_);
+  exposed_.emplace(&frame, offset);
+}
+
+std::optional<int64_t> CodeMap::exposed_before(const FrameLayout& frame, int64_t offset) const {
+  const std::lock_guard lock(mutex_);
+  auto found = exposed_.upper_bound({&frame, offset});
+  return found != exposed_.begin() && (--found)->first == &frame ? std::optional(found->second)
+                                                                 : std::nullopt;
+}
+
 const CodeMap::Global* CodeMap::global_at(uint64_t address) const {
   const auto after = std::ranges::upper_bound(globals_, address, {}, &Global::start);
   return after != globals_.begin() && address < after[-1].end ? &after[-1] : nullptr;

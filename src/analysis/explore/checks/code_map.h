@@ -2,6 +2,8 @@
 
 #include "analysis/platform.h"
 
+#include <set>
+
 namespace clew {
 
 /// Whose code lies where, and the program's variables. Every run of one analysis has the same layout, so the
@@ -30,6 +32,11 @@ public:
   bool has_plain_stacks() const { return has_plain_stacks_; }
 
   const FrameLayout* frame_at(uint64_t pc) const;
+  /// Unoptimised x86 code shows each place in its frame that it makes a pointer to. Any thread may add one.
+  void expose(const FrameLayout& frame, int64_t offset) const;
+  /// The last of those that is not past `offset`.
+  std::optional<int64_t> exposed_before(const FrameLayout& frame, int64_t offset) const;
+
   struct Global {
     uint64_t start, end;
     std::string_view name;
@@ -45,6 +52,8 @@ private:
   std::vector<Module> own_, libraries_;
   std::vector<AddressRange> excluded_; ///< from the own modules
   std::vector<Global> globals_;        ///< disjoint, by address
+  mutable std::mutex mutex_;
+  mutable std::set<std::pair<const FrameLayout*, int64_t>> exposed_;
 };
 
 } // namespace clew

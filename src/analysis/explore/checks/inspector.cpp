@@ -12,6 +12,7 @@ using Owner = CodeMap::Owner;
 
 /// How far past its variable an access is still taken for the next of a walk.
 constexpr uint64_t longest_step = 64;
+constexpr uint64_t largest_frame = 1 << 20;
 
 uint64_t magnitude(uint64_t number, unsigned width) { return std::min(number, -number & low_mask(width)); }
 
@@ -61,19 +62,20 @@ const uint8_t* Inspector::on_block(const ir::Block& block, Arrival arrival) {
 /// Unoptimised code adds an index to the very pointer that the source names.
 std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, const Step& step,
                                                         uint64_t pointer, Cell cell) const {
+  if (!running_->frame || running_->frame->is_optimised) return std::nullopt;
   const unsigned width = use.address.width();
-  const uint64_t base = (pointer + step.constant) & low_mask(width);
-  const bool is_passed = cell.kind == Cell::Kind::Memory;
-  if (!running_->frame || running_->frame->is_optimised || step.addends.size() != 1U + (pointer != 0) ||
-      step.constants > 1 || to_signed(use.address.number() - base, width) < 0)
-    return std::nullopt;
+  const Value holder = cell.kind == Cell::Kind::Memory ? machine_.registers().get(cell.slot) : Value();
+  const bool is_local_pointer =
+      holder.is_concrete() && holder.number() - stack_pointer(machine_) < largest_frame;
+  const uint64_t base = is_local_pointer ? pointer : (pointer + step.constant) & low_mask(width);
   const std::optional<MemoryObject> object = bounds_.object_at(base);
-  if (!object || !object->is_variable()) return std::nullopt;
+  if (!object || !object->is_variable() || to_signed(use.address.number() - base, width) < 0)
+    return std::nullopt;
   constexpr uint64_t largest_scalar = 8;
-  const bool is_meant =
-      is_passed ? step.constants == 0
-                : base == object->start && (object->size.number() > largest_scalar || step.constant == base);
-  return is_meant ? object : std::nullopt;
+  const bool is_named = cell.kind != Cell::Kind::Memory && step.addends.size() == 1U + (pointer != 0) &&
+                        step.constants <= 1 && base == object->start &&
+                        (object->size.number() > largest_scalar || step.constant == base);
+  return is_local_pointer || is_named ? object : std::nullopt;
 }
 
 void Inspector::check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
@@ -102,6 +104,12 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   if (!meant && goes_on && address + longest_step >= last->start && address < last->end + longest_step)
     meant = bounds_.object_at(last->start);
   if (!meant) meant = indexed_variable(use, step, pointer, cell);
+  // The frame pointer and the stack pointer lead to any place in a frame.
+  const bool is_in_own_frame =
+      running_->frame_pointer &&
+      (pointer == stack_pointer(machine_) || machine_.registers().get(*running_->frame_pointer).is(pointer));
+  if (!meant && running_->frame_pointer && (cell.kind == Cell::Kind::Memory || !is_in_own_frame))
+    meant = bounds_.overrun_local(address);
   if (meant) bounds_.check_inside(use, *meant);
   if (machine_.state().ending) return;
 
