@@ -68,6 +68,10 @@ class Checks(Case):
         for name in ("heap_index", "heap_string", "after_realloc", "double_free"):
             self.assertEqual(self.bug_in(name, "-O1 -s")["kind"], KINDS[name])
         self.assert_real(self.bug_in("stack_smash", "-O1 -s"))
+        for name in ("heap_index", "heap_read", "after_realloc", "double_free", "stack_smash"):
+            result = self.explore(build("bugs.c", "-O2 -s -static"), "--stdin", "24", "--", name)
+            self.assertEqual([bug["kind"] for bug in result["bugs"]], [KINDS.get(name, "out-of-bounds")])
+        self.assertEqual(self.explore(build("innocent.cpp", "-O2 -s -static"), "--stdin", "4")["bugs"], [])
 
     def test_unoptimised_code_is_checked_across_calls(self):
         self.assert_real(self.bug_in("stack_descent"))

@@ -138,8 +138,12 @@ CoverageReport CoverageLog::report() const {
       counts.add(start - module.bias, block.size, block.tests);
     }
     report.modules.push_back(std::move(covered));
-    for (const LineRun& run : module.image->line_runs()) {
-      if (!code_.is_program(run.start + module.bias)) continue;
+    const std::vector<LineRun> lines = module.image->line_runs();
+    const bool is_used = module.is_program || std::ranges::any_of(lines, [&](const LineRun& run) {
+                           return counts.most(run.start, run.end) != 0;
+                         });
+    for (const LineRun& run : lines) {
+      if (!is_used || !code_.is_program(run.start + module.bias)) continue;
       uint32_t& runs = files[run.file][run.line];
       runs = std::max(runs, counts.most(run.start, run.end));
     }

@@ -61,19 +61,12 @@ Backtrace backtrace_of(const Engine& engine, const CodeMap& code, const State& s
   return frames;
 }
 
-} // namespace
-
-const StackFrame& Bug::site() const {
-  static const StackFrame unknown{.place = "an unknown place"};
-  const auto own = std::ranges::find_if(backtrace, &StackFrame::is_in_program);
-  return own != backtrace.end() ? *own : backtrace.empty() ? unknown : backtrace[0];
-}
-
-Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
-                const std::optional<Claim>& claim, uint64_t instructions) {
+Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
+               const std::optional<Claim>& claim, uint64_t instructions, bool replaces_heap) {
   Trial trial;
   Rig rig(engine, launch);
   Checkers checkers(rig, launch, code, checks, claim);
+  if (!replaces_heap) checkers.keep_real_heap();
   Harness harness(rig, launch, code, checkers);
   OutputLog output;
   MachineSetup setup = rig.machine_setup({&checkers, &harness, &output});
@@ -111,6 +104,24 @@ Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Check
   trial.assumptions = rig.describe(Caveat::Kind::Assumption);
   trial.gaps = rig.describe(Caveat::Kind::Gap);
   return trial;
+}
+
+} // namespace
+
+const StackFrame& Bug::site() const {
+  static const StackFrame unknown{.place = "an unknown place"};
+  const auto own = std::ranges::find_if(backtrace, &StackFrame::is_in_program);
+  return own != backtrace.end() ? *own : backtrace.empty() ? unknown : backtrace[0];
+}
+
+Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
+                const std::optional<Claim>& claim, uint64_t instructions) {
+  Trial trial = run_once(engine, code, launch, checks, claim, instructions, true);
+  // A function of the allocator that was not recognised cannot make sense of the checked heap's blocks.
+  const bool is_doubtful = code.has_unnamed_library() && trial.bug && !trial.bug->backtrace.empty() &&
+                           !trial.bug->backtrace[0].is_in_program &&
+                           trial.outcome.kind == Outcome::Kind::Crashed;
+  return is_doubtful ? run_once(engine, code, launch, checks, claim, instructions, false) : trial;
 }
 
 } // namespace clew

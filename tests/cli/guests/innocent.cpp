@@ -71,6 +71,11 @@ CASE short_strings() {
   char word[4];
   sscanf("abc 12", "%3s %d", word, &number);
   free(copy);
+  size_t room = 2;
+  char* line = static_cast<char*>(malloc(room));
+  FILE* file = fmemopen(text, strlen(text), "r");
+  sink = getline(&line, &room, file);
+  fclose(file), free(line);
 }
 
 static int compare(const void* a, const void* b) {

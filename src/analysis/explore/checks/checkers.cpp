@@ -50,7 +50,7 @@ void Checkers::start(Machine& machine) {
     return !module.image->symbols_named("malloc").empty();
   };
   const bool has_own_heap = !code_.is_static() && std::ranges::any_of(code_.own_modules(), defines_malloc);
-  const bool is_replaceable = !launch_.no_libs && !has_own_heap;
+  const bool is_replaceable = replaces_heap_ && !launch_.no_libs && !has_own_heap;
   std::set<std::string_view> imports;
   for (const Module& module : code_.own_modules())
     for (const std::string_view name : module.image->imports()) imports.insert(name);
@@ -81,13 +81,33 @@ void Checkers::start(Machine& machine) {
                                  : "the heap is not checked without the C library",
                     has_own_heap ? "" : "leave out --no-libs"});
   else if (code_.is_static() && code_.own_modules()[0].image->stripped())
-    machine.report(
-        {Caveat::Kind::Gap,
-         "the heap and the library's calls are not checked in a program that is both static and stripped",
-         ""});
+    machine.report({Caveat::Kind::Gap,
+                    "in a program that is both static and stripped, only the heap blocks that it asks of "
+                    "glibc itself are checked, and the library's reads are not",
+                    ""});
 }
 
-void Checkers::on_new_code(Machine& machine, Arrival /*arrival*/) {
+/// The library may not have shown all its functions yet, so its own blocks stay with it.
+void Checkers::hook_unnamed_heap(Machine& machine) {
+  for (const auto& [function, name] : code_.unnamed_heap.consider(machine)) {
+    const std::lock_guard lock(mutex_);
+    if (!hooked_.insert(function).second) continue;
+    rig_.hooks.add({function,
+                    [run = allocator_.hook_for(name),
+                     takes_block = name == "free" || name == "realloc"](Machine& called) {
+                      const Value first = CallFrame(called).argument(0);
+                      if (is_direct_call(called) ||
+                          (takes_block && heap_blocks(called).at(called.concretize(first))))
+                        run(called);
+                    },
+                    true});
+  }
+}
+
+void Checkers::on_new_code(Machine& machine, Arrival arrival) {
+  if (replaces_heap_ && code_.has_unnamed_library() && arrival.jump != ir::Jump::Return &&
+      code_.is_program(arrival.from) && !code_.is_program(machine.pc()) && is_direct_call(machine))
+    hook_unnamed_heap(machine);
   if (code_.update(machine) && !has_started_) {
     has_started_ = true;
     start(machine);

@@ -20,12 +20,15 @@ public:
   /// Of a state that has ended. A crash or a leak is given a finding here. Null if there is no bug.
   const Finding* judge_ending(Machine& machine) const;
 
+  /// Before any machine runs.
+  void keep_real_heap() { replaces_heap_ = false; }
   Allocator& allocator() { return allocator_; }
   Bounds bounds(Machine& machine) const { return {machine, code_, claim_}; }
 
 private:
   void hook(const Module& module, std::string_view name, const std::function<void(Machine&)>& run);
   void start(Machine& machine);
+  void hook_unnamed_heap(Machine& machine);
   std::optional<Finding> finding_for_crash(Machine& machine) const;
 
   Rig& rig_;
@@ -34,6 +37,7 @@ private:
   const Checks& checks_;
   const std::optional<Claim> claim_;
   Allocator allocator_;
+  bool replaces_heap_ = true;
   bool has_started_ = false; ///< set before any fork, so only one thread writes it
   std::mutex mutex_;
   std::set<uint64_t> hooked_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/explore/checks/unnamed_heap.h"
 #include "analysis/platform.h"
 
 #include <set>
@@ -42,6 +43,12 @@ public:
     std::string_view name;
   };
   const Global* global_at(uint64_t address) const;
+
+  /// Whether there is a C library whose functions have no names.
+  bool has_unnamed_library() const {
+    return is_static_ && libraries_.empty() && has_plain_stacks_ && platform_.system() && !excluded_.empty();
+  }
+  UnnamedHeap unnamed_heap;
 
 private:
   void fill(Machine& machine);
