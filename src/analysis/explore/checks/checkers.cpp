@@ -95,9 +95,9 @@ void Checkers::hook_unnamed_heap(Machine& machine) {
     rig_.hooks.add({function,
                     [run = allocator_.hook_for(name),
                      takes_block = name == "free" || name == "realloc"](Machine& called) {
-                      const Value first = CallFrame(called).argument(0);
-                      if (is_direct_call(called) ||
-                          (takes_block && heap_blocks(called).at(called.concretize(first))))
+                      const uint64_t block =
+                          takes_block ? called.concretize(CallFrame(called).argument(0)) : 0;
+                      if (block == 0 ? is_direct_call(called) : heap_blocks(called).at(block) != nullptr)
                         run(called);
                     },
                     true});

@@ -4,6 +4,8 @@
 #include "os/libc/call.h"
 #include "os/libc/probe.h"
 
+#include <algorithm>
+
 namespace clew {
 namespace {
 
