@@ -3,6 +3,7 @@
 #include "bindings/errors.h"
 
 #include <memory>
+#include <unistd.h>
 
 namespace clew::python {
 namespace {
@@ -10,18 +11,10 @@ namespace {
 std::atomic<InterruptScope*> innermost;
 struct sigaction pythons_action;
 
-bool on_main_thread() {
-  static unsigned long main_thread = 0;
-  if (main_thread == 0)
-    main_thread =
-        nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
-  return PyThread_get_thread_ident() == main_thread;
-}
-
 } // namespace
 
 InterruptScope::InterruptScope(StopFlag& stop) : stop_(stop) {
-  if (!on_main_thread()) return;
+  if (gettid() != getpid()) return;
   outer_ = innermost;
   if (!outer_) {
     sigaction(SIGINT, nullptr, &pythons_action);

@@ -6,8 +6,8 @@
 
 namespace clew::python {
 
-/// While it lives on Python's main thread, Ctrl-C raises the flag as well as reaching Python. It is made
-/// with the GIL held, and costs three system calls. Scopes nest, and Ctrl-C raises the flags of all.
+/// While it lives on the main thread, Ctrl-C raises the flag as well as reaching Python. It is made
+/// with the GIL held, and costs a few system calls. Scopes nest, and Ctrl-C raises the flags of all.
 class InterruptScope {
 public:
   explicit InterruptScope(StopFlag& stop);

@@ -59,8 +59,8 @@ public:
 private:
   template <class Work>
   std::invoke_result_t<Work> limited(Work&& work) const {
-    const InterruptScope interrupts(stop);
     lower(stop);
+    const InterruptScope interrupts(stop);
     std::optional<Watchdog> watchdog;
     if (seconds_) watchdog.emplace(Limits{.seconds = seconds_}, stop);
     return work();
