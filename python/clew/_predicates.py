@@ -25,7 +25,8 @@ _CHANGES = {
 def _is_constant(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_constant, value))
-    return isinstance(value, (bytes, str)) or (type(value) is int and value != 0)
+    # Any other number may be the descriptor of an input or a file.
+    return isinstance(value, (bytes, str)) or (type(value) is int and value in (1, 2))
 
 
 def reads_only_output(function: Any) -> bool:
@@ -45,7 +46,6 @@ def reads_only_output(function: Any) -> bool:
         )
     except ValueError:
         return False
-    # A 0 may be the descriptor of standard input.
     constants = [each for each in code.co_consts if each is not None and not isinstance(each, bool)]
     return (
         "dumps" in code.co_names

@@ -75,6 +75,10 @@ def begin_call(state: SimState, function: int, arguments: Sequence[Any], prototy
         bits, kind = _integer(types[index]) if index < len(types) else (arch.bits, "")
         if kind and isinstance(value, (BV, int)):
             value = resized(resized(value, bits), max(bits, arch.bits), kind == "signed")
+        items = value.value if isinstance(value, PointerWrapper) else value
+        if kind.startswith("pointer") and isinstance(items, (list, tuple)):
+            size = int(kind.rpartition(" ")[2])
+            value = [resized(item, size) if isinstance(item, int) else item for item in items]
         if bits > arch.bits:
             words += [BVV(0, 32)] * (len(words) % 2 * (arch.name != "X86"))
             words += value.chop(32)[:: 1 if arch.memory_endness == "Iend_BE" else -1]

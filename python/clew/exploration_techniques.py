@@ -201,6 +201,13 @@ class Timeout(ExplorationTechnique):
         return simgr.move(stash, "timeout")
 
 
+class Threading(ExplorationTechnique):
+    """Changes nothing: a search uses every core whenever it needs no Python."""
+
+    def __init__(self, threads: int = 8) -> None:
+        self.threads = threads
+
+
 class Veritesting(ExplorationTechnique):
     """Merges paths. `run` and `explore` merge those that come to one branch with one condition."""
 

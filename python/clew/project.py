@@ -127,6 +127,10 @@ class Project(Partial):
         """The script's hook there, or else the stand-in of an import."""
         if addr in self._sim_procedures:
             return self._sim_procedures[addr]
+        if addr == self.loader.extern_object.min_addr:
+            from clew.procedures.stubs import CallReturn
+
+            return CallReturn()
         symbol = self.loader.find_symbol(addr)
         if not symbol or not symbol.is_function or not self.loader.is_stand_in(addr):
             return None

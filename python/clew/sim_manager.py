@@ -5,7 +5,7 @@ from __future__ import annotations
 from clew._missing import refuse
 from clew._native import ClaripyError
 from clew.errors import AngrError, SimError, SimulationManagerError
-from clew.exploration_techniques import ExplorationTechnique, Explorer, Veritesting
+from clew.exploration_techniques import ExplorationTechnique, Explorer, Threading, Veritesting
 from clew.sim_state import SimState
 from clew.stashes import Stashes
 from clew.successors import MOST_BYTES, MOST_INSTRUCTIONS, error_of, step
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     _Filter = Callable[[SimState], Any] | None
 
 _HOOKS = ("step", "filter", "selector", "step_state", "successors")
+_NATIVE = (Explorer, Threading, Veritesting)
 _FAILURES = (AngrError, SimError, ClaripyError)
 
 
@@ -157,7 +158,7 @@ class SimulationManager(Stashes):
         """Steps `n` times, or until the stash is empty, the techniques are complete, or `until` holds."""
         explorers = [tech for tech in self._techniques if type(tech) is Explorer]
         merges = [tech for tech in self._techniques if type(tech) is Veritesting]
-        is_plain = len(explorers) <= 1 and len(explorers) + len(merges) == len(self._techniques)
+        is_plain = len(explorers) <= 1 and all(type(tech) in _NATIVE for tech in self._techniques)
         if is_plain and not (until or kwargs or self._save_unsat or (merges and n is not None)):
             if not self.complete():
                 self._run_engine(stash, n, explorers[0] if explorers else None, bool(merges))

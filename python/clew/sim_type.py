@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from clew.archinfo import Arch
 
-    #: The bits, and "signed", "unsigned" or "float".
+    #: The bits, and "signed", "unsigned", "float", or "pointer to" and the bits of that.
     Scalar = tuple[int, str]
 
 # A size of 0 is a pointer's.
@@ -40,7 +40,10 @@ def parse_scalar(declaration: str, arch: Arch) -> Scalar | None:
     """The type of a declaration such as "unsigned long count"; None for void."""
     words = declaration.split()
     if "*" in declaration or "[" in declaration:
-        return arch.bits, "unsigned"
+        target = declaration.replace("[", "*").split("*")
+        is_known = len(target) == 2 and any(word in _SCALARS for word in target[0].split())
+        element = parse_scalar(target[0], arch) if is_known else None
+        return arch.bits, f"pointer to {element[0] if element else arch.bits}"
     if "void" in words:
         return None
     sizes = [word for word in words if word in _SCALARS and word not in ("int", "unsigned")]

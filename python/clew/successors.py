@@ -24,7 +24,7 @@ def error_of(state: SimState) -> SimError | None:
     is_fine, signal, detail = state._path.ending or (True, 0, "")
     if is_fine:
         return None
-    if signal == _SIGSEGV and not detail.startswith("a jump"):
+    if signal == _SIGSEGV and "a jump to" not in detail:
         last_word = detail.rpartition(" ")[2]
         return SimSegfaultError(int(last_word, 16) if last_word.startswith("0x") else state.addr, detail)
     return (SimZeroDivisionException if signal == _SIGFPE else SimEngineError)(detail)

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 namespace clew {
-namespace {
 
 uint64_t resident_bytes() {
   uint64_t total_pages = 0, resident_pages = 0;
@@ -13,11 +12,10 @@ uint64_t resident_bytes() {
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
-} // namespace
+uint64_t default_memory_limit() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
 Watchdog::Watchdog(const Limits& limits, StopFlag& stop)
-    : time_limit_(limits.seconds),
-      memory_limit_(limits.memory.value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2)), stop_(stop),
+    : time_limit_(limits.seconds), memory_limit_(limits.memory.value_or(default_memory_limit())), stop_(stop),
       thread_([this](const std::stop_token& done) { watch(done); }) {}
 
 void Watchdog::on_tick(std::function<void()> tick) {

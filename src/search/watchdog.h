@@ -10,6 +10,10 @@
 
 namespace clew {
 
+/// Of this process.
+uint64_t resident_bytes();
+uint64_t default_memory_limit();
+
 /// Raises the stop flag when time or memory runs out, from a thread of its own.
 class Watchdog {
 public:

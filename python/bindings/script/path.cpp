@@ -41,11 +41,12 @@ void set_notes(Path& path, nb::object notes) {
   path.owns_notes = true;
 }
 
-void configure(const Path& path, bool is_strict, bool zeroes_memory, bool zeroes_registers) {
+void configure(const Path& path, bool is_strict, bool zeroes_memory, bool zeroes_registers, bool is_swift) {
   Machine& machine = path.machine();
   edit_trail(*path.state).is_strict = is_strict;
   if (zeroes_memory && !trail_of(*path.state).fills_zeros) zero_memory(machine);
   edit_trail(*path.state).fills_zeros = zeroes_memory;
+  edit_trail(*path.state).is_swift = is_swift;
   if (zeroes_registers) zero_registers(machine);
 }
 
@@ -61,15 +62,19 @@ bool set_register(const Path& path, const std::string& name, nb::handle value) {
   const BitVector bits = to_bits(value, width);
   if (bits.width() > width)
     fail(errors.operation, "{} bits do not fit in the register {}", bits.width(), name);
-  // A narrower value leaves the upper part as it is.
-  return write_register(path.machine(), path.project->register_names(), name,
-                        concat(extract(old->bits, bits.width(), width - bits.width()), bits));
+  return write_register(path.machine(), path.project->register_names(), name, resize(bits, width));
 }
 
 Ast load_bytes(const Path& path, nb::handle address, size_t size, bool big_endian) {
   checked_width(static_cast<int64_t>(8 * std::min<size_t>(size, widest)));
   const Value place = to_word(path.project->arch(), address);
-  return bit_vector(load(path.machine(), place, size, big_endian));
+  BitVector bytes = load(path.machine(), place, size);
+  if (!big_endian || size <= 1) return bit_vector(std::move(bytes));
+  // Turning symbols round costs far more than loading them, and predicates load the same at every step.
+  static auto& recent = *new std::array<std::pair<BitVector, BitVector>, 64>;
+  auto& [little, big] = recent[mix(bytes.value().number(), size) % recent.size()];
+  if (little != bytes) big = reverse_bytes(bytes), little = std::move(bytes);
+  return bit_vector(big);
 }
 
 void store_bytes(const Path& path, nb::handle address, nb::handle value, bool big_endian) {

@@ -37,9 +37,10 @@ bool satisfiable(const Path& path, nb::handle extra) {
 }
 
 nb::list values(const Path& path, const Ast& ast, size_t limit, nb::handle extra, bool as_bytes) {
-  const auto found = ask(path, extra, limit > 1, [&](Solver& solver, const PathCondition& conditions) {
+  const auto search = [&](Solver& solver, const PathCondition& conditions) {
     return solutions(solver, conditions, ast.bits, limit);
-  });
+  };
+  const auto found = ast.bits.is_concrete() ? std::vector{ast.bits} : ask(path, extra, limit > 1, search);
   if (!found) throw Impossible();
   nb::list all;
   for (const BitVector& bits : *found)
@@ -52,18 +53,13 @@ nb::object bound(const Path& path, const Ast& ast, bool greatest, bool is_signed
     return extreme(solver, conditions, ast.bits, greatest ? Extreme::Greatest : Extreme::Least, is_signed);
   });
   if (!found) throw Impossible();
-  return to_int(*found, is_signed);
+  return to_int(*found);
 }
 
 nb::list conditions(const Path& path) {
   nb::list all;
   for (const Value condition : conditions_of(*path.state)) all.append(Ast{Sort::Bool, condition});
   return all;
-}
-
-Ast simplified(const Path& path, const Ast& ast) {
-  Machine& machine = path.machine();
-  return {ast.sort, ast.bits.map([&](Value limb) { return machine.simplify(limb); })};
 }
 
 nb::object merge_with(const Path& path, const Path& other) {
@@ -87,7 +83,6 @@ void bind_queries(nb::class_<Path>& path) {
       .def("values", values)
       .def("bound", bound)
       .def("conditions", conditions)
-      .def("simplified", simplified)
       .def("merge", merge_with);
 }
 

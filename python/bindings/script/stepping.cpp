@@ -3,6 +3,7 @@
 #include "analysis/script/explorer.h"
 #include "analysis/script/history.h"
 #include "bindings/script/handles.h"
+#include "search/watchdog.h"
 
 namespace clew::python {
 namespace {
@@ -50,6 +51,15 @@ nb::list accesses(const Path& path) {
   for (const auto& [is_write, address, value, condition] : foresee_accesses(*path.project, *path.state))
     all.append(nb::make_tuple(is_write, bit_vector(address), bit_vector(value), Ast{Sort::Bool, condition}));
   return all;
+}
+
+constexpr uint64_t polls_a_measurement = 1 << 13;
+
+/// Paths can multiply so fast that the kernel would soon kill the process.
+void check_memory() {
+  if (resident_bytes() > default_memory_limit())
+    fail(PyExc_MemoryError,
+         "the search's states fill half of the machine's memory; avoid, drop or merge some");
 }
 
 class PythonScript final : public Script {
@@ -101,9 +111,11 @@ public:
     const bool was_stopped = project_->stop.raised();
     check_signals();
     if (was_stopped) lower(project_->stop);
+    if (++polls_ % polls_a_measurement == 0) check_memory();
   }
 
   void run_unlocked(StopFlag& stop, const std::function<void()>& work) override {
+    check_memory();
     const InterruptScope scope(stop);
     const nb::gil_scoped_release unlocked;
     work();
@@ -113,6 +125,7 @@ private:
   std::shared_ptr<Project> project_;
   Stops stops_;
   nb::handle judge_, step_;
+  uint64_t polls_ = 0;
 };
 
 /// Fills `out` with the active, found, avoided and stopped paths, even if it raises.

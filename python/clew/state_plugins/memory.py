@@ -116,7 +116,7 @@ class SimRegisters(Partial):
         return value if size is None else value[8 * size - 1 : 0]
 
     def store(self, name: str, data: BV | FP | bytes | int, **kwargs: Any) -> None:
-        """A narrower value leaves the upper bits as they are."""
+        """A narrower value is extended with zeros."""
         if kwargs:
             refuse("registers.store", kwargs, *_HARMLESS)
         if not self.state._path.set_register(self.state.arch.register_aliases.get(name, name), data):

@@ -69,6 +69,7 @@ class SimStateOptions(Partial):
             "STRICT_PAGE_ACCESS" in names,
             "ZERO_FILL_UNCONSTRAINED_MEMORY" in names,
             "ZERO_FILL_UNCONSTRAINED_REGISTERS" in names,
+            "UNICORN" in names,
         )
 
     def update(self, names: Iterable[str]) -> SimStateOptions:

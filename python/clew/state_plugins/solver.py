@@ -121,13 +121,13 @@ class SimSolver(Partial):
     def min(
         self, e: BV | int, extra_constraints: Iterable[Any] = (), exact: Any = None, signed: bool = False
     ) -> int:
-        """The least value."""
+        """The bits of the least value, as an unsigned number."""
         return e if isinstance(e, int) else self.state._path.bound(e, False, signed, extra_constraints or ())
 
     def max(
         self, e: BV | int, extra_constraints: Iterable[Any] = (), exact: Any = None, signed: bool = False
     ) -> int:
-        """The greatest value."""
+        """The bits of the greatest value, as an unsigned number."""
         return e if isinstance(e, int) else self.state._path.bound(e, True, signed, extra_constraints or ())
 
     min_int, max_int = min, max

@@ -75,8 +75,11 @@ std::vector<Value> conditions_of(const State& state) {
   return conditions;
 }
 
-BitVector load(Machine& machine, Value address, size_t size, bool big_endian) {
+BitVector load(Machine& machine, Value address, size_t size) {
   const ForkDropper dropper{machine};
+  constexpr size_t large = 1 << 20;
+  // So much is a mistake unless it is there, and would take gigabytes of variables.
+  if (size > large) machine.check_access(machine.concretize(settled(machine, address)), size, Read);
   BitVector bytes;
   for (size_t done = 0; done < size; done += 8) {
     const unsigned part = std::min<size_t>(8, size - done);
@@ -85,7 +88,7 @@ BitVector load(Machine& machine, Value address, size_t size, bool big_endian) {
     bytes.append(address.is_concrete() ? machine.memory().read(address.number() + done, part)
                                        : machine.load_bytes(address + done, part));
   }
-  return big_endian && size > 1 ? reverse_bytes(bytes) : bytes;
+  return bytes;
 }
 
 void store(Machine& machine, Value address, const BitVector& value, bool big_endian) {

@@ -27,7 +27,9 @@ std::vector<Value> conditions_of(const State& state);
 
 /// Protection counts only in a strict state. A symbolic address that can be far and wide is fixed. These
 /// throw `MemoryFault`.
-BitVector load(Machine& machine, Value address, size_t size, bool big_endian);
+///
+/// A load has its first byte lowest.
+BitVector load(Machine& machine, Value address, size_t size);
 void store(Machine& machine, Value address, const BitVector& value, bool big_endian);
 std::vector<uint64_t> symbolic_addresses(const AddressSpace& memory);
 

@@ -78,7 +78,7 @@ std::vector<MemoryAccess> foresee_accesses(Project& project, const State& state)
     if (at.is_operation()) value = apply(at.operation(), operand(0), operand(1), operand(2));
     if (at.code == ir::Code::Lanes)
       value = apply_lanes(static_cast<Op>(at.detail), at.operand_width, operand(0), operand(1), operand(2));
-    if (at.code == ir::Code::Load) value = load(machine, operand(0), at.width / 8, false).value();
+    if (at.code == ir::Code::Load) value = load(machine, operand(0), at.width / 8).value();
     if (const bool is_write = at.code == ir::Code::Store; is_write || at.code == ir::Code::Load)
       accesses.push_back(
           {is_write, operand(0), machine.in_byte_order(is_write ? operand(1) : value), goes_on});

@@ -9,7 +9,7 @@ namespace {
 
 /// Rounds without a fork before states sprint. A sprint that is shorter than the second starts the count
 /// anew.
-constexpr uint64_t calm_rounds = 256, worthwhile_sprint = 10'000;
+constexpr uint64_t calm_rounds = 256, swift_rounds = 8, worthwhile_sprint = 10'000;
 /// Smaller searches are over before workers would pay.
 constexpr uint64_t work_before_workers = 4'000'000;
 /// States are verified when there are more of them than this, and now and then. Once several have been
@@ -97,8 +97,11 @@ States Explorer::take_successors() {
 }
 
 void Explorer::run_round() {
-  const bool may_sprint =
-      ++calm_ > calm_rounds && goal_.rounds == ~uint64_t{0} && goal_.asking != Goal::Asking::Always;
+  const auto is_swift = [](const std::unique_ptr<State>& state) { return trail_of(*state).is_swift; };
+  const bool may_sprint = goal_.asking != Goal::Asking::Always &&
+                          (goal_.rounds == ~uint64_t{0}
+                               ? ++calm_ > calm_rounds
+                               : ++calm_ > swift_rounds && std::ranges::all_of(stashes_.active, is_swift));
   if (may_sprint && script_) stepper_.watch_stops();
   States round = std::exchange(stashes_.active, {});
   const bool may_postpone = goal_.wanted != ~size_t{0} && goal_.rounds == ~uint64_t{0} &&

@@ -90,9 +90,10 @@ Project::Project(const Loading& loading, TermStore& terms) {
   if (failure) std::rethrow_exception(failure);
 
   const uint64_t start = page_of(modules_[0].bias + image.layout().start);
-  if (loading.base && image.layout().position_independent && start != *loading.base)
-    throw UserError("{} cannot lie at {:#x}: its base must be a multiple of {:#x}", escaped(loading.path),
-                    *loading.base, image.layout().alignment);
+  if (loading.base && start != *loading.base)
+    throw UserError("{} cannot lie at {:#x}, since {}", escaped(loading.path), *loading.base,
+                    image.layout().position_independent ? "that is not aligned"
+                                                        : "it is not position-independent");
   register_names_.emplace(arch());
 }
 
@@ -199,7 +200,11 @@ void Project::prepare(State& state, bool is_midway) {
     state.memory().write_bytes(address, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
   if (!is_midway) return;
   make_registers_undefined(enter(state));
-  state.thread().registers.set(arch().stack_pointer, blank_stack_top(arch()));
+  const uint64_t top = blank_stack_top(arch()), arguments = page_of(trail_of(state).first_stack_pointer);
+  state.thread().registers.set(arch().stack_pointer, top);
+  // The process's own stack may reach down to there.
+  if (const Mapping* stack = state.memory().mappings().find(top); stack && stack->name == "[stack]")
+    state.memory().unmap(uint64_t{stack->start}, std::min(top + page_size, arguments));
 }
 
 std::unique_ptr<State> Project::entry_state(const Arguments& arguments, bool is_midway) {
@@ -226,7 +231,7 @@ std::unique_ptr<State> Project::entry_state(const Arguments& arguments, bool is_
   }
   if (is_midway)
     store(machine, machine.word(blank_stack_top(arch())),
-          script::load(machine, machine.word(top), place + word - top, true), true);
+          script::load(machine, machine.word(top), place + word - top), false);
   return state;
 }
 

@@ -19,11 +19,13 @@ bool is_halted(const State& state) {
   return halt && halt->condition.is_symbolic();
 }
 
-bool ends_with_branch(const ir::Block& block) {
+/// Where the last instruction may branch off to. VEX lists that before the block's own end.
+std::optional<uint64_t> side_exit(const ir::Block& block) {
   for (size_t place = block.code.size(); place-- > 0 && block.code[place].code != ir::Code::Mark;)
-    if (block.code[place].code == ir::Code::ExitIf && block.code[place].jump() <= ir::Jump::Return)
-      return true;
-  return false;
+    if (const ir::Instruction& at = block.code[place];
+        at.code == ir::Code::ExitIf && at.jump() <= ir::Jump::Return)
+      return block.code[at.b].number();
+  return std::nullopt;
 }
 
 /// Nothing if it can go anywhere.
@@ -158,8 +160,7 @@ void Stepper::run_piece(Run& run) {
   // The engine also ends blocks at its own hooks, and where they grow long.
   const uint64_t pc = state.thread().pc;
   run.is_over = !block_ || is_cut_ || arrival.jump != ir::Jump::Plain || pc != run.return_address ||
-                ends_with_branch(*block_) || pc >= end_ || state.instructions >= last_instruction_ ||
-                is_stop(pc);
+                side_exit(*block_) || pc >= end_ || state.instructions >= last_instruction_ || is_stop(pc);
 }
 
 void Stepper::serve(Run& run, const Procedure& procedure) {
@@ -279,6 +280,9 @@ bool Stepper::run_to_end(Run& run, Successors& out) {
 
 void Stepper::record(Run& run) {
   State& state = *run.state;
+  // As in angr, a state that has exited stands where it called `exit`.
+  if (state.ending && !sprint_start_ && (is_routine_ || run.kind == JumpKind::Exit))
+    return void(state.thread().pc = address_);
   Trail& trail = edit_trail(state);
   auto step = std::make_shared<Step>();
   step->is_foreign = machine_.setup().terms == nullptr;
@@ -303,7 +307,6 @@ void Stepper::record(Run& run) {
       run.kind = JumpKind::Call, run.return_address = back.number();
   }
   if (state.ending && state.ending->kind == Ending::Kind::Exited) run.kind = JumpKind::Exit;
-  if (state.ending && is_routine_) state.thread().pc = address_;
   step->address = address_;
   step->target = state.thread().pending_jump.value_or(machine_.word(state.thread().pc));
   step->guard = run.guard;
@@ -326,6 +329,9 @@ void Stepper::complete(Run run, Successors& out) {
   }
   waiting_.clear();
   sprint_start_.reset();
+  if (!is_routine_ && block_ && out.states.size() == first + 2 &&
+      side_exit(*block_) == out.states.back()->thread().pc)
+    std::swap(out.states[first], out.states.back());
   // Another model may make other text of the same output.
   if (out.states.size() > first + 1)
     for (const std::unique_ptr<State>& state : std::span(out.states).subspan(first))
@@ -343,6 +349,7 @@ void Stepper::begin(const State& state, BlockLimit limit) {
   machine_.forks().clear();
   sprint_start_.reset();
   pauses = false;
+  block_ = nullptr;
 }
 
 /// A step that has chosen a number, or a target, is made again with all conditions known.

@@ -38,7 +38,7 @@ public:
   Machine& machine() { return machine_; }
   Program& program() { return program_; }
 
-  /// The successor that follows the state's model comes first. A hook of the script is passed over. If the
+  /// A hook of the script is passed over. If the
   /// stop flag is raised, a step may be cut short and its successors unchecked.
   void step(std::unique_ptr<State> state, BlockLimit limit, Successors& out);
   /// Runs up to a fork or a stop, compiled where that pays. `watch_stops` must have been called.

@@ -53,6 +53,7 @@ struct Trail {
   uint8_t unusual_turns = 0;        ///< deferred forks that it has come by
   bool is_strict = false;           ///< whether unmapped and protected memory faults
   bool fills_zeros = false;         ///< whether memory that is provided holds zeros
+  bool is_swift = false;            ///< whether a sprint may count as one of a number of steps
   bool is_inspected = false;        ///< whether the script itself steps it
   bool is_judged = false;           ///< whether the script's predicates have seen its output
   bool is_sprinting = false;        ///< whether nothing has happened since `last`, which is a sprint

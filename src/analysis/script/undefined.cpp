@@ -112,7 +112,7 @@ void zero_memory(Machine& machine) {
 
 uint64_t blank_stack_top(const Arch& arch) {
   if (arch.id == ArchId::Mips32) return 0x7f000000; // the process's own stack lies above
-  return arch.word_bits == 64 ? 0x7fffffff0000 - (16 << 20) : 0x7fff0000;
+  return arch.word_bits == 64 ? 0x7fffffff0000 : 0x7fff0000;
 }
 
 void UndefinedMemory::map_page(uint64_t page) {
