@@ -30,16 +30,13 @@ nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, 
   const std::string input = string_of(standard_input);
   StopFlag stop;
   Report report;
-  {
-    const InterruptScope interrupts(stop);
-    const nb::gil_scoped_release unlocked;
+  without_gil(stop, [&] {
     Invocation invocation = parse_command_line(words);
     invocation.options.frees_states = true;
     invocation.saves = saves;
     if (!input.empty()) invocation.launch.standard_input.bytes = input;
     report = perform(invocation, stop);
-  }
-  check_signals();
+  });
   return nb::make_tuple(text_of(report.json), text_of(report.text), text_of(report.warning));
 }
 

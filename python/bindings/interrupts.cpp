@@ -1,7 +1,9 @@
 #include "bindings/interrupts.h"
 
 #include "bindings/errors.h"
+#include "bindings/module.h"
 
+#include <list>
 #include <memory>
 #include <unistd.h>
 
@@ -10,6 +12,29 @@ namespace {
 
 std::atomic<InterruptScope*> innermost;
 struct sigaction pythons_action;
+
+/// Work that goes on without the GIL, which guards the list. A child of `fork` has none of its parent's.
+struct Job {
+  StopFlag* stop;
+  pid_t process;
+};
+std::list<Job> jobs;
+pid_t exiting_thread = 0;
+
+/// Otherwise the engine would run on while its static data is destroyed.
+void end_jobs() {
+  exiting_thread = gettid();
+  std::erase_if(jobs, [](const Job& job) { return job.process != getpid(); });
+  for (const Job& job : jobs) job.stop->raise(StopCause::Interrupt);
+  while (!jobs.empty()) {
+    const nb::gil_scoped_release unlocked;
+    usleep(1000);
+  }
+}
+
+void leave_if_exiting() {
+  if (exiting_thread != 0 && exiting_thread != gettid()) fail(PyExc_SystemExit, "Python is exiting");
+}
 
 } // namespace
 
@@ -43,6 +68,25 @@ void InterruptScope::on_interrupt(int signal) {
   for (const InterruptScope* scope = innermost; scope; scope = scope->outer_)
     scope->stop_.raise(StopCause::Interrupt);
 }
+
+void without_gil(StopFlag& stop, const std::function<void()>& work) {
+  leave_if_exiting();
+  const InterruptScope interrupts(stop);
+  const auto job = jobs.insert(jobs.end(), {&stop, getpid()});
+  std::exception_ptr error;
+  try {
+    const nb::gil_scoped_release unlocked;
+    work();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  jobs.erase(job);
+  leave_if_exiting();
+  check_signals();
+  if (error) std::rethrow_exception(error);
+}
+
+void end_jobs_at_exit() { nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_jobs)); }
 
 void check_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();

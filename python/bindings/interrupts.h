@@ -3,6 +3,7 @@
 #include "base/stop.h"
 
 #include <csignal>
+#include <functional>
 
 namespace clew::python {
 
@@ -22,6 +23,10 @@ private:
   InterruptScope* outer_ = nullptr;
   bool listens_ = false;
 };
+
+/// Does `work` without the GIL. Ctrl-C raises the flag, and then `KeyboardInterrupt`. If Python exits while
+/// another thread is here, the flag is raised, the work awaited, and that thread gets `SystemExit`.
+void without_gil(StopFlag& stop, const std::function<void()>& work);
 
 /// Runs the handlers of signals that have come, which after Ctrl-C raises `KeyboardInterrupt`.
 void check_signals();

@@ -5,6 +5,7 @@ NB_MODULE(_native, module) {
   using namespace clew::python;
   // Scripts leave objects in cycles at exit, which does no harm.
   nanobind::set_leak_warnings(false);
+  end_jobs_at_exit();
   bind_errors(module);
   bind_commands(module);
   auto claripy = module.def_submodule("claripy");

@@ -5,6 +5,7 @@
 
 namespace clew::python {
 
+void end_jobs_at_exit();
 void bind_errors(nanobind::module_& module);
 void bind_commands(nanobind::module_& module);
 void bind_claripy(nanobind::module_& module);

@@ -48,6 +48,7 @@ class SearchOptions(LaunchOptions, total=False):
     symbolic_region: _Pairs
     strategy: Literal["fair", "dfs", "bfs", "random-path"]
     no_link: str | Sequence[str]
+    no_lane: str | Sequence[str]
     solver: str
     cross_check: bool
     dump_queries: Text

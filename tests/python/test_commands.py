@@ -107,6 +107,19 @@ class Commands(unittest.TestCase):
             self.assertRaises(KeyboardInterrupt, call, GUEST, call="spin", **goal)
         self.assertEqual(clew.solve(GUEST, call="spin", find="win", timeout=0.1).status, "unknown")
 
+    def test_python_exits_while_a_daemon_thread_solves(self):
+        script = """if True:
+            import sys, threading, time, clew
+            def solve(solve=clew.solve):
+                while True:
+                    solve(sys.argv[1], find_output="granted", jobs=1, no_cache=True)
+            threading.Thread(target=solve, daemon=True).start()
+            time.sleep(float(sys.argv[2]))
+        """
+        for delay in range(5, 100, 10):
+            done = python("-c", script, CRACKME, str(delay / 1000))
+            self.assertEqual((done.returncode, done.stderr), (0, ""))
+
     def test_the_stub_lists_the_options(self):
         keywords = {}
         for node in ast.parse(Path(clew.__file__).with_name("_options.pyi").read_text()).body:

@@ -70,6 +70,9 @@ class Solver:
 
     __copy__ = branch
 
+    def __deepcopy__(self, memo: object) -> Solver:
+        return self.branch()
+
     def combine(self, others: Iterable[Solver]) -> Solver:
         """A solver with the constraints of all."""
         combined = self.branch()
