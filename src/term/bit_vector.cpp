@@ -249,11 +249,11 @@ BitVector resize_signed(const BitVector& a, unsigned width) {
 }
 
 BitVector reverse_bytes(const BitVector& a) {
+  // Joined parts go byte by byte, so that reversing a symbol twice gives the very same term.
+  if (a.limbs().size() == 1 && !(a.value().is_symbolic() && a.value().term()->is(Op::Concat)))
+    return apply(operation(Op::ByteSwap, a.width()), a.value());
   BitVector reversed;
-  for (unsigned end = a.width(); end != 0; end -= std::min(end, 64u)) {
-    const unsigned width = std::min(end, 64u);
-    reversed.append(apply(operation(Op::ByteSwap, width), a.field(end - width, width)));
-  }
+  for (unsigned at = a.width(); at != 0; at -= 8) reversed.append(a.field(at - 8, 8));
   return reversed;
 }
 
