@@ -42,6 +42,17 @@ bool implies(const PathCondition& path, const PathCondition& weaker) {
   });
 }
 
+/// A carry would else reach the next byte, and each byte would take another search.
+std::vector<Cell> with_whole_words(std::span<const Cell> cells, const std::set<Cell>& live) {
+  constexpr unsigned word = 4;
+  std::set<Cell> all(cells.begin(), cells.end());
+  for (const Cell& cell : cells)
+    for (unsigned offset = 0; offset < word && !cell.is_register(); ++offset)
+      if (const Cell neighbour{align_down(cell.place, word) + offset, 1}; !live.contains(neighbour))
+        all.insert(neighbour);
+  return {all.begin(), all.end()};
+}
+
 class Pruning final : public Lane, private QueryWatcher {
 public:
   explicit Pruning(Machine& machine) : machine_(machine) {}
@@ -185,7 +196,7 @@ private:
       if (std::ranges::includes(twin->blanks, cells)) return pass_up(twin->asked), false;
       if (cells.size() <= most_blanks) {
         branch.exact = std::make_unique<State>(state);
-        cover.blanks = std::move(cells);
+        cover.blanks = with_whole_words(cells, live_[state.thread().pc]);
       }
     }
     const MemoryWatch watch = state.memory().watch();

@@ -34,10 +34,10 @@ int main(int count, char** words) {
   const unsigned wanted = atoi(words[1]), noisy = count > 2 ? sizeof noise : 0;
   if (read(0, in, sizeof in) != sizeof in || read(0, noise, noisy) != noisy) return 1;
   volatile int unused = 0;
-  for (unsigned i = 0; i < noisy / 2; ++i)
+  for (unsigned i = 0; i + 3 < noisy; ++i)
     if (noise[i] == 'x') ++unused;
   const unsigned result = compute(in);
-  for (unsigned i = noisy / 2; i < noisy; ++i)
+  for (unsigned i = sizeof noise - 3; i < noisy; ++i)
     if (noise[i] == 'x') ++unused;
   return result == wanted ? 42 : 1;
 }
