@@ -53,11 +53,11 @@ void Worker::take_turn(Lane& lane) {
   for (const uint64_t start = effort(); effort() - start < work_a_turn && !team_.stop.raised();) {
     std::unique_ptr<State> state = lane.take();
     if (!state) return;
-    const uint64_t before = work_done();
+    const uint64_t before = effort();
     const Pause pause = lane.run(*state, [&] { return run_state(*state, false); });
     States next = std::exchange(machine_.forks(), {});
     turns_ += lane_turn_cost;
-    if (lane.runs_on_numbers()) work_on_numbers_ += work_done() - before;
+    if (lane.runs_on_numbers()) work_on_numbers_ += effort() - before;
     paths_ += pause == Pause::Ended;
     if (pause != Pause::Ended && pause != Pause::Infeasible) next.push_back(std::move(state));
     for (auto& successor : next) lane.add(std::move(successor), machine_);
@@ -211,7 +211,7 @@ void Worker::run() {
       pack_waiting();
       tidy_memory();
       if (work_done() >= next_publishing_) publish_stats();
-      if (const uint64_t work = work_done() - work_on_numbers_;
+      if (const uint64_t work = effort() - work_on_numbers_;
           number_ == 0 && waiting_ > 0 && work >= next_lull_ && !team_.stop.raised() && !team_.is_finished) {
         team_.analysis.on_lull(work);
         next_lull_ = 2 * work;

@@ -188,6 +188,16 @@ class Targets(Goals):
         result = self.find("found", "c", "--target-string-file", "out=wanted")
         self.assertEqual(bytes.fromhex(result["inputs"]["stdin"])[1:6], b"a\r\n\0\xff")
 
+    def test_the_line_editor_and_the_decoders_need_only_their_text(self):
+        for name, text, words in [
+            ("line_editor", "Unlocked", ["--stdin", "300"]),
+            ("hex_rle", "Recovered", ["--", "Follow the thread"]),
+        ]:
+            with self.subTest(name):
+                program = build(EXAMPLES / f"{name}.c")
+                result = self.solve("found", program, "--find-output", text, "--timeout", "120", *words)
+                self.assertIn(text.encode(), run_answer(program, result["inputs"]).stdout)
+
     def test_hex_and_runs_one_stage_at_a_time(self):
         program, wanted = build(EXAMPLES / "hex_rle.c"), b"Follow the thread"
         for function, buffer, size in [("decode_runs", "plain", 32), ("decode_hex", "packed", 64)]:

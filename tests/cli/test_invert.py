@@ -24,6 +24,21 @@ class Inversion(Case):
             with self.subTest(arch):
                 self.assert_wins(build("decoders.c", "-O2", arch), arch=arch)
 
+    def test_each_way_in(self):
+        ways = {
+            "READ": ["--stdin", "500"],
+            "GROWING": ["--stdin", "500"],
+            "IN_PLACE": ["--stdin", "400"],
+            "DEFLATED -lz": ["--stdin", "200"],
+            "IN_FILE": ["--file", "in.txt:500"],
+            "ARGUMENT": ["--", "@sym:400"],
+        }
+        for way, words in ways.items():
+            with self.subTest(way):
+                program = build("chains.c", f"-O2 -D{way}")
+                result = self.solve("found", program, *WORDS[2:], *words)
+                self.assertEqual(run_answer(program, result["inputs"]).stdout, b"WIN\n")
+
     def test_named_stages_and_a_sample(self):
         Path("sample").write_text(b"B2FiY2RlZmdo".hex())
         stages = ("--stage", "from_base64", "--stage", "from_runs")

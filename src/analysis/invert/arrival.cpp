@@ -21,14 +21,19 @@ std::optional<Boundary> run_to_arrival(Workbench& bench, InputId id, size_t size
   std::string& bytes = find_input(bench.launch, id)->bytes;
   (bytes = text).resize(size, '0');
   State before = *bench.rig.staging.start(bench.machine);
+  while (!before.ending && !bench.is_spent() && bench.engine.platform->is_loading(before.thread().pc))
+    bench.step(before);
+  bench.enlarge_allocations(before);
   // Looking costs as much as many blocks, so the block that brings the text is found by halving.
   constexpr uint64_t longest_stride = 4096;
   for (uint64_t stride = longest_stride; !before.ending && !bench.is_spent();) {
     State after = before;
-    for (uint64_t i = 0; i < stride && !after.ending; ++i) bench.step(after);
+    bool has_passed = false;
+    for (uint64_t i = 0; i < stride && !after.ending && !has_passed; ++i)
+      has_passed = bench.step(after, text);
     const std::optional<uint64_t> start = find_text(after.memory(), text);
     if (start && stride == 1) return Boundary{.state = std::move(after), .start = *start, .size = size};
-    if (start || (after.ending && stride > 1))
+    if (start || ((after.ending || has_passed) && stride > 1))
       stride /= 2;
     else
       before = after;

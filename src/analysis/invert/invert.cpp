@@ -39,7 +39,7 @@ class Inverter {
 public:
   Inverter(Engine& engine, const Launch& blank, InputId id, size_t bound, const Goals& goals, uint64_t work)
       : engine_(engine), goals_(goals), id_(id), bound_(bound), most_bytes_(4 * bound + page_size),
-        patience_(std::max(work / 4, least_patience)), bench_(engine, blank, goals, work) {}
+        patience_(std::max(work / 4, least_patience)), bench_(engine, blank, goals, work, most_bytes_) {}
 
   Inversion run();
   std::vector<GraphNode> graph;
@@ -174,7 +174,6 @@ Inversion Inverter::run() {
       // A hook makes a block start there.
       bench_.rig.hooks.add({code.address, [](Machine&) {}});
     }
-  bench_.enlarge_allocations(first->state, most_bytes_);
   first->sample = goals_.inversion.sample;
   explore(std::move(*first), 0);
   return {std::move(answer_), bench_.is_spent() || targets_ != 0};

@@ -6,6 +6,7 @@
 #include "analysis/invert/walk.h"
 #include "solver/path_listing.h"
 
+#include <map>
 #include <unordered_set>
 
 namespace clew {
@@ -19,6 +20,7 @@ constexpr uint32_t pinned_cost = 5;
 constexpr uint32_t most_excess = 3, last_stretch = 16, settling_stride = 32, settling_lag = 160;
 /// Each ending after the whole target has cost a run of the later stages.
 constexpr size_t most_endings = 48, most_rerun_bytes = 20'000;
+constexpr size_t longest_trailer = 8;
 
 /// Runs from a boundary to a goal, and learns which sides of forks lead on.
 class Descent : public Walk {
@@ -187,6 +189,8 @@ public:
   std::optional<std::string> run(std::string_view known, std::optional<size_t> size);
   Preimage failure() const { return {std::nullopt, most_matched_, furthest_ + last_stretch >= buffer_.size}; }
 
+  /// Further parts of the input that are given, by offset.
+  std::map<size_t, std::string_view> inserts;
   /// What had been read when the whole target was first written.
   std::optional<std::string> stem;
 
@@ -238,6 +242,8 @@ PreimageSearch::PreimageSearch(Workbench& bench, const Transformation& stage, st
 std::string PreimageSearch::spelt(std::string numbers) const {
   if (!spelling_.empty())
     for (char& byte : numbers) byte = static_cast<char>(spelling_[static_cast<uint8_t>(byte)]);
+  for (const auto& [offset, part] : inserts)
+    if (offset < numbers.size()) numbers.replace(offset, part.size(), part);
   return numbers.replace(0, known_.size(), known_);
 }
 
@@ -249,6 +255,7 @@ std::optional<std::string> PreimageSearch::run(std::string_view known, std::opti
   std::vector<Value> bytes = values_of(known);
   for (size_t i = known.size(); i < buffer_.size; ++i)
     bytes.push_back(spelling_.empty() ? variable(i) : lookup(spelling_, 8, variable(i)));
+  for (const auto& [offset, part] : inserts) std::ranges::copy(values_of(part), bytes.begin() + offset);
   if (from_.is_text) size = buffer_.size;
   bench_.watch(this, {buffer_, {stage_.output, target_.size() + most_excess + 1}});
   Trail first = begin(bytes, size, buffer_.size);
@@ -360,6 +367,31 @@ bool PreimageSearch::admits(const Trail& trail) {
           ++visits_[mix(mix(trail.choice, progress.position), progress.matched)] <= most_visits);
 }
 
+/// Many formats can store their data as it is. Somewhere in the header is then its size, and the search finds
+/// what follows from that.
+std::optional<std::string> find_literal(Workbench& bench, const Transformation& stage,
+                                        std::string_view target, const PreimageWishes& wishes) {
+  constexpr size_t longest_header = 32;
+  constexpr uint64_t patience = 1'500'000;
+  const std::string& header = stage.literal_header;
+  const char low = static_cast<char>(target.size()), high = static_cast<char>(target.size() >> 8);
+  if (header.size() > longest_header || wishes.banned.any()) return std::nullopt;
+  const size_t least = header.size() + target.size(),
+               most = std::min(least + longest_trailer, stage.input.capacity - stage.input.is_text);
+  for (size_t place = header.size(); place-- > 0;)
+    for (const std::string& field : {std::string{low, high}, std::string{high, low}})
+      for (size_t size = least; size <= most; ++size) {
+        PreimageSearch search(bench, stage, target, wishes, patience);
+        search.inserts = {{place, std::string_view(field).substr(0, header.size() - place)},
+                          {header.size(), target}};
+        // The byte before a size often has flags, such as that no block follows.
+        if (auto bytes = search.run(std::string_view(header).substr(0, std::max<size_t>(place, 1) - 1), size))
+          return bytes;
+        if (!search.stem) break;
+      }
+  return std::nullopt;
+}
+
 } // namespace
 
 std::optional<std::string> find_target(Workbench& bench, const Boundary& last, uint64_t patience) {
@@ -371,6 +403,9 @@ std::optional<std::string> find_target(Workbench& bench, const Boundary& last, u
 
 Preimage find_preimage(Workbench& bench, const Transformation& stage, std::string_view target,
                        const PreimageWishes& wishes, uint64_t patience) {
+  if (!wishes.is_frugal)
+    if (std::optional<std::string> bytes = find_literal(bench, stage, target, wishes))
+      return {std::move(bytes)};
   Preimage result;
   std::optional<std::string> stem;
   {
@@ -380,7 +415,7 @@ Preimage find_preimage(Workbench& bench, const Transformation& stage, std::strin
     stem = std::move(search.stem);
   }
   // The stage may have settled on its length before it began. Now it is known about how long the input is.
-  constexpr size_t open_end = 12, longest_trailer = 8;
+  constexpr size_t open_end = 12;
   for (size_t more = 0; stem && more <= longest_trailer + 1 && !result.bytes; ++more) {
     const size_t size = more <= longest_trailer ? stem->size() + more : stem->size() - 1;
     if (size + stage.input.is_text > stage.input.capacity) continue;

@@ -66,6 +66,12 @@ Successor Reading::successor(const Trace& base, uint64_t most_bytes) const {
   input.is_text = input.is_text || 2 * std::ranges::count_if(group_, &Trace::reads_past) >
                                        std::ranges::count_if(group_, &Trace::reads_last);
   find_length(next, base);
+  constexpr size_t least_literal = 8;
+  for (const Trace* trace : group_)
+    if (const size_t header = trace->input.find(output_of(*trace));
+        output_of(*trace).size() >= least_literal && header != std::string::npos && header != 0 &&
+        (found.stage.literal_header.empty() || header < found.stage.literal_header.size()))
+      found.stage.literal_header = trace->input.substr(0, header);
   if (const uint64_t offset = next.start - from_.start; offset < from_.capacity)
     next.capacity = from_.capacity - offset;
   else

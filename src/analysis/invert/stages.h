@@ -10,6 +10,8 @@ struct Transformation {
   uint64_t output = 0;
   uint64_t code = 0;     ///< an instruction that stores output
   bool rewrites = false; ///< whether a byte of output takes several stores
+  /// If the stage can also pass its output through unchanged, a header that makes it do so.
+  std::string literal_header;
 };
 
 /// One reading of what follows a boundary.

@@ -120,6 +120,10 @@ Cells Tracer::cells() const {
   Cells cells;
   for (const Event& store : stores_) {
     const bool is_late = store.step > last_feed_ + jitter;
+    // Saved registers would join a buffer that lies next to them.
+    if (store.step + 1 < blocks_.size() && store.address < blocks_[store.step].stack &&
+        store.address >= blocks_[store.step + 1].stack)
+      continue;
     // What is left to write once the input is read only lengthens a buffer.
     if (is_late && !cells.contains(store.address - 1)) continue;
     for (unsigned i = 0; i < store.stored.width() / 8; ++i) {

@@ -4,9 +4,10 @@
 
 namespace clew {
 
-Workbench::Workbench(Engine& shared, Launch concrete, const Goals& goals, uint64_t budget)
+Workbench::Workbench(Engine& shared, Launch concrete, const Goals& goals, uint64_t budget,
+                     uint64_t least_block)
     : engine(shared), launch(std::move(concrete)), rig(engine, launch), goals_(goals, launch, rig),
-      budget_(budget), machine(setup()) {}
+      budget_(budget), least_block_(least_block), machine(setup()) {}
 
 MachineSetup Workbench::setup() {
   MachineSetup made = rig.machine_setup({&goals_});
@@ -50,16 +51,21 @@ void Workbench::on_fork(State& /*state*/, State& other, Value /*condition*/) {
   if (tap_) tap_->on_fork(other);
 }
 
-void Workbench::step(State& state) {
+bool Workbench::step(State& state, std::string_view text) {
   const Arch& arch = machine.arch();
   const auto top = [&] { return state.thread().registers.get(arch.stack_pointer).number(); };
   const uint64_t before = top();
   machine.run(state, 1);
   constexpr uint64_t largest_frame = 1 << 20;
-  if (state.ending || top() <= before || top() - before > largest_frame) return;
-  static const std::vector<uint8_t> zeros(2 * largest_frame);
+  if (state.ending || top() <= before || top() - before > largest_frame) return false;
   const uint64_t start = before - arch.calls.red_zone;
-  state.memory().write_bytes(start, {zeros.data(), state.memory().accessible(start, top() - start, Write)});
+  frame_.resize(state.memory().accessible(start, top() - start, Write));
+  const std::span bytes(reinterpret_cast<uint8_t*>(frame_.data()), frame_.size());
+  const bool has_text =
+      !text.empty() && state.memory().read_bytes(start, bytes) != 0 && frame_.find(text) != frame_.npos;
+  std::ranges::fill(bytes, 0);
+  state.memory().write_bytes(start, bytes);
+  return has_text;
 }
 
 bool Workbench::is_at_goal() {
@@ -68,7 +74,9 @@ bool Workbench::is_at_goal() {
   return state.ending->kind == Ending::Kind::Goal && machine.run(state, 1) == Pause::Ended;
 }
 
-void Workbench::enlarge_allocations(const State& state, uint64_t size) {
+void Workbench::enlarge_allocations(const State& state) {
+  const uint64_t size = std::exchange(least_block_, 0);
+  if (size == 0) return;
   constexpr std::pair<std::string_view, unsigned> allocators[] = {
       {"malloc", 0}, {"calloc", 0}, {"realloc", 1}};
   for (const Module& module : engine.platform->modules(state))

@@ -19,18 +19,18 @@ public:
 /// program can really get into.
 class Workbench final : private Bus {
 public:
-  Workbench(Engine& shared, Launch concrete, const Goals& goals, uint64_t budget);
+  Workbench(Engine& shared, Launch concrete, const Goals& goals, uint64_t budget, uint64_t least_block);
 
   /// Tells `tap` of every access to the ranges, and of some near them, in states that are copied from now on.
   void watch(Tap* tap, std::vector<AddressRange> ranges);
   /// Runs one block of a concrete state, and clears the stack that it gives up. So whatever is not zero
-  /// behind a buffer belongs to something else.
-  void step(State& state);
+  /// behind a buffer belongs to something else. Returns whether that has held `text`.
+  bool step(State& state, std::string_view text = {});
   /// Of the machine's state, which has ended.
   bool is_at_goal();
-  /// From now on every block on the heap has at least `size` bytes, since a preimage may be far longer than
-  /// the sample that a block was made for.
-  void enlarge_allocations(const State& state, uint64_t size);
+  /// From now on every block on the heap has at least `least_block` bytes, since a preimage may be far longer
+  /// than the sample that a block was made for.
+  void enlarge_allocations(const State& state);
 
   uint64_t work() const { return machine.work(); }
   bool is_spent() const { return work() > budget_ || engine.stop.raised(); }
@@ -49,6 +49,8 @@ private:
 
   GoalWatch goals_;
   uint64_t budget_;
+  uint64_t least_block_; ///< 0 once the allocators are hooked
+  std::string frame_;    ///< the last that was cleared
   Tap* tap_ = nullptr;
   std::vector<AddressRange> ranges_;
 
