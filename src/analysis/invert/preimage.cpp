@@ -6,7 +6,6 @@
 #include "analysis/invert/walk.h"
 #include "solver/path_listing.h"
 
-#include <map>
 #include <unordered_set>
 
 namespace clew {
@@ -189,8 +188,8 @@ public:
   std::optional<std::string> run(std::string_view known, std::optional<size_t> size);
   Preimage failure() const { return {std::nullopt, most_matched_, furthest_ + last_stretch >= buffer_.size}; }
 
-  /// Further parts of the input that are given, by offset.
-  std::map<size_t, std::string_view> inserts;
+  /// Where the input is to hold the target itself.
+  std::optional<size_t> literal_at;
   /// What had been read when the whole target was first written.
   std::optional<std::string> stem;
 
@@ -242,8 +241,7 @@ PreimageSearch::PreimageSearch(Workbench& bench, const Transformation& stage, st
 std::string PreimageSearch::spelt(std::string numbers) const {
   if (!spelling_.empty())
     for (char& byte : numbers) byte = static_cast<char>(spelling_[static_cast<uint8_t>(byte)]);
-  for (const auto& [offset, part] : inserts)
-    if (offset < numbers.size()) numbers.replace(offset, part.size(), part);
+  if (literal_at && *literal_at < numbers.size()) numbers.replace(*literal_at, target_.size(), target_);
   return numbers.replace(0, known_.size(), known_);
 }
 
@@ -255,7 +253,7 @@ std::optional<std::string> PreimageSearch::run(std::string_view known, std::opti
   std::vector<Value> bytes = values_of(known);
   for (size_t i = known.size(); i < buffer_.size; ++i)
     bytes.push_back(spelling_.empty() ? variable(i) : lookup(spelling_, 8, variable(i)));
-  for (const auto& [offset, part] : inserts) std::ranges::copy(values_of(part), bytes.begin() + offset);
+  if (literal_at) std::ranges::copy(values_of(target_), bytes.begin() + *literal_at);
   if (from_.is_text) size = buffer_.size;
   bench_.watch(this, {buffer_, {stage_.output, target_.size() + most_excess + 1}});
   Trail first = begin(bytes, size, buffer_.size);
@@ -370,26 +368,36 @@ bool PreimageSearch::admits(const Trail& trail) {
 /// Many formats can store their data as it is. Somewhere in the header is then its size, and the search finds
 /// what follows from that.
 std::optional<std::string> find_literal(Workbench& bench, const Transformation& stage,
-                                        std::string_view target, const PreimageWishes& wishes) {
+                                        std::string_view target) {
   constexpr size_t longest_header = 32;
   constexpr uint64_t patience = 1'500'000;
   const std::string& header = stage.literal_header;
-  const char low = static_cast<char>(target.size()), high = static_cast<char>(target.size() >> 8);
-  if (header.size() > longest_header || wishes.banned.any()) return std::nullopt;
   const size_t least = header.size() + target.size(),
                most = std::min(least + longest_trailer, stage.input.capacity - stage.input.is_text);
-  for (size_t place = header.size(); place-- > 0;)
-    for (const std::string& field : {std::string{low, high}, std::string{high, low}})
-      for (size_t size = least; size <= most; ++size) {
-        PreimageSearch search(bench, stage, target, wishes, patience);
-        search.inserts = {{place, std::string_view(field).substr(0, header.size() - place)},
-                          {header.size(), target}};
-        // The byte before a size often has flags, such as that no block follows.
-        if (auto bytes = search.run(std::string_view(header).substr(0, std::max<size_t>(place, 1) - 1), size))
-          return bytes;
-        if (!search.stem) break;
+  std::optional<std::string> found;
+  // Returns whether the target is written.
+  const auto attempt = [&](const std::string& known) {
+    for (size_t size = least; size <= most && !found; ++size) {
+      PreimageSearch search(bench, stage, target, {}, patience);
+      search.literal_at = header.size();
+      found = search.run(std::string_view(known).substr(0, header.size()), size);
+      if (!search.stem) return false;
+    }
+    return least <= most;
+  };
+  const char low = static_cast<char>(target.size()), high = static_cast<char>(target.size() >> 8);
+  for (size_t place = 0; place < header.size() && header.size() <= longest_header && !found; ++place)
+    for (const std::string& field : {std::string{low, high}, std::string{high, low}}) {
+      const std::string known = header.substr(0, place) + field;
+      if (!attempt(known) || place == 0) continue;
+      // The byte before a size often has flags, such as that no block follows.
+      for (unsigned bit = 0; bit < 8; ++bit) {
+        std::string flagged = known;
+        flagged[place - 1] ^= static_cast<char>(1 << bit);
+        attempt(flagged);
       }
-  return std::nullopt;
+    }
+  return found;
 }
 
 } // namespace
@@ -403,9 +411,8 @@ std::optional<std::string> find_target(Workbench& bench, const Boundary& last, u
 
 Preimage find_preimage(Workbench& bench, const Transformation& stage, std::string_view target,
                        const PreimageWishes& wishes, uint64_t patience) {
-  if (!wishes.is_frugal)
-    if (std::optional<std::string> bytes = find_literal(bench, stage, target, wishes))
-      return {std::move(bytes)};
+  if (!wishes.is_frugal && wishes.banned.none())
+    if (std::optional<std::string> bytes = find_literal(bench, stage, target)) return {std::move(bytes)};
   Preimage result;
   std::optional<std::string> stem;
   {

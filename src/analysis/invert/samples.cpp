@@ -2,6 +2,7 @@
 
 #include "analysis/invert/walk.h"
 
+#include <map>
 #include <set>
 
 namespace clew {
@@ -27,6 +28,7 @@ public:
 
 private:
   void try_input(std::string input);
+  void add_shorter();
   std::string input_of(const Trail& trail) const;
   static uint64_t key_of(const Trail& trail) {
     return mix(trail.choice, std::min(trail.progress.position / stretch, stretches));
@@ -41,6 +43,18 @@ private:
 void Sampler::try_input(std::string input) {
   if (!tried_.insert(input).second) return;
   passes_ += traces_.emplace_back(trace(bench_, from_, std::move(input), entries_)).pass.has_value();
+}
+
+/// A length shows only between samples of different sizes.
+void Sampler::add_shorter() {
+  constexpr size_t most_places = 6;
+  std::map<uint64_t, std::string> inputs; // by where their pass ends
+  for (const Trace& trace : traces_)
+    if (trace.pass && inputs.size() < most_places) inputs.emplace(trace.pass->place, trace.input);
+  // Most codes have groups of two, three, four or eight bytes.
+  for (const auto& [place, input] : inputs)
+    for (const size_t less : {12, 24})
+      if (input.size() > less) try_input(input.substr(0, input.size() - less));
 }
 
 std::string Sampler::input_of(const Trail& trail) const {
@@ -88,6 +102,7 @@ std::vector<Trace> Sampler::run() {
         try_input(input_of(onward));
     }
   }
+  add_shorter();
   return std::move(traces_);
 }
 

@@ -108,7 +108,10 @@ void Tracer::on_load(uint64_t address, unsigned size) {
 }
 
 Value Tracer::on_store(uint64_t address, Value value) {
-  if (feeds_ != 0) stores_.push_back({address, bench_.machine.pc(), step(), feeds_, value});
+  if (is_over_ && address - from_.start < from_.capacity) return value;
+  // Lazy binding saves the registers in a large frame.
+  if (feeds_ != 0 && !bench_.engine.platform->is_loading(bench_.machine.pc()))
+    stores_.push_back({address, bench_.machine.pc(), step(), feeds_, value});
   const uint64_t offset = address - from_.start;
   for (uint64_t at = offset; at - offset < value.width() / 8 && at < is_overwritten_.size(); ++at)
     is_overwritten_[at] = true;
