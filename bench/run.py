@@ -27,7 +27,7 @@ TRIPLETS = {
     "riscv64": "riscv64-linux-gnu",
     "s390x": "s390x-linux-gnu",
 }
-PARTS = ["solving", "running", "architectures", "workers"]
+PARTS = ["solving", "running", "architectures", "workers", "inverting"]
 
 
 def geometric_mean(numbers: Sequence[float]) -> float:
@@ -143,7 +143,19 @@ def bench_workers(clew: str, scratch: Path) -> None:
     for jobs in "12":
         timing = best_of(
             3,
-            [clew, "solve", "subsets", "--stdin", "19", "--find-output", "even", "--json", "--jobs", jobs],
+            [
+                clew,
+                "solve",
+                "subsets",
+                "--stdin",
+                "19",
+                "--find-output",
+                "even",
+                "--json",
+                "--no-merge",
+                "--jobs",
+                jobs,
+            ],
             scratch,
         )
         result = json.loads(timing.output)
@@ -154,6 +166,19 @@ def bench_workers(clew: str, scratch: Path) -> None:
             flush=True,
         )
     print(f"two workers are {seconds[0] / seconds[1]:.2f} times as fast as one")
+
+
+def bench_inverting(clew: str, scratch: Path) -> None:
+    print(f"\n{'target bytes':20} {'seconds':>8} {'MB':>4} verdict")
+    for size in (4096, 40960):
+        case = Case("decoders", scratch / "decoders", "WIN", ["--stdin", str(4 * size)])
+        subprocess.run(
+            ["gcc", "-O2", f"-DSIZE={size}", HERE / "guests/decoders.c", "-o", case.program], check=True
+        )
+        command = [clew, "solve", str(case.program), *case.options, "--find-output", case.success, "--json"]
+        timing = measure(command, scratch)
+        verdict = "holds" if case.is_solved_by(timing.output) else "no answer"
+        print(f"{size:<20} {timing.seconds:8.2f} {timing.megabytes:4.0f} {verdict}", flush=True)
 
 
 def main() -> None:
@@ -186,6 +211,8 @@ def main() -> None:
         bench_architectures(clew, scratch)
     if "workers" in parts:
         bench_workers(clew, scratch)
+    if "inverting" in parts:
+        bench_inverting(clew, scratch)
 
 
 if __name__ == "__main__":

@@ -53,11 +53,9 @@ void Worker::take_turn(Lane& lane) {
   for (const uint64_t start = effort(); effort() - start < work_a_turn && !team_.stop.raised();) {
     std::unique_ptr<State> state = lane.take();
     if (!state) return;
-    const uint64_t before = effort();
     const Pause pause = lane.run(*state, [&] { return run_state(*state, false); });
     States next = std::exchange(machine_.forks(), {});
     turns_ += lane_turn_cost;
-    if (lane.runs_on_numbers()) work_on_numbers_ += effort() - before;
     paths_ += pause == Pause::Ended;
     if (pause != Pause::Ended && pause != Pause::Infeasible) next.push_back(std::move(state));
     for (auto& successor : next) lane.add(std::move(successor), machine_);
@@ -70,11 +68,16 @@ void Worker::share_turn() {
     awaits_origins_ = false;
     portfolio_->open(unwrap(std::move(team_.origins[number_ - 1])));
   }
-  const uint64_t start = effort();
-  if (Lane* lane = portfolio_->next())
+  const uint64_t start = effort(), requests = machine_.stats().term_requests,
+                 queries = machine_.solver().stats().queries;
+  Lane* lane = portfolio_->next();
+  if (lane)
     take_turn(*lane);
   else
     take_turn();
+  if (lane ? lane->runs_on_numbers()
+           : machine_.stats().term_requests == requests && machine_.solver().stats().queries == queries)
+    work_on_numbers_ += effort() - start;
   // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
   if (portfolio_->end_turn(effort() - start) && !team_.stop.raised()) team_.is_finished = true;
 }

@@ -80,7 +80,7 @@ private:
   size_t next_collection_;                                  ///< in terms
   uint64_t next_packing_ = 0;                               ///< in forks
 
-  uint64_t work_on_numbers_ = 0;        ///< by lanes; it earns the analysis no lull
+  uint64_t work_on_numbers_ = 0;        ///< it earns the analysis no lull
   std::array<uint64_t, 2> unsampled_{}; ///< by cost
   PageTemplates templates_;
   uint32_t memory_warnings_ = 0;
