@@ -37,6 +37,10 @@ CASE chosen_pointers() {
   rows[in[1] % 8][in[2] % 8] = 1;
   (in[3] & 1 ? a : b)[in[2] % 8] = 2;
   use(a), use(b);
+  const volatile size_t start = reinterpret_cast<size_t>(first),
+                        distance = reinterpret_cast<size_t>(second) - start;
+  char* volatile masked = reinterpret_cast<char*>(start + (distance & -static_cast<size_t>(in[3] > 9)));
+  *masked = 3;
   for (char* row : rows)
     for (volatile char* next = row; next != row + 8; ++next) *next = 0;
   free(rows[5]), free(rows[6]);
@@ -44,6 +48,12 @@ CASE chosen_pointers() {
 
 CASE backwards() {
   volatile char a[16], b[16];
+  int number = 0;
+  char after[4] = "";
+  use(&number);
+  for (size_t i = 4; i < 8; ++i) after[i - 4] = 1, first[i - 4] = second[i - 4];
+  for (size_t i = 16; i < 32; ++i) a[i - 16] = b[i - 16] = after[i % 4];
+  for (size_t i = 8; i < 16; ++i) first[i - 8] = second[i - 8] = third[i - 8];
   for (volatile char* end = a + 16; end != a;) *--end = 1;
   for (int i = 16; i > in[1] % 4; --i) b[i - 1] = a[16 - i];
 }

@@ -123,6 +123,14 @@ std::optional<MemoryObject> Bounds::object_for(const MemoryUse& use) const {
   }
   const std::optional<uint64_t> base = constant_part(Part(use.address));
   if (!base || machine_.memory().accessible(*base, 1, Read) == 0) return std::nullopt;
+  // A choice between two objects can be compiled to a sum with a mask.
+  if (const auto two = machine_.solver().candidates(machine_.state().path, use.address, 2);
+      two && two->size() == 2) {
+    const std::optional<MemoryObject> first = object_at(two->front()), second = object_at(two->back());
+    if (first && second && first->start != second->start &&
+        two->front() - first->start == two->back() - second->start)
+      return std::nullopt;
+  }
   const Stride reach = machine_.solver().bounds(machine_.state().path, use.address);
   std::optional<MemoryObject> frame;
   for (const uint64_t guess : {*base, machine_.state().path.model().evaluate(use.address), reach.first}) {

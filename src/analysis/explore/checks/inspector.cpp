@@ -71,11 +71,16 @@ std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, co
   const std::optional<MemoryObject> object = bounds_.object_at(base);
   if (!object || !object->is_variable() || to_signed(use.address.number() - base, width) < 0)
     return std::nullopt;
-  constexpr uint64_t largest_scalar = 8;
+
   const bool is_named = cell.kind != Cell::Kind::Memory && step.addends.size() == 1U + (pointer != 0) &&
                         step.constants <= 1 && base == object->start &&
-                        (object->size.number() > largest_scalar || step.constant == base);
-  return is_local_pointer || is_named ? object : std::nullopt;
+                        object->size.number() > use.size.number();
+  if (is_local_pointer) return object;
+  // What the index of a global has subtracted from it is folded into the base, which may then be the global
+  // before.
+  const std::optional<MemoryObject> reached =
+      object->kind == MemoryObject::Kind::Global ? bounds_.object_at(use.address.number()) : std::nullopt;
+  return is_named && (!reached || reached->size.number() <= use.size.number()) ? object : std::nullopt;
 }
 
 void Inspector::check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
