@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX /main.cpp$)
 add_library(clew_cli STATIC ${sources})
 target_link_libraries(clew_cli PUBLIC clew_api)
 # `clew cc` carries the header and the runtime that harnesses are built with.
-foreach(part klee.h runtime.c)
+foreach(part klee/klee.h runtime.c)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS guests/${part})
   file(READ guests/${part} text)
   file(CONFIGURE OUTPUT embedded/${part}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view header =
-#include "embedded/klee.h.inc"
+#include "embedded/klee/klee.h.inc"
     ;
 constexpr std::string_view runtime =
 #include "embedded/runtime.c.inc"

@@ -7,6 +7,17 @@
 namespace clew {
 namespace {
 
+void write_page(const Invocation& invocation, const Solution& solution) {
+  // An answer has raised the search's flag, and many programs go on for ever after the goal.
+  StopFlag fresh;
+  EngineOptions options = invocation.options;
+  options.search.path_instructions = 50'000'000;
+  const bool is_found = solution.status == Solution::Status::Found;
+  write_file(invocation.page,
+             to_html(solution, invocation.launch.program,
+                     is_found ? examine(solution.launch, {}, {}, options, fresh) : Exploration()));
+}
+
 Report solve_command(const Invocation& invocation, StopFlag& stop) {
   if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
   const Solution solution = solve(invocation.launch, invocation.goals, invocation.options, stop);
@@ -18,14 +29,7 @@ Report solve_command(const Invocation& invocation, StopFlag& stop) {
   } catch (const UserError& error) {
     warning = fmt::format("clew: the answer is not saved: {}\n", error.what());
   }
-  if (!invocation.page.empty()) {
-    // The search may have used up the time, and an answer has raised the flag.
-    StopFlag fresh;
-    const bool is_found = solution.status == Solution::Status::Found;
-    write_file(invocation.page, to_html(solution, invocation.launch.program,
-                                        is_found ? examine(solution.launch, {}, {}, invocation.options, fresh)
-                                                 : Exploration()));
-  }
+  if (!invocation.page.empty()) write_page(invocation, solution);
   const int status = solution.status == Solution::Status::Found         ? success
                      : solution.status == Solution::Status::Unreachable ? negative
                                                                         : incomplete;

@@ -57,7 +57,10 @@ class Checks(Case):
                     self.assert_real(bug)
 
     def test_other_architectures_and_static_programs(self):
-        for arch, flags in [("x86_64", "-g -O1 -static"), *((name, "-g -O1") for name in ("i686", "aarch64", "mips", "riscv64"))]:
+        for arch, flags in [
+            ("x86_64", "-g -O1 -static"),
+            *((name, "-g -O1") for name in ("i686", "aarch64", "mips", "riscv64")),
+        ]:
             for name in ("heap_string", "global_index", "stack_string", "double_free", "division"):
                 with self.subTest(arch=arch, name=name):
                     bug = self.bug_in(name, flags, arch=arch)
@@ -83,18 +86,30 @@ class Checks(Case):
 
     def test_checks_on_request(self):
         program = build("bugs.c", "-g -O0")
-        for name, check, kind in [("leak", "leaks", "leak"), ("uninitialized", "uninitialized", "uninitialized-read"), ("float_division", "float-division", "division-by-zero")]:
+        for name, check, kind in [
+            ("leak", "leaks", "leak"),
+            ("uninitialized", "uninitialized", "uninitialized-read"),
+            ("float_division", "float-division", "division-by-zero"),
+        ]:
             with self.subTest(name=name):
                 self.assertEqual(self.explore(program, "--stdin", "16", "--", name)["bugs"], [])
                 bug = self.bug_in(name, "-g -O0", "--check", check)
                 self.assertEqual(bug["kind"], kind)
-                self.assertEqual(bytes.fromhex(bug["inputs"]["stdin"])[:1], {"leak": b"l", "uninitialized": b"u"}.get(name, b"A"))
+                self.assertEqual(
+                    bytes.fromhex(bug["inputs"]["stdin"])[:1],
+                    {"leak": b"l", "uninitialized": b"u"}.get(name, b"A"),
+                )
         bug = self.bug_in("signed_overflow", "-g -O1 -fsanitize=signed-integer-overflow")
         self.assertEqual(bug["kind"], "signed-overflow")
         self.assert_real(bug)
 
     def test_innocent_code_raises_no_alarm(self):
-        for arch, flags in [("x86_64", "-g -O0"), ("x86_64", "-g -O2"), ("x86_64", "-O3 -static"), ("i686", "-g -O2")]:
+        for arch, flags in [
+            ("x86_64", "-g -O0"),
+            ("x86_64", "-g -O2"),
+            ("x86_64", "-O3 -static"),
+            ("i686", "-g -O2"),
+        ]:
             with self.subTest(arch=arch, flags=flags):
                 result = self.explore(build("innocent.cpp", flags, arch), "--stdin", "4", *libraries(arch))
                 self.assertEqual((result["status"], result["bugs"]), ("complete", []), result.get("reasons"))
@@ -137,15 +152,27 @@ class Tests(Case):
 
     def test_every_path_on_request(self):
         program = build("bugs.c", "-g -O0")
-        few, every = (self.explore(program, "--stdin", "16", *words, "--", "stack_walk") for words in ([], ["--all-paths"]))
-        counts = {bytes.fromhex(test["inputs"]["stdin"])[0] % 18 for test in every["tests"] if len(test["inputs"]["stdin"]) == 32}
+        few, every = (
+            self.explore(program, "--stdin", "16", *words, "--", "stack_walk")
+            for words in ([], ["--all-paths"])
+        )
+        counts = {
+            bytes.fromhex(test["inputs"]["stdin"])[0] % 18
+            for test in every["tests"]
+            if len(test["inputs"]["stdin"]) == 32
+        }
         self.assertEqual((counts, len(every["tests"])), (set(range(18)), 19))
         self.assertLess(len(few["tests"]), 6)
 
     def test_workers_find_the_same(self):
         program = build("innocent.cpp", "-g -O0")
-        one, two = (self.explore(program, "--stdin", "4", "--no-merge", "--no-tests", "--jobs", jobs) for jobs in "12")
-        self.assertEqual((one["coverage"], one["stats"]["paths"], one["tests"]), (two["coverage"], two["stats"]["paths"], []))
+        one, two = (
+            self.explore(program, "--stdin", "4", "--no-merge", "--no-tests", "--jobs", jobs) for jobs in "12"
+        )
+        self.assertEqual(
+            (one["coverage"], one["stats"]["paths"], one["tests"]),
+            (two["coverage"], two["stats"]["paths"], []),
+        )
 
     def test_seeds_lead_past_the_bound(self):
         folder = Path(tempfile.mkdtemp(dir=SCRATCH))
@@ -161,15 +188,35 @@ class Tests(Case):
         program = build("records.c", "-g -O0")
         queue = sync / "main" / "queue"
         queue.mkdir(parents=True)
-        with subprocess.Popen([CLEW, "explore", program, "-j1", "--stdin", "4", "--sync", sync, "-o", output, "--timeout", "300"]) as running:
+        with subprocess.Popen(
+            [
+                CLEW,
+                "explore",
+                program,
+                "-j1",
+                "--stdin",
+                "4",
+                "--sync",
+                sync,
+                "-o",
+                output,
+                "--timeout",
+                "300",
+            ]
+        ) as running:
             for awaited in ("tests/000001.stdin", "bugs/1-abort/bug.json"):
                 while running.poll() is None and not (output / awaited).exists():
                     time.sleep(0.02)
                 (queue / "id:000000,orig:seed").write_bytes(b"b" * 30)
             running.kill()
         shared = sorted((sync / "clew" / "queue").iterdir())
-        self.assertEqual([path.name[:9] for path in shared], [f"id:{number:06}" for number in range(len(shared))])
-        codes = {subprocess.run([program], input=path.read_bytes(), capture_output=True).returncode for path in shared}
+        self.assertEqual(
+            [path.name[:9] for path in shared], [f"id:{number:06}" for number in range(len(shared))]
+        )
+        codes = {
+            subprocess.run([program], input=path.read_bytes(), capture_output=True).returncode
+            for path in shared
+        }
         self.assertIn(-signal.SIGABRT, codes)
         self.assertEqual(clew("replay", output / "bugs/1-abort").returncode, 0)
 
@@ -182,7 +229,9 @@ class Tests(Case):
 class Folders(Case):
     def test_earlier_results_are_never_overwritten(self):
         program = build("records.c", "-g -O0")
-        first, second = (json.loads(clew("explore", program, "--stdin", "4", "--json").stdout)["saved"] for _ in range(2))
+        first, second = (
+            json.loads(clew("explore", program, "--stdin", "4", "--json").stdout)["saved"] for _ in range(2)
+        )
         self.assertNotEqual(first, second)
         self.assert_refused("never overwritten", "explore", program, "--output", first)
 
@@ -197,7 +246,9 @@ class Folders(Case):
         program = build("records.c", "-g -O0")
         self.assert_refused("--check is", "explore", program, "--check", "all")
         self.assert_refused("no seeds", "explore", program, "--seeds", tempfile.mkdtemp(dir=SCRATCH))
-        self.assert_refused("exactly one", "explore", program, "--seeds", HERE / "harness.py", "--stdin", "4", "--", "@sym:2")
+        self.assert_refused(
+            "exactly one", "explore", program, "--seeds", HERE / "harness.py", "--stdin", "4", "--", "@sym:2"
+        )
         self.assert_refused("--sym-args takes", "explore", program, "--", "--sym-args", "1", "2")
 
 

@@ -36,8 +36,12 @@ class Output(Case):
         seed.write_bytes(struct.pack("<I", 0x9A7E11C3) + bytes(20))
         subprocess.run(["gcc", "--coverage", SOURCE, "-o", "records"], cwd=folder, check=True)
         subprocess.run([folder / "records"], input=seed.read_bytes())
-        listed = subprocess.run(["gcov", "--json-format", "--stdout", "records.gcda"], cwd=folder, capture_output=True)
-        counts = {line["line_number"]: line["count"] > 0 for line in json.loads(listed.stdout)["files"][0]["lines"]}
+        listed = subprocess.run(
+            ["gcov", "--json-format", "--stdout", "records.gcda"], cwd=folder, capture_output=True
+        )
+        counts = {
+            line["line_number"]: line["count"] > 0 for line in json.loads(listed.stdout)["files"][0]["lines"]
+        }
         result = self.explore(build("records.c", "-g -O0"), "--seeds", seed, "--only-seeds")
         text = Path(result["saved"], "coverage.info").read_text()
         ours = {int(line): runs != "0" for line, runs in re.findall(r"^DA:(\d+),(\d+)$", text, re.M)}
@@ -48,12 +52,19 @@ class Output(Case):
     def test_drcov_has_the_blocks_of_the_program(self):
         program = build("records.c", "-g -O0")
         data = Path(self.explore(program, "--stdin", "20")["saved"], "coverage.drcov").read_bytes()
-        header = re.match(rb"DRCOV VERSION: 2\n.*\nModule Table: version 2, count 1\nColumns: .*\n0, .*, (.*)\nBB Table: (\d+) bbs\n", data)
+        header = re.match(
+            rb"DRCOV VERSION: 2\n.*\nModule Table: version 2, count 1\n"
+            rb"Columns: .*\n0, .*, (.*)\nBB Table: (\d+) bbs\n",
+            data,
+        )
         blocks = list(struct.iter_unpack("<IHH", data[header.end() :]))
         self.assertEqual((header[1], int(header[2])), (bytes(program), len(blocks)))
         symbols = subprocess.run(["nm", "-S", program], capture_output=True, text=True).stdout
         start, size = (int(number, 16) for number in re.search(r"(\w+) (\w+) t checksum", symbols).groups())
-        self.assertLessEqual(set(range(start, start + size)), {offset + i for offset, length, _ in blocks for i in range(length)})
+        self.assertLessEqual(
+            set(range(start, start + size)),
+            {offset + i for offset, length, _ in blocks for i in range(length)},
+        )
 
     def test_sarif_points_at_the_line(self):
         result = self.explore(build("records.c", "-g -O0"), "--stdin", "20")
@@ -71,11 +82,15 @@ class Output(Case):
         for text in ("<img src=x>", "</pre><script>x</script>", 'puts("<script>text</script>")'):
             self.assertIn(text, page.text)
         targets = {value for name, value in page.attributes if name == "id"}
-        self.assertLessEqual({value.removeprefix("#") for name, value in page.attributes if name in ("href", "src")}, targets)
+        self.assertLessEqual(
+            {value.removeprefix("#") for name, value in page.attributes if name in ("href", "src")}, targets
+        )
 
     def test_solve_writes_a_page_with_disassembly(self):
         path = SCRATCH / "solved.html"
-        done = clew("solve", build("records.c", "-O1 -s"), "--stdin", "20", "--find-exit", "4", "--html", path)
+        done = clew(
+            "solve", build("records.c", "-O1 -s"), "--stdin", "20", "--find-exit", "4", "--html", path
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(Page(path.read_text()).text, r"(?s)found: it exits with status 4.*cmp .*0x9a7e11c3")
 

@@ -53,7 +53,10 @@ class Klee(Case):
             for test in result["tests"]:
                 ktest = f"{result['saved']}/ktests/test{test['number']:06}.ktest"
                 objects = read_ktest(ktest)[1]
-                self.assertEqual({name: value.hex() for name, value in objects.items()}, {item["name"]: item["bytes"] for item in test["inputs"]["objects"]})
+                self.assertEqual(
+                    {name: value.hex() for name, value in objects.items()},
+                    {item["name"]: item["bytes"] for item in test["inputs"]["objects"]},
+                )
                 self.assertNotEqual(objects["a"], struct.pack("<i", 5000))
                 self.assertEqual(objects["tag"][1:], b"~")
                 if "exit_code" in test["ending"]:
@@ -63,10 +66,14 @@ class Klee(Case):
         program = harness("klee_sorter.c")
         first = self.explore(program, "--all-paths")
         self.assertEqual(len(first["tests"]), 8)
-        self.assertEqual(sorted(bug["kind"] for bug in first["bugs"]), ["assertion", "out-of-bounds", "reported-error"])
+        self.assertEqual(
+            sorted(bug["kind"] for bug in first["bugs"]), ["assertion", "out-of-bounds", "reported-error"]
+        )
         again = self.explore(program, "--seeds", f"{first['saved']}/ktests", "--only-seeds")
         self.assertEqual(again["coverage"], first["coverage"])
-        self.assertEqual(len(self.explore(program, "--seeds", f"{first['saved']}/ktests/test000001.ktest")["bugs"]), 3)
+        self.assertEqual(
+            len(self.explore(program, "--seeds", f"{first['saved']}/ktests/test000001.ktest")["bugs"]), 3
+        )
 
     def test_a_damaged_ktest_is_refused(self):
         program = harness("klee_sorter.c")
@@ -81,7 +88,9 @@ class Klee(Case):
 
     def test_bitcode_goes_through_clang(self):
         bitcode, program = SCRATCH / "sorter.bc", SCRATCH / "from-bitcode"
-        self.assertEqual(clew("cc", "-emit-llvm", "-c", HERE / "guests/klee_sorter.c", "-o", bitcode).returncode, 0)
+        self.assertEqual(
+            clew("cc", "-emit-llvm", "-c", HERE / "guests/klee_sorter.c", "-o", bitcode).returncode, 0
+        )
         self.assertEqual(clew("cc", bitcode, "-o", program).returncode, 0)
         self.assertEqual(len(self.explore(program)["bugs"]), 3)
 
@@ -104,9 +113,14 @@ class LibFuzzer(Case):
         sanitized = harness("fuzz_target.cpp", "-fsanitize=address")
         for program in (harness("fuzz_target.cpp", "-O1"), build("fuzz_target.cpp", "-O1 -shared -fPIC")):
             result = self.explore(program, "--stdin", "32")
-            self.assertEqual((result["status"], [bug["kind"] for bug in result["bugs"]]), ("complete", ["out-of-bounds"]))
+            self.assertEqual(
+                (result["status"], [bug["kind"] for bug in result["bugs"]]), ("complete", ["out-of-bounds"])
+            )
             saved = result["bugs"][0]["saved"]
-            self.assertIn(b"heap-buffer-overflow", subprocess.run([sanitized, f"{saved}/stdin"], capture_output=True).stderr)
+            self.assertIn(
+                b"heap-buffer-overflow",
+                subprocess.run([sanitized, f"{saved}/stdin"], capture_output=True).stderr,
+            )
             self.assertEqual(clew("replay", saved).returncode, 0)
 
     def test_a_missing_compiler_is_named(self):

@@ -103,8 +103,10 @@ Exploration examine(const Launch& launch, const Checks& checks, const std::optio
   Campaign campaign(engine, wanted);
   // Many programs ask for more input for ever once it has run out.
   constexpr uint64_t longest_run = 2'000'000'000;
-  Trial trial =
-      campaign.try_input({.launch = launch, .instructions = longest_run, .claim = claim, .is_kept = true});
+  Trial trial = campaign.try_input({.launch = launch,
+                                    .instructions = std::min(longest_run, options.search.path_instructions),
+                                    .claim = claim,
+                                    .is_kept = true});
   if (output) *output = std::move(trial.output);
   Exploration result;
   note_trial(trial, result);

@@ -171,13 +171,19 @@ void Exploring::follow_seeds(Machine& machine) {
 
 std::unique_ptr<State> Exploring::start(Machine& machine) {
   follow_seeds(machine);
-  for (size_t index = 1; starts_afresh_ && index < launches_.size(); ++index) {
+  std::unique_ptr<State> first = rig_.staging.start(machine);
+  if (!starts_afresh_) first->ending = {Ending::Kind::Avoided, {}, "only seeds are followed"};
+  if (!starts_afresh_ || launches_.size() == 1) return first;
+  // Hooks are set as the first state starts up, and no other worker may get there meanwhile.
+  constexpr uint64_t longest_start = 500'000'000;
+  while (first->instructions < longest_start && !campaign_.engine.stop.raised() &&
+         machine.run(*first, 1 << 20) == Pause::Budget) {
+  }
+  for (size_t index = 1; index < launches_.size(); ++index) {
     std::unique_ptr<State> state = rig_.staging.start(machine, launches_[index]);
     state->components.edit<Variant>().index = index;
     machine.forks().push_back(std::move(state));
   }
-  std::unique_ptr<State> first = rig_.staging.start(machine);
-  if (!starts_afresh_) first->ending = {Ending::Kind::Avoided, {}, "only seeds are followed"};
   return first;
 }
 

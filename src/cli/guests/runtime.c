@@ -4,7 +4,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include "klee.h"
+#include "klee/klee.h"
 
 #include <errno.h>
 #include <stdio.h>

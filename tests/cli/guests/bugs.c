@@ -21,7 +21,7 @@ CASE heap_index(void) {
 }
 
 CASE heap_underflow(void) {
-  if ((signed char)in[0] < 24) sink = block(24)[(signed char)in[0]];
+  if (in[0] - 128 < 24) sink = ((unsigned char*)block(24))[in[0] - 128];
 }
 
 CASE heap_size(void) {

@@ -74,7 +74,7 @@ CASE short_strings() {
   char* copy = strdup(reinterpret_cast<char*>(in + 1));
   char raw[3] = {'a', 'b', 'c'}, text[16];
   use(raw);
-  sink = strlen(copy) + (strchr(copy, ':') != nullptr) + strncmp(raw, copy, 3) +
+  sink = strlen(copy) + (strchr(copy, ':') != nullptr) + (strncmp(raw, copy, 3) == 0) +
          (memchr(raw, in[1], 3) != nullptr);
   snprintf(text, sizeof text, "%.3s%.*s", raw, 2, raw);
   int number = 0;
