@@ -64,6 +64,18 @@ Value draw_for_register(Machine& machine, InputId id, const NumberInput& input) 
   return has_sign ? resize_signed(number, arch.word_bits) : resize(number, arch.word_bits);
 }
 
+std::vector<unsigned> argument_places(const Arch& arch, std::span<const Parameter> parameters) {
+  std::vector<unsigned> places;
+  unsigned next = 0;
+  for (const Parameter& parameter : parameters) {
+    const bool is_pair = parameter.kind == Kind::Number && parameter.number.width > arch.word_bits;
+    if (is_pair && arch.calls.aligns_pairs) next += next % 2;
+    places.push_back(next);
+    next += is_pair ? 2 : 1;
+  }
+  return places;
+}
+
 Arguments make_arguments(Machine& machine, const Launch& launch, const Places& places) {
   const Arch& arch = machine.arch();
   Arguments arguments;
@@ -84,7 +96,9 @@ Arguments make_arguments(Machine& machine, const Launch& launch, const Places& p
       if (parameter.kind == Kind::Output) arguments.outputs.push_back({address, parameter.room});
     }
   }
+  const std::vector<unsigned> firsts = argument_places(arch, launch.parameters);
   for (size_t i = 0; i < values.size(); ++i) {
+    arguments.words.resize(firsts[i], machine.word(0));
     const Value value = launch.parameters[i].kind == Kind::Length
                             ? resize(lengths[*measured_parameter(launch, i)], arch.word_bits)
                             : values[i];
@@ -92,8 +106,7 @@ Arguments make_arguments(Machine& machine, const Launch& launch, const Places& p
       arguments.words.push_back(value);
       continue;
     }
-    if (arch.calls.aligns_pairs && arguments.words.size() % 2 != 0)
-      arguments.words.push_back(machine.word(0));
+
     for (const bool is_second : {false, true})
       arguments.words.push_back(extract(value, is_second != arch.big_endian ? 32 : 0, 32));
   }

@@ -29,4 +29,7 @@ void write_region(Machine& machine, const Launch& launch, uint32_t index, uint64
 /// The input's next number, extended to a word as the calling convention has it, unless it is wider.
 Value draw_for_register(Machine& machine, InputId id, const NumberInput& input);
 
+/// For each parameter, the index of its first word among the arguments.
+std::vector<unsigned> argument_places(const Arch& arch, std::span<const Parameter> parameters);
+
 } // namespace clew

@@ -79,6 +79,16 @@ class Checks(Case):
     def test_unoptimised_code_is_checked_across_calls(self):
         self.assert_real(self.bug_in("stack_descent"))
 
+    def test_the_buffers_of_a_called_function(self):
+        for arch in ("x86_64", "i686"):
+            words = [build("bugs.c", "-g -O0", arch), *libraries(arch), "--call", "copy_field"]
+            words += ["--param", "@buf:4", "--param", "@len", "--param", "@out:4", "--param"]
+            (read,) = self.explore(*words, "@sym:3")["bugs"]
+            field = bytes.fromhex(read["inputs"]["params"][0])
+            self.assertEqual(field[0], len(field))
+            texts = [bug["inputs"]["params"][3] for bug in self.explore(*words, "@sym:6")["bugs"]]
+            self.assertEqual((len(texts), max(map(len, texts))), (2, 8))
+
     def test_a_controlled_format(self):
         bug = self.bug_in("format")
         self.assertEqual(bug["kind"], "format-string")

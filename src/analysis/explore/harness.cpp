@@ -1,6 +1,7 @@
 #include "analysis/explore/harness.h"
 
 #include "analysis/explore/checks/library_calls.h"
+#include "analysis/parameters.h"
 #include "analysis/runtime_code.h"
 #include "cpu/calling.h"
 #include "os/guest_bytes.h"
@@ -135,6 +136,9 @@ Harness::Harness(Rig& rig, const Launch& launch, CodeMap& code, Checkers& checke
     : rig_(rig), launch_(launch), code_(code), checkers_(checkers), given_(given_objects(launch)) {
   if (launch.call == fuzz_target && launch.parameters.empty())
     rig.places.add(launch.call, PlaceWatch::Role::Goal, [this](Machine& machine) { feed_target(machine); });
+  else if (!launch.parameters.empty() && !launch.board)
+    rig.places.add(launch.call, PlaceWatch::Role::Goal,
+                   [this](Machine& machine) { enclose_parameters(machine); });
 }
 
 void Harness::make_symbolic(Machine& machine) const {
@@ -216,6 +220,37 @@ void Harness::feed_target(Machine& machine) const {
   CallFrame(machine).set_argument(1, size);
   edit_objects(machine).target = Target::Running;
   if (!is_direct_call(machine)) push_call(machine, 0);
+}
+
+void Harness::enclose_parameters(Machine& machine) const {
+  using Kind = Parameter::Kind;
+  if (objects_of(machine).target == Objects::Target::Running || !rig_.staging.since_start(machine.state()))
+    return;
+  const std::vector<Parameter>& parameters = launch_.parameters;
+  const std::vector<unsigned> places = argument_places(machine.arch(), parameters);
+  const CallFrame frame(machine);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const auto& [kind, number, input, room, place] = parameters[i];
+    if (kind != Kind::String && kind != Kind::Buffer && kind != Kind::Output) continue;
+    const uint64_t old = machine.concretize(frame.argument(places[i])),
+                   most = input.bound.value_or(input.bytes.size());
+    // A fork has started this afresh.
+    if (heap_blocks(machine).at(old)) continue;
+    GuestBytes bytes = GuestBytes::copied(machine.memory(), old, most);
+    Value size = machine.word(most + (kind == Kind::String));
+    for (size_t at = most; kind == Kind::String && input.bound && at-- > 0;)
+      size = ite(eq(machine.memory().read(old + at, 1), 0), machine.word(at + 1), size);
+    for (size_t k = 0; kind == Kind::Buffer && k < parameters.size(); ++k)
+      if (parameters[k].kind == Kind::Length && measured_parameter(launch_, k) == i)
+        size = frame.argument(places[k]);
+    const uint64_t block =
+        checkers_.allocator().allocate(machine, ite(ult(size, room), machine.word(room), size));
+    if (block == 0) return;
+    bytes.resize(std::min(most, heap_blocks(machine).at(block)->slot_end - block));
+    bytes.restore(machine.memory(), block);
+    frame.set_argument(places[i], machine.word(block));
+  }
+  edit_objects(machine).target = Objects::Target::Running;
 }
 
 void Harness::start() {

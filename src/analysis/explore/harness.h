@@ -8,7 +8,8 @@ namespace clew {
 /// Whether the program asks for its input with `klee_make_symbolic`.
 bool is_klee_harness(const Image& image);
 
-/// Serves KLEE's functions, and gives a fuzz target standard input in a heap block of just that size.
+/// Serves KLEE's functions, and gives a fuzz target or a called function its data in heap blocks of just that
+/// size.
 class Harness final : public Observer {
 public:
   /// A launch that has objects gives those, and any other makes them symbolic.
@@ -29,6 +30,7 @@ private:
   void check_memory(Machine& machine) const;
   void give_object_size(Machine& machine) const;
   void feed_target(Machine& machine) const;
+  void enclose_parameters(Machine& machine) const;
 
   Rig& rig_;
   const Launch& launch_;

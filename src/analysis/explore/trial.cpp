@@ -84,6 +84,8 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
     machine.forks().clear();
 
   trial.outcome = engine.outcome(machine);
+  // The function had blocks of the heap in their place.
+  trial.outcome.buffers.clear();
   if (const Finding* finding = state->ending ? checkers.judge_ending(machine) : nullptr) {
     const auto frames = [&](const Trace& trace) { return backtrace_of(engine, code, *state, trace); };
     trial.bug = {finding->kind,

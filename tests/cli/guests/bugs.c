@@ -160,6 +160,12 @@ CASE signed_overflow(void) { sink = (in[0] << 23) + (in[1] << 23); }
 
 CASE float_division(void) { sink = 1.0 / (in[0] - 65) > 0; }
 
+// To be called: it reads one byte too many, or needs more room than the text has bytes.
+void copy_field(const unsigned char* field, size_t size, char* into, const char* text) {
+  if (size != 0 && field[0] <= size) sink = field[field[0]];
+  strcpy(into, text);
+}
+
 // This one has none.
 CASE endless(void) {
   while (in[0] == 'e') sink = sink + 1;
