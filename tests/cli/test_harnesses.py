@@ -113,6 +113,7 @@ class LibFuzzer(Case):
         sanitized = harness("fuzz_target.cpp", "-fsanitize=address")
         for program in (harness("fuzz_target.cpp", "-O1"), build("fuzz_target.cpp", "-O1 -shared -fPIC")):
             result = self.explore(program, "--stdin", "32")
+            self.assertEqual(len(self.explore(program)["bugs"]), 1)
             self.assertEqual(
                 (result["status"], [bug["kind"] for bug in result["bugs"]]), ("complete", ["out-of-bounds"])
             )

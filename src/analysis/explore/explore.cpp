@@ -10,12 +10,11 @@
 namespace clew {
 namespace {
 
-/// A harness says itself what its input is.
 Launch prepared(Launch launch) {
   launch = with_board(std::move(launch));
   if (launch.board) return for_search(std::move(launch), {});
   const Image image(Blob::of_file(launch.program), launch.program);
-  if (is_klee_harness(image)) return launch;
+
   if (launch.call.empty() && launch.start.empty() && !image.symbols_named(fuzz_target).empty())
     launch.call = fuzz_target;
   return for_search(std::move(launch), {});
@@ -67,7 +66,7 @@ Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOpt
   launch = prepared(std::move(launch));
   const std::vector<Launch> launches = launches_for(launch, wanted.argument_ranges);
   Engine engine(launch, options, stop);
-  Seeds seeds(launches, is_klee_harness(engine.platform->image()), wanted);
+  Seeds seeds(launches, wanted);
   ExploreOptions sharing = wanted;
   sharing.on_test = [&](const Test& test) {
     if (wanted.on_test && wanted.keeps_tests) wanted.on_test(test);

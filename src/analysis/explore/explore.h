@@ -124,8 +124,8 @@ struct Exploration {
 /// A program or library that has this function is entered there, with standard input as its data.
 inline constexpr std::string_view fuzz_target = "LLVMFuzzerTestOneInput";
 
-/// Walks the program's paths, makes tests, and checks each step for bugs. If `launch` has no symbolic input
-/// and the program is no harness, standard input becomes one. Throws `UserError`.
+/// Walks the program's paths, makes tests, and checks each step for bugs. If `launch` has no symbolic input,
+/// standard input becomes one. Throws `UserError`.
 Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOptions& options,
                     StopFlag& stop);
 

@@ -72,7 +72,7 @@ private:
 
 Exploring::Exploring(Campaign& campaign, std::span<const Launch> launches, Seeds& seeds, bool starts_afresh)
     : campaign_(campaign), launches_(launches), seeds_(seeds), starts_afresh_(starts_afresh),
-      has_objects_(is_klee_harness(campaign.engine.platform->image())), rig_(campaign.engine, launches[0]),
+      rig_(campaign.engine, launches[0]),
       checkers_(rig_, launches[0], campaign.code, campaign.wanted.checks, std::nullopt),
       harness_(rig_, launches[0], campaign.code, checkers_), stuck_(campaign.engine), used_(launches[0]) {
   for (const std::string& place : campaign.wanted.end_places)
@@ -92,7 +92,11 @@ Launch Exploring::answer(Machine& machine, const Finding* finding) const {
   const Variant* variant = machine.state().components.find<Variant>();
   Launch launch = variant && variant->index != 0 ? concrete_launch(machine, launches_[variant->index])
                                                  : rig_.staging.answer(machine);
-  if (has_objects_) Harness::add_objects(machine, launch);
+  Harness::add_objects(machine, launch);
+  // A harness seldom reads the standard input that it gets by default.
+  if (Input& input = launch.standard_input;
+      launches_[0].standard_input.default_bound && input.bytes.empty() && !harness_objects(launch).empty())
+    input.generated = false;
   const Model polished = std::exchange(path, whole).model();
   if (machine.state().ending) path.edit_model() = polished;
   return launch;
@@ -174,14 +178,19 @@ std::unique_ptr<State> Exploring::start(Machine& machine) {
   std::unique_ptr<State> first = rig_.staging.start(machine);
   if (!starts_afresh_) first->ending = {Ending::Kind::Avoided, {}, "only seeds are followed"};
   if (!starts_afresh_ || launches_.size() == 1) return first;
-  // Hooks are set as the first state starts up, and no other worker may get there meanwhile.
-  constexpr uint64_t longest_start = 500'000'000;
-  while (first->instructions < longest_start && !campaign_.engine.stop.raised() &&
-         machine.run(*first, 1 << 20) == Pause::Budget) {
-  }
+  // Each runs to its first fork here. So the hooks are set before there is a second worker, and no launch has
+  // to start up in competition with the paths of another.
+  const auto start_up = [&](State& state) {
+    constexpr uint64_t longest_start = 100'000'000;
+    while (state.instructions < longest_start && !campaign_.engine.stop.raised() &&
+           machine.run(state, 1 << 20) == Pause::Budget) {
+    }
+  };
+  start_up(*first);
   for (size_t index = 1; index < launches_.size(); ++index) {
     std::unique_ptr<State> state = rig_.staging.start(machine, launches_[index]);
     state->components.edit<Variant>().index = index;
+    start_up(*state);
     machine.forks().push_back(std::move(state));
   }
   return first;

@@ -40,7 +40,7 @@ private:
   std::span<const Launch> launches_;
   Seeds& seeds_;
   bool starts_afresh_;
-  bool has_objects_;
+
   Rig rig_;
   Checkers checkers_;
   Harness harness_;

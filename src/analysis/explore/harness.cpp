@@ -110,30 +110,25 @@ constexpr std::pair<std::string_view, void (*)(Machine&)> plain_functions[] = {
        give(machine, 0);
      }}};
 
-std::optional<std::vector<KTest::Object>> given_objects(const Launch& launch) {
+} // namespace
+
+std::vector<KTest::Object> harness_objects(const Launch& launch) {
   const auto file = std::ranges::find(launch.files, objects_file, &NamedInput::name);
-  if (file == launch.files.end() || file->input.is_symbolic()) return std::nullopt;
+  if (file == launch.files.end() || file->input.is_symbolic() ||
+      std::ranges::count(launch.environment, objects_variable, &NamedInput::name) == 0)
+    return {};
   return read_ktest(file->input.bytes, objects_file).objects;
 }
 
-} // namespace
-
-bool is_klee_harness(const Image& image) {
-  return !image.symbols_named("klee_make_symbolic").empty() ||
-         std::ranges::count(image.imports(), "klee_make_symbolic") != 0;
-}
-
-std::vector<KTest::Object> harness_objects(const Launch& launch) {
-  return given_objects(launch).value_or(std::vector<KTest::Object>());
-}
-
 void set_harness_objects(Launch& launch, const std::vector<KTest::Object>& objects) {
+  if (objects.empty()) return;
   launch.files.push_back({std::string(objects_file), {write_ktest({{launch.program}, objects})}});
   launch.environment.push_back({std::string(objects_variable), {std::string(objects_file)}});
 }
 
 Harness::Harness(Rig& rig, const Launch& launch, CodeMap& code, Checkers& checkers)
-    : rig_(rig), launch_(launch), code_(code), checkers_(checkers), given_(given_objects(launch)) {
+    : rig_(rig), launch_(launch), code_(code), checkers_(checkers),
+      given_(launch.has_symbolic_input() ? std::nullopt : std::optional(harness_objects(launch))) {
   if (launch.call == fuzz_target && launch.parameters.empty())
     rig.places.add(launch.call, PlaceWatch::Role::Goal, [this](Machine& machine) { feed_target(machine); });
   else if (!launch.parameters.empty() && !launch.board)

@@ -5,14 +5,11 @@
 
 namespace clew {
 
-/// Whether the program asks for its input with `klee_make_symbolic`.
-bool is_klee_harness(const Image& image);
-
 /// Serves KLEE's functions, and gives a fuzz target or a called function its data in heap blocks of just that
 /// size.
 class Harness final : public Observer {
 public:
-  /// A launch that has objects gives those, and any other makes them symbolic.
+  /// A concrete launch gives its own objects, and any other makes them symbolic.
   Harness(Rig& rig, const Launch& launch, CodeMap& code, Checkers& checkers);
 
   void on_new_code(Machine& machine, Arrival arrival) override;

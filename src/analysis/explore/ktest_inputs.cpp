@@ -17,7 +17,7 @@ KTest ktest_of(const Launch& launch) {
   }
   for (const auto& [name, input] : launch.files)
     if (input.generated) test.objects.push_back({file_object(name), input.bytes});
-  if (const Input& input = launch.standard_input; input.generated) {
+  if (const Input& input = launch.standard_input; input.generated && !input.bytes.empty()) {
     test.arguments.insert(test.arguments.end(), {"--sym-stdin", std::to_string(input.bytes.size())});
     test.objects.push_back({"stdin", input.bytes});
   }

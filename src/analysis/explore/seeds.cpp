@@ -60,8 +60,8 @@ std::vector<Launch> launches_for(const Launch& launch, std::span<const ArgumentR
   return launches;
 }
 
-Seeds::Seeds(std::span<const Launch> launches, bool has_objects, const ExploreOptions& options)
-    : launches_(launches), has_objects_(has_objects), sync_folder_(options.sync_folder) {
+Seeds::Seeds(std::span<const Launch> launches, const ExploreOptions& options)
+    : launches_(launches), sync_folder_(options.sync_folder) {
   std::error_code ignored;
   for (const std::string& given : options.seeds) {
     std::vector<fs::path> paths =
@@ -115,13 +115,11 @@ Seed Seeds::seed_of(size_t variant,
 
 Seed Seeds::plain_seed(std::string_view bytes) const {
   sole_input(launches_[0]);
-  Seed seed = seed_of(0, [&](const Launch&, InputId) { return std::string(bytes); });
-  if (has_objects_) set_harness_objects(seed.concrete, {});
-  return seed;
+  return seed_of(0, [&](const Launch&, InputId) { return std::string(bytes); });
 }
 
 Seed Seeds::ktest_seed(const std::string& path) const {
-  const KTest test = read_ktest(Blob::of_file(path)->text(), path);
+  KTest test = read_ktest(Blob::of_file(path)->text(), path);
   const auto find = [&](const std::string& name) {
     return std::ranges::find(test.objects, name, &KTest::Object::name);
   };
@@ -138,10 +136,13 @@ Seed Seeds::ktest_seed(const std::string& path) const {
     const auto object = find(id.kind == InputId::Kind::Argument ? argument_object(arguments++)
                              : id.kind == InputId::Kind::File   ? file_object(launch.files[id.index].name)
                                                                 : input_key(launch, id));
-    return object == test.objects.end() ? "" : object->bytes;
+    if (object == test.objects.end()) return std::string();
+    std::string bytes = std::move(object->bytes);
+    test.objects.erase(object);
+    return bytes;
   });
   seed.objects = test.objects;
-  if (has_objects_) set_harness_objects(seed.concrete, test.objects);
+  set_harness_objects(seed.concrete, test.objects);
   return seed;
 }
 

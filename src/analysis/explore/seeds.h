@@ -24,7 +24,7 @@ struct Seed {
 class Seeds {
 public:
   /// Throws `UserError` for a seed or a folder that is of no use.
-  Seeds(std::span<const Launch> launches, bool has_objects, const ExploreOptions& options);
+  Seeds(std::span<const Launch> launches, const ExploreOptions& options);
 
   std::optional<Seed> take();
   /// Looks for what the fuzzers have added to their queues. Returns whether any seed is waiting.
@@ -38,7 +38,7 @@ private:
   Seed seed_of(size_t variant, const std::function<std::string(const Launch&, InputId)>& bytes_for) const;
 
   std::span<const Launch> launches_;
-  bool has_objects_;
+
   std::string sync_folder_;
   std::mutex mutex_;
   std::deque<Seed> waiting_;
