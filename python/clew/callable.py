@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from clew._missing import Partial
+from clew._native.claripy import And, If
 from clew.calling_conventions import take_result
-from clew.errors import AngrCallableError, AngrCallableMultistateError
+from clew.errors import AngrCallableError, AngrCallableMultistateError, SimMergeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Callable(Partial):
-    """Calling it runs every path, merges those that return into `result_state`, and gives the result."""
+    """Calling it runs every path, and gives the result. `result_state` is all that return, if they merge."""
 
     def __init__(
         self,
@@ -44,7 +45,14 @@ class Callable(Partial):
 
     def __call__(self, *args: Any) -> BV | None:
         self.perform_call(*args)
-        return None if self.result_state is None else take_result(self.result_state, self._prototype)
+        if self.result_state is not None:
+            return take_result(self.result_state, self._prototype)
+        # The paths have stayed apart, so each one's result holds under its constraints.
+        result = None
+        for state in self.result_path_group.active if self._perform_merge and self.result_path_group else ():
+            own = take_result(state, self._prototype)
+            result = own if result is None or own is None else If(And(*state.solver.constraints), own, result)
+        return result
 
     def perform_call(self, *args: Any) -> None:
         """The same without the result."""
@@ -60,4 +68,7 @@ class Callable(Partial):
             raise AngrCallableError(f"No paths returned from function: {manager.errored or manager}")
         first, *others = manager.unstash(from_stash="found").active
         self.result_path_group = manager
-        self.result_state = first if not others else first.merge(*others)[0] if self._perform_merge else None
+        try:
+            self.result_state = first.merge(*others)[0] if self._perform_merge or not others else None
+        except SimMergeError:
+            self.result_state = None

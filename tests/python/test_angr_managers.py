@@ -1,5 +1,6 @@
 """Searches, hooks, breakpoints, and what happens when a script goes wrong."""
 
+import argparse
 import random
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import unittest
 
 import clew as angr
 from clew import claripy
+from clew._predicates import reads_only_output
 from scripting import GUESTS, Guest, churn
 
 
@@ -87,6 +89,28 @@ class Searches(unittest.TestCase):
             .one_deadended
         )
         self.assertEqual(seen[:-1], end.history.bbl_addrs)
+
+    def test_only_predicates_on_output_alone_are_spared_calls(self):
+        options, words, seen, descriptor = argparse.Namespace(text="yes"), [b"a", b"b"], [], 0
+
+        def says(state, text):
+            return text in state.posix.dumps(sys.stdout.fileno())
+
+        for predicate in (
+            lambda s: options.text.encode() in s.posix.dumps(1),
+            lambda s: any(word in s.posix.dumps(2) for word in words),
+            lambda s: says(s, b"no"),
+        ):
+            self.assertTrue(reads_only_output(predicate))
+        for predicate in (
+            lambda s: b"a" in s.posix.dumps(descriptor),
+            lambda s: b"a" in s.posix.dumps(3),
+            lambda s: s.addr and says(s, b"a"),
+            lambda s: seen.append(s.posix.dumps(1)),
+            lambda s: print(s.posix.dumps(1)),
+            lambda s: random.random() < 1 and says(s, b"a"),
+        ):
+            self.assertFalse(reads_only_output(predicate))
 
 
 class Hooks(unittest.TestCase):
@@ -173,7 +197,12 @@ class Misuse(unittest.TestCase):
         self.assertEqual(manager.explore(find=self.guest["win"]).one_found.posix.dumps(0), b"SOSNEAKY")
 
     def test_ctrl_c_leaves_a_manager_that_goes_on(self):
-        for word, options in (("x", {}), ("c", {}), ("x", {"find": lambda state: False})):
+        for word, options in (
+            ("x", {}),
+            ("c", {}),
+            ("x", {"find": lambda state: False}),
+            ("x", {"find": lambda state: not state.addr}),
+        ):
             manager = self.guest.manager(word)
             timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
             timer.start()

@@ -154,6 +154,13 @@ class States(unittest.TestCase):
             found = square.result_state.solver.eval_upto(result, 2, extra_constraints=[index == value])
             self.assertEqual(found, [value * value if value < 8 else 0xFFFFFFFF])
 
+    def test_paths_that_print_different_text_merge(self):
+        number = claripy.BVS("number", 32)
+        check = self.guest.factory.callable(self.guest["check_password"], "void check_password(unsigned)")
+        self.assertIsNone(check(number))
+        for value, text in ((7, b"Access denied\n"), (70, b"Access granted\n"), (700, b"Access denied\n")):
+            self.assertEqual(check.result_state.posix.dumps(1, extra_constraints=[number == value]), text)
+
     def test_environment_heap_and_endless_stdin(self):
         key = claripy.BVS("key", 8 * 3)
         found = self.guest.manager("e", env={"KEY": key}).explore(find=self.guest["win"]).one_found

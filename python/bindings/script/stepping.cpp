@@ -53,7 +53,8 @@ nb::list accesses(const Path& path) {
   return all;
 }
 
-constexpr uint64_t polls_a_measurement = 1 << 13;
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds turn(10);
 
 /// Paths can multiply so fast that the kernel would soon kill the process.
 void check_memory() {
@@ -111,11 +112,15 @@ public:
     const bool was_stopped = project_->stop.raised();
     check_signals();
     if (was_stopped) lower(project_->stop);
-    if (++polls_ % polls_a_measurement == 0) check_memory();
+    if (Clock::now() < next_yield_) return;
+    check_memory();
+    // Python's other threads get their turn.
+    { const nb::gil_scoped_release unlocked; }
+    restore();
+    next_yield_ = Clock::now() + turn;
   }
 
   void run_unlocked(StopFlag& stop, const std::function<void()>& work) override {
-    check_memory();
     const InterruptScope scope(stop);
     const nb::gil_scoped_release unlocked;
     work();
@@ -125,7 +130,7 @@ private:
   std::shared_ptr<Project> project_;
   Stops stops_;
   nb::handle judge_, step_;
-  uint64_t polls_ = 0;
+  Clock::time_point next_yield_ = Clock::now() + turn;
 };
 
 /// Fills `out` with the active, found, avoided and stopped paths, even if it raises.

@@ -152,6 +152,10 @@ std::pair<std::unique_ptr<State>, Value> merge(Machine& machine, State first, St
     machine.enter(*state);
     checked_path(machine);
     edit_trail(*state).notes.reset();
+    // Either may have come to memory that the other has not needed yet.
+    const State& other = state == &first ? second : first;
+    for (const Mapping& mapping : other.memory().mappings().all())
+      if (mapping.name == undefined_name) machine.reachable(mapping.start, mapping.end - mapping.start, Read);
   }
   // The choice goes along in a component of its own, so that the script can merge its own values alike.
   struct Side {

@@ -12,9 +12,9 @@ namespace {
 constexpr uint64_t work_a_shift = 4'000'000;
 
 struct Worker {
-  Worker(Stepper& home, const Goal& goal, const StopFlag& stop)
-      : stepper(home.program(), stop, nullptr), explorer(stepper, goal, nullptr, stashes) {
-    stepper.stops = home.stops;
+  Worker(Program& program, const Stops& stops, const Goal& goal, const StopFlag& stop)
+      : stepper(program, stop, nullptr), explorer(stepper, goal, nullptr, stashes) {
+    stepper.stops = stops;
   }
   Stepper stepper;
   Stashes stashes;
@@ -25,9 +25,10 @@ struct Worker {
 class Crew {
 public:
   Crew(Stepper& home, const Goal& goal, Stashes& stashes)
-      : home_(home), goal_(goal), stashes_(stashes), first_(std::exchange(stashes.active, {})) {
+      : home_(home), stops_(home.stops), goal_(goal), stashes_(stashes),
+        first_(std::exchange(stashes.active, {})) {
     home.watch_stops();
-    Worker& worker = workers_.emplace_back(home, goal, stop);
+    Worker& worker = workers_.emplace_back(home.program(), stops_, goal, stop);
     Relocator relocator(worker.stepper.machine().terms());
     for (const std::unique_ptr<State>& state : first_)
       worker.stashes.active.emplace_back(std::make_unique<State>(*state))->relocate(relocator);
@@ -47,6 +48,7 @@ private:
   void work(Worker& worker, std::atomic<size_t>& behind);
 
   Stepper& home_;
+  const Stops stops_; ///< the script's other threads may change the stepper's
   const Goal& goal_;
   Stashes& stashes_;
   const States first_; ///< so that no worker is the last to hold a history of theirs
@@ -63,7 +65,7 @@ size_t Crew::count(States Stashes::*stash) const {
 void Crew::balance() {
   const auto load = [](const Worker& worker) { return worker.stashes.active.size(); };
   while (workers_.size() < std::min<size_t>(usable_cores(), count(&Stashes::active)))
-    workers_.emplace_back(home_, goal_, stop);
+    workers_.emplace_back(home_.program(), stops_, goal_, stop);
   for (Worker& taker : workers_) {
     States& given = std::ranges::max_element(workers_, {}, load)->stashes.active;
     if (given.size() < 4 * load(taker) + 2) continue;

@@ -110,8 +110,8 @@ void Explorer::run_round() {
   try {
     for (std::unique_ptr<State>& state : round) {
       if (script_) script_->poll();
-      if (stepper_.machine().setup().stop.raised()) break;
       if (is_sorted_out(state)) continue;
+      if (stepper_.machine().setup().stop.raised()) break;
       stepper_.may_postpone = may_postpone && stepper_.disappointments < most_disappointments;
       advance(state, may_sprint);
       stepper_.may_postpone = false;

@@ -116,7 +116,7 @@ uint64_t blank_stack_top(const Arch& arch) {
 }
 
 void UndefinedMemory::map_page(uint64_t page) {
-  const Mapping mapping{page, page + page_size, Read | Write, nullptr, 0, "[undefined]"};
+  const Mapping mapping{page, page + page_size, Read | Write, nullptr, 0, std::string(undefined_name)};
   machine_.memory().map(mapping);
   if (trail_of(machine_.state()).fills_zeros) return;
   if (!filled_.mappings().find(page)) {

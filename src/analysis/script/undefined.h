@@ -5,6 +5,9 @@
 
 namespace clew::script {
 
+/// Of the mappings that hold such memory.
+inline constexpr std::string_view undefined_name = "[undefined]";
+
 bool is_undefined(Value value);
 /// A new variable, for what a function without code returns.
 Value unknown_result(Machine& machine, unsigned width);
