@@ -47,6 +47,13 @@ class CFGNode(Partial):
         return self.block.instruction_addrs
 
 
+class _View(list):  # type: ignore[type-arg]
+    """networkx lets scripts call its views too."""
+
+    def __call__(self) -> _View:
+        return self
+
+
 class Graph(Partial):
     """The little of networkx's interface that scripts use to walk a graph."""
 
@@ -59,13 +66,15 @@ class Graph(Partial):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._successors)
 
-    def nodes(self) -> list[Any]:
+    @property
+    def nodes(self) -> _View:
         """All of them."""
-        return list(self._successors)
+        return _View(self._successors)
 
-    def edges(self) -> list[tuple[Any, Any]]:
+    @property
+    def edges(self) -> _View:
         """As pairs."""
-        return [(node, after) for node, successors in self._successors.items() for after in successors]
+        return _View((node, after) for node, successors in self._successors.items() for after in successors)
 
     def successors(self, node: Any) -> Iterator[Any]:
         """Where its edges lead."""

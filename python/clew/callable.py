@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from clew._native.claripy import BV
     from clew.exploration_techniques import ExplorationTechnique
     from clew.project import Project
     from clew.sim_manager import SimulationManager
@@ -43,14 +42,14 @@ class Callable(Partial):
         """The state that calls start from."""
         self._base_state = state
 
-    def __call__(self, *args: Any) -> BV | None:
+    def __call__(self, *args: Any) -> Any:
         self.perform_call(*args)
         if self.result_state is not None:
             return take_result(self.result_state, self._prototype)
         # The paths have stayed apart, so each one's result holds under its constraints.
-        result = None
+        result: Any = None
         for state in self.result_path_group.active if self._perform_merge and self.result_path_group else ():
-            own = take_result(state, self._prototype)
+            own: Any = take_result(state, self._prototype)
             result = own if result is None or own is None else If(And(*state.solver.constraints), own, result)
         return result
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from clew._missing import missing, unsupported
-from clew._native.claripy import BV, BVV, FP, Concat
+from clew._native.claripy import BV, BVV, FP, FPV, Concat, FSort
 from clew.sim_type import parse_prototype
 
 TYPE_CHECKING = False
@@ -11,8 +11,12 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from clew.archinfo import Arch
     from clew.sim_state import SimState
     from clew.sim_type import Scalar
+
+_FLOAT_REGISTERS = {"AMD64": "xmm", "AARCH64": "v"}
+_FLOAT_PARAMETERS = 8
 
 
 class PointerWrapper:
@@ -31,10 +35,18 @@ def resized(value: BV | int, bits: int, is_signed: bool = False) -> BV:
     return value.sign_extend(bits - len(value)) if is_signed else value.zero_extend(bits - len(value))
 
 
-def _integer(scalar: Scalar) -> Scalar:
-    if scalar[1] == "float":
-        raise unsupported("floating-point parameters and results")
-    return scalar
+def float_register(arch: Arch, index: int) -> str:
+    """The register of that floating-point parameter. The first also holds a result."""
+    if arch.name not in _FLOAT_REGISTERS or index >= _FLOAT_PARAMETERS:
+        raise unsupported(
+            f"floating-point parameters and results on {arch.name}, or more than {_FLOAT_PARAMETERS}"
+        )
+    return f"{_FLOAT_REGISTERS[arch.name]}{index}"
+
+
+def take_float(state: SimState, index: int, bits: int) -> FP:
+    """That floating-point parameter."""
+    return state.registers.load(float_register(state.arch, index), bits // 8).raw_to_fp()
 
 
 def _in_memory(state: SimState, value: Any, is_buffer: bool) -> BV:
@@ -49,8 +61,6 @@ def _in_memory(state: SimState, value: Any, is_buffer: bool) -> BV:
 
 def _word(state: SimState, value: Any) -> BV:
     """What is no number goes on the stack, and its address is the word."""
-    if isinstance(value, (FP, float)):
-        raise unsupported("floating-point parameters and results")
     if isinstance(value, BV) and len(value) > state.arch.bits:
         raise TypeError(f"an argument of {len(value)} bits needs a prototype or a PointerWrapper")
     if isinstance(value, (BV, int)):
@@ -71,8 +81,28 @@ def begin_call(state: SimState, function: int, arguments: Sequence[Any], prototy
     arch = state.arch
     types = parse_prototype(prototype, arch)[1] if prototype else []
     words: list[BV] = []
+    floats = 0
     for index, value in enumerate(arguments):
-        bits, kind = _integer(types[index]) if index < len(types) else (arch.bits, "")
+        guessed = (
+            (len(value), "float")
+            if isinstance(value, FP)
+            else (64, "float")
+            if isinstance(value, float)
+            else (arch.bits, "")
+        )
+        bits, kind = types[index] if index < len(types) else guessed
+        if kind == "float":
+            sort = FSort.from_size(bits)
+            number = (
+                value.to_fp(sort)
+                if isinstance(value, FP)
+                else value
+                if isinstance(value, BV)
+                else FPV(value, sort)
+            )
+            state.registers.store(float_register(arch, floats), number)
+            floats += 1
+            continue
         if kind and isinstance(value, (BV, int)):
             value = resized(resized(value, bits), max(bits, arch.bits), kind == "signed")
         items = value.value if isinstance(value, PointerWrapper) else value
@@ -89,7 +119,7 @@ def begin_call(state: SimState, function: int, arguments: Sequence[Any], prototy
 
 def take_argument(state: SimState, index: int, scalar: Scalar) -> tuple[BV, int]:
     """The argument that starts at that word, and the index of the next."""
-    bits, arch = _integer(scalar)[0], state.arch
+    bits, arch = scalar[0], state.arch
     if bits <= arch.bits:
         return resized(state._path.argument(index), bits), index + 1
     index += index % 2 * (arch.name != "X86")
@@ -97,10 +127,12 @@ def take_argument(state: SimState, index: int, scalar: Scalar) -> tuple[BV, int]
     return Concat(*halves[:: 1 if arch.memory_endness == "Iend_BE" else -1]), index + 2
 
 
-def take_result(state: SimState, prototype: Any) -> BV | None:
+def take_result(state: SimState, prototype: Any) -> BV | FP | None:
     """Of the function that has just returned."""
     scalar = parse_prototype(prototype, state.arch)[0] if prototype else (state.arch.bits, "")
-    return scalar and resized(state._path.result(scalar[0] == 64), _integer(scalar)[0])
+    if scalar and scalar[1] == "float":
+        return take_float(state, 0, scalar[0])
+    return scalar and resized(state._path.result(scalar[0] == 64), scalar[0])
 
 
 def __getattr__(name: str) -> object:

@@ -26,6 +26,7 @@ class Symbol(Partial):
         self.relative_addr = self.rebased_addr - owner.mapped_base
         self.is_function = kind in (_FUNCTION, _INDIRECT)
         self.is_import = False
+        self.resolvedby: Symbol | None = None
         self._is_indirect = kind == _INDIRECT
 
     def __repr__(self) -> str:
@@ -135,10 +136,17 @@ class Object(Partial):
         """The sections by name."""
         return {section.name: section for section in self.sections}
 
-    def get_symbol(self, name: str) -> Symbol | None:
-        """The symbol that it defines under that name."""
+    def _defined(self, name: str) -> Symbol | None:
         facts = self._native.symbol_named(self._index, name)
         return Symbol(self, *facts) if facts else None
+
+    def get_symbol(self, name: str) -> Symbol | None:
+        """The symbol that it defines or imports under that name. An import has no address of its own."""
+        if (symbol := self._defined(name)) or name not in self.imports:
+            return symbol
+        symbol = Symbol(self, name, self.linked_base, 0, _FUNCTION)
+        symbol.is_import, symbol.resolvedby = True, self._loader.find_symbol(name)
+        return symbol
 
     def contains_addr(self, addr: int) -> bool:
         """Whether a segment holds the address."""
@@ -251,7 +259,7 @@ class Loader(Partial):
 
     def find_all_symbols(self, name: str) -> Iterator[Symbol]:
         """Each object's symbol of that name."""
-        return (symbol for each in self.all_objects if (symbol := each.get_symbol(name)))
+        return (symbol for each in self.all_objects if (symbol := each._defined(name)))
 
     def find_object(self, spec: str) -> Object | None:
         """By the name of its file."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from clew._missing import Partial, refuse
-from clew._native.claripy import BV, BVV, Bool, If
+from clew._native.claripy import BV, BVV, FP, FPV, Bool, FSort, If
 from clew.errors import SimProcedureError
 
 TYPE_CHECKING = False
@@ -61,7 +61,7 @@ class SimProcedure(Partial):
         self.ret_expr: Any = None
         self.call_ret_expr: BV | None = None
         self.inhibit_autoret = False
-        self._next_word = 0
+        self._next_word = self._next_float = 0
         self._run_name = "run"
         self._continuations: dict[str, int] = {}
 
@@ -77,7 +77,7 @@ class SimProcedure(Partial):
         twin.__dict__.update(self.__dict__)
         return twin
 
-    def _take_arguments(self) -> list[BV]:
+    def _take_arguments(self) -> list[BV | FP]:
         if self.prototype is None:
             self._next_word = self.num_args
             return list(map(self.state._path.argument, range(self.num_args)))
@@ -85,9 +85,12 @@ class SimProcedure(Partial):
 
         return list(map(self._take, parse_prototype(self.prototype, self.arch)[1]))
 
-    def _take(self, scalar: tuple[int, str]) -> BV:
-        from clew.calling_conventions import take_argument
+    def _take(self, scalar: tuple[int, str]) -> BV | FP:
+        from clew.calling_conventions import take_argument, take_float
 
+        if scalar[1] == "float":
+            self._next_float += 1
+            return take_float(self.state, self._next_float - 1, scalar[0])
         value, self._next_word = take_argument(self.state, self._next_word, scalar)
         return value
 
@@ -130,6 +133,14 @@ class SimProcedure(Partial):
         if self.successors is not None:
             self.successors._finish(self.state._path, jumpkind)
 
+    def _return_float(self, value: FP | float) -> None:
+        from clew.calling_conventions import float_register
+        from clew.sim_type import parse_prototype
+
+        result = self.prototype and parse_prototype(self.prototype, self.arch)[0]
+        number = value if isinstance(value, FP) else FPV(value, FSort.from_size(result[0] if result else 64))
+        self.state.registers.store(float_register(self.arch, 0), number)
+
     def ret(self, expr: Any = None) -> None:
         """Returns to the caller."""
         self.ret_expr = expr
@@ -138,6 +149,9 @@ class SimProcedure(Partial):
                 expr = If(expr, BVV(1, self.arch.bits), 0)
             elif isinstance(expr, int):
                 expr = BVV(expr % (1 << self.arch.bits), self.arch.bits)
+            elif isinstance(expr, (FP, float)):
+                self._return_float(expr)
+                expr = None
             self.state._path.finish_call(expr)
         self._leave("Ijk_Ret")
 
@@ -179,7 +193,7 @@ class SimProcedure(Partial):
         ]
         return procedure(project=self.project, **kwargs).execute(self.state, None, words)
 
-    def va_arg(self, ty: str) -> BV:
+    def va_arg(self, ty: str) -> BV | FP:
         """The next argument after those of `run`, by its C type."""
         from clew.sim_type import parse_scalar
 

@@ -6,6 +6,7 @@ from clew._missing import missing, unsupported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from clew.archinfo import Arch
@@ -28,6 +29,34 @@ _SCALARS = {
     "float": (32, "float"),
     "double": (64, "float"),
 }
+
+
+class SimType(str):
+    """A type, as its text in C."""
+
+    def with_arch(self, arch: Arch) -> SimType:
+        """Itself: sizes are worked out where it is used."""
+        return self
+
+
+def _integer_type(name: str) -> Callable[..., SimType]:
+    return lambda signed=True, label=None: SimType(name if signed else f"unsigned {name}")
+
+
+SimTypeChar, SimTypeShort, SimTypeInt = map(_integer_type, ("char", "short", "int"))
+SimTypeLong, SimTypeLongLong = map(_integer_type, ("long", "long long"))
+SimTypeFloat, SimTypeDouble, SimTypeBottom = map(_integer_type, ("float", "double", "void"))
+parse_type = parse_signature = SimType
+
+
+def SimTypePointer(pts_to: SimType, label: str | None = None) -> SimType:
+    """A pointer to that type."""
+    return SimType(f"{pts_to} *")
+
+
+def SimTypeFunction(args: Iterable[SimType], returnty: SimType | None, label: str | None = None) -> SimType:
+    """A prototype."""
+    return SimType(f"{returnty or 'void'} function({', '.join(args)})")
 
 
 def scalar_named(name: str, arch: Arch) -> Scalar | None:

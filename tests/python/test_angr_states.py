@@ -154,6 +154,21 @@ class States(unittest.TestCase):
             found = square.result_state.solver.eval_upto(result, 2, extra_constraints=[index == value])
             self.assertEqual(found, [value * value if value < 8 else 0xFFFFFFFF])
 
+    def test_floats_and_types(self):
+        types = angr.sim_type
+        parameters = [types.SimTypeDouble(), types.SimTypeInt(), types.SimTypeFloat()]
+        for guest in (self.guest, Guest("-O1", "aarch64")):
+            prototype = types.SimTypeFunction(parameters, types.SimTypeFloat())
+            scale = guest.factory.callable(guest["scale"], prototype)
+            self.assertEqual(scale(1.5, -3, 0.25).concrete_value, -4.25)
+
+            class Halve(angr.SimProcedure):
+                def run(self, a, b, c):
+                    return c / 2.0
+
+            guest.project.hook_symbol("scale", Halve(prototype=prototype))
+            self.assertEqual(scale(1.5, -3, 0.25).concrete_value, 0.125)
+
     def test_paths_that_print_different_text_merge(self):
         number = claripy.BVS("number", 32)
         check = self.guest.factory.callable(self.guest["check_password"], "void check_password(unsigned)")

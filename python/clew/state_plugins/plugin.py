@@ -124,7 +124,8 @@ class SimStateLibc(Partial):
     max_buffer_size = max_strtol_len = max_memcpy_size = max_packet_size = max_gets_size = 1 << 14
 
     def __setattr__(self, name: str, value: int) -> None:
-        getattr(self, name)
+        if not name.startswith("max_"):
+            getattr(self, name)
 
 
 class SimStateScratch(Partial):

@@ -28,6 +28,7 @@ KEPT void check_password(unsigned number) {
 
 KEPT long mix(long a, long b) { return a > b ? a * 3 - b : b ^ 0x55; }
 KEPT long long widen(int a, long long b) { return a * b; }
+KEPT float scale(double a, int b, float c) { return (float)(a * b) + c; }
 KEPT int square(unsigned index) { return index < 8 ? squares[index] : -1; }
 KEPT int sum(const int* numbers, int count) {
   int total = 0;
