@@ -138,8 +138,10 @@ void Explorer::explore_merging() {
   };
   std::unique_ptr<State> state;
   const auto empty_lane = [&] {
-    for (; state || (state = lane->take()); stashes_.active.push_back(std::move(state)))
+    while (state || (state = lane->take())) {
       release(*state, machine);
+      stashes_.active.push_back(std::exchange(state, nullptr));
+    }
   };
   add(std::exchange(stashes_.active, {}));
   try {
@@ -155,12 +157,14 @@ void Explorer::explore_merging() {
     throw;
   }
   empty_lane();
-  States left = std::exchange(stashes_.active, {});
-  for (std::unique_ptr<State>& each : left)
-    if (each->thread().pending_jump) stepper_.step(std::move(each), {}, next_);
-  move_all(left, stashes_.active);
-  left = take_successors();
-  move_all(left, stashes_.active);
+  for (std::unique_ptr<State>& left : std::exchange(stashes_.active, {})) {
+    if (left->thread().pending_jump)
+      stepper_.step(std::move(left), {}, next_);
+    else
+      stashes_.active.push_back(std::move(left));
+  }
+  States resolved = take_successors();
+  move_all(resolved, stashes_.active);
 }
 
 /// Spends a few times as much again on short reads, odd bytes and other numbers for what was made concrete.
