@@ -197,6 +197,7 @@ class States(unittest.TestCase):
     def test_callstack(self):
         found = self.guest.manager("w").explore(find=self.guest["win"]).one_found
         self.assertEqual(found.posix.dumps(0), churn(3_000_000).to_bytes(4, "little"))
+        self.assertEqual(sum(guard.symbolic for guard in found.history.jump_guards), 1)
         frames = [frame.func_addr for frame in found.callstack]
         self.assertEqual(frames[:3], [self.guest[name] for name in ("win", "wait_then_read", "main")])
 

@@ -24,8 +24,6 @@ void move_all(States& from, States& to) {
   from.clear();
 }
 
-bool is_halted(const State& state) { return state.components.find<Halt>() && awaited(state).is_symbolic(); }
-
 /// Makes a state of a merging lane an ordinary one.
 void release(State& state, const Machine& machine) {
   if (const Halt* halt = state.components.find<Halt>(); halt && halt->jump)

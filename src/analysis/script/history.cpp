@@ -30,7 +30,10 @@ void spell_out(Stepper& stepper, Step& step) {
   const Step& last = *trail_of(*state).last;
   step.previous = last.previous;
   step.address = last.address;
+  // The second run knows how its last branch goes, and so has no guard there.
+  const Value guard = step.guard;
   copy_outcome(step, last);
+  step.guard = guard;
   step.sprint.reset();
 }
 

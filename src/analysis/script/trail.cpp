@@ -1,5 +1,7 @@
 #include "analysis/script/trail.h"
 
+#include "cpu/halt.h"
+
 #include <algorithm>
 
 namespace clew::script {
@@ -65,6 +67,11 @@ JumpKind kind_of(ir::Jump jump) {
   case ir::Jump::SystemCall: return JumpKind::SystemCall;
   default: return JumpKind::Boring;
   }
+}
+
+bool is_halted(const State& state) {
+  const Halt* halt = state.components.find<Halt>();
+  return halt && halt->condition.is_symbolic();
 }
 
 JumpKind last_jump(const State& state) {

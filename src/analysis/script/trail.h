@@ -35,7 +35,7 @@ struct Step {
   Value guard = Value::truth(true);
   uint64_t return_address = 0, stack_pointer = 0; ///< of a call
   uint64_t depth = 0;                             ///< 0 until it is asked for
-  std::unique_ptr<Sprint> sprint;                 ///< if set, nothing else counts but `previous`
+  std::unique_ptr<Sprint> sprint;                 ///< if set, only `previous` and `guard` count besides
   JumpKind kind = JumpKind::Boring;
   bool is_foreign = false; ///< whether its terms are still a worker's
 };
@@ -71,6 +71,8 @@ inline const Trail& trail_of(const State& state) { return *state.components.find
 inline Trail& edit_trail(State& state) { return state.components.edit<Trail>(); }
 /// Makes what was postponed part of what is to be checked next.
 void stop_postponing(State& state);
+/// Whether it waits in a merging lane before a branch.
+bool is_halted(const State& state);
 JumpKind last_jump(const State& state);
 
 /// The state's component: what it has written to standard output and error.
