@@ -140,6 +140,12 @@ class Checks(Case):
             self.assertEqual(done.returncode, 0, done.stdout)
             self.assertIn(saved["description"], done.stdout.decode())
 
+    def test_a_long_input_is_cut(self):
+        seed = SCRATCH / "long"
+        seed.write_bytes(b"<&" + b"x" * 500)
+        (bug,) = self.explore(build("bugs.c", "-g -O0"), "--seeds", seed, "--", "assertion")["bugs"]
+        self.assertEqual(bytes.fromhex(bug["inputs"]["stdin"]), b"<&" + b"x" * 14)
+
     def test_guest_text_cannot_reach_the_terminal(self):
         done = clew("explore", build("bugs.c", "-g -O0"), "--stdin", "16", "--", "aborts")
         self.assertIn(rb"\x1b[2J", done.stdout)

@@ -45,10 +45,31 @@ void Campaign::keep_bug(Bug bug) {
   if (wanted.stops_at_bug) engine.stop.raise(StopCause::Finished);
 }
 
+/// Cuts the ends off its streams, where the path that found it has read more than the bug needs.
+Bug Campaign::shortened(Bug bug, uint64_t instructions) {
+  constexpr size_t short_enough = 24;
+  const Launch whole = bug.launch;
+  for_each_input(whole, [&](InputId id, const Input& input) {
+    if (!input.generated || extent_of(whole, id) != Extent::Stream || input.bytes.size() <= short_enough)
+      return;
+    for (size_t least = 0, most = input.bytes.size(); least < most && !engine.stop.raised();) {
+      const size_t middle = (least + most) / 2;
+      Launch launch = bug.launch;
+      find_input(launch, id)->bytes.resize(middle);
+      std::optional<Bug> same = run_trial(engine, code, launch, wanted.checks, bug.claim, instructions).bug;
+      if (same && same->description == bug.description && site_of(*same) == site_of(bug))
+        bug = std::move(*same), most = middle;
+      else
+        least = middle + 1;
+    }
+  });
+  return bug;
+}
+
 Trial Campaign::try_input(const Candidate& candidate) {
   Trial trial =
       run_trial(engine, code, candidate.launch, wanted.checks, candidate.claim, candidate.instructions);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   for (const uint64_t edge : candidate.edges) coverage_.note_attempt(edge);
   const bool has_new_bug = trial.bug && sites_.emplace(trial.bug->kind, site_of(*trial.bug)).second;
   const size_t new_edges = coverage_.count_new(trial);
@@ -57,7 +78,13 @@ Trial Campaign::try_input(const Candidate& candidate) {
                                                                          .new_edges = new_edges,
                                                                          .is_seed = candidate.is_seed}))
     coverage_.add(trial, test_count_);
-  if (has_new_bug) keep_bug(*trial.bug);
+  if (!has_new_bug) return trial;
+  lock.unlock();
+  // A program may loop for ever on an input that ends too soon.
+  constexpr uint64_t margin = 100'000;
+  Bug bug = candidate.is_exact ? *trial.bug : shortened(*trial.bug, 2 * trial.instructions + margin);
+  lock.lock();
+  keep_bug(std::move(bug));
   return trial;
 }
 

@@ -20,6 +20,7 @@ public:
     std::vector<uint64_t> edges; ///< that it is meant to cover
     bool is_kept = false;        ///< even if it covers nothing new
     bool is_seed = false;
+    bool is_exact = false; ///< whether its bug must have just this input
   };
   /// Keeps it as a test if it covers something new, and reports its bug if that is new.
   Trial try_input(const Candidate& candidate);
@@ -41,6 +42,7 @@ public:
 
 private:
   bool keep_test(Test test);
+  Bug shortened(Bug bug, uint64_t instructions);
   void keep_bug(Bug bug);
 
   mutable std::mutex mutex_;

@@ -105,7 +105,8 @@ Exploration examine(const Launch& launch, const Checks& checks, const std::optio
   Trial trial = campaign.try_input({.launch = launch,
                                     .instructions = std::min(longest_run, options.search.path_instructions),
                                     .claim = claim,
-                                    .is_kept = true});
+                                    .is_kept = true,
+                                    .is_exact = true});
   if (output) *output = std::move(trial.output);
   Exploration result;
   note_trial(trial, result);

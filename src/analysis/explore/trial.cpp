@@ -83,6 +83,7 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
          machine.run(*state, instructions - state->instructions) != Pause::Infeasible)
     machine.forks().clear();
 
+  trial.instructions = state->instructions;
   trial.outcome = engine.outcome(machine);
   // The function had blocks of the heap in their place.
   trial.outcome.buffers.clear();

@@ -19,6 +19,7 @@ struct Edge {
 struct Trial {
   std::optional<Bug> bug;
   Outcome outcome;
+  uint64_t instructions = 0;
   std::string output;
   std::vector<std::string> assumptions, gaps;
   std::vector<Edge> edges;             ///< each once

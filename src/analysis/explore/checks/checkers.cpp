@@ -132,6 +132,10 @@ std::optional<Finding> Checkers::finding_for_crash(Machine& machine) const {
   case SIGSEGV:
   case SIGBUS:
     if (!fault || (fault->access != Execute && fault->pc != machine.pc())) break;
+    // A real board may have a device there, and the gap that is reported says how to give it.
+    if (launch_.board && fault->access != Execute && fault->address >= null_pages &&
+        !machine.memory().mappings().find(fault->address))
+      return std::nullopt;
     finding.trace = trace_of(machine);
     finding.trace[0] = fault->pc;
     if (fault->address < null_pages)
