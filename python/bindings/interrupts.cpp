@@ -3,6 +3,7 @@
 #include "bindings/errors.h"
 #include "bindings/module.h"
 
+#include <algorithm>
 #include <list>
 #include <memory>
 #include <unistd.h>
@@ -13,30 +14,34 @@ namespace {
 std::atomic<InterruptScope*> innermost;
 struct sigaction pythons_action;
 
-/// Work that goes on without the GIL, which guards the list. A child of `fork` has none of its parent's.
-struct Job {
-  StopFlag* stop;
-  pid_t process;
-};
-std::list<Job> jobs;
+std::list<const Job*> jobs; ///< guarded by the GIL
 pid_t exiting_thread = 0;
 
-/// Otherwise the engine would run on while its static data is destroyed.
 void end_jobs() {
+  constexpr unsigned most_milliseconds = 2000;
   exiting_thread = gettid();
-  std::erase_if(jobs, [](const Job& job) { return job.process != getpid(); });
-  for (const Job& job : jobs) job.stop->raise(StopCause::Interrupt);
-  while (!jobs.empty()) {
+  std::erase_if(jobs, [](const Job* job) { return job->process != getpid(); });
+  for (const Job* job : jobs) job->stop.raise(StopCause::Interrupt);
+  const auto is_native = [](const Job* job) { return job->kind == Job::Kind::Native; };
+  for (unsigned waited = 0; waited < most_milliseconds ? !jobs.empty() : std::ranges::any_of(jobs, is_native);
+       ++waited) {
     const nb::gil_scoped_release unlocked;
     usleep(1000);
   }
 }
 
+} // namespace
+
 void leave_if_exiting() {
   if (exiting_thread != 0 && exiting_thread != gettid()) fail(PyExc_SystemExit, "Python is exiting");
 }
 
-} // namespace
+Job::Job(StopFlag& flag, Kind of) : stop(flag), kind(of), process(getpid()) {
+  leave_if_exiting();
+  jobs.push_back(this);
+}
+
+Job::~Job() { jobs.remove(this); }
 
 InterruptScope::InterruptScope(StopFlag& stop) : stop_(stop) {
   if (gettid() != getpid()) return;
@@ -70,9 +75,8 @@ void InterruptScope::on_interrupt(int signal) {
 }
 
 void without_gil(StopFlag& stop, const std::function<void()>& work) {
-  leave_if_exiting();
+  const Job job(stop, Job::Kind::Native);
   const InterruptScope interrupts(stop);
-  const auto job = jobs.insert(jobs.end(), {&stop, getpid()});
   std::exception_ptr error;
   try {
     const nb::gil_scoped_release unlocked;
@@ -80,7 +84,6 @@ void without_gil(StopFlag& stop, const std::function<void()>& work) {
   } catch (...) {
     error = std::current_exception();
   }
-  jobs.erase(job);
   leave_if_exiting();
   check_signals();
   if (error) std::rethrow_exception(error);

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from clew._native import __version__ as __version__
     from clew.block import Block as Block
     from clew.calling_conventions import PointerWrapper as PointerWrapper
+    from clew.calling_conventions import SimCC as SimCC
+    from clew.calling_conventions import default_cc as default_cc
     from clew.commands import explain as explain
     from clew.commands import explore as explore
     from clew.commands import replay as replay
@@ -27,11 +29,15 @@ if TYPE_CHECKING:
     from clew.errors import SimEngineError as SimEngineError
     from clew.errors import SimError as SimError
     from clew.errors import SimMemoryError as SimMemoryError
+    from clew.errors import SimMergeError as SimMergeError
+    from clew.errors import SimProcedureError as SimProcedureError
     from clew.errors import SimSegfaultError as SimSegfaultError
     from clew.errors import SimSegfaultException as SimSegfaultException
     from clew.errors import SimSolverError as SimSolverError
+    from clew.errors import SimulationManagerError as SimulationManagerError
     from clew.errors import SimUnsatError as SimUnsatError
     from clew.errors import SimValueError as SimValueError
+    from clew.errors import SimZeroDivisionException as SimZeroDivisionException
     from clew.exploration_techniques import ExplorationTechnique as ExplorationTechnique
     from clew.procedures import SIM_PROCEDURES as SIM_PROCEDURES
     from clew.project import Project as Project
@@ -68,7 +74,7 @@ _HOMES = {
     ),
     **dict.fromkeys(("BP", "BP_AFTER", "BP_BEFORE", "BP_BOTH"), "state_plugins.inspect"),
     "SimStatePlugin": "state_plugins.plugin",
-    "PointerWrapper": "calling_conventions",
+    **dict.fromkeys(("PointerWrapper", "SimCC", "default_cc"), "calling_conventions"),
     "Block": "block",
     **dict.fromkeys(
         (
@@ -77,6 +83,10 @@ _HOMES = {
             "SimError",
             "SimEngineError",
             "SimMemoryError",
+            "SimMergeError",
+            "SimProcedureError",
+            "SimulationManagerError",
+            "SimZeroDivisionException",
             "SimSegfaultError",
             "SimSegfaultException",
             "SimSolverError",

@@ -1,4 +1,4 @@
-"""The errors for what angr or claripy has and Clew has not."""
+"""The errors and warnings for what angr or claripy has and Clew has not."""
 
 TYPE_CHECKING = False
 
@@ -16,8 +16,21 @@ def unsupported(what: str) -> NotImplementedError:
 def refuse(owner: str, arguments: dict[str, object], *harmless: str) -> None:
     """Raises for any of the keyword arguments that is set and could change a result."""
     for name, value in arguments.items():
-        if value is not None and name not in harmless:
+        is_usual_convention = name == "cc" and type(value).__name__ == "SimCC"
+        if value is not None and name not in harmless and not is_usual_convention:
             raise unsupported(f"the argument {name} of {owner}")
+
+
+def warn(message: str) -> None:
+    """Through angr's logger, which a script may have silenced."""
+    import logging
+
+    logging.getLogger("angr").warning(message)
+
+
+def refuse_pickling(self: object) -> str:
+    """A `__reduce__`."""
+    raise TypeError(f"Clew does not provide pickling of a {type(self).__name__}")
 
 
 class Partial:

@@ -76,6 +76,14 @@ class Graph(Partial):
         """As pairs."""
         return _View((node, after) for node, successors in self._successors.items() for after in successors)
 
+    def number_of_nodes(self) -> int:
+        """The same as its length."""
+        return len(self)
+
+    def number_of_edges(self) -> int:
+        """Their count."""
+        return len(self.edges)
+
     def successors(self, node: Any) -> Iterator[Any]:
         """Where its edges lead."""
         return iter(self._successors[node])
@@ -126,6 +134,11 @@ class Function(Partial):
     def ret_sites(self) -> list[CFGNode]:
         """The blocks that return."""
         return [node for node in self.nodes if node._returns]
+
+    @property
+    def endpoints(self) -> list[CFGNode]:
+        """The blocks that lead to no other of its blocks."""
+        return [node for node in self.nodes if self._nodes.keys().isdisjoint(node._following)]
 
     @property
     def graph(self) -> Graph:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clew._missing import missing, unsupported
+from clew._missing import Partial, missing, unsupported
 from clew._native.claripy import BV, BVV, FP, FPV, Concat, FSort
 from clew.sim_type import parse_prototype
 
@@ -24,6 +24,18 @@ class PointerWrapper:
 
     def __init__(self, value: Any, buffer: bool = False) -> None:
         self.value, self.buffer = value, buffer
+
+
+class SimCC(Partial):
+    """The architecture's usual convention, which is the only one."""
+
+    def __init__(self, arch: Arch) -> None:
+        self.arch = arch
+
+
+def default_cc(arch: str, platform: str | None = None) -> type[SimCC]:
+    """Its class."""
+    return SimCC
 
 
 def resized(value: BV | int, bits: int, is_signed: bool = False) -> BV:

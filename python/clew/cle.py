@@ -100,6 +100,11 @@ class Object(Partial):
         return [Symbol(self, *facts) for facts in distinct]
 
     @property
+    def symbols_by_name(self) -> dict[str, Symbol]:
+        """The same by name."""
+        return {symbol.name: symbol for symbol in self.symbols}
+
+    @property
     def imports(self) -> dict[str, Import]:
         """What it takes from others."""
         return {name: Import(self, name, place) for name, place in self._native.slots(self._index).items()}
@@ -191,8 +196,8 @@ class ExternObject(Partial):
 class Memory(Partial):
     """Memory as it is loaded. A change shows in the states that are made afterwards."""
 
-    def __init__(self, native: script.Project, arch: Arch) -> None:
-        self._native, self._arch = native, arch
+    def __init__(self, native: script.Project, arch: Arch, objects: list[Object]) -> None:
+        self._native, self._arch, self._objects = native, arch, objects
 
     def __getitem__(self, addr: int) -> int:
         return self.load(addr, 1)[0]
@@ -210,6 +215,14 @@ class Memory(Partial):
         """Overwrites what is there."""
         if not self._native.patch(addr, bytes(data)):
             raise KeyError(addr)
+
+    def find(self, data: bytes, search_min: int = 0, search_max: int | None = None) -> Iterator[int]:
+        """The addresses at which the bytes lie."""
+        for part in (part for each in self._objects for part in each.segments):
+            text, offset = self._native.read(part.vaddr, part.memsize), max(0, search_min - part.vaddr) - 1
+            end = len(text) if search_max is None else max(0, search_max - part.vaddr)
+            while (offset := text.find(data, offset + 1, end)) >= 0:
+                yield part.vaddr + offset
 
     def unpack_word(self, addr: int, size: int | None = None, signed: bool = False) -> int:
         """A number in the program's byte order."""
@@ -235,8 +248,9 @@ class Loader(Partial):
         self.all_elf_objects = [each for each in self.all_objects if each.binary_basename != _STAND_INS]
         self.shared_objects = {each.binary_basename: each for each in self.all_elf_objects}
         self.main_object = self.all_objects[0]
+        self.requested_names = {name for each in self.all_objects for name in each.deps}
         self.extern_object = ExternObject(*native.extern_range)
-        self.memory = Memory(native, arch)
+        self.memory = Memory(native, arch, self.all_elf_objects)
         self.min_addr = min(each.min_addr for each in self.all_objects)
         self.max_addr = max(each.max_addr for each in self.all_objects)
 

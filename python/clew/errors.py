@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from clew._missing import missing
+
 
 class AngrError(Exception):
     """Of a project or a manager."""
@@ -65,3 +67,7 @@ class SimSegfaultException(SimMemoryError):
 
 
 SimSegfaultError = SimSegfaultException
+
+
+def __getattr__(name: str) -> object:
+    raise missing("angr.errors", name)

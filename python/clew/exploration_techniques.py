@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from clew._missing import missing, refuse
 from clew._predicates import reads_only_output
 from clew.sim_state import SimState
@@ -67,7 +69,7 @@ class _Condition:
     def __init__(self, given: Any) -> None:
         self.function = given if callable(given) else None
         addresses = () if given is None or self.function else [given] if isinstance(given, int) else given
-        self.addresses = set(addresses)
+        self.addresses = set(addresses) if hasattr(addresses, "__iter__") else {addresses}
         if not all(isinstance(address, int) for address in self.addresses):
             raise TypeError(f"a condition is an address, several, or a function, not {given!r}")
 
@@ -93,6 +95,7 @@ class Explorer(ExplorationTechnique):
         avoid_priority: bool = False,
     ) -> None:
         self._find, self._avoid = _Condition(find), _Condition(avoid)
+        self.has_goal = bool(self._find.function or self._find.addresses)
         self.find_stash, self.avoid_stash = find_stash, avoid_stash
         self.num_find, self.avoid_priority = num_find, avoid_priority
 
@@ -115,8 +118,7 @@ class Explorer(ExplorationTechnique):
         asking = (
             _NEVER if not functions else _AFTER_OUTPUT if all(map(reads_only_output, functions)) else _ALWAYS
         )
-        has_goal = self._find.function or self._find.addresses
-        wanted = max(0, self.num_find - len(simgr._stashes[self.find_stash])) if has_goal else None
+        wanted = max(0, self.num_find - len(simgr._stashes[self.find_stash])) if self.has_goal else None
         addresses = list(self._find.addresses), list(self._avoid.addresses)
         return (*addresses, bool(self.avoid_priority), wanted, asking, self._judge_path)
 
@@ -199,6 +201,25 @@ class Timeout(ExplorationTechnique):
             return simgr.step(stash=stash, **kwargs)
         self._start = None
         return simgr.move(stash, "timeout")
+
+
+class MemoryWatcher(ExplorationTechnique):
+    """Moves all states to `lowmem` once the machine has fewer than `min_memory` megabytes available."""
+
+    def __init__(self, min_memory: int = 512, memory_stash: str = "lowmem") -> None:
+        self.min_memory, self.memory_stash = min_memory, memory_stash
+
+    def setup(self, simgr: SimulationManager) -> None:
+        """Makes the stash."""
+        simgr.populate(self.memory_stash, ())
+
+    def step(self, simgr: SimulationManager, stash: str = "active", **kwargs: Any) -> Any:
+        """Before the step."""
+        with open("/proc/meminfo", "rb") as facts:
+            kilobytes = next(int(line.split()[1]) for line in facts if line.startswith(b"MemAvailable:"))
+        if kilobytes >> 10 < self.min_memory:
+            return simgr.move(stash, self.memory_stash)
+        return simgr.step(stash=stash, **kwargs)
 
 
 class Threading(ExplorationTechnique):
@@ -307,4 +328,7 @@ class LoopSeer(ExplorationTechnique):
 
 
 def __getattr__(name: str) -> object:
+    # angr has a module for each technique.
+    if name in ("dfs", "explorer", "lengthlimiter", "loop_seer", "threading", "timeout", "veritesting"):
+        return sys.modules[__name__]
     raise missing("angr.exploration_techniques", name)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from clew._native import script
     from clew.block import Block
     from clew.callable import Callable
+    from clew.calling_conventions import SimCC
     from clew.project import Project
 
 
@@ -126,6 +127,12 @@ class AngrObjectFactory(Partial):
     def successors(self, state: SimState, **kwargs: Any) -> SimSuccessors:
         """Steps a copy of the state by a block. `num_inst`, `size` and `extra_stop_points` end it sooner."""
         return SimSuccessors.of(state, **kwargs)
+
+    def cc(self) -> SimCC:
+        """The usual calling convention."""
+        from clew.calling_conventions import SimCC
+
+        return SimCC(self.project.arch)
 
     def block(self, addr: int, size: int | None = None, **kwargs: Any) -> Block:
         """The instructions from `addr` to the next jump."""

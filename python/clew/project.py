@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from clew._missing import Partial, refuse, unsupported
+from clew._missing import Partial, refuse, refuse_pickling, unsupported, warn
 from clew._native import script
 from clew.archinfo import Arch, arch_from_id
 from clew.cle import Loader
@@ -23,10 +23,14 @@ _HARMLESS = """use_sim_procedures exclude_sim_procedures_list exclude_sim_proced
     selfmodifying_code support_selfmodifying_code translation_cache load_debug_info use_system_libs""".split()
 
 
-def _warn(message: str) -> None:
-    import logging
+class SimOS(Partial):
+    """The guest's system."""
 
-    logging.getLogger("angr.project").warning(message)
+    name = "Linux"
+
+    def __init__(self, return_deadend: int) -> None:
+        #: Where the path of a call ends.
+        self.return_deadend = return_deadend
 
 
 class Project(Partial):
@@ -68,12 +72,15 @@ class Project(Partial):
         self.arch = Arch(self._native.arch)
         self.loader = Loader(self._native, self.arch)
         self.entry = self.loader.main_object.entry = self.loader.main_object.entry if entry is None else entry
+        self.simos = SimOS(self.loader.extern_object.min_addr)
         self.factory = AngrObjectFactory(self)
         self._sim_procedures: dict[int, SimProcedure] = {}
         self._analyses: Analyses | None = None
 
     def __repr__(self) -> str:
         return f"<Project {self.filename or 'loaded from stream'}>"
+
+    __reduce__ = refuse_pickling
 
     @property
     def analyses(self) -> Analyses:
@@ -106,7 +113,7 @@ class Project(Partial):
         if isinstance(hook, type):
             raise TypeError("Please instantiate your SimProcedure before hooking with it")
         if addr in self._sim_procedures and not replace:
-            _warn(f"{addr:#x} is already hooked, and is {'not ' * (replace is False)}hooked again")
+            warn(f"{addr:#x} is already hooked, and is {'not ' * (replace is False)}hooked again")
             if replace is False:
                 return None
         if not isinstance(hook, SimProcedure):
@@ -120,7 +127,7 @@ class Project(Partial):
     def unhook(self, addr: int) -> None:
         """Lets the code there run again."""
         if self._sim_procedures.pop(addr, None) is None:
-            _warn(f"{addr:#x} is not hooked")
+            warn(f"{addr:#x} is not hooked")
         self._native.unhook(addr)
 
     def hooked_by(self, addr: int) -> SimProcedure | None:
@@ -128,7 +135,7 @@ class Project(Partial):
         if addr in self._sim_procedures:
             return self._sim_procedures[addr]
         if addr == self.loader.extern_object.min_addr:
-            from clew.procedures.stubs import CallReturn
+            from clew.procedures._stubs import CallReturn
 
             return CallReturn()
         symbol = self.loader.find_symbol(addr)
@@ -147,7 +154,7 @@ class Project(Partial):
             return symbol_name
         symbol = self.loader.find_symbol(symbol_name)
         if symbol is None:
-            _warn(f"there is no symbol {symbol_name}")
+            warn(f"there is no symbol {symbol_name}")
             return None
         return self._native.resolve(symbol.rebased_addr) if symbol._is_indirect else symbol.rebased_addr
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from clew._missing import refuse
+from clew._missing import refuse, warn
 from clew._native import ClaripyError
 from clew.errors import AngrError, SimError, SimulationManagerError
-from clew.exploration_techniques import ExplorationTechnique, Explorer, Threading, Veritesting
+from clew.exploration_techniques import DFS, ExplorationTechnique, Explorer, Threading, Veritesting
 from clew.sim_state import SimState
-from clew.stashes import Stashes
+from clew.stashes import Stashes, StashMap
 from clew.successors import MOST_BYTES, MOST_INSTRUCTIONS, error_of, step
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _HOOKS = ("step", "filter", "selector", "step_state", "successors")
 _NATIVE = (Explorer, Threading, Veritesting)
+_MOST_UNUSUAL = 1 << 12
 _FAILURES = (AngrError, SimError, ClaripyError)
 
 
@@ -71,6 +72,10 @@ class SimulationManager(Stashes):
             if resilience is True
             else tuple(resilience or ())
         )
+        #: Paths for input that steps do not follow, and the work of the steps.
+        self._unusual: list[script.Path] = []
+        self._work = 0
+        self._has_warned = False
         self._techniques: list[ExplorationTechnique] = []
         self._hooks: dict[str, list[Any]] = {name: [] for name in _HOOKS}
         self.populate("active", active_states or ())
@@ -87,10 +92,9 @@ class SimulationManager(Stashes):
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__, errored=self.errored.copy(), _techniques=self._techniques.copy())
         twin._hooks = {name: hooks.copy() for name, hooks in self._hooks.items()}
-        twin._on_trust = set()
-        twin._stashes = {
-            name: [each.copy() if deep else each for each in states] for name, states in self.stashes.items()
-        }
+        twin._on_trust, twin._unusual, twin._stashes = set(), self._unusual.copy(), StashMap()
+        for name, states in self.stashes.items():
+            twin._stashes[name] = [each.copy() if deep else each for each in states]
         return twin
 
     def use_technique(self, tech: ExplorationTechnique) -> ExplorationTechnique:
@@ -162,29 +166,73 @@ class SimulationManager(Stashes):
         if is_plain and not (until or kwargs or self._save_unsat or (merges and n is not None)):
             if not self.complete():
                 self._run_engine(stash, n, explorers[0] if explorers else None, bool(merges))
-            return self
-        steps = 0
-        while (n is None or steps < n) and not self.complete() and self._verified(stash):
-            self.step(stash=stash, **kwargs)
-            steps += 1
-            if until and until(self):
-                break
+        else:
+            steps = 0
+            while (n is None or steps < n) and not self.complete() and self._verified(stash):
+                self.step(stash=stash, **kwargs)
+                steps += 1
+                if until and until(self):
+                    return self
+        # The engine would get round what a script's own functions and techniques rule out.
+        is_free = not kwargs and all(type(tech) in (*_NATIVE, DFS) for tech in self._techniques)
+        if (
+            is_free
+            and n is None
+            and len(explorers) == 1
+            and self._has_failed(stash)
+            and explorers[0].has_goal
+        ):
+            self._run_engine(stash, None, explorers[0], False, self._work)
+        self._warn_of_numbers(stash)
         return self
 
-    def _run_engine(self, stash: str, rounds: int | None, explorer: Explorer | None, merges: bool) -> None:
-        project, paths = self._project, [state._path for state in self._stashes[stash]]
+    def take_unusual(self) -> list[SimState]:
+        """Hands over the states that steps have left aside, which can be put in `active`."""
+        states = [SimState(self._project, path) for path in self._unusual]
+        self._unusual = []
+        return [state for state in states if state.satisfiable()]
+
+    def _leave_aside(self, paths: list[script.Path]) -> None:
+        self._unusual += paths[: _MOST_UNUSUAL - len(self._unusual)]
+
+    def _has_failed(self, stash: str) -> bool:
+        """Whether only unusual paths are left, and nothing has been found."""
+        if not self._unusual or self._verified(stash):
+            return False
+        return not any(self._stashes[tech.find_stash] for tech in self._techniques if type(tech) is Explorer)
+
+    def _warn_of_numbers(self, stash: str) -> None:
+        if (
+            not self._has_warned
+            and self._has_failed(stash)
+            and any(path.has_other_number for path in self._unusual)
+        ):
+            self._has_warned = True
+            warn(
+                "a symbolic argument had to be concrete, and not all its values were followed; "
+                "take_unusual() gives the states for the others"
+            )
+
+    def _run_engine(
+        self, stash: str, rounds: int | None, explorer: Explorer | None, merges: bool, work: int | None = None
+    ) -> None:
+        """With the `work` that a search has taken, it goes on from the unusual paths instead."""
+        project, paths = self._project, [state._path for state in self._fetch_unverified(stash)]
+        if work is not None:
+            paths, self._unusual, self._work = self._unusual, [], 0
         goal: Goal = ([], [], False, None, 0, None) if explorer is None else explorer.goal(self)
         results: list[list[script.Path]] = []
         stops = goal[0] + goal[1]
         try:
-            project._native.explore(
-                paths, *goal, rounds, merges, lambda path: self._step_for_engine(path, stops), results
+            self._work += project._native.explore(
+                paths, *goal, rounds, merges, lambda path: self._step_for_engine(path, stops), work, results
             )
         finally:
             if results:
                 active, found, avoided, stopped = (
-                    [SimState(project, path) for path in each] for each in results
+                    [SimState(project, path) for path in each] for each in results[:4]
                 )
+                self._leave_aside(results[4])
                 self._replace(stash, active)
                 if explorer:
                     self.populate(explorer.find_stash, found).populate(explorer.avoid_stash, avoided)
@@ -199,6 +247,7 @@ class SimulationManager(Stashes):
         except self._resilience as error:
             self.errored.append(ErrorRecord(state, error))
             return []
+        self._leave_aside(result._unusual)
         return [
             each._path
             for each in result.successors + result.unconstrained_successors + result.ended_successors
@@ -230,6 +279,8 @@ class SimulationManager(Stashes):
             self._step_each(stash, **kwargs)
         else:
             self._run_engine(stash, 1, None, False)
+        if not self._techniques:
+            self._warn_of_numbers(stash)
         return step_func(self) if step_func else self
 
     def _step_each(
@@ -267,6 +318,7 @@ class SimulationManager(Stashes):
         except self._resilience as error:
             errors.append(ErrorRecord(state, error))
             return {}
+        self._leave_aside(result._unusual)
         stopped = self._sort_stopped(result.ended_successors, errors)
         return {
             None: result.flat_successors,

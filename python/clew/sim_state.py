@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clew._missing import missing, refuse, unsupported
+from clew._missing import missing, refuse, refuse_pickling, unsupported
 from clew._native.claripy import BV, BVV, Base, If, Not
 from clew.errors import SimMergeError
 from clew.state_plugins.memory import SimMemory, SimRegisters, SimRegNameView
@@ -38,6 +38,12 @@ class Notes:
         self.continuations: tuple[Any, ...] = ()
         #: What stands for the part of standard input that the script has not given.
         self.more_input: BV | None = None
+        #: Whether standard input is a file, and not a series of packets.
+        self.has_stdin_file = False
+        #: Whether it is made as it is read.
+        self.has_endless_stdin = True
+        #: The script's symbols by their keys.
+        self.keyed: dict[tuple[Any, ...], BV] = {}
         #: For `LoopSeer`: the path's forks, and for each loop its rounds and the forks before the last.
         self.forks = 0
         self.loop_trips: dict[int, tuple[int, int]] = {}
@@ -56,9 +62,16 @@ class SimState:
 
     _own_notes: Notes | None = None
 
-    def __init__(self, project: Project, path: script.Path) -> None:
-        self.project = project
-        self._path = path
+    def __init__(
+        self, project: Project | None = None, path: script.Path | None = None, **kwargs: Any
+    ) -> None:
+        if project is None or path is None:
+            from clew.project import load_shellcode
+
+            project = project or load_shellcode(b"\0", kwargs.pop("arch", "AMD64"))
+            path = project.factory.blank_state(**kwargs)._path
+        self.project: Project = project
+        self._path: script.Path = path
 
     def __repr__(self) -> str:
         return f"<SimState @ {self.ip if self._path.pc is None else hex(self._path.pc)}>"
@@ -79,6 +92,14 @@ class SimState:
             shared = self._path.notes
             self._path.notes = self._own_notes = shared.copy() if shared else Notes()
         return self._own_notes
+
+    def _note_inspection(self) -> None:
+        self._path.set_inspected(bool(self._notes.breakpoints) or "CALLLESS" in self._notes.options)
+
+    @property
+    def thumb(self) -> bool:
+        """Whether the next instruction is one of ARM's Thumb."""
+        return self.arch.name == "ARMEL" and self.addr % 2 == 1
 
     @property
     def arch(self) -> Arch:
@@ -149,7 +170,7 @@ class SimState:
         """The steps that have led here."""
         from clew.state_plugins.history import SimStateHistory
 
-        return SimStateHistory(self._path.history())
+        return SimStateHistory(self._path.history(), self)
 
     @property
     def callstack(self) -> CallStack:
@@ -219,6 +240,14 @@ class SimState:
         return SimState(self.project, self._path.copy())
 
     __copy__ = copy
+    __reduce__ = refuse_pickling
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> SimState:
+        from copy import deepcopy
+
+        twin = self.copy()
+        twin._notes.globals = deepcopy(self.globals, memo)
+        return twin
 
     def step(self, **kwargs: Any) -> SimSuccessors:
         """The same as `project.factory.successors`."""

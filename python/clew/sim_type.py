@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clew._missing import missing, unsupported
+from clew._missing import Partial, missing, unsupported
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,12 +31,23 @@ _SCALARS = {
 }
 
 
-class SimType(str):
+class SimType(str, Partial):
     """A type, as its text in C."""
 
+    _arch: Arch | None = None
+
     def with_arch(self, arch: Arch) -> SimType:
-        """Itself: sizes are worked out where it is used."""
-        return self
+        """The same type, which knows its size."""
+        sized = SimType(self)
+        sized._arch = arch
+        return sized
+
+    @property
+    def size(self) -> int:
+        """In bits."""
+        if self._arch is None:
+            raise ValueError("a type has a size only with_arch")
+        return (parse_scalar(self, self._arch) or (0, ""))[0]
 
 
 def _integer_type(name: str) -> Callable[..., SimType]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from clew._missing import missing
 from clew.errors import SimMergeError
 from clew.sim_state import SimState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from typing_extensions import Self
@@ -17,13 +18,65 @@ if TYPE_CHECKING:
 _FIRST_STASHES = ("active", "stashed", "pruned", "unsat", "errored", "deadended", "unconstrained")
 
 
+class StashMap(dict[str, list[SimState]]):
+    """A stash is there once it is asked for."""
+
+    def __missing__(self, name: str) -> list[SimState]:
+        return self.setdefault(name, [])
+
+
+class Multiplexer:
+    """Does to each of `mp_items` what is done to it."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        self.mp_items = list(items)
+
+    def __repr__(self) -> str:
+        return f"MP({self.mp_items!r})"
+
+    def __getattr__(self, name: str) -> Multiplexer:
+        if name.startswith("mp_"):
+            raise missing("a multiplexer's", name)
+        return self.mp_map(lambda item: getattr(item, name))
+
+    def __getitem__(self, key: Any) -> Multiplexer:
+        return self.mp_map(lambda item: item[key])
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Multiplexer:
+        def own(value: Any, index: int) -> Any:
+            return value.mp_items[index] if isinstance(value, Multiplexer) else value
+
+        return Multiplexer(
+            item(*(own(each, index) for each in args), **{key: own(kwargs[key], index) for key in kwargs})
+            for index, item in enumerate(self.mp_items)
+        )
+
+    def __len__(self) -> int:
+        return len(self.mp_items)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.mp_items)
+
+    def mp_map(self, function: Callable[[Any], Any]) -> Multiplexer:
+        """What the function makes of each."""
+        return Multiplexer(map(function, self.mp_items))
+
+    def mp_filter(self, function: Callable[[Any], Any]) -> Multiplexer:
+        """Those that the function picks."""
+        return Multiplexer(filter(function, self.mp_items))
+
+    def mp_first(self) -> Any:
+        """The first item."""
+        return self.mp_items[0]
+
+
 class Stashes:
-    """Each stash is an attribute, and `one_found` is `found[0]`."""
+    """Each stash is an attribute. `one_found` is `found[0]`, and `mp_found` stands for all of `found`."""
 
     ALL, DROP = "_ALL", "_DROP"
 
     def __init__(self, stashes: dict[str, list[SimState]] | None, dropped: set[str]) -> None:
-        self._stashes = {name: [] for name in _FIRST_STASHES} if stashes is None else stashes
+        self._stashes = StashMap({name: [] for name in _FIRST_STASHES} if stashes is None else stashes)
         #: The stashes in which the engine has left states whose last conditions it has not needed to check.
         self._on_trust: set[str] = set()
         self._dropped = {self.DROP, *dropped}
@@ -33,6 +86,8 @@ class Stashes:
             return self._verified(name)
         if name.startswith("one_"):
             return getattr(self, name[4:], [None])[0]
+        if name.startswith("mp_"):
+            return Multiplexer(getattr(self, name[3:]))
         raise AttributeError(f"No such stash: {name}")
 
     def _verified(self, stash: str) -> list[SimState]:
@@ -53,6 +108,9 @@ class Stashes:
         if stash == self.ALL:
             return [state for states in self.stashes.values() for state in states]
         return list(self._verified(stash) if stash in self._stashes else getattr(self, stash))
+
+    def _fetch_unverified(self, stash: str) -> list[SimState]:
+        return self._stashes[stash] if stash in self._stashes else self._fetch(stash)
 
     def _replace(self, stash: str, states: Iterable[SimState]) -> None:
         for name in list(self._stashes) if stash == self.ALL else [stash]:

@@ -41,6 +41,7 @@ class SimSuccessors(Partial):
         self.unsat_successors: list[SimState] = []
         #: Those that have exited or crashed.
         self.ended_successors: list[SimState] = []
+        self._unusual: list[script.Path] = []
 
     def __repr__(self) -> str:
         start = "a symbolic address" if self.addr is None else hex(self.addr)
@@ -92,6 +93,8 @@ class SimSuccessors(Partial):
     ) -> SimSuccessors:
         """Raises the error of a step that has no other outcome."""
         if kwargs:
+            if kwargs.get("jumpkind") == "Ijk_Boring":
+                del kwargs["jumpkind"]
             refuse("step", kwargs, "opt_level", "cross_insn_opt")
         limits = size or MOST_BYTES, num_inst or MOST_INSTRUCTIONS, list(extra_stop_points or ())
         result = step(state, *limits)
@@ -106,7 +109,7 @@ class SimSuccessors(Partial):
 
 
 def step(state: SimState, size: int, count: int, stops: list[int]) -> SimSuccessors:
-    """With the state's breakpoints."""
+    """With the state's breakpoints, and without its calls if it is `CALLLESS`."""
     if not state._path.is_inspected:
         return step_unseen(state, size, count, stops)
     from clew.state_plugins.inspect import step_inspected
@@ -121,7 +124,7 @@ def step_unseen(state: SimState, size: int, count: int, stops: list[int]) -> Sim
     if (address := path.hook) is not None:
         state.project._sim_procedures[address].execute(state.copy(), result)
         return result
-    possible, impossible = path.step(size, count, stops)
+    possible, impossible, result._unusual = path.step(size, count, stops)
     result._sort(possible)
     if impossible:
         result.unsat_successors = list(map(state._with_path, impossible))

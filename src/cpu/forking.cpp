@@ -129,9 +129,9 @@ uint64_t Machine::concretize(Value value) {
   // No other path asks for the number that this one's model happens to give.
   parts_->may_halt = false;
   if (solver_->candidates(state_->path, value, setup_.steward ? few_for_steward : few_values))
-    branch(eq(value, number));
-  else
-    prefer(eq(value, number));
+    return branch(eq(value, number)), number;
+  if (setup_.steward) setup_.steward->has_fixed_number = true;
+  prefer(eq(value, number));
   return number;
 }
 

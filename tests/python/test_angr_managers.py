@@ -213,7 +213,7 @@ class Misuse(unittest.TestCase):
         state = self.guest.start()
         for attempt in (
             lambda: angr.Project(self.guest.program, force_load_libs=["libz.so"]),
-            lambda: self.guest.start(add_options={angr.options.CALLLESS}),
+            lambda: self.guest.start(add_options={angr.options.SHORT_READS}),
             lambda: state.inspect.b("reg_write", action=print),
             lambda: state.history.actions,
             lambda: self.guest.project.analyses.Decompiler,

@@ -39,8 +39,8 @@ struct Interruptible {
   StopFlag& stop;
 };
 
-inline constexpr const char* jump_names[] = {"Ijk_Boring",      "Ijk_Call", "Ijk_Ret",
-                                             "Ijk_Sys_syscall", "Ijk_Exit", "Ijk_NoHook"};
+inline constexpr const char* jump_names[] = {"Ijk_Boring", "Ijk_Call",   "Ijk_Ret",    "Ijk_Sys_syscall",
+                                             "Ijk_Exit",   "Ijk_NoHook", "Ijk_FakeRet"};
 inline const char* name_of(script::JumpKind kind) { return jump_names[static_cast<size_t>(kind)]; }
 
 nb::list to_paths(const std::shared_ptr<script::Project>& project, script::States& states);

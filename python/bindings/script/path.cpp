@@ -41,12 +41,14 @@ void set_notes(Path& path, nb::object notes) {
   path.owns_notes = true;
 }
 
-void configure(const Path& path, bool is_strict, bool zeroes_memory, bool zeroes_registers, bool is_swift) {
+void configure(const Path& path, bool is_strict, bool zeroes_memory, bool zeroes_registers, bool is_swift,
+               bool makes_files) {
   Machine& machine = path.machine();
   edit_trail(*path.state).is_strict = is_strict;
   if (zeroes_memory && !trail_of(*path.state).fills_zeros) zero_memory(machine);
   edit_trail(*path.state).fills_zeros = zeroes_memory;
   edit_trail(*path.state).is_swift = is_swift;
+  edit_trail(*path.state).makes_files = makes_files;
   if (zeroes_registers) zero_registers(machine);
 }
 
@@ -62,7 +64,8 @@ bool set_register(const Path& path, const std::string& name, nb::handle value) {
   const BitVector bits = to_bits(value, width);
   if (bits.width() > width)
     fail(errors.operation, "{} bits do not fit in the register {}", bits.width(), name);
-  return write_register(path.machine(), path.project->register_names(), name, resize(bits, width));
+  write_register(path.machine(), path.project->register_names(), name, resize(bits, width));
+  return true;
 }
 
 Ast load_bytes(const Path& path, nb::handle address, size_t size, bool big_endian) {
@@ -252,6 +255,8 @@ void bind_path(nb::class_<Path>& path) {
       .def("configure", configure)
       .def("set_inspected", [](const Path& self, bool is) { edit_trail(*self.state).is_inspected = is; })
       .def_prop_ro("is_inspected", [](const Path& self) { return trail_of(*self.state).is_inspected; })
+      .def_prop_ro("has_other_number",
+                   [](const Path& self) { return trail_of(*self.state).has_other_number; })
       .def_prop_ro("pc",
                    [](const Path& self) {
                      const Thread& thread = self.state->thread();

@@ -22,7 +22,7 @@ std::vector<uint64_t> code_addresses(const Arch& arch, std::vector<uint64_t> add
   return addresses;
 }
 
-/// The possible successors and the impossible ones.
+/// The possible successors, the impossible ones and the unusual ones.
 nb::object step(const Path& path, uint32_t bytes, uint32_t instructions, std::vector<uint64_t> stops) {
   std::unique_ptr<State> state = path.fork();
   Successors next{.keeps_impossible = true};
@@ -33,7 +33,8 @@ nb::object step(const Path& path, uint32_t bytes, uint32_t instructions, std::ve
     stepper.step(std::move(state), {bytes, instructions}, next);
   }
   check_signals();
-  return nb::make_tuple(to_paths(path.project, next.states), to_paths(path.project, next.impossible));
+  return nb::make_tuple(to_paths(path.project, next.states), to_paths(path.project, next.impossible),
+                        to_paths(path.project, next.unusual));
 }
 
 nb::list finish(const Path& path, uint64_t address, const std::string& kind) {
@@ -109,22 +110,19 @@ public:
   }
 
   void poll() override {
+    leave_if_exiting();
     const bool was_stopped = project_->stop.raised();
     check_signals();
     if (was_stopped) lower(project_->stop);
     if (Clock::now() < next_yield_) return;
     check_memory();
     // Python's other threads get their turn.
-    { const nb::gil_scoped_release unlocked; }
+    without_gil(project_->stop, [] {});
     restore();
     next_yield_ = Clock::now() + turn;
   }
 
-  void run_unlocked(StopFlag& stop, const std::function<void()>& work) override {
-    const InterruptScope scope(stop);
-    const nb::gil_scoped_release unlocked;
-    work();
-  }
+  void run_unlocked(StopFlag& stop, const std::function<void()>& work) override { without_gil(stop, work); }
 
 private:
   std::shared_ptr<Project> project_;
@@ -133,10 +131,12 @@ private:
   Clock::time_point next_yield_ = Clock::now() + turn;
 };
 
-/// Fills `out` with the active, found, avoided and stopped paths, even if it raises.
-void explore(const ProjectHandle& handle, const nb::list& paths, std::vector<uint64_t> find,
-             std::vector<uint64_t> avoid, bool avoids_first, std::optional<size_t> wanted, uint8_t asking,
-             nb::handle judge, std::optional<uint64_t> rounds, bool merges, nb::handle step, nb::list out) {
+/// Fills `out` with the active, found, avoided, stopped and unusual paths, even if it raises. With
+/// `work_before` the paths are unusual ones. Returns the work done.
+uint64_t explore(const ProjectHandle& handle, const nb::list& paths, std::vector<uint64_t> find,
+                 std::vector<uint64_t> avoid, bool avoids_first, std::optional<size_t> wanted, uint8_t asking,
+                 nb::handle judge, std::optional<uint64_t> rounds, bool merges, nb::handle step,
+                 std::optional<uint64_t> work_before, nb::list out) {
   const Arch& arch = handle.project->arch();
   const Goal goal{code_addresses(arch, std::move(find)),
                   code_addresses(arch, std::move(avoid)),
@@ -154,17 +154,23 @@ void explore(const ProjectHandle& handle, const nb::list& paths, std::vector<uin
     edit_trail(*stashes.active.back()).is_judged = false;
   }
   const auto deliver = [&] {
-    for (States* stash : {&stashes.active, &stashes.found, &stashes.avoided, &stashes.stopped})
+    for (States* stash :
+         {&stashes.active, &stashes.found, &stashes.avoided, &stashes.stopped, &stashes.unusual})
       out.append(to_paths(handle.project, *stash));
   };
+  const Machine& machine = script.restore().machine();
+  const uint64_t start = machine.work();
   try {
+    const Job job(handle.project->stop, Job::Kind::CallsPython);
     const Interruptible interruptible(*handle.project);
-    Explorer(script.restore(), goal, &script, stashes).explore();
+    Explorer explorer(script.restore(), goal, &script, stashes);
+    work_before ? explorer.try_unusual(*work_before) : explorer.explore();
   } catch (...) {
     deliver();
     throw;
   }
   deliver();
+  return machine.work() - start;
 }
 
 /// A step of a history, or what comes before the first.
@@ -187,7 +193,8 @@ struct StepHandle {
 
 nb::object describe(const Step& step) {
   return nb::make_tuple(step.address, name_of(step.kind), bit_vector(step.target),
-                        Ast{Sort::Bool, step.guard}, step.return_address, step.stack_pointer);
+                        Ast{Sort::Bool, step.guard}, step.return_address, step.stack_pointer,
+                        step.instructions);
 }
 
 nb::list describe_all(const std::vector<const Step*>& steps) {
@@ -230,7 +237,8 @@ void bind_stepping(nb::module_& module, nb::class_<Path>& path, nb::class_<Proje
         return hook ? std::optional(hook->address) : std::nullopt;
       });
   project.def("explore", explore, "paths"_a, "find"_a, "avoid"_a, "avoids_first"_a, "wanted"_a.none(),
-              "asking"_a, "judge"_a.none(), "rounds"_a.none(), "merges"_a, "step"_a, "out"_a);
+              "asking"_a, "judge"_a.none(), "rounds"_a.none(), "merges"_a, "step"_a, "work_before"_a.none(),
+              "out"_a);
 }
 
 } // namespace clew::python

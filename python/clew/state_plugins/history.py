@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from clew._missing import Partial
 from clew._native.claripy import BoolV
+from clew.successors import MOST_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
     from clew._native import script
     from clew._native.claripy import BV, Bool
+    from clew.sim_state import SimState
 
 
 class _Entries(list):  # type: ignore[type-arg]
@@ -26,8 +28,8 @@ class _Entries(list):  # type: ignore[type-arg]
 class SimStateHistory(Partial):
     """The last step. Blocks that ran as compiled code are run again when they are first asked for."""
 
-    def __init__(self, step: script.Step) -> None:
-        self._step = step
+    def __init__(self, step: script.Step, state: SimState) -> None:
+        self._step, self._state = step, state
 
     def __repr__(self) -> str:
         return f"<StateHistory @ {'the start' if self.addr is None else hex(self.addr)}>"
@@ -42,6 +44,27 @@ class SimStateHistory(Partial):
     def recent_bbl_addrs(self) -> list[int]:
         """The same, as a list."""
         return [] if self.addr is None else [self.addr]
+
+    @property
+    def recent_instruction_count(self) -> int:
+        """Of its block. A procedure has none."""
+        last = self._step.last()
+        return last[6] if last else 0
+
+    @property
+    def recent_ins_addrs(self) -> list[int]:
+        """Their addresses."""
+        address, count, state = self.addr, self.recent_instruction_count, self._state
+        if address is None or count == 0:
+            return []
+        outline = state.project._native.outline(state._path, address, MOST_BYTES, count)
+        return outline[1] if outline else []
+
+    @property
+    def jump_source(self) -> int | None:
+        """The last of them, or else the procedure."""
+        addresses = self.recent_ins_addrs
+        return addresses[-1] if addresses else self.addr
 
     @property
     def jumpkind(self) -> str:
@@ -72,7 +95,7 @@ class SimStateHistory(Partial):
     def parent(self) -> SimStateHistory | None:
         """The step before."""
         previous = self._step.previous()
-        return None if previous is None else SimStateHistory(previous)
+        return None if previous is None else SimStateHistory(previous, self._state)
 
     @property
     def lineage(self) -> _Entries:
@@ -91,6 +114,19 @@ class SimStateHistory(Partial):
     def bbl_addrs(self) -> _Entries:
         """Of each step."""
         return _Entries(self._step.addresses())
+
+    @property
+    def ins_addrs(self) -> _Entries:
+        """Of each instruction."""
+        return _Entries(address for each in self.lineage for address in each.recent_ins_addrs)
+
+    @property
+    def jump_sources(self) -> _Entries:
+        """Of each step."""
+        return _Entries(each.jump_source for each in self.lineage[1:])
+
+    def trim(self) -> None:
+        """Does nothing: a step takes little memory."""
 
     @property
     def jumpkinds(self) -> _Entries:
@@ -115,7 +151,7 @@ class CallStack(Partial):
         self._calls = calls
         self.call_site_addr = self.func_addr = self.ret_addr = self.stack_ptr = 0
         if calls:
-            self.call_site_addr, _, target, _, self.ret_addr, self.stack_ptr = calls[-1]
+            self.call_site_addr, _, target, _, self.ret_addr, self.stack_ptr, _ = calls[-1]
             self.func_addr = target.concrete_value if target.concrete else 0
         self.current_function_address, self.current_return_target = self.func_addr, self.ret_addr
         self.return_target, self.current_stack_pointer = self.ret_addr, self.stack_ptr
@@ -145,7 +181,7 @@ class CallStack(Partial):
         return hash(self._key())
 
     def _key(self) -> tuple[tuple[int, int], ...]:
-        return tuple(call[4:] for call in self._calls)
+        return tuple(call[4:6] for call in self._calls)
 
     @property
     def top(self) -> CallStack:

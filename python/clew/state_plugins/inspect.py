@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from clew._missing import missing, unsupported
-from clew._native.claripy import BVV, Base
+from clew._native.claripy import BVS, BVV, Base
 from clew.successors import MOST_BYTES, SimSuccessors, step_unseen
 
 TYPE_CHECKING = False
@@ -76,6 +76,7 @@ class SimInspector:
 
     def __init__(self, state: SimState) -> None:
         self._state = state
+        self._is_firing = False
 
     def __getattr__(self, name: str) -> Any:
         if name == "attrs":
@@ -85,7 +86,7 @@ class SimInspector:
 
     def _set(self, breakpoints: tuple[tuple[str, BP], ...]) -> None:
         self._state._notes.breakpoints = breakpoints
-        self._state._path.set_inspected(bool(breakpoints))
+        self._state._note_inspection()
 
     def add_breakpoint(self, event_type: str, bp: BP) -> None:
         """For this state and its successors."""
@@ -125,14 +126,37 @@ def _fire(
         return facts
     inspector, names = state.inspect, _EVENTS[event]
     inspector.__dict__.update(zip(names, facts, strict=True))
+    inspector._is_firing = True
     for bp in breakpoints:
         if bp.check(state, when):
             bp.action(state)
+    inspector._is_firing = False
     after = tuple(inspector.__dict__.pop(name) for name in names)
     for name, old, new in zip(names, facts, after, strict=True):
         if new is not old and name not in changeable:
             raise unsupported(f"changing state.inspect.{name}")
     return after
+
+
+def _fire_back_at(
+    state: SimState, address: int | None, event: str, when: str, facts: tuple[Any, ...]
+) -> None:
+    """For a state that has left the instruction: the actions see it there, unless they send it elsewhere."""
+    if address is None or all(name != event for name, _ in state._path.notes.breakpoints):
+        return
+    onward, state.ip = state.ip, address
+    _fire(state, event, when, facts)
+    if state._path.pc == address:
+        state.ip = onward
+
+
+def _skip_call(state: SimState) -> SimState:
+    """Returns from the function that the state has just called, with a new symbol."""
+    callee = state._path.pc or 0
+    state._path.finish_call(BVS("fake_ret_value", state.arch.bits))
+    path = state._path.finish(callee, "Ijk_FakeRet")[0]
+    path.join_last_steps()
+    return state._with_path(path)
 
 
 def _step_instruction(state: SimState, size: int) -> SimSuccessors:
@@ -166,8 +190,8 @@ def _step_instruction(state: SimState, size: int) -> SimSuccessors:
         for facts, is_changed in writes:
             if is_changed:
                 successor.memory.store(facts[0], facts[2], facts[1], order)
-            _fire(successor, "mem_write", BP_AFTER, facts)
-        _fire(successor, "instruction", BP_AFTER, (address,))
+            _fire_back_at(successor, address, "mem_write", BP_AFTER, facts)
+        _fire_back_at(successor, address, "instruction", BP_AFTER, (address,))
     return result
 
 
@@ -183,6 +207,7 @@ def _step_block(state: SimState, size: int, count: int, stops: list[int]) -> Sim
                 if index:
                     successor._path.join_last_steps()
             result.unconstrained_successors += step.unconstrained_successors
+            result._unusual += step._unusual
             result.ended_successors += step.ended_successors
             for successor in step.successors:
                 goes_on = (
@@ -211,6 +236,14 @@ def step_inspected(state: SimState, size: int, count: int, stops: list[int]) -> 
     result = (_step_block if is_close and not state.project.loader.is_stand_in(address) else step_unseen)(
         state, size, count, stops
     )
+    if "CALLLESS" in state._path.notes.options and not procedure:
+        states = result.successors + result.unconstrained_successors
+        result.successors.clear()
+        result.unconstrained_successors.clear()
+        result._sort(
+            (_skip_call(each) if each.history.jumpkind == "Ijk_Call" else each)._path.copy()
+            for each in states
+        )
     successors = result.successors + result.unconstrained_successors
     for successor in successors:
         history = successor.history
@@ -223,10 +256,12 @@ def step_inspected(state: SimState, size: int, count: int, stops: list[int]) -> 
                 BP_AFTER,
                 (procedure.display_name, address, procedure, successor._path.result(False)),
             )
-        fired = [("exit", (history.jump_target, history.jump_guard, history.jumpkind))]
-        fired += [("fork", ())] * (len(successors) > 1)  # type: ignore[list-item]
-        fired += [("call", (successor.ip,))] * (history.jumpkind == "Ijk_Call")  # type: ignore[list-item]
-        fired += [("return", (BVV(function, state.arch.bits),))] * (history.jumpkind == "Ijk_Ret")  # type: ignore[list-item]
+        for when in (BP_BEFORE, BP_AFTER) if "exit" in events else ():
+            jump = history.jump_target, history.jump_guard, history.jumpkind
+            _fire_back_at(successor, history.jump_source, "exit", when, jump)
+        fired: list[tuple[str, tuple[Any, ...]]] = [("fork", ())] * (len(successors) > 1)
+        fired += [("call", (successor.ip,))] * (history.jumpkind == "Ijk_Call")
+        fired += [("return", (BVV(function, state.arch.bits),))] * (history.jumpkind == "Ijk_Ret")
         for event, facts in fired:
             _fire(successor, event, BP_BEFORE, facts)
             _fire(successor, event, BP_AFTER, facts)

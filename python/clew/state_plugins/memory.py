@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from clew._missing import Partial, missing, refuse
-from clew._native.claripy import BV, BVV, FP, Concat, If
+from clew._native.claripy import BV, BVV, FP, Bool, Concat, If, Or
 from clew.errors import SimMemoryError
 
 TYPE_CHECKING = False
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
 
 _HARMLESS = ("inspect", "disable_actions", "action", "priv")
 _IS_BIG = {None: True, "Iend_BE": True, "Iend_LE": False}
-# From the highest bit of x86's flags down.
-_X86_FLAGS = ("of", 3, "sf", "zf", 1, "af", 1, "pf", 1, "cf")
+# Each flag's bit in the word that holds them all.
+_X86_FLAGS = {"of": 11, "sf": 7, "zf": 6, "af": 4, "pf": 2, "cf": 0}
+_ARM_FLAGS = {"nf": 31, "zf": 30, "cf": 29, "vf": 28}
+_FLAGS = {"X86": _X86_FLAGS, "AMD64": _X86_FLAGS, "ARMEL": _ARM_FLAGS, "AARCH64": _ARM_FLAGS}
 
 
 class SimMemory(Partial):
@@ -73,6 +75,42 @@ class SimMemory(Partial):
             bits = If(condition, bits, path.load(addr, len(bits) // 8, True))
         path.store(addr, bits, True)
 
+    def __contains__(self, addr: int) -> bool:
+        return self.state._path.protection(addr, None) is not None
+
+    def concrete_load(self, addr: int, size: int) -> memoryview:
+        """The bytes before the first symbolic one."""
+        bytes_ = self.load(addr, size).chop(8) if size else []
+        count = next((index for index, byte in enumerate(bytes_) if byte.symbolic), size)
+        return memoryview(bytes(byte.concrete_value for byte in bytes_[:count]))
+
+    def copy_contents(self, dst: BV | int, src: BV | int, size: BV | int, condition: Any = None) -> None:
+        """As `memmove` does."""
+        self.store(dst, self.load(src, size), size, condition=condition)
+
+    def find(
+        self,
+        addr: BV | int,
+        data: BV | bytes,
+        max_search: int,
+        default: BV | int | None = None,
+        **kwargs: Any,
+    ) -> tuple[BV, list[Bool], list[int]]:
+        """The address of the first match, the conditions that there is one, and the offsets it may have."""
+        refuse("memory.find", kwargs, "max_symbolic_bytes", "chunk_size")
+        wanted, bits = Concat(b"", data), self.state.arch.bits
+        matches: dict[int, Bool] = {}
+        for offset in range(max_search - len(wanted) // 8 + 1):
+            match = self.load(addr + offset, len(wanted) // 8) == wanted
+            if not match.is_false():
+                matches[offset] = match
+            if match.is_true():
+                break
+        found = BVV(0, bits) + (0 if default is None else default)
+        for offset, match in reversed(matches.items()):
+            found = If(match, BVV(offset, bits) + addr, found)
+        return found, [Or(False, *matches.values())] if default is None else [], list(matches)
+
     def permissions(self, addr: BV | int, permissions: BV | int | None = None) -> BV:
         """The protection of a page, as in `mmap`, before it is changed to `permissions`."""
         number = self.state.solver.eval_one
@@ -109,10 +147,9 @@ class SimRegisters(Partial):
         arch = self.state.arch
         value = self.state._path.get_register(arch.register_aliases.get(name, name))
         if value is None:
-            if name not in ("eflags", "rflags", "flags") or arch.name not in ("X86", "AMD64"):
-                raise missing(f"the register {arch.name}", name)
-            bits = (BVV(0, part) if isinstance(part, int) else self.load(part) for part in _X86_FLAGS)
-            value = Concat(*bits).zero_extend(arch.bits - 12)
+            value = BVV(0, arch.bits)
+            for flag, bit in self._flags(name).items():
+                value |= self.load(flag).zero_extend(arch.bits - 1) << bit
         return value if size is None else value[8 * size - 1 : 0]
 
     def store(self, name: str, data: BV | FP | bytes | int, **kwargs: Any) -> None:
@@ -120,7 +157,14 @@ class SimRegisters(Partial):
         if kwargs:
             refuse("registers.store", kwargs, *_HARMLESS)
         if not self.state._path.set_register(self.state.arch.register_aliases.get(name, name), data):
-            raise missing(f"writing to the register {self.state.arch.name}", name)
+            word = BVV(data, self.state.arch.bits) if isinstance(data, int) else Concat(b"", data)  # type: ignore[arg-type]
+            for flag, bit in self._flags(name).items():
+                self.store(flag, word[bit])
+
+    def _flags(self, name: str) -> dict[str, int]:
+        if name not in ("eflags", "rflags", "flags") or self.state.arch.name not in _FLAGS:
+            raise missing(f"the register {self.state.arch.name}", name)
+        return _FLAGS[self.state.arch.name]
 
 
 class SimRegNameView:

@@ -42,7 +42,7 @@ class SimStateOptions(Partial):
 
     def _names(self) -> frozenset[str]:
         notes = self._state._path.notes
-        return sim_options.ESSENTIAL | notes.options if notes else sim_options.ESSENTIAL
+        return notes and notes.options or sim_options.DEFAULT
 
     def __contains__(self, name: str) -> bool:
         return name in self._names()
@@ -70,7 +70,9 @@ class SimStateOptions(Partial):
             "ZERO_FILL_UNCONSTRAINED_MEMORY" in names,
             "ZERO_FILL_UNCONSTRAINED_REGISTERS" in names,
             "UNICORN" in names,
+            "ALL_FILES_EXIST" in names,
         )
+        self._state._note_inspection()
 
     def update(self, names: Iterable[str]) -> SimStateOptions:
         """Adds them."""
@@ -136,8 +138,14 @@ class SimStateScratch(Partial):
 
     @property
     def ins_addr(self) -> int:
-        """The current instruction."""
-        return self._state.addr
+        """The instruction that a breakpoint is about, or else the last that has run."""
+        last = None if self._state.inspect._is_firing else self._state.history.jump_source
+        return self._state.addr if last is None else last
+
+    @property
+    def bbl_addr(self) -> int | None:
+        """The last block that has run."""
+        return self._state.history.addr
 
     @property
     def guard(self) -> Bool:

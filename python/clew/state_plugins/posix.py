@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from clew.sim_state import SimState
     from clew.storage.file import SimFile, SimFileDescriptor
 
-_STDIN_INODE = 0
+STDIN_INODE = 0
 #: How many symbolic bytes follow the contents of a stream that has no end.
 _MORE_INPUT = 64
 
@@ -35,7 +35,7 @@ class SimSystemPosix(Partial):
             state.add_constraints(*kwargs["extra_constraints"])
         if fd in (1, 2):
             return state._path.output(fd)
-        inode = _STDIN_INODE if fd == 0 else state._path.inode_of(fd)
+        inode = STDIN_INODE if fd == 0 else state._path.inode_of(fd)
         if inode is None:
             raise KeyError(fd)
         text: bytes = state.solver.eval(state._path.contents(inode, False), bytes)
@@ -47,30 +47,35 @@ class SimSystemPosix(Partial):
     def dump_file_by_path(self, path: str | bytes, **kwargs: Any) -> bytes | None:
         """The same for a file."""
         file = self.state.fs.get(path)
-        return None if file is None else file.concretize(**kwargs)
+        text: bytes | None = None if file is None else file.concretize(**kwargs)
+        return text
 
     def set_stdin(self, given: Any) -> None:
         """Takes what a state's `stdin` argument does. A class of files leaves it symbolic and endless."""
+        notes, is_text = self.state._notes, isinstance(given, (BV, bytes, bytearray, str))
+        notes.has_stdin_file = is_text or not given._has_packets
         if isinstance(given, type):
             return
-        is_text = isinstance(given, (BV, bytes, bytearray, str))
         contents = Concat(b"", given) if is_text else given.initial_content
         if contents is None:
             return
+        notes.has_endless_stdin = False
         if not is_text and not given.has_end:
-            more = self.state._notes.more_input = BVS("stdin", 8 * _MORE_INPUT)
+            more = notes.more_input = BVS("stdin", 8 * _MORE_INPUT)
             contents = Concat(contents, more)
         self.state._path.set_stdin(contents)
 
     def _stream(self, name: str, inode: int | None = None, fd: int | None = None) -> SimFile:
         from clew.storage.file import SimFile
 
-        return SimFile.of_state(self.state, name, inode, fd)
+        file, notes = SimFile.of_state(self.state, name, inode, fd), self.state._path.notes
+        file._has_packets = fd is not None or not (notes and notes.has_stdin_file)
+        return file
 
     @property
     def stdin(self) -> SimFile:
         """All of standard input, as far as there is any yet."""
-        return self._stream("stdin", _STDIN_INODE)
+        return self._stream("stdin", STDIN_INODE)
 
     @property
     def stdout(self) -> SimFile:
@@ -101,6 +106,11 @@ class SimSystemPosix(Partial):
         )[31:0]
 
     @property
+    def environ(self) -> BV:
+        """The address of the table of variables."""
+        return self.argv + (self.argc + 1).zero_extend(self.state.arch.bits - 32) * self.state.arch.bytes
+
+    @property
     def argv(self) -> BV:
         """The address of their table."""
         return BVV(self.state._path.stack_start + self.state.arch.bytes, self.state.arch.bits)
@@ -119,7 +129,10 @@ class SimFilesystem(Partial):
         if isinstance(simfile, (BV, bytes, str)):
             self.state._path.add_file(os.fsencode(path), Concat(b"", simfile))
         else:
-            self.state._path.add_file(os.fsencode(path), simfile.initial_content)
+            contents = simfile.initial_content
+            if contents is not None and not simfile.has_end:
+                contents = Concat(contents, BVS(f"file_{simfile.name}", 8 * _MORE_INPUT))
+            self.state._path.add_file(os.fsencode(path), contents)
             simfile.bind(self.state, self.state._path.inode_at(os.fsencode(path)))
         return True
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from clew._missing import Partial, unsupported
+from clew._missing import Partial, missing, refuse, unsupported
 from clew._native import claripy
 from clew._native.claripy import BV, BVS, Base, Bool
 from clew.errors import SimValueError
@@ -33,7 +33,11 @@ class SimSolver(Partial):
         self.state = state
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(__import__("clew.claripy", fromlist=[name]), name)
+        if name in ("true", "false"):
+            return claripy.BoolV(name == "true")
+        if (found := getattr(__import__("clew.claripy", fromlist=[name]), name, None)) is None:
+            raise missing("state.solver", name)
+        return found
 
     @property
     def _solver(self) -> _Backend:
@@ -44,9 +48,34 @@ class SimSolver(Partial):
         """Conditions that together are the path's, as the solver keeps them."""
         return self.state._path.conditions()
 
-    def BVS(self, name: str, size: int, explicit_name: bool = False, key: Any = None, **_hints: Any) -> BV:
-        """A new symbol."""
-        return BVS(name, size, explicit_name=explicit_name)
+    def BVS(
+        self,
+        name: str,
+        size: int,
+        explicit_name: bool = False,
+        key: Any = None,
+        eternal: bool = False,
+        **kwargs: Any,
+    ) -> BV:
+        """A new symbol, which `get_variables` finds by its key. An eternal key has only one."""
+        refuse("solver.BVS", kwargs, "inspect", "events", "uninitialized")
+        if key is not None and eternal and key in self.state._notes.keyed:
+            return self.state._notes.keyed[key]
+        symbol = BVS(name, size, explicit_name=explicit_name)
+        if key is not None:
+            self.register_variable(symbol, key, eternal)
+        return symbol
+
+    def register_variable(self, v: BV, key: tuple[Any, ...], eternal: bool = True) -> None:
+        """Unless the key is eternal, it gets a count at its end."""
+        notes = self.state._notes
+        if not eternal:
+            key = (*key, 1 + sum(other[:-1] == key for other in notes.keyed))
+        notes.keyed = {**notes.keyed, key: v}
+
+    def describe_variables(self, v: Base) -> Iterator[tuple[Any, ...]]:
+        """The keys of the symbols in the expression."""
+        return (key for key, symbol in self.get_variables() if symbol.variables & v.variables)
 
     Unconstrained = BVS
 
@@ -80,6 +109,8 @@ class SimSolver(Partial):
             return [e]
         if cast_to is int and not isinstance(e, (BV, Bool)):
             e = e.raw_to_bv()  # type: ignore[attr-defined]
+        if cast_to is bytes and len(e) % 8:
+            raise ValueError(f"{len(e)} bits are no whole number of bytes")
         values = self.state._path.values(e, n, extra_constraints or (), cast_to is bytes)
         return values if cast_to is None or cast_to is bytes else list(map(cast_to, values))
 
@@ -165,9 +196,12 @@ class SimSolver(Partial):
         return e.variables
 
     def get_variables(self, *keys: Any) -> Iterator[tuple[tuple[Any, ...], BV]]:
-        """The bytes of standard input, under the keys `("file", "stdin", offset)`."""
-        if keys[:2] not in (("file",), ("file", "stdin")):
+        """The script's symbols whose keys start so, and standard input under `("file", "stdin", offset)`."""
+        own = [(key, each) for key, each in self.state._notes.keyed.items() if key[: len(keys)] == keys]
+        if keys[:2] not in ((), ("file",), ("file", "stdin")):
+            if own or keys[0] not in ("api", "file", "mem", "reg"):
+                return iter(own)
             raise unsupported(f"the variables under {keys}")
         contents = self.state.posix.stdin.load_all(pins=False)
         bytes_ = enumerate(contents.chop(8) if len(contents) else ())
-        return ((("file", "stdin", offset), byte) for offset, byte in bytes_ if byte.symbolic)
+        return iter(own + [(("file", "stdin", offset), byte) for offset, byte in bytes_ if byte.symbolic])

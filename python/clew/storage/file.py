@@ -5,6 +5,7 @@ from __future__ import annotations
 from clew._missing import Partial, refuse, unsupported
 from clew._native.claripy import BV, BVS, BVV, Concat
 from clew.errors import SimError
+from clew.state_plugins.posix import STDIN_INODE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,11 +13,14 @@ if TYPE_CHECKING:
 
     from clew.sim_state import SimState
 
+_LEAST_UNREAD = 64
+
 
 class SimFile(Partial):
     """Without `content` it is symbolic: of `size` bytes, or else of any length up to 4,096."""
 
     _ends_by_default = True
+    _has_packets = False
 
     def __init__(
         self,
@@ -84,9 +88,18 @@ class SimFile(Partial):
         return [(contents, self.size)] if len(contents) else []
 
     def load(self, addr: BV | int, size: BV | int) -> BV:
-        """Those bytes. Past the end lie zeros."""
+        """Those bytes. Past the end lie zeros, but standard input that is still unread gets symbols."""
         number: Any = self.state.solver.eval if self.state else int
         start, count = number(addr), number(size)
+        state = self.state
+        if (
+            state
+            and self._inode == STDIN_INODE
+            and state._notes.has_endless_stdin
+            and not len(self.load_all())
+        ):
+            size = max(start + count, _LEAST_UNREAD)
+            state.posix.set_stdin(SimFileStream("stdin", BVS("stdin", 8 * size)))
         return Concat(self.load_all(), bytes(start + count)).get_bytes(start, count) if count else BVV(b"")
 
     def read(self, pos: int, size: int) -> tuple[BV, int, int]:
@@ -94,12 +107,12 @@ class SimFile(Partial):
         count = max(0, min(size, len(self.load_all()) // 8 - pos))
         return self.load(pos, count), count, pos + count
 
-    def concretize(self, **kwargs: Any) -> bytes:
-        """The contents in one solution."""
+    def concretize(self, **kwargs: Any) -> Any:
+        """The contents in one solution. Those of a stream of packets come as a list of at most one."""
         if self.state is None:
             raise SimError("the file belongs to no state")
         text: bytes = self.state.solver.eval(self.load_all(pins=False), bytes, **kwargs)
-        return text
+        return [text][: len(text)] if self._has_packets else text
 
 
 class SimFileStream(SimFile):
@@ -110,6 +123,8 @@ class SimFileStream(SimFile):
 
 class SimPackets(SimFileStream):
     """A stream whose content is at most one packet."""
+
+    _has_packets = True
 
     def __init__(self, name: str, content: list[Any] | None = None, **kwargs: Any) -> None:
         if content and len(content) > 1:

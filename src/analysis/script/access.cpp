@@ -2,6 +2,7 @@
 
 #include "analysis/script/trail.h"
 #include "analysis/script/undefined.h"
+#include "arch/x86.h"
 #include "solver/path_listing.h"
 
 #include <fmt/core.h>
@@ -38,6 +39,23 @@ std::vector<Slot> vector_slots(const Arch& arch, const RegisterNames& names, std
     slots.push_back(found->slot);
   }
   return slots;
+}
+
+/// x86 and both ARMs keep their flags in the same four slots, the first of which is 0 for a plain word.
+void write_flag(Machine& machine, const RegisterNames& names, const NamedRegister& flag, Value value) {
+  using Places = std::vector<std::pair<const char*, unsigned>>;
+  const Places places = names.find("nf")
+                            ? Places{{"nf", 31}, {"zf", 30}, {"cf", 29}, {"vf", 28}}
+                            : Places{{"of", 11}, {"sf", 7}, {"zf", 6}, {"af", 4}, {"pf", 2}, {"cf", 0}};
+  const ForkDropper dropper{machine};
+  Value word = machine.word(0);
+  for (const auto& [name, bit] : places) {
+    const NamedRegister* each = names.find(name);
+    word = word | resize(each == &flag ? value : each->read(machine), word.width()) << bit;
+  }
+  for (const Slot slot : {x86_slot::cc_op, x86_slot::cc_dep1, x86_slot::cc_dep2, x86_slot::cc_ndep})
+    machine.registers().set(slot, resize(slot == x86_slot::cc_dep1 ? word : machine.word(0),
+                                         machine.registers().get(slot).width()));
 }
 
 } // namespace
@@ -127,7 +145,7 @@ std::optional<BitVector> read_register(Machine& machine, const RegisterNames& na
   return whole.width() == 0 ? std::nullopt : std::optional(whole);
 }
 
-bool write_register(Machine& machine, const RegisterNames& names, std::string_view name,
+void write_register(Machine& machine, const RegisterNames& names, std::string_view name,
                     const BitVector& value) {
   const NamedRegister* found = names.find(name);
   if (!found) {
@@ -136,7 +154,9 @@ bool write_register(Machine& machine, const RegisterNames& names, std::string_vi
   } else if (found->kind == NamedRegister::Kind::Pc) {
     machine.state().thread().pending_jump.reset();
     machine.jump(value.value());
-  } else if (found->kind == NamedRegister::Kind::Slot) {
+  } else if (found->kind == NamedRegister::Kind::Flag) {
+    write_flag(machine, names, *found, value.value());
+  } else {
     const Value old = machine.registers().get(found->slot);
     const unsigned end = found->low_bit + found->width;
     Value fresh =
@@ -144,10 +164,16 @@ bool write_register(Machine& machine, const RegisterNames& names, std::string_vi
     if (end < old.width()) fresh = concat(extract(old, end, old.width() - end), fresh);
     machine.registers().set(found->slot, fresh);
   }
-  return !found || found->kind != NamedRegister::Kind::Flag;
 }
 
 std::pair<std::unique_ptr<State>, Value> merge(Machine& machine, State first, State second) {
+  // Those that have exited merge like any others.
+  const auto has_exited = [](const State& state) {
+    return state.ending && state.ending->kind == Ending::Kind::Exited;
+  };
+  std::optional<Ending> ending;
+  if (has_exited(first) && has_exited(second))
+    ending = std::exchange(first.ending, {}), second.ending.reset();
   for (State* state : {&first, &second}) {
     machine.enter(*state);
     checked_path(machine);
@@ -175,6 +201,7 @@ std::pair<std::unique_ptr<State>, Value> merge(Machine& machine, State first, St
   if (!both) return {};
   const Value is_first = both->components.find<Side>()->is_first;
   both->components.erase<Side>();
+  if (ending) both->ending = ending;
   return {std::move(both), is_first};
 }
 

@@ -35,8 +35,8 @@ std::vector<uint64_t> symbolic_addresses(const AddressSpace& memory);
 
 /// Nothing if there is no such register. Vector registers are whole, and the pc may be symbolic.
 std::optional<BitVector> read_register(Machine& machine, const RegisterNames& names, std::string_view name);
-/// False for one that cannot be written. The value has its width.
-bool write_register(Machine& machine, const RegisterNames& names, std::string_view name,
+/// The register exists, and the value has its width.
+void write_register(Machine& machine, const RegisterNames& names, std::string_view name,
                     const BitVector& value);
 
 /// One state that stands for both, and the condition that it is the first. Null if they differ in more than

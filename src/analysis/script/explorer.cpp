@@ -81,8 +81,7 @@ void Explorer::advance(std::unique_ptr<State>& state, bool may_sprint) {
 /// Returns those that go on.
 States Explorer::take_successors() {
   for (std::unique_ptr<State>& state : next_.unusual)
-    if (stashes_.unusual.size() < most_unusual && goal_.wanted != ~size_t{0} &&
-        trail_of(*state).unusual_turns <= most_unusual_turns)
+    if (stashes_.unusual.size() < most_unusual && trail_of(*state).unusual_turns <= most_unusual_turns)
       stashes_.unusual.emplace_back(std::move(state))->components.erase<Halt>();
   next_.unusual.clear();
   if (next_.states.size() > 1) calm_ = 0;
@@ -165,18 +164,17 @@ void Explorer::explore_merging() {
   move_all(resolved, stashes_.active);
 }
 
-/// Spends a few times as much again on short reads, odd bytes and other numbers for what was made concrete.
-void Explorer::try_unusual() {
+void Explorer::try_unusual(uint64_t work_before) {
   constexpr uint64_t least_work = 5'000'000;
-  const uint64_t enough = stepper_.machine().work() + least_work;
-  Stashes spare{.active = std::exchange(stashes_.unusual, {})};
-  for (Explorer other(stepper_, goal_, script_, spare);
-       spare.found.empty() && stepper_.machine().work() < enough + 3 * work_;) {
-    if (spare.active.empty()) spare.active = std::exchange(spare.unusual, {});
-    if (spare.active.empty()) break;
-    other.run_round();
+  const uint64_t enough = stepper_.machine().work() + least_work + 3 * work_before;
+  while (stashes_.found.empty() && stepper_.machine().work() < enough) {
+    if (stashes_.active.empty()) stashes_.active = std::exchange(stashes_.unusual, {});
+    if (stashes_.active.empty()) break;
+    run_round();
+    stashes_.avoided.clear(), stashes_.stopped.clear();
   }
-  move_all(spare.found, stashes_.found);
+  move_all(stashes_.active, stashes_.unusual);
+  script_->poll();
 }
 
 void Explorer::explore() {
@@ -194,9 +192,7 @@ void Explorer::explore() {
     else
       run_round();
   }
-  work_ = stepper_.machine().work() - before;
   script_->poll();
-  if (stashes_.active.empty() && stashes_.found.empty() && goal_.rounds == ~uint64_t{0}) try_unusual();
 }
 
 } // namespace clew::script

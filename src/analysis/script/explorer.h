@@ -46,6 +46,9 @@ public:
 
   /// If the script throws, the stashes still hold every path.
   void explore();
+  /// Goes on from the active states, which are deferred forks, for a few times the work that came before.
+  /// Only found states are kept, and the rest is left in `unusual`.
+  void try_unusual(uint64_t work_before);
   /// Gives each active state a step, or a sprint.
   void run_round();
   bool is_over() const { return stashes_.active.empty() || stashes_.found.size() >= goal_.wanted; }
@@ -55,14 +58,13 @@ private:
   void advance(std::unique_ptr<State>& state, bool may_sprint);
   States take_successors();
   void explore_merging();
-  void try_unusual();
 
   Stepper& stepper_;
   const Goal& goal_;
   Script* script_;
   Stashes& stashes_;
   Successors next_;
-  uint64_t work_ = 0, rounds_ = 0;
+  uint64_t rounds_ = 0;
   uint64_t calm_ = 0; ///< rounds since the last fork
 };
 

@@ -62,6 +62,21 @@ void add_file(Machine& machine, const System& system, const std::string& path,
   files.create(place.path, {.input = id});
 }
 
+bool make_up_file(Machine& machine, const System& system, const std::string& path) {
+  // A real C library looks there, and does well without what it does not find.
+  for (const char* start : {"/lib", "/usr/", "/proc/", "/sys/", "/dev/", "/etc/ld.", "/etc/localtime"})
+    if (path.starts_with(start)) return false;
+  if (machine.state().components.find<FileOverlay>()->names.contains(
+          find(machine.state(), system, path).path))
+    return false;
+  try {
+    add_file(machine, system, path, std::nullopt);
+  } catch (const UserError&) {
+    return false;
+  }
+  return true;
+}
+
 bool remove_file(Machine& machine, const System& system, const std::string& path) {
   const FileNode node = find(machine.state(), system, path);
   if (node.inode == FileNode::no_inode) return false;

@@ -11,6 +11,8 @@ void set_standard_input(Machine& machine, const BitVector& contents);
 /// Without contents it is symbolic, of any length. Missing folders are made. Throws `UserError`.
 void add_file(Machine& machine, const System& system, const std::string& path,
               const std::optional<BitVector>& contents);
+/// Adds a symbolic file, unless the path is the system's own or its file has been deleted.
+bool make_up_file(Machine& machine, const System& system, const std::string& path);
 bool remove_file(Machine& machine, const System& system, const std::string& path);
 
 /// These name a file that the script has made or the guest has written; nothing if there is none.

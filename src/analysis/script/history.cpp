@@ -30,6 +30,7 @@ void spell_out(Stepper& stepper, Step& step) {
   const Step& last = *trail_of(*state).last;
   step.previous = last.previous;
   step.address = last.address;
+  step.instructions = last.instructions;
   // The second run knows how its last branch goes, and so has no guard there.
   const Value guard = step.guard;
   copy_outcome(step, last);
@@ -74,6 +75,7 @@ void join_last_steps(State& state) {
   auto joined = std::make_shared<Step>();
   copy_outcome(*joined, *last);
   joined->address = last->previous->address;
+  joined->instructions = last->previous->instructions + last->instructions;
   joined->previous = last->previous->previous;
   edit_trail(state).last = std::move(joined);
 }

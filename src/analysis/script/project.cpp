@@ -196,6 +196,7 @@ const State& Project::running_state() {
 
 void Project::prepare(State& state, bool is_midway) {
   edit_trail(state).is_strict = false;
+  edit_trail(state).makes_files = true;
   for (const auto& [address, bytes] : patches_)
     state.memory().write_bytes(address, {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()});
   if (!is_midway) return;

@@ -1,6 +1,7 @@
 #include "analysis/script/stepper.h"
 
 #include "analysis/rig.h"
+#include "analysis/script/files.h"
 #include "cpu/calling.h"
 
 namespace clew::script {
@@ -31,6 +32,11 @@ Stepper::Stepper(Program& program, const StopFlag& stop, TermStore* terms)
 
 void Stepper::provide(uint64_t address, uint64_t size, Access access) {
   if (machine_.state().components.find<Trail>()) undefined_.provide(address, size, access);
+}
+
+bool Stepper::provide_file(const std::string& path) {
+  const Trail* trail = machine_.state().components.find<Trail>();
+  return trail && trail->makes_files && make_up_file(machine_, program_.system(), path);
 }
 
 Value Stepper::settle(Value address, unsigned size, Access access) {
@@ -156,6 +162,7 @@ void Stepper::serve(Run& run, const Procedure& procedure) {
 }
 
 void Stepper::take_forks(Run& run, Successors& out) {
+  const bool is_of_number = std::exchange(has_fixed_number, false);
   for (std::unique_ptr<State>& fork : std::exchange(machine_.forks(), {})) {
     // Only the other side of a jump does not start its instruction afresh.
     const bool has_jumped = fork->instructions > fork->last_fork.instructions;
@@ -167,7 +174,9 @@ void Stepper::take_forks(Run& run, Successors& out) {
       continue;
     }
     if (sprint_start_) record(other);
-    ++edit_trail(*other.state).unusual_turns;
+    Trail& trail = edit_trail(*other.state);
+    trail.has_other_number = is_of_number;
+    trail.unusual_turns += !is_of_number;
     out.unusual.push_back(std::move(other.state));
   }
 }
@@ -226,6 +235,7 @@ void Stepper::record(Run& run) {
   }
   if (state.ending && state.ending->kind == Ending::Kind::Exited) run.kind = JumpKind::Exit;
   step->address = address_;
+  step->instructions = is_routine_ ? 0 : state.instructions - first_instruction_;
   step->target = state.thread().pending_jump.value_or(machine_.word(state.thread().pc));
   step->kind = run.kind;
   step->return_address = run.return_address;
@@ -258,6 +268,7 @@ void Stepper::complete(Run run, Successors& out) {
 void Stepper::begin(const State& state, BlockLimit limit) {
   address_ = state.thread().pc;
   end_ = program_.arch().code_address(address_) + limit.bytes;
+  first_instruction_ = state.instructions;
   last_instruction_ = state.instructions + limit.instructions;
   const Procedure* procedure = procedure_at(address_);
   is_routine_ = is_in_stand_in(address_) || (procedure && procedure->kind != Procedure::Kind::Script);
@@ -265,7 +276,7 @@ void Stepper::begin(const State& state, BlockLimit limit) {
   waiting_.clear();
   machine_.forks().clear();
   sprint_start_.reset();
-  pauses = false;
+  pauses = has_fixed_number = false;
   block_ = nullptr;
 }
 

@@ -57,6 +57,7 @@ public:
   void provide(uint64_t address, uint64_t size, Access access) override;
   Value settle(Value address, unsigned size, Access access) override;
   bool is_undefined(Value byte) const override { return script::is_undefined(byte); }
+  bool provide_file(const std::string& path) override;
   size_t admit(const ir::Block& block) override;
 
   /// Checks all that the state has on trust. False if it is impossible; it stays unchecked if that is
@@ -107,7 +108,7 @@ private:
   std::vector<std::shared_ptr<Step>> sprints_;
 
   // Of the current step:
-  uint64_t address_ = 0, end_ = 0, last_instruction_ = 0;
+  uint64_t address_ = 0, end_ = 0, first_instruction_ = 0, last_instruction_ = 0;
   bool is_routine_ = false;
   bool has_chosen_ = false; ///< an address
   std::shared_ptr<State> sprint_start_;

@@ -48,7 +48,7 @@ bool Trail::merge(const Trail& other, Value /*guard*/) {
   is_judged = is_sprinting = false;
   const auto settings = [](const Trail& trail) {
     return std::tie(trail.notes, trail.postponed, trail.is_strict, trail.fills_zeros, trail.is_inspected,
-                    trail.has_stand_ins);
+                    trail.makes_files, trail.has_stand_ins);
   };
   return settings(*this) == settings(other);
 }

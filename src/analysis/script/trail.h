@@ -13,7 +13,8 @@ enum class JumpKind : uint8_t {
   Return,
   SystemCall,
   Exit,
-  NoHook, ///< a hook has run, and the code under it is next
+  NoHook,     ///< a hook has run, and the code under it is next
+  FakeReturn, ///< a call has been skipped
 };
 
 JumpKind kind_of(ir::Jump jump);
@@ -34,8 +35,9 @@ struct Step {
   Value target;
   Value guard = Value::truth(true);
   uint64_t return_address = 0, stack_pointer = 0; ///< of a call
-  uint64_t depth = 0;                             ///< 0 until it is asked for
-  std::unique_ptr<Sprint> sprint;                 ///< if set, only `previous` and `guard` count besides
+  uint64_t instructions = 0;
+  uint64_t depth = 0;             ///< 0 until it is asked for
+  std::unique_ptr<Sprint> sprint; ///< if set, only `previous` and `guard` count besides
   JumpKind kind = JumpKind::Boring;
   bool is_foreign = false; ///< whether its terms are still a worker's
 };
@@ -50,9 +52,11 @@ struct Trail {
   bool is_hard = false;             ///< whether a condition of its has needed a SAT search
   uint64_t first_stack_pointer = 0; ///< of the process
   uint32_t regions = 0;             ///< that undefined pointers have been given
-  uint8_t unusual_turns = 0;        ///< deferred forks that it has come by
+  uint8_t unusual_turns = 0;        ///< deferred forks that it has come by, but for those of numbers
   bool is_strict = false;           ///< whether unmapped and protected memory faults
   bool fills_zeros = false;         ///< whether memory that is provided holds zeros
+  bool makes_files = false;         ///< whether a file that is opened exists
+  bool has_other_number = false;    ///< whether its last deferred fork is for a value that was made concrete
   bool is_swift = false;            ///< whether a sprint may count as one of a number of steps
   bool is_inspected = false;        ///< whether the script itself steps it
   bool is_judged = false;           ///< whether the script's predicates have seen its output

@@ -12,6 +12,16 @@ constexpr size_t largest_transfer = 64 << 20;
 } // namespace
 
 Buffers single_buffer(const Call& call) {
+  // A script expects every small size to be followed, and a large one sooner than none.
+  constexpr uint64_t most_followed = 256;
+  if (Machine& machine = call.machine; machine.setup().steward && call.value(2).is_symbolic()) {
+    const Value size = machine.simplify(call.value(2));
+    const auto range = machine.solver().bounds(call.state().path, size);
+    if (range.last > most_followed)
+      machine.prefer(eq(size, std::max(range.first, most_followed)));
+    else
+      for (uint64_t each = range.last; each > range.first && !machine.branch(eq(size, each));) --each;
+  }
   return {{call.number(1), std::min(call.number(2), largest_transfer)}};
 }
 Buffers listed_buffers(const Call& call) {

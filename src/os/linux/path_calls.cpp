@@ -1,4 +1,5 @@
 // Opening, making, renaming and removing files. Every change goes to the overlay.
+#include "cpu/steward.h"
 #include "os/linux/descriptors.h"
 #include "os/linux/settings.h"
 #include "os/linux/shared_memory.h"
@@ -64,6 +65,10 @@ Result open_with(Call& call, int flags, unsigned mode_argument) {
   const uint32_t mode =
       creates || is_unnamed ? call.integer(mode_argument) & 07777 & ~call.process().umask : 0;
   FileNode node = find_file(call, 0, (flags & O_NOFOLLOW) == 0, creates);
+  if (Steward* steward = call.machine.setup().steward;
+      steward && node.kind == Kind::Missing && (flags & (O_CREAT | O_WRONLY | O_DIRECTORY)) == 0 &&
+      call.integer(0) == AT_FDCWD && steward->provide_file(call.path(1)))
+    node = find_file(call, 0, true);
   if (creates && can_be_made(node))
     node = files_of(call).create(node.path, {.permissions = mode});
   else if (node.kind == Kind::Missing)

@@ -29,6 +29,9 @@ Moment read_clock(Call& call, int clock) {
 
 /// Gives the seconds that are left if a signal cuts it short.
 std::optional<Value> sleep_for(Call& call, Value seconds, Value nanoseconds) {
+  // A script's path would have to fix the length, and lose the others.
+  if (call.machine.setup().steward && (seconds.is_symbolic() || nanoseconds.is_symbolic()))
+    return std::nullopt;
   call.store_word(call.scratch(0), resize(seconds, 64)),
       call.store_word(call.scratch(0) + call.word_bytes(), nanoseconds);
   if (call.checked_call("nanosleep", {call.scratch(0), call.scratch(1)}).is(0)) return std::nullopt;

@@ -98,6 +98,22 @@ KEPT void read_capitals(int size) {
   if (count_capitals(text, size) == size) win();
 }
 
+KEPT void read_counted(void) {
+  unsigned char size = 0;
+  read(0, &size, 1);
+  if (size <= sizeof text && read(0, text, size) == 9 && size == 9 && text[8] == 'z') win();
+}
+
+KEPT void nap(unsigned seconds) {
+  sleep(seconds);
+  judge(seconds == 3);
+}
+
+KEPT void close_one(unsigned descriptor) {
+  close((int)(descriptor % 32 + 10));
+  judge(descriptor % 32 == 21);
+}
+
 KEPT void wait_then_read(void) {
   const unsigned hash = churn(3000000);
   unsigned guess = 0;
@@ -114,6 +130,7 @@ int main(int argc, char** argv) {
   case 'd': read_capitals(13); break;
   case 'e': judge(getenv("KEY") && strtol(getenv("KEY"), NULL, 10) == 417); break;
   case 'f': read_file(); break;
+  case 'k': read_counted(); break;
   case 'l': read_line(); break;
   case 'n': read_numbers(); break;
   case 'o': overflow(); break;
