@@ -23,6 +23,13 @@ _HARMLESS = """use_sim_procedures exclude_sim_procedures_list exclude_sim_proced
     selfmodifying_code support_selfmodifying_code translation_cache load_debug_info use_system_libs""".split()
 
 
+_USUAL: dict[str, tuple[object, ...]] = {
+    "default_analysis_mode": ("symbolic",),
+    "force_load_libs": ([], ()),
+    "simos": ("linux", "Linux"),
+}
+
+
 class SimOS(Partial):
     """The guest's system."""
 
@@ -42,14 +49,21 @@ class Project(Partial):
 
     def __init__(self, thing: Any, load_options: dict[str, Any] | None = None, **kwargs: Any) -> None:
         options = {**(load_options or {}), **kwargs}
-        main = dict(options.pop("main_opts", None) or {})
+        # The names of old start with "custom_".
+        main = {
+            name.removeprefix("custom_"): value
+            for name, value in (options.pop("main_opts", None) or {}).items()
+        }
         arch, backend = main.pop("arch", options.pop("arch", None)), main.pop("backend", "elf")
         base, entry = main.pop("base_addr", None), main.pop("entry_point", None)
         offset = main.pop("offset", 0) if backend == "blob" else 0
         wants_libraries, folders = bool(options.pop("auto_load_libs", False)), options.pop("ld_path", ())
-        refuse("Project", options, *_HARMLESS)
+        options = {name: value for name, value in options.items() if value not in _USUAL.get(name, ())}
+        refuse("Project", options, *_HARMLESS, *(() if wants_libraries else ["skip_libs"]))
         refuse("main_opts", main)
 
+        if backend == "elf" and hasattr(thing, "read") and isinstance(getattr(thing, "name", None), str):
+            thing = thing.name
         self.filename = None if hasattr(thing, "read") else os.fspath(thing)
         if backend == "blob":
             if arch is None:
@@ -61,7 +75,7 @@ class Project(Partial):
             entry = base or 0 if entry is None else entry
         elif backend != "elf" or self.filename is None:
             raise unsupported(
-                f"the backend {backend}" if self.filename else "loading an ELF file from a stream"
+                f"the backend {backend}" if self.filename else "loading an ELF file from memory"
             )
         else:
             folders = [folders] if isinstance(folders, (str, os.PathLike)) else list(folders)

@@ -57,6 +57,14 @@ class Paths(unittest.TestCase):
         file = angr.SimFile("input", content=b"KE", has_end=False)
         self.assertTrue(winners(self.guest.manager("f", fs={"/path/to/input.txt": file}).run().deadended))
 
+    def test_a_size_may_be_symbolic(self):
+        for word, least in (("f", 4), ("b", 8)):
+            file = angr.SimFile("input", size=self.number)
+            where = {"fs": {"/path/to/input.txt": file}} if word == "f" else {"stdin": file}
+            ended = self.guest.manager(word, **where).run().deadended
+            self.assertEqual(min(state.solver.min(self.number) for state in winners(ended)), least)
+            self.assertTrue(any(state.solver.solution(self.number, 2) for state in ended))
+
     def test_input_can_be_constrained_before_it_is_read(self):
         state = self.guest.start("b", stdin=angr.SimFile)
         for offset in range(8):
@@ -116,6 +124,28 @@ class Names(unittest.TestCase):
         self.assertEqual(end.mem[self.guest["counter"]].int.concrete, 5)
         instructions = self.guest.factory.block(self.guest["count"]).instruction_addrs
         self.assertEqual((end.history.ins_addrs, end.history.jump_source), (instructions, instructions[-1]))
+
+    def test_a_breakpoint_on_a_system_call(self):
+        getpid = bytes.fromhex("b827000000 0f05 90")
+        state, seen = angr.load_shellcode(getpid, "amd64", load_address=0x1000).factory.blank_state(), []
+        state.inspect.b(
+            "syscall",
+            angr.BP_BOTH,
+            action=lambda state: seen.append(
+                (state.inspect.syscall_name, state.solver.eval(state.regs.rax) == 39)
+            ),
+        )
+        state.step()
+        self.assertEqual(seen, [("getpid", True), ("getpid", False)])
+
+    def test_options(self):
+        with open(self.guest.program, "rb") as file:
+            project = angr.Project(file, main_opts={"custom_base_addr": 0x800000}, force_load_libs=[])
+        self.assertEqual(project.loader.main_object.mapped_base, 0x800000)
+        state = project.factory.entry_state()
+        state.options.STRICT_PAGE_ACCESS = True
+        self.assertTrue(state.options.STRICT_PAGE_ACCESS)
+        self.assertRaises(angr.SimSegfaultError, state.memory.load, 16, 1)
 
     def test_stashes(self):
         manager = self.guest.calling("square", self.number).run()

@@ -4,6 +4,7 @@
 #include "bindings/claripy/parts.h"
 #include "bindings/script/handles.h"
 #include "cpu/calling.h"
+#include "os/linux/abi/abi.h"
 #include "term/walk.h"
 
 namespace clew::python {
@@ -170,6 +171,14 @@ std::optional<Ast> call_stand_in(Path& path, const std::string& name, const nb::
   return result ? std::optional(bit_vector(*result)) : std::nullopt;
 }
 
+/// Of the call that the registers ask for.
+nb::object system_call_name(const Path& path) {
+  const Value number = path.state->thread().registers.get(path.project->arch().system_calls.number);
+  for (const auto& [known, name] : numbered_calls(*path.project->program().system().abi))
+    if (number.is(known)) return to_name(name);
+  return nb::none();
+}
+
 void bind_calls(nb::class_<Path>& path) {
   path.def("begin_call", begin)
       .def("finish_call", finish_call, "result"_a.none())
@@ -188,6 +197,7 @@ void bind_calls(nb::class_<Path>& path) {
            [](const Path& self, bool is_wide) {
              return bit_vector(call_result(self.machine(), is_wide ? 64 : self.project->arch().word_bits));
            })
+      .def("system_call_name", system_call_name)
       .def("restore_frame", restore_frame)
       .def("set_exited", [](const Path& self, bool has_exited) {
         self.state->ending.reset();
@@ -224,6 +234,10 @@ void bind_files(nb::class_<Path>& path) {
              return inode_at(*self.state, system(self), to_string(name));
            })
       .def("inode_of", [](const Path& self, int descriptor) { return inode_of(*self.state, descriptor); })
+      .def("set_size",
+           [](const Path& self, uint32_t inode, nb::handle size) {
+             set_size(self.machine(), inode, to_word(self.project->arch(), size));
+           })
       .def("descriptors", [](const Path& self) { return open_descriptors(*self.state); })
       .def("contents", [](const Path& self, uint32_t inode, bool pins) {
         return bit_vector(contents_of(self.machine(), inode, pins));

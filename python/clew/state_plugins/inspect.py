@@ -27,6 +27,7 @@ _EVENTS = {
     "call": ("function_address",),
     "return": ("function_address",),
     "fork": (),
+    "syscall": ("syscall_name",),
     "simprocedure": ("simprocedure_name", "simprocedure_addr", "simprocedure", "simprocedure_result"),
 }
 _ATTRIBUTES = {name for names in _EVENTS.values() for name in names}
@@ -182,8 +183,14 @@ def _step_instruction(state: SimState, size: int) -> SimSuccessors:
         if loaded is not value:
             overwritten.append((place, value))
             state.memory.store(place, loaded, length, order)
+    outline = state.project._native.outline(state._path, address, size, 1)
+    call = (state._path.system_call_name(),) if outline and outline[2] == "Ijk_Sys_syscall" else None
+    if call:
+        _fire(state, "syscall", BP_BEFORE, call)
     result = step_unseen(state, size, 1, [])
     for successor in result.successors + result.unconstrained_successors:
+        if call:
+            _fire(successor, "syscall", BP_AFTER, call)
         for place, value in overwritten:
             if not any(facts[0].identical(place) for facts, _ in writes):
                 successor.memory.store(place, value, endness=order)
@@ -231,7 +238,7 @@ def step_inspected(state: SimState, size: int, count: int, stops: list[int]) -> 
         _fire(state, "simprocedure", BP_BEFORE, (procedure.display_name, address, procedure, None))
     else:
         _fire(state, "irsb", BP_BEFORE, (address,))
-    is_close = not procedure and events & {"mem_read", "mem_write", "instruction"}
+    is_close = not procedure and events & {"mem_read", "mem_write", "instruction", "syscall"}
     is_scripted = state._path.hook is not None
     result = (_step_block if is_close and not state.project.loader.is_stand_in(address) else step_unseen)(
         state, size, count, stops

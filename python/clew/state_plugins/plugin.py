@@ -34,7 +34,7 @@ class SimStatePlugin:
         return lambda self, memo=None: copy(self, {} if memo is None else memo)
 
 
-class SimStateOptions(Partial):
+class SimStateOptions:
     """Refuses what Clew cannot do."""
 
     def __init__(self, state: SimState) -> None:
@@ -57,6 +57,15 @@ class SimStateOptions(Partial):
         self.add(name) if is_set else self.discard(name)
 
     __getitem__ = __contains__
+
+    def __getattr__(self, name: str) -> bool:
+        return getattr(sim_options, name) in self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "_state":
+            self.__dict__[name] = value
+        else:
+            self[getattr(sim_options, name)] = value
 
     def replace(self, names: frozenset[str]) -> None:
         """Makes those all the options."""

@@ -58,6 +58,9 @@ class SimSystemPosix(Partial):
             return
         contents = Concat(b"", given) if is_text else given.initial_content
         if contents is None:
+            if given.symbolic_size is not None:
+                notes.has_endless_stdin = False
+                self.state._path.set_size(STDIN_INODE, given.symbolic_size)
             return
         notes.has_endless_stdin = False
         if not is_text and not given.has_end:
@@ -133,7 +136,10 @@ class SimFilesystem(Partial):
             if contents is not None and not simfile.has_end:
                 contents = Concat(contents, BVS(f"file_{simfile.name}", 8 * _MORE_INPUT))
             self.state._path.add_file(os.fsencode(path), contents)
-            simfile.bind(self.state, self.state._path.inode_at(os.fsencode(path)))
+            inode = self.state._path.inode_at(os.fsencode(path))
+            simfile.bind(self.state, inode)
+            if simfile.symbolic_size is not None and inode is not None:
+                self.state._path.set_size(inode, simfile.symbolic_size)
         return True
 
     def get(self, path: str | bytes) -> SimFile | None:

@@ -31,10 +31,11 @@ class SimFile(Partial):
         **kwargs: Any,
     ) -> None:
         refuse("SimFile", kwargs, "seekable", "writable", "ident", "concrete")
+        self.symbolic_size = size if isinstance(size, BV) and size.symbolic else None
+        if self.symbolic_size is not None and content is not None:
+            raise unsupported("a SimFile with both content and a symbolic size")
         if isinstance(size, BV):
-            if size.symbolic:
-                raise unsupported("a symbolic size for a SimFile; leave out both the content and the size")
-            size = int(size.concrete_value)
+            size = None if size.symbolic else int(size.concrete_value)
         self.name = self.ident = name
         self.has_end = self._ends_by_default if has_end is None else has_end
         self.initial_content = None if content is None else Concat(b"", content)
@@ -79,6 +80,8 @@ class SimFile(Partial):
     @property
     def size(self) -> BV:
         """In bytes."""
+        if self.symbolic_size is not None:
+            return self.symbolic_size
         return BVV(len(self.load_all(pins=False)) // 8, self.state.arch.bits if self.state else 64)
 
     @property
@@ -98,8 +101,8 @@ class SimFile(Partial):
             and state._notes.has_endless_stdin
             and not len(self.load_all())
         ):
-            size = max(start + count, _LEAST_UNREAD)
-            state.posix.set_stdin(SimFileStream("stdin", BVS("stdin", 8 * size)))
+            length = max(start + count, _LEAST_UNREAD)
+            state.posix.set_stdin(SimFileStream("stdin", BVS("stdin", 8 * length)))
         return Concat(self.load_all(), bytes(start + count)).get_bytes(start, count) if count else BVV(b"")
 
     def read(self, pos: int, size: int) -> tuple[BV, int, int]:

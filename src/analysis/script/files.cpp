@@ -20,14 +20,20 @@ FileNode find(State& state, const System& system, const std::string& path) {
       .find(state.process().components.find<DescriptorTable>()->working_folder, path, true);
 }
 
+const Inode& inode_numbered(const State& state, uint32_t number) {
+  const std::vector<Inode>& inodes = state.components.find<FileOverlay>()->inodes;
+  if (number >= inodes.size()) throw UserError("the state has no such file");
+  return inodes[number];
+}
+
 /// What has been read, and a byte that has only been looked at if a line could not end there.
 std::vector<Value> read_bytes(Machine& machine, const Stream& stream) {
   std::vector<Value> bytes = used_bytes(machine, stream);
   const Lookahead& next = stream.next;
   if (!next.byte && next.presence == Lookahead::Presence::Present && !next.allowed.has('\n'))
     bytes.emplace_back(next.allowed.example(), 8);
-  // A file must be as long as the guest was told.
-  if (stream.id != InputId{} && stream.size)
+  // A file must be as long as the guest was told. Endless input has its bound for a size.
+  if (stream.size && !(stream.id == InputId{} && stream.size->is(stream.bound)))
     bytes.resize(std::max<size_t>(bytes.size(), machine.state().path.model().evaluate(*stream.size)),
                  Value(0, 8));
   return bytes;
@@ -102,11 +108,17 @@ std::vector<int> open_descriptors(const State& state) {
   return found;
 }
 
+void set_size(Machine& machine, uint32_t inode, Value size) {
+  const std::optional<InputId> input = inode_numbered(machine.state(), inode).input;
+  if (!input) throw UserError("the file has contents, and so a size");
+  add_condition(machine, ule(resize(size, 64), find_stream(machine, *input).bound));
+  edit_stream(machine, *input).size = resize(size, 32);
+}
+
 BitVector contents_of(Machine& machine, uint32_t inode, bool pins) {
-  const std::vector<Inode>& inodes = machine.state().components.find<FileOverlay>()->inodes;
-  if (inode >= inodes.size()) throw UserError("the state has no such file");
-  std::vector<Value> bytes = inodes[inode].data->values();
-  if (const std::optional<InputId> input = inodes[inode].input) {
+  const Inode& file = inode_numbered(machine.state(), inode);
+  std::vector<Value> bytes = file.data->values();
+  if (const std::optional<InputId> input = file.input) {
     const Model model = checked_path(machine).model();
     const Stream& stream = find_stream(machine, *input);
     bytes = read_bytes(machine, stream);

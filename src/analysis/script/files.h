@@ -21,6 +21,9 @@ std::optional<uint32_t> inode_at(State& state, const System& system, const std::
 std::optional<uint32_t> inode_of(const State& state, int descriptor);
 std::vector<int> open_descriptors(const State& state);
 
+/// Gives a file that is made as it is read a size, which is limited to the file's bound. Nothing may have
+/// been read.
+void set_size(Machine& machine, uint32_t inode, Value size);
 /// Input that is made as it is read has the length that the model gives it. With `pins`, so it stays.
 BitVector contents_of(Machine& machine, uint32_t inode, bool pins);
 
