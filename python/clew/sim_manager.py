@@ -163,6 +163,7 @@ class SimulationManager(Stashes):
         explorers = [tech for tech in self._techniques if type(tech) is Explorer]
         merges = [tech for tech in self._techniques if type(tech) is Veritesting]
         is_plain = len(explorers) <= 1 and all(type(tech) in _NATIVE for tech in self._techniques)
+        found, unusual, work = self._count_found(), len(self._unusual), self._work
         if is_plain and not (until or kwargs or self._save_unsat or (merges and n is not None)):
             if not self.complete():
                 self._run_engine(stash, n, explorers[0] if explorers else None, bool(merges))
@@ -173,17 +174,14 @@ class SimulationManager(Stashes):
                 steps += 1
                 if until and until(self):
                     return self
-        # The engine would get round what a script's own functions and techniques rule out.
+        # Older states lack what the script has done since, and the engine would get round its techniques.
         is_free = not kwargs and all(type(tech) in (*_NATIVE, DFS) for tech in self._techniques)
-        if (
-            is_free
-            and n is None
-            and len(explorers) == 1
-            and self._has_failed(stash)
-            and explorers[0].has_goal
-        ):
-            self._run_engine(stash, None, explorers[0], False, self._work)
-        self._warn_of_numbers(stash)
+        if is_free and n is None and len(explorers) == 1 and explorers[0].has_goal:
+            if self._count_found() == found and self._unusual[unusual:] and not self._verified(stash):
+                paths, self._unusual[unusual:] = self._unusual[unusual:], []
+                self._run_engine(stash, None, explorers[0], False, (paths, self._work - work))
+        if self._count_found() == found:
+            self._warn_of_numbers(stash)
         return self
 
     def take_unusual(self) -> list[SimState]:
@@ -195,18 +193,13 @@ class SimulationManager(Stashes):
     def _leave_aside(self, paths: list[script.Path]) -> None:
         self._unusual += paths[: _MOST_UNUSUAL - len(self._unusual)]
 
-    def _has_failed(self, stash: str) -> bool:
-        """Whether only unusual paths are left, and nothing has been found."""
-        if not self._unusual or self._verified(stash):
-            return False
-        return not any(self._stashes[tech.find_stash] for tech in self._techniques if type(tech) is Explorer)
+    def _count_found(self) -> int:
+        return sum(len(self._stashes[tech.find_stash]) for tech in self._techniques if type(tech) is Explorer)
 
     def _warn_of_numbers(self, stash: str) -> None:
-        if (
-            not self._has_warned
-            and self._has_failed(stash)
-            and any(path.has_other_number for path in self._unusual)
-        ):
+        if self._has_warned or not self._unusual or self._verified(stash):
+            return
+        if any(path.has_other_number for path in self._unusual):
             self._has_warned = True
             warn(
                 "a symbolic argument had to be concrete, and not all its values were followed; "
@@ -214,12 +207,16 @@ class SimulationManager(Stashes):
             )
 
     def _run_engine(
-        self, stash: str, rounds: int | None, explorer: Explorer | None, merges: bool, work: int | None = None
+        self,
+        stash: str,
+        rounds: int | None,
+        explorer: Explorer | None,
+        merges: bool,
+        retry: tuple[list[script.Path], int] | None = None,
     ) -> None:
-        """With the `work` that a search has taken, it goes on from the unusual paths instead."""
-        project, paths = self._project, [state._path for state in self._fetch_unverified(stash)]
-        if work is not None:
-            paths, self._unusual, self._work = self._unusual, [], 0
+        """A `retry` is the unusual paths to go on from instead, and the work that has led to them."""
+        project = self._project
+        paths, work = retry or ([state._path for state in self._fetch_unverified(stash)], None)
         goal: Goal = ([], [], False, None, 0, None) if explorer is None else explorer.goal(self)
         results: list[list[script.Path]] = []
         stops = goal[0] + goal[1]

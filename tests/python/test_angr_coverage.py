@@ -29,12 +29,18 @@ class Paths(unittest.TestCase):
         self.assertEqual(won.solver.eval_one(self.number), 3)
 
     def test_explore_tries_the_other_numbers(self):
-        for techniques, steps in (([], 0), ([], 6), ([angr.exploration_techniques.DFS()], 0)):
-            manager = self.guest.calling("close_one", self.number).run(n=steps)
+        for techniques in ([], [angr.exploration_techniques.DFS()]):
+            manager = self.guest.calling("close_one", self.number)
             for technique in techniques:
                 manager.use_technique(technique)
             found = manager.explore(find=self.guest["win"]).one_found
             self.assertEqual(found.solver.eval_one(self.number % 32), 21)
+
+    def test_explore_does_not_go_back_behind_the_script(self):
+        manager = self.guest.calling("close_one", self.number).explore(find=self.guest["judge"])
+        manager.move("found", "active").one_active.add_constraints(self.number % 32 != 21)
+        with self.assertLogs("angr"):
+            self.assertEqual(manager.explore(find=self.guest["win"]).found, [])
 
     def test_run_tells_of_the_other_numbers_and_keeps_them(self):
         manager = self.guest.calling("close_one", self.number)

@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 
 _HARMLESS = ("inspect", "disable_actions", "action", "priv")
 _IS_BIG = {None: True, "Iend_BE": True, "Iend_LE": False}
-# Each flag's bit in the word that holds them all.
-_X86_FLAGS = {"of": 11, "sf": 7, "zf": 6, "af": 4, "pf": 2, "cf": 0}
-_ARM_FLAGS = {"nf": 31, "zf": 30, "cf": 29, "vf": 28}
-_FLAGS = {"X86": _X86_FLAGS, "AMD64": _X86_FLAGS, "ARMEL": _ARM_FLAGS, "AARCH64": _ARM_FLAGS}
 
 
 class SimMemory(Partial):
@@ -147,9 +143,7 @@ class SimRegisters(Partial):
         arch = self.state.arch
         value = self.state._path.get_register(arch.register_aliases.get(name, name))
         if value is None:
-            value = BVV(0, arch.bits)
-            for flag, bit in self._flags(name).items():
-                value |= self.load(flag).zero_extend(arch.bits - 1) << bit
+            raise missing(f"the register {arch.name}", name)
         return value if size is None else value[8 * size - 1 : 0]
 
     def store(self, name: str, data: BV | FP | bytes | int, **kwargs: Any) -> None:
@@ -157,14 +151,7 @@ class SimRegisters(Partial):
         if kwargs:
             refuse("registers.store", kwargs, *_HARMLESS)
         if not self.state._path.set_register(self.state.arch.register_aliases.get(name, name), data):
-            word = BVV(data, self.state.arch.bits) if isinstance(data, int) else Concat(b"", data)  # type: ignore[arg-type]
-            for flag, bit in self._flags(name).items():
-                self.store(flag, word[bit])
-
-    def _flags(self, name: str) -> dict[str, int]:
-        if name not in ("eflags", "rflags", "flags") or self.state.arch.name not in _FLAGS:
             raise missing(f"the register {self.state.arch.name}", name)
-        return _FLAGS[self.state.arch.name]
 
 
 class SimRegNameView:

@@ -41,18 +41,36 @@ std::vector<Slot> vector_slots(const Arch& arch, const RegisterNames& names, std
   return slots;
 }
 
-/// x86 and both ARMs keep their flags in the same four slots, the first of which is 0 for a plain word.
-void write_flag(Machine& machine, const RegisterNames& names, const NamedRegister& flag, Value value) {
-  using Places = std::vector<std::pair<const char*, unsigned>>;
-  const Places places = names.find("nf")
-                            ? Places{{"nf", 31}, {"zf", 30}, {"cf", 29}, {"vf", 28}}
-                            : Places{{"of", 11}, {"sf", 7}, {"zf", 6}, {"af", 4}, {"pf", 2}, {"cf", 0}};
+using FlagPlaces = std::vector<std::pair<const NamedRegister*, unsigned>>;
+
+/// Each flag, and its bit in the word that holds them all.
+FlagPlaces flag_places(const RegisterNames& names) {
+  using Bits = std::vector<std::pair<const char*, unsigned>>;
+  FlagPlaces places;
+  for (const auto& [name, bit] :
+       names.find("nf") ? Bits{{"nf", 31}, {"zf", 30}, {"cf", 29}, {"vf", 28}}
+                        : Bits{{"of", 11}, {"sf", 7}, {"zf", 6}, {"af", 4}, {"pf", 2}, {"cf", 0}})
+    if (const NamedRegister* flag = names.find(name); flag && flag->kind == NamedRegister::Kind::Flag)
+      places.emplace_back(flag, bit);
+  return places;
+}
+
+bool is_flags_word(const RegisterNames& names, std::string_view name) {
+  return (name == "flags" || name == "eflags" || name == "rflags") && !flag_places(names).empty();
+}
+
+/// With `value` in the place of the flag `changed`.
+Value flags_word(Machine& machine, const RegisterNames& names, const NamedRegister* changed = nullptr,
+                 Value value = {}) {
   const ForkDropper dropper{machine};
   Value word = machine.word(0);
-  for (const auto& [name, bit] : places) {
-    const NamedRegister* each = names.find(name);
-    word = word | resize(each == &flag ? value : each->read(machine), word.width()) << bit;
-  }
+  for (const auto& [flag, bit] : flag_places(names))
+    word = word | resize(flag == changed ? value : flag->read(machine), word.width()) << bit;
+  return word;
+}
+
+/// x86 and both ARMs keep their flags in the same four slots, the first of which is 0 for a plain word.
+void set_flags(Machine& machine, Value word) {
   for (const Slot slot : {x86_slot::cc_op, x86_slot::cc_dep1, x86_slot::cc_dep2, x86_slot::cc_ndep})
     machine.registers().set(slot, resize(slot == x86_slot::cc_dep1 ? word : machine.word(0),
                                          machine.registers().get(slot).width()));
@@ -139,6 +157,7 @@ std::optional<BitVector> read_register(Machine& machine, const RegisterNames& na
     if (found->kind != NamedRegister::Kind::Pc) return found->read(machine);
     return machine.state().thread().pending_jump.value_or(machine.word(machine.pc()));
   }
+  if (is_flags_word(names, name)) return flags_word(machine, names);
   BitVector whole;
   for (const Slot slot : vector_slots(machine.arch(), names, name))
     whole.append(machine.registers().get(slot));
@@ -148,14 +167,18 @@ std::optional<BitVector> read_register(Machine& machine, const RegisterNames& na
 void write_register(Machine& machine, const RegisterNames& names, std::string_view name,
                     const BitVector& value) {
   const NamedRegister* found = names.find(name);
-  if (!found) {
+  if (!found && is_flags_word(names, name)) {
+    uint64_t mask = 0;
+    for (const auto& [flag, bit] : flag_places(names)) mask |= uint64_t{1} << bit;
+    set_flags(machine, value.value() & mask);
+  } else if (!found) {
     for (size_t limb = 0; const Slot slot : vector_slots(machine.arch(), names, name))
       machine.registers().set(slot, value.limbs()[limb++]);
   } else if (found->kind == NamedRegister::Kind::Pc) {
     machine.state().thread().pending_jump.reset();
     machine.jump(value.value());
   } else if (found->kind == NamedRegister::Kind::Flag) {
-    write_flag(machine, names, *found, value.value());
+    set_flags(machine, flags_word(machine, names, found, value.value()));
   } else {
     const Value old = machine.registers().get(found->slot);
     const unsigned end = found->low_bit + found->width;
