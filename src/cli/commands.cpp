@@ -61,15 +61,19 @@ int status_of(const Replay& replay) {
   return replay.reached ? success : replay.outcome.kind == Outcome::Kind::Incomplete ? incomplete : negative;
 }
 
+/// With the bug's report, if it is met again.
+std::pair<Replay, std::string> replay_bug(const SavedResult& saved, const EngineOptions& options,
+                                          StopFlag& stop) {
+  std::string output;
+  const Exploration run = examine(saved.launch, saved.bug->checks, saved.bug->claim, options, stop, &output);
+  return {as_replay(run, std::move(output)), run.bugs.empty() ? "" : '\n' + to_text(run.bugs[0])};
+}
+
 Report replay_command(const Invocation& invocation, StopFlag& stop) {
   const SavedResult saved = open_result(invocation);
   if (saved.bug) {
-    std::string output;
-    const Exploration run =
-        examine(saved.launch, saved.bug->checks, saved.bug->claim, invocation.options, stop, &output);
-    const Replay result = as_replay(run, std::move(output));
-    return {status_of(result), to_json(result),
-            to_text(result) + (run.bugs.empty() ? "" : '\n' + to_text(run.bugs[0]))};
+    const auto [result, report] = replay_bug(saved, invocation.options, stop);
+    return {status_of(result), to_json(result), to_text(result) + report};
   }
   const Replay result = replay(saved.launch, saved.goals, invocation.options, stop);
   return {status_of(result), to_json(result), to_text(result)};
@@ -77,9 +81,19 @@ Report replay_command(const Invocation& invocation, StopFlag& stop) {
 
 Report explain_command(const Invocation& invocation, StopFlag& stop) {
   const SavedResult saved = open_result(invocation);
-  if (saved.bug) throw UserError("explain takes an answer of solve; a bug's folder is for clew replay");
-  const Explanation result = explain(saved.launch, saved.goals, invocation.options, stop, saved.given);
-  return {result.cut_short ? incomplete : status_of(result.replay), to_json(result), to_text(result)};
+  if (saved.bug && (saved.launch.call == fuzz_target || !harness_objects(saved.launch).empty()))
+    throw UserError("explain cannot follow the inputs of a harness; its bugs are for clew replay");
+  const auto [checked, report] =
+      saved.bug ? replay_bug(saved, invocation.options, stop) : std::pair<Replay, std::string>();
+  Explanation result = explain(saved.launch, saved.bug ? Goals{.find_crash = true} : saved.goals,
+                               invocation.options, stop, saved.given);
+  if (saved.bug) {
+    result.replay = checked;
+    result.replay.assumptions.emplace_back(
+        "the steps are those of a run without checks, which goes on after the bug unless it dies there");
+  }
+  return {result.cut_short ? incomplete : status_of(result.replay), to_json(result),
+          to_text(result) + report};
 }
 
 Report run_command(const Invocation& invocation, StopFlag& stop) {

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import CLEW, HERE, SCRATCH, Case, build, clew, libraries, run_answer
 
 SANITIZE = "-g -O0 -fsanitize=address,undefined,float-divide-by-zero -fno-sanitize-recover=all"
-HEAP = ["index", "underflow", "size", "string", "unterminated", "copy", "read"]
+HEAP = ["index", "underflow", "size", "string", "unterminated", "copy", "read", "number", "byte", "caseless"]
 KINDS = {
     **{f"heap_{name}": "out-of-bounds" for name in HEAP},
     **{f"stack_{name}": "out-of-bounds" for name in ["index", "walk", "string", "scan", "print"]},
@@ -78,6 +78,26 @@ class Checks(Case):
 
     def test_unoptimised_code_is_checked_across_calls(self):
         self.assert_real(self.bug_in("stack_descent"))
+        self.assert_real(self.bug_in("global_passed"))
+
+    def test_a_negative_index(self):
+        self.assertIn("offset -4 of the local variable table", self.bug_in("stack_before")["description"])
+
+    def test_a_search_runs_off_its_block(self):
+        for name in ("heap_word", "heap_span"):
+            self.assertNotIn(0, bytes.fromhex(self.bug_in(name)["inputs"]["stdin"])[:4])
+
+    def test_what_the_cxx_library_reads_for_the_program(self):
+        bugs = self.explore(build("strings.cpp", "-g -O0"), "--stdin", "2")["bugs"]
+        self.assertEqual(sorted(bug["kind"] for bug in bugs), ["out-of-bounds", "use-after-free"])
+        for bug in bugs:
+            self.assertIn(b"Sanitizer", run_answer(build("strings.cpp", SANITIZE), bug["inputs"]).stderr)
+
+    def test_a_bug_is_explained(self):
+        result = json.loads(clew("explain", self.bug_in("double_free")["saved"], "--json").stdout)
+        self.assertIn("double-free", result["reached"])
+        lines = [step["source_text"] for step in result["steps"] if "free(" in step.get("source_text", "")]
+        self.assertEqual(lines, ["if (in[0] == 'a') free(escaped);", "if (in[1] == 'b') free(escaped);"])
 
     def test_the_buffers_of_a_called_function(self):
         for arch in ("x86_64", "i686"):

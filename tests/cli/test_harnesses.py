@@ -101,6 +101,8 @@ class Klee(Case):
         self.assertEqual(result["status"], "complete")
         self.assertEqual({len(test["inputs"]["args"]) for test in result["tests"]}, {1, 2, 3})
         objects = read_ktest(result["bugs"][0]["saved"] + "/test.ktest")[1]
+        self.assertEqual(list(objects)[2:], ["A_data", "A_data_stat", "stdin", "stdin_stat"])
+        del objects["A_data_stat"], objects["stdin_stat"]
         self.assertEqual(objects, {"arg00": b"-f\0", "arg01": b"A\0", "A_data": b"key", "stdin": b"!"})
         again = self.explore(program, "--seeds", f"{result['saved']}/ktests", "--only-seeds", "--", *words)
         self.assertEqual((again["coverage"], len(again["bugs"])), (result["coverage"], 1))

@@ -138,7 +138,9 @@ Seed Seeds::ktest_seed(const std::string& path) const {
                                                                 : input_key(launch, id));
     if (object == test.objects.end()) return std::string();
     std::string bytes = std::move(object->bytes);
+    const std::string status = status_object(object->name);
     test.objects.erase(object);
+    if (const auto found = find(status); found != test.objects.end()) test.objects.erase(found);
     return bytes;
   });
   seed.objects = test.objects;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define CASE __attribute__((noinline)) static void
@@ -35,6 +36,28 @@ CASE heap_unterminated(void) { sink = strlen(memcpy(block(6), in, 6)); }
 CASE heap_copy(void) { use(memcpy(block(20), in, in[0] % 22)); }
 
 CASE heap_read(void) { sink = read(0, block(4), 6); }
+
+CASE heap_number(void) { sink = atoi(memcpy(block(3), in, 3)); }
+
+CASE heap_byte(void) { use(memchr(memcpy(block(4), in, 4), ':', 5)); }
+
+CASE heap_word(void) { use(strstr(memcpy(block(4), in, 4), "ab")); }
+
+CASE heap_span(void) { sink = strcspn(memcpy(block(4), in, 4), "\r\n"); }
+
+CASE heap_caseless(void) { sink = strcasecmp(memcpy(block(3), in, 3), "GET"); }
+
+CASE stack_before(void) {
+  int table[10] = {0}, index = 0;
+  if (in[0] == 'b') index = -1;
+  sink = table[index];
+}
+
+__attribute__((noinline)) static void put(int* table, int index) { table[index] = 1; }
+
+CASE global_passed(void) {
+  if (in[0] == 'g') put(scores, 10 + sink);
+}
 
 CASE global_index(void) {
   if (in[0] <= 10) scores[in[0]] = 1;
@@ -177,38 +200,19 @@ int main(int count, char** words) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {ENTRY(heap_index),
-               ENTRY(heap_underflow),
-               ENTRY(heap_size),
-               ENTRY(heap_string),
-               ENTRY(heap_unterminated),
-               ENTRY(heap_copy),
-               ENTRY(heap_read),
-               ENTRY(global_index),
-               ENTRY(stack_index),
-               ENTRY(stack_walk),
-               ENTRY(stack_smash),
-               ENTRY(endless),
-               ENTRY(stack_descent),
-               ENTRY(stack_string),
-               ENTRY(stack_scan),
-               ENTRY(stack_print),
-               ENTRY(after_free),
-               ENTRY(after_realloc),
-               ENTRY(double_free),
-               ENTRY(invalid_free),
-               ENTRY(null_pointer),
-               ENTRY(division),
-               ENTRY(assertion),
-               ENTRY(aborts),
-               ENTRY(illegal),
-               ENTRY(jump),
-               ENTRY(format),
-               ENTRY(recursion),
-               ENTRY(leak),
-               ENTRY(uninitialized),
-               ENTRY(signed_overflow),
-               ENTRY(float_division)};
+  } cases[] = {ENTRY(heap_index),    ENTRY(heap_underflow),    ENTRY(heap_size),
+               ENTRY(heap_string),   ENTRY(heap_unterminated), ENTRY(heap_copy),
+               ENTRY(heap_read),     ENTRY(heap_number),       ENTRY(heap_byte),
+               ENTRY(heap_word),     ENTRY(heap_span),         ENTRY(heap_caseless),
+               ENTRY(stack_before),  ENTRY(global_passed),     ENTRY(global_index),
+               ENTRY(stack_index),   ENTRY(stack_walk),        ENTRY(stack_smash),
+               ENTRY(endless),       ENTRY(stack_descent),     ENTRY(stack_string),
+               ENTRY(stack_scan),    ENTRY(stack_print),       ENTRY(after_free),
+               ENTRY(after_realloc), ENTRY(double_free),       ENTRY(invalid_free),
+               ENTRY(null_pointer),  ENTRY(division),          ENTRY(assertion),
+               ENTRY(aborts),        ENTRY(illegal),           ENTRY(jump),
+               ENTRY(format),        ENTRY(recursion),         ENTRY(leak),
+               ENTRY(uninitialized), ENTRY(signed_overflow),   ENTRY(float_division)};
   if (count != 2 || read(0, in, 16) != 16) return 0;
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i)
     if (strcmp(words[1], cases[i].name) == 0) cases[i].run();

@@ -58,6 +58,29 @@ CASE backwards() {
   for (int i = 16; i > in[1] % 4; --i) b[i - 1] = a[16 - i];
 }
 
+__attribute__((noinline)) static int index_at_once(int index) {
+  int table[3] = {1, 2, 3};
+  int number = 0;
+  const int* pointer = &number;
+  table[index] = *pointer;
+  return table[2];
+}
+
+CASE from_the_end() {
+  int a = 1, b = 2, low[4] = {}, high[4] = {};
+  for (long i = 1; i <= 4; ++i)
+    sink = reinterpret_cast<char*>(&a + 1)[-i] + reinterpret_cast<char*>(&b + 1)[-i] + (low + 4)[-i] +
+           (high + 4)[-i] + (first + 8)[-i] + (second + 8)[-i] + index_at_once(i % 3);
+}
+
+CASE early_stops() {
+  char* field = static_cast<char*>(memcpy(malloc(4), "12x:", 4));
+  use(field);
+  sink = atoi(field) + strtol(field, nullptr, 2) + strspn(field, "12") + strcasecmp(field, "12Y");
+  use(strchr(field, ':')), use(memchr(field, 'x', 99));
+  free(field);
+}
+
 CASE shared_slots() {
   if (in[1] & 1) {
     char small[40];
@@ -155,7 +178,8 @@ CASE arithmetic() {
 }
 
 int main() {
-  void (*const cases[])() = {folded_bases, chosen_pointers, backwards,  shared_slots, short_strings,
-                             callbacks,    unwinding,       containers, arithmetic};
-  if (read(0, in, 4) == 4 && in[0] < 9) cases[in[0]]();
+  void (*const cases[])() = {folded_bases,  chosen_pointers, backwards,  shared_slots,
+                             short_strings, callbacks,       unwinding,  containers,
+                             arithmetic,    from_the_end,    early_stops};
+  if (read(0, in, 4) == 4 && in[0] < std::size(cases)) cases[in[0]]();
 }

@@ -27,6 +27,11 @@ constexpr struct {
 /// Nothing is mapped below this, so a null pointer with an offset ends up there.
 constexpr uint64_t null_pages = 1 << 16;
 
+bool is_called_from(Machine& machine, const Module& module) {
+  const Value back = CallFrame(machine).return_address();
+  return back.is_concrete() && module.holds(back.number());
+}
+
 } // namespace
 
 Checkers::Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks,
@@ -54,15 +59,26 @@ void Checkers::start(Machine& machine) {
   std::set<std::string_view> imports;
   for (const Module& module : code_.own_modules())
     for (const std::string_view name : module.image->imports()) imports.insert(name);
+  const auto cxx = std::ranges::find_if(code_.libraries(), [](const Module& module) {
+    return module.name.starts_with("libstdc++.") || module.name.starts_with("libc++.");
+  });
+  const Module* cxx_library = cxx != code_.libraries().end() ? &*cxx : nullptr;
   for (const Module& module : code_.libraries()) {
     if (is_replaceable)
       for (const std::string_view name : Allocator::functions())
         hook(module, name, allocator_.hook_for(name));
-    for (const Contract& contract : contracts())
+    for (const Contract& contract : contracts()) {
+      const Module* client = serves_cxx_library(contract) ? cxx_library : nullptr;
       for (const std::string& name : libc::forms_of(contract.function))
-        if (code_.is_static() || imports.contains(name))
-          hook(module, name,
-               [this, &contract](Machine& called) { check_call(called, bounds(called), contract, claim_); });
+        if (code_.is_static() || imports.contains(name) || client)
+          hook(module, name, [this, &contract, client](Machine& called) {
+            // A static program may have a function of its own by that name.
+            if (code_.is_program(called.pc()) && contract.arguments != "!") return;
+            if (is_direct_call(called) || contract.arguments == "!" ||
+                (client && is_called_from(called, *client)))
+              check_call(called, bounds(called), contract, claim_);
+          });
+    }
   }
   for (const std::vector<Module>* modules : {&code_.libraries(), &code_.own_modules()})
     for (const Module& module : *modules)

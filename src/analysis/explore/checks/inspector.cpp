@@ -69,18 +69,25 @@ std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, co
       holder.is_concrete() && holder.number() - stack_pointer(machine_) < largest_frame;
   const uint64_t base = is_local_pointer ? pointer : (pointer + step.constant) & low_mask(width);
   const std::optional<MemoryObject> object = bounds_.object_at(base);
-  if (!object || !object->is_variable() || to_signed(use.address.number() - base, width) < 0)
-    return std::nullopt;
+  if (!object || !object->is_variable()) return std::nullopt;
+  const int64_t offset = to_signed(use.address.number() - base, width);
 
   const bool is_named = cell.kind != Cell::Kind::Memory && step.addends.size() == 1U + (pointer != 0) &&
                         step.constants <= 1 && base == object->start &&
                         object->size.number() > use.size.number();
-  if (is_local_pointer) return object;
+  if (is_local_pointer) return offset >= 0 ? object : std::nullopt;
+  // A pointer that was passed in may be the end of what lies before.
+  const bool is_global = object->kind == MemoryObject::Kind::Global;
+  if (!is_named || (offset < 0 && (step.constants == 0 || -offset > static_cast<int64_t>(longest_step) ||
+                                   (is_global && machine_.memory().accessible(base, 1, Write) == 0))))
+    return std::nullopt;
   // What the index of a global has subtracted from it is folded into the base, which may then be the global
-  // before.
-  const std::optional<MemoryObject> reached =
-      object->kind == MemoryObject::Kind::Global ? bounds_.object_at(use.address.number()) : std::nullopt;
-  return is_named && (!reached || reached->size.number() <= use.size.number()) ? object : std::nullopt;
+  // before. And the start of any variable may be the end of an array.
+  const std::optional<MemoryObject> reached = offset < 0 || (is_global && step.constants != 0)
+                                                  ? bounds_.object_at(use.address.number())
+                                                  : std::nullopt;
+  return reached && reached->is_variable() && reached->size.number() > use.size.number() ? std::nullopt
+                                                                                         : object;
 }
 
 void Inspector::check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
@@ -94,6 +101,13 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
         magnitude(value.number(), width) >
             std::max(magnitude(pointer, width), magnitude(step.constant & low_mask(width), width)))
       pointer = value.number(), cell = addend.cell;
+  // The frame pointer and the stack pointer lead to any place in a frame.
+  const auto is_own = [&](Slot slot) {
+    return cell == Cell{Cell::Kind::Register, slot} ||
+           (cell.kind != Cell::Kind::Memory && machine_.registers().get(slot).is(pointer));
+  };
+  const bool is_carried =
+      running_->frame_pointer && !is_own(machine_.arch().stack_pointer) && !is_own(*running_->frame_pointer);
   if (running_->replaces(cell)) cell = {};
 
   const CallStack& stack = call_stack(machine_);
@@ -109,12 +123,7 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   if (!meant && goes_on && address + longest_step >= last->start && address < last->end + longest_step)
     meant = bounds_.object_at(last->start);
   if (!meant) meant = indexed_variable(use, step, pointer, cell);
-  // The frame pointer and the stack pointer lead to any place in a frame.
-  const bool is_in_own_frame =
-      running_->frame_pointer &&
-      (pointer == stack_pointer(machine_) || machine_.registers().get(*running_->frame_pointer).is(pointer));
-  if (!meant && running_->frame_pointer && (cell.kind == Cell::Kind::Memory || !is_in_own_frame))
-    meant = bounds_.overrun_local(address);
+  if (!meant && is_carried) meant = bounds_.overrun_local(address);
   if (meant) bounds_.check_inside(use, *meant);
   if (machine_.state().ending) return;
 

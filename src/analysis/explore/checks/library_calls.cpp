@@ -14,6 +14,11 @@ namespace {
 // s     a string, which is read to its end
 // t     a string, of which at most n bytes are read
 // c     a string that is compared with the other, to the first difference, and for at most n bytes
+// C     the same, but that case does not count
+// h     a string that is searched for the byte k, or for the string s; H is n bytes of any kind
+// p, P  a string that is read while its bytes are in the string s, or while they are not
+// i     a number, in the base x if there is one
+// l     a wide string, of which at most n characters are read
 // b     at least its first byte is read, unless n is 0
 // d     is written for as far as the function comes; a is first read as a string
 // f, g  the format of a printf or a scanf; v is that of a vprintf
@@ -26,7 +31,7 @@ constexpr Contract table[] = {{"memcpy", "wrn"},
                               {"explicit_bzero", "wn"},
                               {"memcmp", "rrn"},
                               {"bcmp", "rrn"},
-                              {"memchr", "b-n"},
+                              {"memchr", "Hkn"},
                               {"memrchr", "r-n"},
                               {"strlen", "s"},
                               {"strnlen", "tn"},
@@ -40,25 +45,33 @@ constexpr Contract table[] = {{"memcpy", "wrn"},
                               {"strncat", "atn"},
                               {"strcmp", "cc"},
                               {"strncmp", "ccn"},
-                              {"strcasecmp", "bb"},
-                              {"strncasecmp", "bbn"},
-                              {"strchr", "b"},
+                              {"strcasecmp", "CC"},
+                              {"strncasecmp", "CCn"},
+                              {"strchr", "hk"},
+                              {"strchrnul", "hk"},
                               {"strrchr", "s"},
-                              {"strstr", "bs"},
-                              {"strspn", "bs"},
-                              {"strcspn", "bs"},
-                              {"strpbrk", "bs"},
-                              {"atoi", "b"},
-                              {"atol", "b"},
-                              {"atof", "b"},
-                              {"strtol", "b"},
-                              {"strtoul", "b"},
-                              {"strtod", "b"},
-                              {"wcslen", "b"},
-                              {"wcscpy", "db"},
-                              {"wcsncpy", "dbn"},
-                              {"wcscat", "db"},
-                              {"wcsncat", "dbn"},
+                              {"strstr", "hs"},
+                              {"strspn", "ps"},
+                              {"strcspn", "Ps"},
+                              {"strpbrk", "Ps"},
+                              {"strtok", "Ps"},
+                              {"strtok_r", "Ps"},
+                              {"strcoll", "cc"},
+                              {"atoi", "i"},
+                              {"atol", "i"},
+                              {"atoll", "i"},
+                              {"atof", "i"},
+                              {"strtol", "i-x"},
+                              {"strtoll", "i-x"},
+                              {"strtoul", "i-x"},
+                              {"strtoull", "i-x"},
+                              {"strtod", "i"},
+                              {"strtof", "i"},
+                              {"wcslen", "l"},
+                              {"wcscpy", "dl"},
+                              {"wcsncpy", "dln"},
+                              {"wcscat", "dl"},
+                              {"wcsncat", "dln"},
                               {"wmemset", "d"},
                               {"wmemcpy", "dbn"},
                               {"puts", "s"},
@@ -76,12 +89,24 @@ constexpr Contract table[] = {{"memcpy", "wrn"},
                               {"recv", "-d"},
                               {"recvfrom", "-d"},
                               {"getcwd", "d"},
+                              {"readlink", "sd"},
+                              {"realpath", "sd"},
+                              {"gethostname", "d"},
+                              {"strftime", "d-s"},
+                              {"inet_ntop", "--d"},
+                              {"getenv", "s"},
+                              {"perror", "s"},
                               {"printf", "f"},
                               {"fprintf", "-f"},
                               {"dprintf", "-f"},
                               {"sprintf", "df"},
                               {"snprintf", "d-f"},
                               {"syslog", "-f"},
+                              {"asprintf", "-f"},
+                              {"warn", "f"},
+                              {"warnx", "f"},
+                              {"err", "-f"},
+                              {"errx", "-f"},
                               {"__printf_chk", "-f"},
                               {"__fprintf_chk", "--f"},
                               {"__sprintf_chk", "d--f"},
@@ -89,6 +114,8 @@ constexpr Contract table[] = {{"memcpy", "wrn"},
                               {"vprintf", "v"},
                               {"vfprintf", "-v"},
                               {"vsprintf", "dv"},
+                              {"vasprintf", "-v"},
+                              {"vsyslog", "-v"},
                               {"vsnprintf", "d-v"},
                               {"scanf", "g"},
                               {"fscanf", "-g"},
@@ -132,7 +159,14 @@ private:
                ? machine_.simplify(machine_.memory().read(address, 1))
                : Value(0, 8);
   }
-  void check_string(Value address, Value limit, std::optional<uint64_t> other = std::nullopt) const;
+  /// `goes_on` says whether the function reads past the byte at an offset from the start.
+  using GoesOn = std::function<Value(uint64_t start, uint64_t offset)>;
+  void check_scan(Value address, Value limit, const GoesOn& goes_on) const;
+  void check_string(Value address, Value limit) const {
+    check_scan(address, limit,
+               [&](uint64_t start, uint64_t offset) { return ne(byte_at(start + offset), 0); });
+  }
+  GoesOn rule_for(char letter, unsigned index) const;
   bool check_control(uint64_t format, const std::optional<Claim>& claim) const;
   void check_printed(std::string_view format, unsigned index, libc::Passed how) const;
   void add_scanned(std::string_view format, unsigned index);
@@ -148,7 +182,7 @@ private:
   std::vector<uint64_t> receivers_;
 };
 
-void CallCheck::check_string(Value address, Value limit, std::optional<uint64_t> other) const {
+void CallCheck::check_scan(Value address, Value limit, const GoesOn& goes_on) const {
   check(address, ite(eq(limit, 0), limit, call_.word(1)), Read);
   if (machine_.state().ending || address.is_symbolic()) return;
   const uint64_t start = address.number();
@@ -159,15 +193,62 @@ void CallCheck::check_string(Value address, Value limit, std::optional<uint64_t>
   if (most > longest && room.is_symbolic()) return;
   Value runs_on = ult(room, limit);
   uint64_t size = 0;
-  while (size < most && !byte_at(start + size++).is(0)) {
+  while (size < most && !runs_on.is(0) && !goes_on(start, size++).is(0)) {
   }
-  for (uint64_t i = size; i-- > 0 && !runs_on.is(0);) {
-    const Value byte = byte_at(start + i);
-    runs_on = runs_on &
-              (ule(room, i) | (ne(byte, 0) & (other ? eq(byte, byte_at(*other + i)) : Value::truth(true))));
-  }
+  for (uint64_t i = size; i-- > 0 && !runs_on.is(0);) runs_on = runs_on & (ule(room, i) | goes_on(start, i));
   if (!runs_on.is(0))
     bounds_.check_inside({address, ite(runs_on, room + 1, call_.word(0)), Read, contract_.function}, *object);
+}
+
+/// Each holds only where the function is sure to go on.
+CallCheck::GoesOn CallCheck::rule_for(char letter, unsigned index) const {
+  const auto by_byte = [this](const std::function<Value(Value byte, uint64_t offset)>& passes) -> GoesOn {
+    return [this, passes](uint64_t start, uint64_t offset) {
+      const Value byte = byte_at(start + offset);
+      return ne(byte, 0) & passes(byte, offset);
+    };
+  };
+  switch (letter) {
+  case 'c':
+  case 'C':
+    return by_byte([this, letter, other = call_.pointer(1 - index)](Value byte, uint64_t offset) {
+      const auto folded = [&](Value one) {
+        return letter == 'C' ? ite(within(one, 'A', 'Z'), one + 32, one) : one;
+      };
+      return eq(folded(byte), folded(byte_at(other + offset)));
+    });
+  case 'H':
+    return [this, sought = resize(argument('k', 0), 8)](uint64_t start, uint64_t offset) {
+      return ne(byte_at(start + offset), sought);
+    };
+  case 'h': {
+    const bool is_string = contract_.arguments[index + 1] == 's';
+    const Value sought = is_string ? byte_at(call_.pointer(index + 1)) : resize(argument('k', 0), 8);
+    return by_byte([=](Value byte, uint64_t) {
+      return ne(byte, sought) & (is_string ? ne(sought, 0) : Value::truth(true));
+    });
+  }
+  case 'p':
+  case 'P':
+    return by_byte([letter, set = call_.concrete_string(call_.pointer(index + 1))](Value byte, uint64_t) {
+      Value is_member = Value::truth(false);
+      if (!set) return is_member;
+      for (const uint8_t member : *set) is_member = is_member | eq(byte, member);
+      return letter == 'p' ? is_member : ~is_member;
+    });
+  case 'i':
+    return by_byte([base = resize(argument('x', 10), 32)](Value byte, uint64_t) {
+      const Value digit = resize(byte - '0', 32);
+      return ult(digit, 10) & ite(eq(base, 0), ult(digit, 8), within(base, 2, 36) & ult(digit, base));
+    });
+  default:
+    return [this](uint64_t start, uint64_t offset) {
+      const uint64_t last = start + offset;
+      return offset % 4 != 3
+                 ? Value::truth(true)
+                 : ne(byte_at(last - 3) | byte_at(last - 2) | byte_at(last - 1) | byte_at(last), 0);
+    };
+  }
 }
 
 /// Returns whether the format is concrete.
@@ -242,7 +323,7 @@ void CallCheck::run(const std::optional<Claim>& claim) {
   const Value limit = argument('n', ~uint64_t{0}), size = limit * argument('m', 1);
   for (unsigned i = 0; i < contract_.arguments.size() && !machine_.state().ending; ++i) {
     const char letter = contract_.arguments[i];
-    if (letter == '-' || letter == 'n' || letter == 'm') continue;
+    if (std::string_view("-nmkx").find(letter) != std::string_view::npos) continue;
     const Value pointer = call_.argument(i);
     if (letter == '!')
       return report_finding(machine_, {BugKind::Assertion, fmt::format("the assertion `{}` fails",
@@ -251,7 +332,9 @@ void CallCheck::run(const std::optional<Claim>& claim) {
     if (letter == 'b') check(pointer, ite(eq(limit, 0), limit, call_.word(1)), Read);
     if (letter == 'd' || letter == 'a') add_receiver(machine_.word(machine_.concretize(pointer)));
     if (letter == 't') check_string(pointer, limit);
-    if (letter == 'c') check_string(pointer, limit, call_.pointer(1 - i));
+    if (std::string_view("cChHpPil").find(letter) != std::string_view::npos)
+      check_scan(pointer, letter == 'l' ? ite(ule(limit, longest), limit * 4, limit) : limit,
+                 rule_for(letter, i));
     if (std::string_view("safgv").find(letter) == std::string_view::npos) continue;
     check_string(pointer, call_.word(~uint64_t{0}));
     if (letter == 's' || letter == 'a' || machine_.state().ending || !check_control(call_.pointer(i), claim))
@@ -268,9 +351,14 @@ void CallCheck::run(const std::optional<Claim>& claim) {
 
 std::span<const Contract> contracts() { return table; }
 
+bool serves_cxx_library(const Contract& contract) {
+  constexpr std::string_view functions[] = {"memcpy", "memmove", "strlen", "fwrite"};
+  return std::ranges::count(functions, contract.function) != 0;
+}
+
 void check_call(Machine& machine, const Bounds& bounds, const Contract& contract,
                 const std::optional<Claim>& claim) {
-  if (is_direct_call(machine) || contract.arguments == "!") CallCheck(machine, bounds, contract).run(claim);
+  CallCheck(machine, bounds, contract).run(claim);
 }
 
 std::string guest_text(Machine& machine, Value address) {

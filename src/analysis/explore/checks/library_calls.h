@@ -13,6 +13,9 @@ struct Contract {
 };
 std::span<const Contract> contracts();
 
+/// Whether the C++ library passes the program's strings and buffers on to that function.
+bool serves_cxx_library(const Contract& contract);
+
 /// At the function's first instruction.
 void check_call(Machine& machine, const Bounds& bounds, const Contract& contract,
                 const std::optional<Claim>& claim);
