@@ -24,7 +24,9 @@ struct Halt {
   bool has_scattered = false;
   /// Whether a loop was summarised, so that the real run is longer than the count of instructions says.
   bool has_skipped_rounds = false;
-  auto fields() { return std::tie(condition, jump, has_scattered, has_skipped_rounds); }
+  /// Whether it has been judged by what its path pins, so that a merged state may have missed a goal.
+  bool needs_own_path = false;
+  auto fields() { return std::tie(condition, jump, has_scattered, has_skipped_rounds, needs_own_path); }
 };
 
 } // namespace clew

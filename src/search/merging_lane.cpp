@@ -33,6 +33,12 @@ public:
     return std::move(entry.state);
   }
 
+  Pause run(State& state, const std::function<Pause()>& go) override {
+    const Pause pause = go();
+    has_misjudged_ = has_misjudged_ || state.components.find<Halt>()->needs_own_path;
+    return pause;
+  }
+
   void add(std::unique_ptr<State> state, Machine& machine) override {
     is_hurt_ = is_hurt_ ||
                (has_merged_ && (state->components.find<Halt>()->has_scattered || state->postponements > 0));
@@ -66,7 +72,7 @@ public:
     constexpr uint64_t patience = 2000;
     return turns_since_merge_ < patience;
   }
-  bool is_complete() const override { return is_complete_; }
+  bool is_complete() const override { return is_complete_ && !has_misjudged_; }
   std::unique_ptr<Lane> take_rival() override {
     return (is_hurt_ || !is_complete_) && !is_wary_ && !std::exchange(has_rival_, true)
                ? std::make_unique<Merging>(compass_, true)
@@ -145,7 +151,7 @@ private:
   std::unordered_multimap<uint64_t, std::pair<Rank, const State*>> meetings_;
   Progress taken_;
   uint64_t arrivals_ = 0, turns_since_merge_ = 0;
-  bool has_merged_ = false, is_hurt_ = false, has_rival_ = false, is_complete_ = true;
+  bool has_merged_ = false, is_hurt_ = false, has_rival_ = false, is_complete_ = true, has_misjudged_ = false;
   std::unordered_map<uint64_t, unsigned> failures_; ///< to summarise the loop of each branch
 };
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cpu/calling.h"
+#include "cpu/halt.h"
 #include "os/input/stream.h"
 
 #include <algorithm>
@@ -156,13 +157,18 @@ void GoalWatch::on_output(Machine& machine, int stream, std::span<const Value> b
         is_clean = is_clean & ~completes;
     }
   }
+  // A byte that the path has pinned is no echo, and a merge may have undone that.
+  if (has_echo && machine.state().components.find<Halt>())
+    machine.state().components.edit<Halt>().needs_own_path = true;
   if (has_echo)
     machine.report({Caveat::Kind::Assumption, "a mere echo of the input does not count as output", ""});
   for (size_t i = 0; i < finds; ++i) {
     if (found[i].is(1)) return machine.end(output_ending(Ending::Kind::Goal, text(i)));
     if (!found[i].is(0)) machine.fork_ended(found[i], output_ending(Ending::Kind::Goal, text(i)));
   }
-  if (is_clean.is(0)) return machine.end({Ending::Kind::Avoided, {}, "the output contains text to avoid"});
+  const Ending avoided{Ending::Kind::Avoided, {}, "the output contains text to avoid"};
+  if (is_clean.is(0)) return machine.end(avoided);
+  if (seeks_miss && !is_clean.is(1)) machine.fork_ended(~is_clean, avoided);
   machine.require(is_clean);
 }
 
@@ -174,6 +180,10 @@ void GoalWatch::judge_ending(Machine& machine) const {
   if (ending.kind != Ending::Kind::Exited || !goals_.find_exit) return;
   const Value matches = eq(ending.code, *goals_.find_exit);
   if (matches.is(0)) return;
+  if (seeks_miss && matches.is_symbolic()) {
+    if (machine.solver().decide(machine.state().path, matches) != false) machine.require(~matches);
+    return;
+  }
   machine.end({Ending::Kind::Goal, {}, fmt::format("it exits with status {}", *goals_.find_exit)});
   machine.require(matches);
 }

@@ -19,6 +19,8 @@ public:
   /// Lets paths run on from now on.
   void disarm() { is_armed_ = false; }
 
+  /// Whether the paths that miss a goal are wanted, rather than those that meet it.
+  bool seeks_miss = false;
   /// With a `Follower`: is told what the condition or the target that ends the run rests on.
   std::function<void(Machine&, Value)> on_met;
 

@@ -25,7 +25,9 @@ public:
   /// Without `answers`, it looks for a path that misses the goal.
   Solving(Engine& engine, const Launch& launch, const Goals& goals, Answers* answers)
       : engine_(engine), launch_(launch), goals_(goals), answers_(answers), rig_(engine, launch),
-        watch_(goals, launch, rig_), stuck_(engine) {}
+        watch_(goals, launch, rig_), stuck_(engine) {
+    watch_.seeks_miss = answers == nullptr;
+  }
 
   /// The solution has no answers yet, and its reasons say why there may be more.
   Solution run(bool with_summaries);
