@@ -11,20 +11,30 @@
 namespace clew {
 namespace {
 
+std::vector<Term> variables_of(std::span<const Term> terms) {
+  std::unordered_set<Term> seen;
+  std::vector<Term> variables;
+  for (const Term term : terms)
+    walk(
+        term, [&](Term part) { return seen.contains(part); },
+        [&](Term part) {
+          seen.insert(part);
+          if (part->is_variable()) variables.push_back(part);
+        });
+  return variables;
+}
+
 class Enumerating final : public Lane {
 public:
-  Enumerating(std::unique_ptr<State> start, Machine& machine) : machine_(machine) {
+  Enumerating(std::unique_ptr<State> start, Machine& machine, std::span<const Term> also)
+      : machine_(machine) {
     if (machine.solver().assume(start->path, std::exchange(start->unchecked, Value::truth(true))) !=
         Verdict::Sat)
       return;
-    std::unordered_set<Term> seen;
-    for (const Constraint* constraint : constraints_of(start->path))
-      walk(
-          constraint->term, [&](Term part) { return seen.contains(part); },
-          [&](Term part) {
-            seen.insert(part);
-            if (part->is_variable()) variables_.emplace_back(part->variable, part->width());
-          });
+    std::vector<Term> terms(also.begin(), also.end());
+    for (const Constraint* constraint : constraints_of(start->path)) terms.push_back(constraint->term);
+    for (const Term variable : variables_of(terms))
+      variables_.emplace_back(variable->variable, variable->width());
     std::ranges::sort(variables_);
     start->unpack();
     find_decided(*start);
@@ -133,7 +143,22 @@ private:
 } // namespace
 
 std::unique_ptr<Lane> make_enumerating_lane(std::unique_ptr<State> start, Machine& machine) {
-  return std::make_unique<Enumerating>(std::move(start), machine);
+  return std::make_unique<Enumerating>(std::move(start), machine, std::span<const Term>());
+}
+
+std::unique_ptr<Lane> make_small_input_lane(const State& start, Machine& machine) {
+  constexpr unsigned most_bits = 24, most_cells = 64;
+  std::vector<Term> held;
+  const Registers& registers = start.thread().registers;
+  registers.symbolic().for_each([&](Slot slot) { held.push_back(registers.get(slot).term()); });
+  start.memory().for_each_symbolic([&](uint64_t at) {
+    if (const Value byte = start.memory().read(at, 1); byte.is_symbolic()) held.push_back(byte.term());
+    return held.size() <= most_cells;
+  });
+  unsigned bits = 0;
+  for (const Term variable : variables_of(held)) bits += variable->width();
+  if (bits == 0 || bits > most_bits || held.size() > most_cells) return nullptr;
+  return std::make_unique<Enumerating>(std::make_unique<State>(start), machine, held);
 }
 
 } // namespace clew

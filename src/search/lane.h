@@ -43,6 +43,9 @@ std::unique_ptr<Lane> make_pruning_lane(Machine& machine);
 /// It needs no `add` to begin with.
 std::unique_ptr<Lane> make_enumerating_lane(std::unique_ptr<State> start, Machine& machine);
 
+/// The same on every value of the input that `start` holds. Null unless that is small.
+std::unique_ptr<Lane> make_small_input_lane(const State& start, Machine& machine);
+
 /// The condition before which the state stands, or a number.
 inline Value awaited(const State& state) { return state.components.find<Halt>()->condition; }
 

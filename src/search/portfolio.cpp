@@ -13,6 +13,8 @@ constexpr uint64_t idle_weight = 8;
 constexpr size_t most_states = 20'000;
 /// Of terms, with no fork between them.
 constexpr uint64_t heavy_run = 300'000;
+/// The plain search would meanwhile only fill memory with terms.
+constexpr uint64_t enumerating_portions = 16;
 
 } // namespace
 
@@ -51,9 +53,8 @@ void Portfolio::before_run(const State& state) {
     last_forked_ = std::make_unique<State>(state);
     requests_at_fork_ = requests;
   } else if (state.unchecked.is(1) && requests - requests_at_fork_ > heavy_run) {
-    // The plain search would meanwhile only fill memory with terms.
-    constexpr uint64_t portions = 16;
-    shares_.push_back({make_enumerating_lane(std::move(last_forked_), machine_), plain_work_, portions});
+    shares_.push_back(
+        {make_enumerating_lane(std::move(last_forked_), machine_), plain_work_, enumerating_portions});
     has_enumerated_ = true;
   }
 }
@@ -66,8 +67,12 @@ bool Portfolio::after_run(const State& state, Pause pause) {
   }
   forks_ += machine_.forks().size();
 
-  if (forks_ >= many_forks) open_lanes();
-  return forks_ >= many_forks;
+  if (forks_ < many_forks) return false;
+  open_lanes();
+  if (std::unique_ptr<Lane> lane =
+          allows(LaneKind::EachInput) ? make_small_input_lane(*origins_[0], machine_) : nullptr)
+    shares_.push_back({std::move(lane), plain_work_ + head_start, enumerating_portions});
+  return true;
 }
 
 void Portfolio::open(States origins) {

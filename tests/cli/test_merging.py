@@ -191,6 +191,14 @@ class Explosions(Case):
                 with self.subTest(kind=kind, flags=flags, arch=arch):
                     self.search("found", kind, flags, arch)
 
+    def test_a_small_input_is_tried_whole(self):
+        self.search("found", "hail", "-O2")
+
+    def test_merging_does_not_turn_checked_bytes_into_an_echo(self):
+        program = build("explosions.c", "-O0")
+        result = self.solve("found", program, "--stdin", "60", "--find-output", "abbabaabbaab", "--", "echo")
+        self.assertEqual(run_answer(program, result["inputs"]).stdout, b"abbabaabbaab")
+
     def test_unreachable(self):
         for kind in ["too many", "odd"]:
             for flags in ["-O0", "-O2"]:

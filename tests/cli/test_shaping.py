@@ -123,6 +123,10 @@ class Shaping(Case):
         self.assertEqual(result["unique"], "no")
         self.assertEqual(len({self.text_of(inputs) for inputs in result["answers"]}), 2)
 
+    def test_so_does_one_that_only_a_computed_status_shows(self):
+        result = self.solve("found", build("status.c"), "--find-exit", "0", "--unique", "--stdin", "3")
+        self.assertEqual(result["unique"], "no")
+
     def test_binary_answers_differ_after_a_nul(self):
         result = self.search("found", "r", "binary", "--answers", "9", "--stdin", "3")
         for inputs in result["answers"]:

@@ -61,6 +61,7 @@ private:
   std::vector<uint64_t> entries_;
   std::vector<Transformation> chain_;
   size_t boundaries_ = 0, targets_ = 0;
+  bool has_stages_ = false;
   std::optional<Answers::Answer> answer_;
 };
 
@@ -148,6 +149,7 @@ bool Inverter::explore(Boundary from, size_t depth) {
     for (Successor& successor : successors) {
       // A copy needs no inverting: its output stands for its input.
       if (!successor.is_copy) chain_.push_back(std::move(successor.stage));
+      has_stages_ = has_stages_ || !chain_.empty();
       if (chain_.empty()) successor.next.capacity = std::min(successor.next.capacity, bound_ + 1);
       if (explore(std::move(successor.next), depth + 1)) return true;
       if (!successor.is_copy) chain_.pop_back();
@@ -176,7 +178,7 @@ Inversion Inverter::run() {
     }
   first->sample = goals_.inversion.sample;
   explore(std::move(*first), 0);
-  return {std::move(answer_), bench_.is_spent() || targets_ != 0};
+  return {std::move(answer_), bench_.is_spent() || targets_ != 0, has_stages_};
 }
 
 } // namespace
@@ -193,7 +195,8 @@ Inversion invert(Engine& engine, const Launch& symbolic, const Goals& goals, uin
       return;
     Inverter inverter(engine, blank(symbolic), id, *input.bound, goals, work);
     Inversion tried = inverter.run();
-    result = {std::move(tried.answer), result.wants_more || tried.wants_more};
+    result = {std::move(tried.answer), result.wants_more || tried.wants_more,
+              result.has_stages || tried.has_stages};
     if (result.answer || inverter.graph.size() > graph.size()) graph = std::move(inverter.graph);
   });
   if (const std::string& path = goals.inversion.graph_file; !path.empty())

@@ -57,7 +57,7 @@ private:
   GoalWatch watch_;
   StuckReport stuck_;
   Search* search_ = nullptr;
-  bool may_invert_ = true;
+  bool may_invert_ = true, may_have_stages_ = true;
   UsedInputs used_{launch_};
 };
 
@@ -81,7 +81,10 @@ void Solving::on_end(Machine& machine) {
 
 void Solving::on_lull(uint64_t work) {
   if (!may_invert_ || !answers_ || answers_->wanted() != 1) return;
-  Inversion inversion = invert(engine_, launch_, goals_, work);
+  // Most programs with stages have shown one by then.
+  constexpr uint64_t long_search = 40'000'000, idle_share = 8;
+  Inversion inversion = invert(engine_, launch_, goals_, may_have_stages_ ? work : work / idle_share);
+  may_have_stages_ = inversion.has_stages || 2 * work < long_search;
   may_invert_ = inversion.wants_more;
   if (inversion.answer) answers_->accept(std::move(*inversion.answer));
 }

@@ -42,6 +42,10 @@ Value Frontier::limit() const {
 
 Value Frontier::fits(Value length, size_t most) const {
   if (!stream_.size && stream_.most + most <= stream_.bound) return Value::truth(true);
+  // The path has often settled the lengths so far, and their sum would be hard on the solver.
+  if (!stream_.size &&
+      machine_.solver().bounds(machine_.state().path, stream_.total).last + most <= stream_.bound)
+    return Value::truth(true);
   return ule(stream_.total + length, limit());
 }
 

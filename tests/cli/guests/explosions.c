@@ -69,10 +69,26 @@ static int fits_cipher(void) {
   return state == 0xede7996bU;
 }
 
+static unsigned hailstones(void) {
+  unsigned steps = 0;
+  for (unsigned n = in[0] | in[1] << 8; n > 1 && steps < 400; ++steps) n = n & 1 ? 3 * n + 1 : n / 2;
+  return steps;
+}
+
+static int is_two_letters(void) {
+  for (int i = 0; i < 12; ++i) {
+    if (in[i] != 'a' && in[i] != 'b') return 0;
+    if (in[i] == 'a') KEEP_BRANCH();
+  }
+  return 1;
+}
+
 int main(int count, char** words) {
   const char* kind = words[1];
   if (strcmp(kind, "lock") == 0) return opens_lock() ? 42 : 1;
+  if (strcmp(kind, "hail") == 0) return read(0, in, 2) == 2 && hailstones() == 307 ? 42 : 1;
   if (read(0, in, sizeof in) != sizeof in) return 1;
+  if (strcmp(kind, "echo") == 0) return is_two_letters() && write(1, in, 12) == 12;
   if (strcmp(kind, "balance") == 0) return balance(sizeof in) == 101 ? 42 : 1;
   if (strcmp(kind, "too many") == 0) return balance(30) == 89 ? 42 : 1;
   if (strcmp(kind, "cipher") == 0) return fits_cipher() ? 42 : 1;
