@@ -14,12 +14,24 @@ void Components::relocate(Relocator& relocator) {
     relocator.move(shared, [&](Holder& holder) { holder.held->relocate(relocator); });
 }
 
+const Shared<Components::Holder>* Components::twin_of(const Holder& holder) const {
+  const auto twin =
+      std::ranges::find(holders_, holder.type, [](const Shared<Holder>& own) { return own->type; });
+  return twin == holders_.end() ? nullptr : &*twin;
+}
+
+bool Components::operator==(const Components& other) const {
+  return holders_.size() == other.holders_.size() &&
+         std::ranges::all_of(holders_, [&](const Shared<Holder>& own) {
+           const Shared<Holder>* twin = other.twin_of(*own);
+           return twin && (*twin == own || own->held->equals(*(*twin)->held));
+         });
+}
+
 bool Components::merge(const Components& other, Value guard) {
   return holders_.size() == other.holders_.size() && std::ranges::all_of(holders_, [&](Shared<Holder>& own) {
-           const auto twin = std::ranges::find(other.holders_, own->type,
-                                               [](const Shared<Holder>& holder) { return holder->type; });
-           return twin != other.holders_.end() &&
-                  (*twin == own || own.edit().held->merge(*(*twin)->held, guard));
+           const Shared<Holder>* twin = other.twin_of(*own);
+           return twin && (*twin == own || own.edit().held->merge(*(*twin)->held, guard));
          });
 }
 

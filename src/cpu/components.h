@@ -37,6 +37,7 @@ public:
   }
 
   void relocate(Relocator& relocator);
+  bool operator==(const Components& other) const;
   bool merge(const Components& other, Value guard);
   void serialise(Archive& archive);
 
@@ -45,6 +46,7 @@ private:
     virtual ~Any() = default;
     virtual std::unique_ptr<Any> clone() const = 0;
     virtual void relocate(Relocator& relocator) = 0;
+    virtual bool equals(Any& same_type) = 0;
     virtual bool merge(Any& same_type, Value guard) = 0;
     virtual void serialise(Archive& archive) = 0;
   };
@@ -56,6 +58,7 @@ private:
     Holder(const Holder& other) : type(other.type), held(other.held->clone()) {}
     Holder(Holder&&) = default;
   };
+  const Shared<Holder>* twin_of(const Holder& holder) const;
   using Maker = Holder (*)();
   /// By the name of the type, for loading.
   static std::unordered_map<std::string_view, Maker>& makers();
@@ -67,6 +70,9 @@ private:
     T component{};
     std::unique_ptr<Any> clone() const override { return std::make_unique<Held>(*this); }
     void relocate(Relocator& relocator) override { relocate_fields(component, relocator); }
+    bool equals(Any& same_type) override {
+      return same_fields(component, static_cast<Held&>(same_type).component);
+    }
     bool merge(Any& same_type, Value guard) override {
       return merge_fields(component, static_cast<Held&>(same_type).component, guard);
     }

@@ -4,6 +4,7 @@
 
 #include "term/relocator.h"
 
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -62,6 +63,26 @@ void relocate_fields(T& whole, Relocator& relocator) {
     relocator.move(whole, [&](auto& copy) { relocate_fields(copy, relocator); });
   else if constexpr (!Plain<T> && !std::is_same_v<T, std::string> && !is_a<T, std::shared_ptr>)
     zip_parts(whole, whole, [&](auto& part, auto&) { return relocate_fields(part, relocator), true; });
+}
+
+/// Both are only read.
+template <class T>
+bool same_fields(T& first, T& second) {
+  if constexpr (is_a<T, Shared>) {
+    using Held = std::remove_cvref_t<decltype(*first)>;
+    return first == second ||
+           (first && second && same_fields(const_cast<Held&>(*first), const_cast<Held&>(*second)));
+  } else if constexpr (std::is_same_v<T, Value> || std::is_same_v<T, std::string> ||
+                       is_a<T, std::shared_ptr> ||
+                       (!HasFields<T> && !std::ranges::range<T> && !is_a<T, std::optional> &&
+                        std::equality_comparable<T>)) {
+    return first == second;
+  } else if constexpr (Plain<T>) {
+    return std::memcmp(&first, &second, sizeof first) ==
+           0; // NOLINT: padding can only make them seem to differ
+  } else {
+    return zip_parts(first, second, [](auto& a, auto& b) { return same_fields(a, b); });
+  }
 }
 
 /// Makes each value of `into` that of `other` unless `guard` holds. It refuses if anything but values

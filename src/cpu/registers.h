@@ -40,6 +40,7 @@ public:
   void unpack();
 
   void relocate(Relocator& relocator);
+  bool operator==(const Registers&) const = default;
   bool merge(const Registers& other, Value guard);
   void serialise(Archive& archive);
 

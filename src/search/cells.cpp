@@ -2,6 +2,8 @@
 
 #include "cpu/merging.h"
 
+#include <algorithm>
+
 namespace clew {
 
 std::vector<Cell> differing_cells(const State& a, const State& b, const Arch& arch, uint8_t size) {
@@ -15,12 +17,13 @@ std::vector<Cell> differing_cells(const State& a, const State& b, const Arch& ar
   return cells;
 }
 
-std::string saved_components(State& state) {
-  Archive archive;
-  for (Components* components : {&state.components, &state.process().components, &state.thread().components})
-    archive.pass(*components);
-  archive.pass(state.thread().pending_jump);
-  return archive.bytes();
+bool differ_only_in_cells(const State& a, const State& b) {
+  const Thread &own = a.thread(), &theirs = b.thread();
+  return own.pc == theirs.pc && own.pending_jump == theirs.pending_jump &&
+         own.components == theirs.components && a.process().components == b.process().components &&
+         a.components == b.components && a.process().is_foreign == b.process().is_foreign &&
+         a.memory().watch() == b.memory().watch() &&
+         std::ranges::equal(a.memory().mappings().all(), b.memory().mappings().all());
 }
 
 } // namespace clew

@@ -23,7 +23,7 @@ struct Cell {
 /// In memory they are aligned, and of `size` bytes, which divides 8. The two have the same mappings.
 std::vector<Cell> differing_cells(const State& a, const State& b, const Arch& arch, uint8_t size);
 
-/// Equal only for states that are equal outside their registers, memory and path.
-std::string saved_components(State& state);
+/// Whether they stand at one place and differ at most in cells and in their paths.
+bool differ_only_in_cells(const State& a, const State& b);
 
 } // namespace clew

@@ -76,9 +76,7 @@ std::optional<Round> run_round(State& start, uint64_t branch, Machine& machine) 
   const bool fork_stays = ways[0]->thread().pc == start.thread().pc;
   const Value stays = fork_stays ? ways[0]->unchecked : ~ways[0]->unchecked;
   std::unique_ptr<State>& next = ways[fork_stays ? 0 : 1];
-  if (next->thread().pc != start.thread().pc || saved_components(*next) != saved_components(start) ||
-      !std::ranges::equal(next->memory().mappings().all(), start.memory().mappings().all()))
-    return std::nullopt;
+  if (!differ_only_in_cells(*next, start)) return std::nullopt;
   return Round{std::move(state), std::move(next), stays};
 }
 

@@ -119,7 +119,7 @@ bool Portfolio::end_turn(uint64_t work) {
   Share& share = shares_[*running_];
   Lane& lane = *share.lane;
   share.work += lane.is_productive() ? work / share.portions : work * idle_weight;
-  if (lane.size() == 0 && lane.is_complete() && options_.lanes_prove) return true;
+  if (lane.size() == 0 && lane.is_complete() && !share.has_lost_path && options_.lanes_prove) return true;
   if (std::unique_ptr<Lane> rival = lane.take_rival()) open_from_start(std::move(rival), 0);
   if (lane.size() != 0 && lane.size() <= most_states) return false;
   if (directed_ == &lane) directed_ = nullptr;

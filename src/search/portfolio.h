@@ -25,6 +25,8 @@ public:
 
   /// The lane whose turn it is, or null for the plain search.
   Lane* next();
+  /// Of that lane, which can then prove nothing.
+  void note_lost_path() { shares_[*running_].has_lost_path = true; }
   /// Charges the turn that `next` gave. Returns whether it has ended the last path of a complete lane.
   bool end_turn(uint64_t work);
   std::vector<State*> states() const;
@@ -34,6 +36,7 @@ private:
     std::unique_ptr<Lane> lane;
     uint64_t work;
     uint64_t portions = 1;
+    bool has_lost_path = false;
   };
 
   bool allows(LaneKind kind) const { return (options_.closed_lanes >> static_cast<unsigned>(kind) & 1) == 0; }

@@ -117,7 +117,6 @@ private:
   struct Cover {
     std::unique_ptr<State> state;
     uint64_t key = 0;
-    std::string components;
     std::vector<Cell> blanks; ///< sorted
     NumberSet asked;          ///< the ids of variables
   };
@@ -156,11 +155,11 @@ private:
            state.process().threads.size() == 1 && !state.memory().watch().has_changes();
   }
 
-  uint64_t key_of(const State& state, const std::string& components) {
+  uint64_t key_of(const State& state) {
     const auto hash_of = [](Value value) {
       return value.is_concrete() ? value.number() : value.term()->hash;
     };
-    uint64_t key = mix(mix(state.thread().pc, std::hash<std::string>()(components)),
+    uint64_t key = mix(mix(state.thread().pc, hash_of(awaited(state))),
                        hash_of(state.thread().registers.get(machine_.arch().stack_pointer)));
     for (const Cell& cell : live_[state.thread().pc])
       if (cell.is_register() || state.memory().mappings().find(cell.place))
@@ -169,28 +168,19 @@ private:
   }
 
   /// One that differs from the state in cells alone.
-  const Cover* find_twin(const State& state, const Cover& made) const {
-    const auto found = by_key_.find(made.key);
+  const Cover* find_twin(const State& state, uint64_t key) const {
+    const auto found = by_key_.find(key);
     if (found == by_key_.end()) return nullptr;
-    for (const Cover* cover : found->second) {
-      const State& explored = *cover->state;
-      if (explored.thread().pc == state.thread().pc && cover->components == made.components &&
-          explored.process().is_foreign == state.process().is_foreign &&
-          explored.memory().watch() == state.memory().watch() && implies(state.path, explored.path) &&
-          std::ranges::equal(explored.memory().mappings().all(), state.memory().mappings().all()))
-        return cover;
-    }
+    for (const Cover* cover : found->second)
+      if (implies(state.path, cover->state->path) && differ_only_in_cells(state, *cover->state)) return cover;
     return nullptr;
   }
 
   /// False if the state is covered.
   bool open(State& state) {
-    Branch branch{.cover = {.components = saved_components(state)},
-                  .first_blank = next_blank_,
-                  .floor = waiting_.size()};
+    Branch branch{.cover = {.key = key_of(state)}, .first_blank = next_blank_, .floor = waiting_.size()};
     Cover& cover = branch.cover;
-    cover.key = key_of(state, cover.components);
-    if (const Cover* twin = find_twin(state, cover)) {
+    if (const Cover* twin = find_twin(state, cover.key)) {
       std::vector<Cell> cells = differing_cells(*twin->state, state, machine_.arch(), 1);
       std::ranges::sort(cells);
       if (std::ranges::includes(twin->blanks, cells)) return pass_up(twin->asked), false;

@@ -10,7 +10,7 @@ namespace {
 /// Work is counted in units of about one interpreted instruction, never by the clock.
 constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000, work_before_lull = 2'000'000;
 /// In plain turns, for comparing and merging states.
-constexpr uint64_t lane_turn_cost = 7;
+constexpr uint64_t lane_turn_cost = 6, bytes_a_turn = 32 * page_size;
 constexpr uint64_t instructions_a_run = 1 << 18;
 constexpr size_t fewest_terms_to_collect = 1 << 20;
 
@@ -42,7 +42,11 @@ Pause Worker::run_state(State& state, bool is_plain) {
     machine_.end({Ending::Kind::Exhausted,
                   {},
                   fmt::format("a path ran {} instructions without a fork", team_.options.path_instructions)});
-  if (pause == Pause::Ended) {
+  if (pause == Pause::Ended && !is_plain &&
+      (state.ending->kind == Ending::Kind::Unsupported || state.ending->kind == Ending::Kind::Exhausted)) {
+    // The engine may well manage each of the paths that the state stands for.
+    portfolio_->note_lost_path();
+  } else if (pause == Pause::Ended) {
     team_.analysis.on_end(machine_);
     if (!state.unchecked.is(1)) pause = Pause::Budget;
   }
@@ -55,7 +59,7 @@ void Worker::take_turn(Lane& lane) {
     if (!state) return;
     const Pause pause = lane.run(*state, [&] { return run_state(*state, false); });
     States next = std::exchange(machine_.forks(), {});
-    turns_ += lane_turn_cost;
+    turns_ += lane_turn_cost + state->memory().resident_bytes() / bytes_a_turn;
     paths_ += pause == Pause::Ended;
     if (pause != Pause::Ended && pause != Pause::Infeasible) next.push_back(std::move(state));
     for (auto& successor : next) lane.add(std::move(successor), machine_);

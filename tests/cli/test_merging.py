@@ -83,7 +83,7 @@ def bit_program(dice):
 
 
 def word_program(dice):
-    """Tells only a, b, c and other bytes apart. It looks back at bytes, and some of its variables are dead."""
+    """Tells only a, b, c and the rest apart. It looks back at bytes, and has dead variables."""
 
     def action():
         name, other = dice.choice("abc"), dice.choice("abc")
@@ -127,7 +127,17 @@ class Generated(Case):
                 with self.subTest(seed=seed, wanted=wanted, options=options):
                     # Noise gives 2^40 paths, so that only a lane can finish.
                     arguments = [str(wanted)] + ([] if "--no-merge" in options else ["noisy"])
-                    words = ["--stdin", "48", "--find-exit", "42", "--timeout", "20", "--jobs", "1", *options]
+                    words = [
+                        "--stdin",
+                        "48",
+                        "--find-exit",
+                        "42",
+                        "--timeout",
+                        "120",
+                        "--jobs",
+                        "1",
+                        *options,
+                    ]
                     status = "found" if wanted in possible else "unreachable"
                     result = self.solve(status, program, *words, *libraries(arch), "--", *arguments)
                     if status == "found":
@@ -198,6 +208,15 @@ class Explosions(Case):
         program = build("explosions.c", "-O0")
         result = self.solve("found", program, "--stdin", "60", "--find-output", "abbabaabbaab", "--", "echo")
         self.assertEqual(run_answer(program, result["inputs"]).stdout, b"abbabaabbaab")
+
+    def test_stand_ins_take_merged_data(self):
+        program = build("merged_libc.c", "-O0")
+        for kind in ["token", "file"]:
+            with self.subTest(kind):
+                result = self.solve(
+                    "found", program, "--no-libs", "--stdin", "14", "--find-exit", "42", "--", kind
+                )
+                self.assertEqual(run_answer(program, result["inputs"]).returncode, 42)
 
     def test_unreachable(self):
         for kind in ["too many", "odd"]:

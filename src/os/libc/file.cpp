@@ -53,7 +53,8 @@ bool File::looks_like_musl() const {
   };
   return field(0, 4).number() <= musl::all_flags && word(musl::zero_word).is(0) &&
          points_to(musl::close_word, Execute) && points_to(musl::seek_word, Execute) &&
-         points_to(musl::buffer_word, Write);
+         points_to(musl::buffer_word, Write) && word(musl::buffer_word + 1).is_concrete() &&
+         get(write_end).is_concrete() && field(musl::tail_word, 4, musl::line_offset).is_concrete();
 }
 
 std::optional<File> File::at(Machine& machine, uint64_t address) {

@@ -21,7 +21,7 @@ Result next_of_caller(Call& call) {
   const Value from = SkipsEmpty && call.pointer(0) != 0
                          ? call.argument(0)
                          : call.machine.load(call.word(place), call.word_bytes());
-  if (!SkipsEmpty && from.is(0)) return from;
+  if (!SkipsEmpty && call.machine.branch(eq(from, 0))) return call.word(0);
   const std::optional<Token> token = cut_token(call, from, SkipsEmpty);
   if (token) call.machine.store(call.word(place), token->is_last && !SkipsEmpty ? call.word(0) : token->next);
   return token ? Result(token->start) : declined;

@@ -134,6 +134,12 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
     return machine.end(
         {Ending::Kind::Unsupported, {}, "the sandbox does not provide a stack of more than 8 MiB"});
   const Value address = shown_address(machine, fault, mapping);
+  // The processor does not tell the kernel an address whose high bits differ.
+  constexpr uint64_t half = uint64_t{1} << 47;
+  if (machine.arch().id == ArchId::Amd64 &&
+      machine.branch(ule(Value(2 * half, 64), resize(address, 64) + half)))
+    return force_signal(machine, *system_, {SIGSEGV, SI_KERNEL, Value(0, 64)},
+                        fmt::format("a {} {:#x}", access, fault.address));
   force_signal(machine, *system_,
                {is_past_file ? SIGBUS : SIGSEGV, code,
                 system_->abi->rounds_faults ? address & ~(page_size - 1) : address},

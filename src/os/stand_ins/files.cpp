@@ -134,7 +134,7 @@ Value tell(Call& call) {
 Value set_buffering(Call& call, int mode, uint64_t size) {
   const Stream stream = Stream::of(call, 0);
   if (mode != _IOFBF && mode != _IOLBF && mode != _IONBF) return call.fail(EINVAL);
-  if (mode == _IOFBF && stream.get(Stream::buffer_base).is(0)) call.detour(".prepare", {stream.address()});
+  if (mode == _IOFBF && stream.place(Stream::buffer_base) == 0) call.detour(".prepare", {stream.address()});
   if (mode == _IONBF || size != 0) stream.flush(call);
   constexpr uint64_t largest = 1 << 24;
   if (mode != _IONBF && size != 0) stream.set_capacity(std::min(size, largest));

@@ -42,7 +42,7 @@ Value prepare(Call& call) {
 Value refill(Call& call) {
   const Stream stream = Stream::at(call, call.note(0));
   if (stream.has(Stream::no_reads)) return stream.set(Stream::has_error, true), call.fail(EBADF);
-  if (stream.get(Stream::buffer_base).is(0)) call.detour(".prepare", {stream.address()});
+  if (stream.place(Stream::buffer_base) == 0) call.detour(".prepare", {stream.address()});
   stream.flush(call);
   if (!call.imitates_musl() && (stream.has(Stream::unbuffered) || stream.has(Stream::line_buffered)))
     if (const Stream output = Stream::standard(call, "stdout");
@@ -189,8 +189,8 @@ uint64_t Stream::due(uint64_t added) const {
 
 Value Stream::put(Call& call, const std::function<libc::Rope()>& make) const {
   if (has(no_writes)) return set(has_error, true), resize(call.fail(EBADF), 32);
-  if (get(buffer_base).is(0)) call.detour(".prepare", {address()});
-  if (!unread().is(0)) call.detour(".give_back", {address()});
+  if (place(buffer_base) == 0) call.detour(".prepare", {address()});
+  if (call.machine.branch(ne(unread(), 0))) call.detour(".give_back", {address()});
   const Value count = call.once([&] {
     const Chunk text = libc::joined(call.machine, make());
     return append(text), call.machine.concretize(text.count);

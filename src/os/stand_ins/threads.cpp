@@ -69,7 +69,7 @@ Value end_thread(Call& call, Value result) {
     const uint64_t destructor = call.statics<ThreadInfo>().destructors[key],
                    place = call.own(Own::first_key + key);
     const Value held = call.once([&] { return call.load_word(place); });
-    if (destructor != 0 && !held.is(0)) call.call_program(destructor, {held});
+    if (destructor != 0 && call.machine.branch(ne(held, 0))) call.call_program(destructor, {held});
   }
   if (call.once([&] { return --call.statics<ThreadInfo>().running; }).is(0)) call.perform(".exit", {0});
   return call.system_call("exit", {0});
