@@ -17,6 +17,7 @@ struct Cell {
   void write(State& state, Value value) const {
     return is_register() ? state.thread().registers.set(place, value) : state.memory().write(place, value);
   }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the 0 in the generated comparison
   auto operator<=>(const Cell&) const = default;
 };
 

@@ -163,6 +163,7 @@ static void note_info(int number, siginfo_t* info, void* context) {
 }
 static void on_fault(int number, siginfo_t* info, void* context) {
   SHOW(info->si_addr);
+  SHOW(info->si_code == SI_KERNEL);
   SHOW((char*)&number > alternate && (char*)&number < alternate + sizeof alternate && context);
   siglongjmp(back, number);
 }
@@ -197,6 +198,9 @@ static void signals(void) {
   sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK},
             NULL);
   if (sigsetjmp(back, 1) == 0) *(volatile int*)48 = 1;
+#ifdef __x86_64__
+  if (sigsetjmp(back, 1) == 0) *(volatile int*)(1UL << 62) = 1;
+#endif
   SHOW(seen);
 }
 
