@@ -21,6 +21,8 @@ KINDS = {
     "double_free": "double-free",
     "invalid_free": "invalid-free",
     "null_pointer": "null-dereference",
+    "null_handled": "null-dereference",
+    "chosen_array": "out-of-bounds",
     "division": "division-by-zero",
     "assertion": "assertion",
     "aborts": "abort",

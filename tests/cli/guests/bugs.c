@@ -1,5 +1,6 @@
 // Each function has one bug that only some inputs meet. The argument names the function.
 #include <assert.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,6 +136,19 @@ CASE null_pointer(void) {
   sink = ((int*)escaped)[2];
 }
 
+static void leave(int number) { _exit(number); }
+
+CASE null_handled(void) {
+  signal(SIGSEGV, leave);
+  null_pointer();
+}
+
+CASE chosen_array(void) {
+  volatile char small[8], large[16];
+  volatile char* chosen = in[0] & 1 ? small : large;
+  chosen[in[1] % 9] = 1;
+}
+
 CASE division(void) { sink = 1000 / (in[0] - 3 * in[1] - 7); }
 
 CASE assertion(void) { assert(in[0] != '<' || in[1] != '&'); }
@@ -200,19 +214,47 @@ int main(int count, char** words) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {ENTRY(heap_index),    ENTRY(heap_underflow),    ENTRY(heap_size),
-               ENTRY(heap_string),   ENTRY(heap_unterminated), ENTRY(heap_copy),
-               ENTRY(heap_read),     ENTRY(heap_number),       ENTRY(heap_byte),
-               ENTRY(heap_word),     ENTRY(heap_span),         ENTRY(heap_caseless),
-               ENTRY(stack_before),  ENTRY(global_passed),     ENTRY(global_index),
-               ENTRY(stack_index),   ENTRY(stack_walk),        ENTRY(stack_smash),
-               ENTRY(endless),       ENTRY(stack_descent),     ENTRY(stack_string),
-               ENTRY(stack_scan),    ENTRY(stack_print),       ENTRY(after_free),
-               ENTRY(after_realloc), ENTRY(double_free),       ENTRY(invalid_free),
-               ENTRY(null_pointer),  ENTRY(division),          ENTRY(assertion),
-               ENTRY(aborts),        ENTRY(illegal),           ENTRY(jump),
-               ENTRY(format),        ENTRY(recursion),         ENTRY(leak),
-               ENTRY(uninitialized), ENTRY(signed_overflow),   ENTRY(float_division)};
+  } cases[] = {ENTRY(heap_index),
+               ENTRY(heap_underflow),
+               ENTRY(heap_size),
+               ENTRY(heap_string),
+               ENTRY(heap_unterminated),
+               ENTRY(heap_copy),
+               ENTRY(heap_read),
+               ENTRY(heap_number),
+               ENTRY(heap_byte),
+               ENTRY(heap_word),
+               ENTRY(heap_span),
+               ENTRY(heap_caseless),
+               ENTRY(stack_before),
+               ENTRY(global_passed),
+               ENTRY(global_index),
+               ENTRY(stack_index),
+               ENTRY(stack_walk),
+               ENTRY(stack_smash),
+               ENTRY(endless),
+               ENTRY(stack_descent),
+               ENTRY(stack_string),
+               ENTRY(stack_scan),
+               ENTRY(stack_print),
+               ENTRY(after_free),
+               ENTRY(after_realloc),
+               ENTRY(double_free),
+               ENTRY(invalid_free),
+               ENTRY(null_pointer),
+               ENTRY(null_handled),
+               ENTRY(chosen_array),
+               ENTRY(division),
+               ENTRY(assertion),
+               ENTRY(aborts),
+               ENTRY(illegal),
+               ENTRY(jump),
+               ENTRY(format),
+               ENTRY(recursion),
+               ENTRY(leak),
+               ENTRY(uninitialized),
+               ENTRY(signed_overflow),
+               ENTRY(float_division)};
   if (count != 2 || read(0, in, 16) != 16) return 0;
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i)
     if (strcmp(words[1], cases[i].name) == 0) cases[i].run();

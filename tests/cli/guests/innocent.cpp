@@ -41,6 +41,7 @@ CASE chosen_pointers() {
                         distance = reinterpret_cast<size_t>(second) - start;
   char* volatile masked = reinterpret_cast<char*>(start + (distance & -static_cast<size_t>(in[3] > 9)));
   *masked = 3;
+  masked[in[2] % 8] = 4;
   for (char* row : rows)
     for (volatile char* next = row; next != row + 8; ++next) *next = 0;
   free(rows[5]), free(rows[6]);

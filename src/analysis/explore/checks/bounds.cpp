@@ -12,21 +12,35 @@ namespace {
 
 using Kind = MemoryObject::Kind;
 
-/// The constants that are added in `sum`. Nothing if it chooses among what may be pointers.
-std::optional<uint64_t> constant_part(Part sum, unsigned depth = 8) {
-  if (sum.is_concrete()) return sum.number();
-  if (sum.is(Op::Ite) || sum.is_lookup()) {
-    constexpr uint64_t far = 1 << 16;
-    return sum.facts().min < far || sum.facts().min == 0 ? std::optional<uint64_t>(0) : std::nullopt;
+/// An address, taken apart.
+struct Sum {
+  explicit Sum(Value address) { add(Part(address), false, 8); }
+
+  void add(Part part, bool is_negated, unsigned depth) {
+    if (part.is_concrete()) {
+      constant = (constant + (is_negated ? -part.number() : part.number())) & low_mask(part.width());
+      return;
+    }
+    // The rewriter joins a base and an offset that have no bit in common.
+    const bool joins = part.is(Op::Or) && (part[0].live_bits() & part[1].live_bits()) == 0;
+    if (part.is(Op::Concat) && part[0].is_concrete()) {
+      add(Part(Value(part[0].number() << part[1].width(), part.width())), is_negated, 0);
+      add(Part(resize(part[1], part.width())), is_negated, 0);
+    } else if (depth != 0 && (part.is(Op::Add) || part.is(Op::Sub) || joins)) {
+      add(part[0], is_negated, depth - 1);
+      add(part[1], is_negated != part.is(Op::Sub), depth - 1);
+    } else {
+      constexpr uint64_t far = 1 << 16;
+      const Value addend = is_negated ? -part : Value(part);
+      if ((part.is(Op::Ite) || part.is_lookup()) && part.facts().min >= far) pointers.push_back(addend);
+      addends.push_back(addend);
+    }
   }
-  // The rewriter joins a base and an offset that have no bit in common.
-  const bool joins = sum.is(Op::Or) && (sum[0].live_bits() & sum[1].live_bits()) == 0;
-  if (sum.is(Op::Concat) && sum[0].is_concrete()) return sum[0].number() << sum[1].width();
-  if (depth == 0 || !(sum.is(Op::Add) || sum.is(Op::Sub) || joins)) return 0;
-  const auto first = constant_part(sum[0], depth - 1), second = constant_part(sum[1], depth - 1);
-  if (!first || !second) return std::nullopt;
-  return (sum.is(Op::Sub) ? *first - *second : *first + *second) & low_mask(sum.width());
-}
+
+  uint64_t constant = 0;
+  std::vector<Value> addends;
+  std::vector<Value> pointers; ///< the addends that choose among what may be pointers
+};
 
 std::string name_of(const MemoryObject& object) {
   switch (object.kind) {
@@ -116,30 +130,40 @@ std::optional<MemoryObject> Bounds::claimed_object(uint64_t address) const {
 
 /// An optimiser folds constants into a base, which may then lie in another object. But whatever the input
 /// adds to a base, one access is meant for one object: so any that it can stay in will do.
-std::optional<MemoryObject> Bounds::object_for(const MemoryUse& use) const {
-  if (use.address.is_concrete()) {
-    const std::optional<MemoryObject> claimed = claimed_object(use.address.number());
-    return claimed ? claimed : object_at(use.address.number());
-  }
-  const std::optional<uint64_t> base = constant_part(Part(use.address));
-  if (!base || machine_.memory().accessible(*base, 1, Read) == 0) return std::nullopt;
-  // A choice between two objects can be compiled to a sum with a mask.
-  if (const auto two = machine_.solver().candidates(machine_.state().path, use.address, 2);
-      two && two->size() == 2) {
-    const std::optional<MemoryObject> first = object_at(two->front()), second = object_at(two->back());
-    if (first && second && first->start != second->start &&
-        two->front() - first->start == two->back() - second->start)
-      return std::nullopt;
-  }
-  const Stride reach = machine_.solver().bounds(machine_.state().path, use.address);
+std::optional<MemoryObject> Bounds::object_for(Value address, uint64_t base) const {
+  if (machine_.memory().accessible(base, 1, Read) == 0) return std::nullopt;
+  const Stride reach = machine_.solver().bounds(machine_.state().path, address);
   std::optional<MemoryObject> frame;
-  for (const uint64_t guess : {*base, machine_.state().path.model().evaluate(use.address), reach.first}) {
+  for (const uint64_t guess : {base, machine_.state().path.model().evaluate(address), reach.first}) {
     const std::optional<MemoryObject> object = object_at(guess);
-    if (!object || !is_possible(machine_, ult(use.address - object->start, object->size))) continue;
+    if (!object || !is_possible(machine_, ult(address - object->start, object->size))) continue;
     if (object->kind != Kind::Frame) return object;
     if (!frame) frame = object;
   }
   return frame;
+}
+
+/// A choice between two objects can be compiled to a sum with a mask.
+bool Bounds::chooses_object(uint64_t base, Value addend) const {
+  const auto two = machine_.solver().candidates(machine_.state().path, addend, 2);
+  if (!two || two->size() != 2) return false;
+  const uint64_t low = machine_.word(base + two->front()).number(),
+                 high = machine_.word(base + two->back()).number();
+  const std::optional<MemoryObject> first = object_at(low), second = object_at(high);
+  return first && second && first->start != second->start && low - first->start == high - second->start;
+}
+
+/// Each variable that `choice` can put the base in is checked for the inputs that choose it.
+void Bounds::check_choices(const MemoryUse& use, uint64_t base, Value choice) const {
+  constexpr size_t most_choices = 16;
+  const auto choices = machine_.solver().candidates(machine_.state().path, choice, most_choices);
+  for (const uint64_t chosen : choices.value_or(std::vector<uint64_t>())) {
+    const std::optional<MemoryObject> object = object_at(machine_.word(base + chosen).number());
+    if (!object || !object->is_variable() || machine_.state().ending) continue;
+    const Value is_chosen = eq(choice, chosen), is_bad = is_chosen & is_outside(use, *object);
+    if (!is_bad.is(0) && is_possible(machine_, is_chosen & ult(use.address - object->start, object->size)))
+      suspect(machine_, is_bad, [&] { return finding_for(use, *object); });
+  }
 }
 
 Value Bounds::is_outside(const MemoryUse& use, const MemoryObject& object) const {
@@ -200,8 +224,22 @@ void Bounds::check_scattered(const MemoryUse& use) const {
 }
 
 void Bounds::check(const MemoryUse& use) const {
-  if (const std::optional<MemoryObject> object = object_for(use)) return check_inside(use, *object);
-  if (use.address.is_symbolic()) check_scattered(use);
+  if (use.address.is_concrete()) {
+    std::optional<MemoryObject> object = claimed_object(use.address.number());
+    if (!object) object = object_at(use.address.number());
+    if (object) check_inside(use, *object);
+    return;
+  }
+  const Sum sum(use.address);
+  if (sum.pointers.size() > 1) return check_scattered(use);
+  std::optional<Value> choice = sum.pointers.empty() ? std::nullopt : std::optional(sum.pointers[0]);
+  for (const Value addend : sum.addends)
+    if (!choice && chooses_object(sum.constant, addend)) choice = addend;
+  if (choice)
+    check_choices(use, sum.constant, *choice);
+  else if (const std::optional<MemoryObject> object = object_for(use.address, sum.constant))
+    return check_inside(use, *object);
+  check_scattered(use);
 }
 
 void Bounds::check_stack_write(uint64_t address, uint64_t size, bool is_by_program) const {

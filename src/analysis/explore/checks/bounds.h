@@ -38,9 +38,7 @@ public:
 
   /// On the heap, the margins of a block count as its own.
   std::optional<MemoryObject> object_at(uint64_t address) const;
-  /// The object for a pointer that the program has passed or computed, if that can be told.
-  std::optional<MemoryObject> object_for(const MemoryUse& use) const;
-  /// The same if a search has claimed it for this step.
+  /// The object that a search has claimed an address to be meant for, at this step.
   std::optional<MemoryObject> claimed_object(uint64_t address) const;
 
   /// The local variable that a pointer to `address` must have come from, if the address is past its end.
@@ -56,6 +54,9 @@ public:
 
 private:
   std::optional<MemoryObject> on_stack(uint64_t address) const;
+  std::optional<MemoryObject> object_for(Value address, uint64_t base) const;
+  bool chooses_object(uint64_t base, Value addend) const;
+  void check_choices(const MemoryUse& use, uint64_t base, Value choice) const;
   Value is_outside(const MemoryUse& use, const MemoryObject& object) const;
   Finding finding_for(const MemoryUse& use, const MemoryObject& object) const;
   void check_scattered(const MemoryUse& use) const;

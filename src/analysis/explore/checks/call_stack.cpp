@@ -62,10 +62,12 @@ bool is_direct_call(Machine& machine) {
   return !calls.empty() && calls.back().stack_pointer == stack_pointer(machine);
 }
 
-Trace trace_of(Machine& machine) {
+Trace trace_of(Machine& machine) { return trace_at(machine, machine.pc()); }
+
+Trace trace_at(Machine& machine, uint64_t instruction) {
   constexpr size_t deepest = 32;
   const std::vector<CallRecord>& calls = call_stack(machine).calls;
-  Trace trace = {machine.pc()};
+  Trace trace = {instruction};
   for (auto call = calls.rbegin(); call != calls.rend() && trace.size() < deepest; ++call)
     trace.push_back(call->caller);
   return trace;

@@ -64,5 +64,7 @@ bool is_direct_call(Machine& machine);
 using Trace = std::vector<uint64_t>;
 /// The pc, and then the innermost callers.
 Trace trace_of(Machine& machine);
+/// The same with another instruction in place of the pc.
+Trace trace_at(Machine& machine, uint64_t instruction);
 
 } // namespace clew

@@ -24,9 +24,6 @@ constexpr struct {
               {"__ubsan_handle_negate_overflow", BugKind::SignedOverflow, "a signed negation overflows"},
               {"__ubsan_handle_divrem_overflow", BugKind::SignedOverflow, "a signed division overflows"}};
 
-/// Nothing is mapped below this, so a null pointer with an offset ends up there.
-constexpr uint64_t null_pages = 1 << 16;
-
 bool is_called_from(Machine& machine, const Module& module) {
   const Value back = CallFrame(machine).return_address();
   return back.is_concrete() && module.holds(back.number());
@@ -152,8 +149,7 @@ std::optional<Finding> Checkers::finding_for_crash(Machine& machine) const {
     if (launch_.board && fault->access != Execute && fault->address >= null_pages &&
         !machine.memory().mappings().find(fault->address))
       return std::nullopt;
-    finding.trace = trace_of(machine);
-    finding.trace[0] = fault->pc;
+    finding.trace = trace_at(machine, fault->pc);
     if (fault->address < null_pages)
       finding.kind = BugKind::NullDereference;
     else if (fault->access != Execute &&

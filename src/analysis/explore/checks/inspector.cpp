@@ -42,12 +42,23 @@ void Inspector::forget_replaced_pointers() {
       edit_call_stack(machine_).cursors[i].cell = {};
 }
 
+/// Code that runs after a fault is its handler. Go's runtime makes a panic of it.
+void Inspector::check_handled_fault() {
+  const LastFault* fault = machine_.state().thread().components.find<LastFault>();
+  if (fault && fault->address < null_pages && code_.has_plain_stacks())
+    report_finding(
+        machine_, {.kind = BugKind::NullDereference,
+                   .what = fmt::format("an access to {:#x} faults, and a handler takes over", fault->address),
+                   .trace = trace_at(machine_, fault->pc)});
+}
+
 const uint8_t* Inspector::on_block(const ir::Block& block, Arrival arrival) {
   running_ = &plan_of(block);
   host_writes_.clear();
   const State& state = machine_.state();
   if (state.process().is_foreign) return nullptr;
   if (running_->owner == Owner::Program) {
+    check_handled_fault();
     if (arrival.jump == ir::Jump::Call || arrival.jump == ir::Jump::Return) running_->is_simple = false;
     drop_finished_calls(machine_);
     forget_replaced_pointers();
@@ -208,15 +219,13 @@ void Inspector::check_jump(const Departure& departure) {
   const Value is_astray = eq(departure.target, marker);
   if (!is_claimed && (departure.target.is_concrete() || !is_possible(machine_, is_astray))) return;
   machine_.require(is_astray);
-  Trace trace = trace_of(machine_);
-  trace[0] = departure.instruction;
   report_finding(machine_, {.kind = BugKind::ControlledJump,
                             .what = fmt::format("the input controls where a {} goes, and sends it to {:#x}",
                                                 departure.jump == ir::Jump::Return ? "return"
                                                 : departure.jump == ir::Jump::Call ? "call"
                                                                                    : "jump",
                                                 marker),
-                            .trace = std::move(trace),
+                            .trace = trace_at(machine_, departure.instruction),
                             .claim = Claim{departure.instruction, marker}});
 }
 

@@ -16,6 +16,9 @@ public:
   virtual void on_block(const ir::Block& block, uint64_t from) = 0;
 };
 
+/// Nothing is mapped below this, so a null pointer with an offset ends up there.
+inline constexpr uint64_t null_pages = 1 << 16;
+
 /// The thread's component for its last fault.
 struct LastFault {
   uint64_t address = 0;
@@ -45,6 +48,7 @@ private:
 
   BlockPlan& plan_of(const ir::Block& block);
   void forget_replaced_pointers();
+  void check_handled_fault();
   void check_own_access(const MemoryUse& use, const Step& step, const Interpreter& operands);
   void check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands);
   std::optional<MemoryObject> indexed_variable(const MemoryUse& use, const Step& step, uint64_t pointer,

@@ -3,18 +3,9 @@
 #pragma once
 
 #include "analysis/explore/checks/bounds.h"
+#include "analysis/explore/checks/contracts.h"
 
 namespace clew {
-
-struct Contract {
-  std::string_view function;
-  /// A letter for each argument; see `contracts`.
-  std::string_view arguments;
-};
-std::span<const Contract> contracts();
-
-/// Whether the C++ library passes the program's strings and buffers on to that function.
-bool serves_cxx_library(const Contract& contract);
 
 /// At the function's first instruction.
 void check_call(Machine& machine, const Bounds& bounds, const Contract& contract,
