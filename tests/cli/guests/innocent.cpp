@@ -75,9 +75,10 @@ CASE from_the_end() {
 }
 
 CASE early_stops() {
-  char* field = static_cast<char*>(memcpy(malloc(4), "12x:", 4));
+  char* field = static_cast<char*>(malloc(4));
+  std::copy_n("12x:", 4, field);
   use(field);
-  sink = atoi(field) + strtol(field, nullptr, 2) + strspn(field, "12") + strcasecmp(field, "12Y");
+  sink = atoi(field) + strtol(field, nullptr, 2) + strspn(field, "12") + (strcasecmp(field, "12Y") == 0);
   use(strchr(field, ':')), use(memchr(field, 'x', 99));
   free(field);
 }
