@@ -146,6 +146,11 @@ class Checks(Case):
                 result = self.explore(build("innocent.cpp", flags, arch), "--stdin", "4", *libraries(arch))
                 self.assertEqual((result["status"], result["bugs"]), ("complete", []), result.get("reasons"))
 
+    def test_tail_calls_and_copies_in_one_instruction_raise_no_alarm(self):
+        for arch, flags, name in [("aarch64", "-g -O2", "tail_call"), ("s390x", "-g -O0", "whole_copy")]:
+            words = [build("bugs.c", flags, arch), *libraries(arch), "--stdin", "16", "--", name]
+            self.assertEqual(self.explore(*words)["bugs"], [], arch)
+
     def test_what_is_not_checked_is_not_complete(self):
         result = self.explore(build("bugs.c", "-g -O0"), "--no-libs", "--stdin", "16", "--", "heap_index")
         self.assertEqual(result["status"], "incomplete")

@@ -203,7 +203,24 @@ void copy_field(const unsigned char* field, size_t size, char* into, const char*
   strcpy(into, text);
 }
 
-// This one has none.
+// These have none.
+__attribute__((noinline)) static void fill_own(int count) {
+  volatile char large[200];
+  for (int i = 0; i < count; ++i) large[i] = 1;
+}
+
+CASE whole_copy(void) {
+  struct {
+    int numbers[9];
+  } one = {{1}}, two = one, three = two;
+  use(&three);
+}
+
+CASE tail_call(void) {
+  sink = getpid() * 0;
+  fill_own(200 + sink);
+}
+
 CASE endless(void) {
   while (in[0] == 'e') sink = sink + 1;
 }
@@ -233,6 +250,8 @@ int main(int count, char** words) {
                ENTRY(stack_walk),
                ENTRY(stack_smash),
                ENTRY(endless),
+               ENTRY(tail_call),
+               ENTRY(whole_copy),
                ENTRY(stack_descent),
                ENTRY(stack_string),
                ENTRY(stack_scan),

@@ -73,13 +73,13 @@ bool BlockPlan::replaces(Cell cell) const {
 }
 
 /// The compiler itself chose the fixed places in a frame and among the globals, so those need no check.
-void BlockPlan::plan_access(unsigned place, const Arch& arch) {
+void BlockPlan::plan_access(unsigned place, uint8_t ordinal, const Arch& arch) {
   const ir::Instruction& at = block.code[place];
   const bool is_store = at.code == Code::Store, is_program = owner == CodeMap::Owner::Program;
   if (const Cell cell = cell_at(at.a); is_store && cell.kind != Cell::Kind::None && !moves(at.b, cell))
     replaced_cells_.push_back(cell);
   if (!is_store && !is_program) return;
-  Step step;
+  Step step{.ordinal = ordinal};
   split(at.a, step, 4);
   const auto is_based_on = [&](Slot slot) {
     return step.addends.size() == 1 && step.addends[0].cell == Cell{Cell::Kind::Register, slot};
@@ -124,14 +124,16 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
   if (is_program) frame = code.frame_at(arch.code_address(block.address));
   if (arch.id <= ArchId::X86 && frame && !frame->is_optimised) frame_pointer = x86_slot::bp;
   written_slots_ = block.writes;
+  // It may be where a tail call arrives.
+  if (is_program && arch.calls.link && block.writes.contains(arch.stack_pointer)) is_simple = false;
   // GCC compares strings there sixteen bytes at a time.
   if (arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64)
     word_slack = frame && !frame->is_optimised ? 0 : 15;
-  for (unsigned place = 0, mark_place = 0; place < block.code.size(); ++place) {
+  for (unsigned place = 0, mark_place = 0, accesses = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
-    if (at.code == Code::Load || at.code == Code::Store) plan_access(place, arch);
+    if (at.code == Code::Load || at.code == Code::Store) plan_access(place, accesses++, arch);
     if (!is_program) continue;
-    if (at.code == Code::Mark) mark_place = place;
+    if (at.code == Code::Mark) mark_place = place, accesses = 0;
     if (frame_pointer &&
         (at.code == Code::Store ||
          (at.code == Code::Put && at.detail != arch.stack_pointer && at.detail != *frame_pointer)))

@@ -22,6 +22,7 @@ struct BlockPlan {
     std::vector<Addend> addends;
     uint64_t constant = 0;
     uint8_t constants = 0; ///< that it is the sum of
+    uint8_t ordinal = 0;   ///< among the accesses of its instruction
   };
   const Step& step_at(unsigned place) const {
     return std::ranges::lower_bound(steps_, place, {}, &PlacedStep::first)->second;
@@ -47,7 +48,7 @@ private:
   Cell cell_of(ir::Ref value) const;
   Cell cell_at(ir::Ref address) const;
   bool moves(ir::Ref value, Cell cell) const;
-  void plan_access(unsigned place, const Arch& arch);
+  void plan_access(unsigned place, uint8_t ordinal, const Arch& arch);
   void note_exposure(ir::Ref value, const Arch& arch, const CodeMap& code) const;
   void plan_division(unsigned place, unsigned mark_place);
 

@@ -57,6 +57,12 @@ void drop_last_call(Machine& machine) {
   drop(stack, [](const CallRecord&) { return false; });
 }
 
+void forget_saved_link(Machine& machine) {
+  const std::vector<CallRecord>& calls = call_stack(machine).calls;
+  if (machine.arch().calls.link && !calls.empty() && calls.back().slot != 0)
+    edit_call_stack(machine).calls.back().slot = 0;
+}
+
 bool is_direct_call(Machine& machine) {
   const std::vector<CallRecord>& calls = call_stack(machine).calls;
   return !calls.empty() && calls.back().stack_pointer == stack_pointer(machine);

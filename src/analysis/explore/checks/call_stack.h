@@ -30,7 +30,8 @@ struct Cursor {
   uint64_t instruction = 0;
   uint64_t base = 0, start = 0, end = 0;
   uint32_t depth = 0;
-  Cell cell; ///< none once anything else has been put there
+  Cell cell;           ///< none once anything else has been put there
+  uint8_t ordinal = 0; ///< an instruction may access several variables
   bool operator==(const Cursor&) const = default;
 };
 
@@ -58,6 +59,8 @@ void push_call(Machine& machine, uint64_t caller);
 /// Drops the calls that have returned or been unwound, now that the program's code runs at the pc.
 void drop_finished_calls(Machine& machine);
 void drop_last_call(Machine& machine);
+/// The last call's return address is back in the link register, if there is one.
+void forget_saved_link(Machine& machine);
 /// Whether the program has called the function at the pc itself.
 bool is_direct_call(Machine& machine);
 

@@ -129,6 +129,9 @@ constexpr Contract table[] = {{"memcpy", "wrn"},
                               {"fread_unlocked", "d"},
                               {"fputs_unlocked", "s"},
                               {"fwrite_unlocked", "rnm"},
+                              {"_ZNSi7getlineEPcl", "-d"},
+                              {"_ZNSi7getlineEPclc", "-d"},
+                              {"_ZNSi4readEPcl", "-d"},
                               {"__assert_fail", "!"}};
 
 } // namespace

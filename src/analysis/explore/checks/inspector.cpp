@@ -61,6 +61,10 @@ const uint8_t* Inspector::on_block(const ir::Block& block, Arrival arrival) {
     check_handled_fault();
     if (arrival.jump == ir::Jump::Call || arrival.jump == ir::Jump::Return) running_->is_simple = false;
     drop_finished_calls(machine_);
+    // A function gives up its frame before a tail call.
+    if (const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+        !calls.empty() && calls.back().slot < stack_pointer(machine_))
+      forget_saved_link(machine_);
     forget_replaced_pointers();
     // A state that a jump has forked off begins at its target.
     const bool is_forked = arrival.from == 0 && state.instructions - state.last_fork.instructions <= 1 &&
@@ -124,7 +128,7 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   const CallStack& stack = call_stack(machine_);
   const auto depth = static_cast<uint32_t>(stack.calls.size());
   const auto last = std::find_if(stack.cursors.rbegin(), stack.cursors.rend(), [&](const Cursor& one) {
-    return one.depth != depth || one.instruction == pc;
+    return one.depth != depth || (one.instruction == pc && one.ordinal == step.ordinal);
   });
   const bool has_cursor = last != stack.cursors.rend() && last->depth == depth;
   const bool goes_on =
@@ -146,7 +150,8 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   const ptrdiff_t index = stack.cursors.rend() - last - 1;
   std::vector<Cursor>& cursors = edit_call_stack(machine_).cursors;
   if (has_cursor) cursors.erase(cursors.begin() + index);
-  if (is_array && may_move) cursors.push_back({pc, pointer, object->start, object->end(), depth, cell});
+  if (is_array && may_move)
+    cursors.push_back({pc, pointer, object->start, object->end(), depth, cell, step.ordinal});
 }
 
 void Inspector::check_own_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
@@ -163,6 +168,8 @@ void Inspector::drop_finished_callback() {
   if (const std::vector<CallRecord>& calls = call_stack(machine_).calls;
       !calls.empty() && !code_.is_program(calls.back().caller))
     drop_last_call(machine_);
+  // A stub or a tail call has led there, and what it saved is gone.
+  forget_saved_link(machine_);
 }
 
 void Inspector::check_library_write(const MemoryUse& use) {
