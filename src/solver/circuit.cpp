@@ -63,6 +63,7 @@ struct Circuit::Parts {
   boost::unordered_flat_map<GateKey, Literal, GateHash> gates;
   boost::unordered_flat_map<std::vector<Literal>, Literal> wide_gates;
   Literal last_variable = one;
+  uint64_t weighted_conflicts = 0;
 
   /// The gate's output. `define(output)` adds its clauses, the first time only.
   template <class Define>
@@ -189,13 +190,16 @@ Verdict Circuit::solve(std::span<const Literal> assumptions, uint64_t conflicts)
   CaDiCaL::Solver& sat = *parts_->sat;
   sat.reserve(parts_->last_variable);
   for (const Literal literal : assumptions) sat.assume(literal);
-  sat.limit("conflicts", conflicts > INT_MAX ? -1 : static_cast<int>(conflicts));
+  constexpr uint64_t variables_a_weight = 20'000;
+  const uint64_t weight = 1 + parts_->last_variable / variables_a_weight, before = parts_->watcher.conflicts;
+  sat.limit("conflicts", conflicts > INT_MAX ? -1 : static_cast<int>((conflicts + weight - 1) / weight));
   const int outcome = sat.solve();
+  parts_->weighted_conflicts += weight * (parts_->watcher.conflicts - before);
   return outcome == satisfiable ? Verdict::Sat : outcome == unsatisfiable ? Verdict::Unsat : Verdict::Unknown;
 }
 
 bool Circuit::holds(Literal literal) { return (parts_->sat->val(std::abs(literal)) > 0) == (literal > 0); }
 size_t Circuit::size() const { return parts_->last_variable; }
-uint64_t Circuit::conflicts() const { return parts_->watcher.conflicts; }
+uint64_t Circuit::conflicts() const { return parts_->weighted_conflicts; }
 
 } // namespace clew

@@ -40,7 +40,8 @@ public:
   bool holds(Literal literal);
 
   size_t size() const;
-  /// Over all searches so far.
+  /// Over all searches so far. Here and in `solve`, one in a large circuit counts as several, as it takes
+  /// longer.
   uint64_t conflicts() const;
 
 private:
