@@ -230,6 +230,11 @@ std::string Places::name_of(const Location& location) const {
          (address == symbol->address ? "" : fmt::format("+{:#x}", address - symbol->address));
 }
 
+std::string Places::function_of(const Location& location) const {
+  const std::string name = name_of(location);
+  return name.substr(0, name.rfind("+0x"));
+}
+
 std::optional<SourceLine> Places::line_of(const Location& location) const {
   return location.module ? location.module->image->line_at(location.address - location.module->bias)
                          : std::nullopt;

@@ -47,6 +47,8 @@ public:
   uint64_t shown(const Location& location) const;
   /// Such as "main+0x1c"; empty if nothing there has a name. These are safe to print.
   std::string name_of(const Location& location) const;
+  /// Such as "main".
+  std::string function_of(const Location& location) const;
   /// Such as "main+0x1c (crackme, 0x11a5, check.c:12)".
   std::string describe(const Location& location) const;
   std::optional<SourceLine> line_of(const Location& location) const;

@@ -38,10 +38,8 @@ uint64_t StuckReport::sum(const Tallies& tallies) {
 
 std::string StuckReport::describe_forks() const {
   std::map<std::string, Tallies> functions;
-  for (const auto& [address, tally] : forks_) {
-    const std::string name = engine_.places.name_of(tally.location);
-    functions[name.substr(0, name.rfind("+0x"))].emplace(address, tally);
-  }
+  for (const auto& [address, tally] : forks_)
+    functions[engine_.places.function_of(tally.location)].emplace(address, tally);
   const auto& [name, branches] =
       *std::ranges::max_element(functions, {}, [](const auto& entry) { return sum(entry.second); });
   const Tally& branch = largest(branches);

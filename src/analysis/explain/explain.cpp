@@ -175,8 +175,7 @@ Step Explainer::describe(Record& record, Dependence& dependence) const {
   }
   step.place = places.describe(record.location);
   step.address = engine_.platform->arch().code_address(places.shown(record.location));
-  step.function = places.name_of(record.location);
-  step.function.resize(std::min(step.function.rfind("+0x"), step.function.size()));
+  step.function = places.function_of(record.location);
   if (const std::optional<SourceLine> line = places.line_of(record.location)) {
     step.source = fmt::format("{}:{}", escaped(fs::path(line->file).filename().native()), line->line);
     step.source_text = text_of(*line, answer_.program);

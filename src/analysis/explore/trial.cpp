@@ -52,8 +52,7 @@ Backtrace backtrace_of(const Engine& engine, const CodeMap& code, const State& s
     frame.address = engine.places.shown(location);
     frame.place = engine.places.describe(location);
     frame.module = location.module ? escaped(location.module->name) : "";
-    frame.function = engine.places.name_of(location);
-    frame.function.resize(std::min(frame.function.rfind("+0x"), frame.function.size()));
+    frame.function = engine.places.function_of(location);
     if (const std::optional<SourceLine> line = engine.places.line_of(location))
       frame.file = line->file, frame.line = line->line;
     frame.is_in_program = code.is_program(pc);
