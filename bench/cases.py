@@ -85,7 +85,9 @@ def corpus_cases(corpus: Path, scratch: Path) -> list[Case]:
 def outside_cases(corpus: Path, clones: Path, scratch: Path) -> list[Case]:
     cases = []
     for entry in map(json.loads, (corpus / "outside/first.jsonl").read_text().splitlines()):
-        clone, program = clones / entry["repo"].replace("/", "+"), scratch / entry["name"]
+        clone, program = clones / entry["repo"].replace("/", "+"), scratch / "outside" / entry["name"]
+        # In the working folder, a program could read itself, which it cannot where its answer is checked.
+        program.parent.mkdir(exist_ok=True)
         repository = clone / "repo" if (clone / "repo").exists() else clone
         program.write_bytes(
             subprocess.check_output(["git", "-C", repository, "show", f"HEAD:{entry['path']}"])

@@ -14,7 +14,7 @@ constexpr size_t most_states = 20'000;
 /// Of terms, with no fork between them.
 constexpr uint64_t heavy_run = 300'000;
 /// The plain search would meanwhile only fill memory with terms.
-constexpr uint64_t enumerating_portions = 16;
+constexpr uint64_t enumerating_portions = 64;
 
 } // namespace
 
@@ -109,6 +109,12 @@ Lane* Portfolio::next() {
   if (least == shares_.end() || least->work >= plain_work_) return nullptr;
   running_ = least - shares_.begin();
   return least->lane.get();
+}
+
+bool Portfolio::is_enumerating() const {
+  return std::ranges::any_of(shares_, [](const Share& share) {
+    return share.lane->runs_on_numbers() && share.lane->is_productive();
+  });
 }
 
 bool Portfolio::end_turn(uint64_t work) {

@@ -25,6 +25,8 @@ public:
 
   /// The lane whose turn it is, or null for the plain search.
   Lane* next();
+  /// Whether a lane is trying inputs one by one, and may soon be through.
+  bool is_enumerating() const;
   /// Of that lane, which can then prove nothing.
   void note_lost_path() { shares_[*running_].has_lost_path = true; }
   /// Charges the turn that `next` gave. Returns whether it has ended the last path of a complete lane.

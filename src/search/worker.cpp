@@ -79,8 +79,8 @@ void Worker::share_turn() {
     take_turn(*lane);
   else
     take_turn();
-  if (lane ? lane->runs_on_numbers()
-           : machine_.stats().term_requests == requests && machine_.solver().stats().queries == queries)
+  if (portfolio_->is_enumerating() ||
+      (!lane && machine_.stats().term_requests == requests && machine_.solver().stats().queries == queries))
     work_on_numbers_ += effort() - start;
   // A path that the stop flag has cut short ends too, so a lane that is empty then has proved nothing.
   if (portfolio_->end_turn(effort() - start) && !team_.stop.raised()) team_.is_finished = true;
