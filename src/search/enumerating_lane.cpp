@@ -3,26 +3,13 @@
 // built.
 #include "search/lane.h"
 #include "solver/path_listing.h"
+#include "term/variables.h"
 #include "term/walk.h"
 
 #include <unordered_map>
-#include <unordered_set>
 
 namespace clew {
 namespace {
-
-std::vector<Term> variables_of(std::span<const Term> terms) {
-  std::unordered_set<Term> seen;
-  std::vector<Term> variables;
-  for (const Term term : terms)
-    walk(
-        term, [&](Term part) { return seen.contains(part); },
-        [&](Term part) {
-          seen.insert(part);
-          if (part->is_variable()) variables.push_back(part);
-        });
-  return variables;
-}
 
 class Enumerating final : public Lane {
 public:

@@ -1,8 +1,8 @@
 #include "analysis/invert/fields.h"
 
-#include "term/walk.h"
+#include "term/variables.h"
 
-#include <unordered_set>
+#include <array>
 
 namespace clew {
 
@@ -10,14 +10,7 @@ std::optional<Fields> equal_by_fields(Solver& solver, const PathCondition& path,
   constexpr size_t most_variables = 8, byte_values = 256;
   byte = solver.simplify(path, byte);
   if (byte.is_concrete() || byte.term()->sole_variable) return std::nullopt;
-  std::unordered_set<Term> seen;
-  std::vector<Term> variables;
-  walk(
-      byte.term(), [&](Term part) { return seen.contains(part); },
-      [&](Term part) {
-        seen.insert(part);
-        if (part->is_variable()) variables.push_back(part);
-      });
+  const std::vector<Term> variables = variables_of(std::array{byte.term()});
   if (variables.size() > most_variables) return std::nullopt;
 
   Fields fields{Value::truth(true)};
