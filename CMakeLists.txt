@@ -14,7 +14,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # A layer uses only those before it.
-foreach(layer base op term solver ir arch lift memory loader cpu os search formats analysis report api cli)
+foreach(layer base op term solver ir arch lift memory loader cpu os search formats analysis net report api cli)
   add_subdirectory(src/${layer})
 endforeach()
 

@@ -1,0 +1,1 @@
+clew_layer(net USES solver)

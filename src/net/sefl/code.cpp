@@ -1,0 +1,125 @@
+#include "net/sefl/code.h"
+
+#include "base/error.h"
+
+#include <algorithm>
+
+namespace clew::net {
+namespace {
+
+using Kind = Instruction::Kind;
+
+Code make(Instruction instruction) { return std::make_shared<const Instruction>(std::move(instruction)); }
+Code end(Fate fate, std::string_view reason) {
+  return make({.kind = Kind::End, .fate = fate, .name = name_id(reason)});
+}
+
+void require_widths(const std::vector<Expr>& values) {
+  for (const Expr& value : values)
+    if (value->width == 0) throw UserError("a plain number has no width as the key or value of a memory");
+}
+
+} // namespace
+
+Code allocate(const Field& field) { return make({.kind = Kind::Allocate, .fields = {field}}); }
+Code deallocate(const Field& field) { return make({.kind = Kind::Deallocate, .fields = {field}}); }
+Code assign(const Field& field, const Expr& value) {
+  return make({.kind = Kind::Assign, .fields = {field}, .values = {sized(value, field.width)}});
+}
+Code create_tag(std::string_view name, Address address) {
+  return make({.kind = Kind::CreateTag, .name = name_id(name), .address = address});
+}
+Code destroy_tag(std::string_view name) { return make({.kind = Kind::DestroyTag, .name = name_id(name)}); }
+Code constrain(const Expr& condition, std::string_view reason) {
+  return make({.kind = Kind::Constrain, .name = name_id(reason), .values = {sized(condition, 1)}});
+}
+Code branch(const Expr& condition, Code then, Code otherwise) {
+  return first_match({{condition, std::move(then)}}, std::move(otherwise));
+}
+
+Code first_match(std::vector<Rule> rules, Code otherwise) {
+  for (Rule& rule : rules) rule.condition = sized(rule.condition, 1);
+  return make({.kind = Kind::Rules, .parts = {std::move(otherwise)}, .rules = std::move(rules)});
+}
+
+Code lookup(PrefixTable table, Code otherwise) {
+  require_widths({table.key});
+  const unsigned width = table.key->width;
+  using Row = PrefixTable::Row;
+  for (Row& row : table.rows) {
+    if (row.length > width || row.prefix > wide_mask(width) || row.action >= table.actions.size())
+      throw UserError("a row of a table does not fit its key of {} bits, or has no action", width);
+    row.prefix &= ~wide_mask(width - row.length);
+  }
+  std::vector<Row> rows;
+  std::vector<uint32_t> order(table.rows.size());
+  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i;
+  const auto before = [&all = table.rows](uint32_t a, uint32_t b) {
+    return std::tie(all[a].prefix, all[a].length, a) < std::tie(all[b].prefix, all[b].length, b);
+  };
+  if (!std::is_sorted(order.begin(), order.end(), before)) std::sort(order.begin(), order.end(), before);
+  // Without the rows that an earlier one hides, the first match is the longest.
+  std::vector<uint32_t> enclosing;
+  rows.reserve(order.size());
+  for (const uint32_t index : order) {
+    const Row& row = table.rows[index];
+    const auto covers = [&](const Row& outer) {
+      return (outer.prefix ^ row.prefix) <= wide_mask(width - outer.length);
+    };
+    while (!enclosing.empty() && !covers(table.rows[enclosing.back()])) enclosing.pop_back();
+    if (!enclosing.empty() &&
+        (table.rows[enclosing.back()].length == row.length || (table.first_wins && enclosing.back() < index)))
+      continue;
+    enclosing.push_back(index);
+    rows.push_back(row);
+  }
+  table.rows = std::move(rows);
+  return make({.kind = Kind::Lookup,
+               .parts = {std::move(otherwise)},
+               .table = std::make_shared<const PrefixTable>(std::move(table))});
+}
+
+Code fork(std::vector<Code> arms) { return make({.kind = Kind::Fork, .parts = std::move(arms)}); }
+Code block(std::vector<Code> steps) {
+  std::erase(steps, nullptr);
+  if (steps.size() <= 1) return steps.empty() ? nullptr : steps[0];
+  return make({.kind = Kind::Block, .parts = std::move(steps)});
+}
+Code for_each(std::string_view pattern, std::function<Code(const Field&)> body) {
+  return make({.kind = Kind::For, .name = name_id(pattern), .body = std::move(body)});
+}
+
+Code forward(PortId port) { return make({.kind = Kind::Forward, .port = port}); }
+Code send(PortId port) { return make({.kind = Kind::End, .fate = Fate::Left, .port = port}); }
+Code jump(PortId port) { return make({.kind = Kind::Jump, .port = port}); }
+Code fail(std::string_view reason) { return end(Fate::Dropped, reason); }
+Code lose(std::string_view reason) { return end(Fate::Lost, reason); }
+Code deliver(std::string_view reason) { return end(Fate::Delivered, reason); }
+
+Code scope(std::string_view name, Code body) {
+  return make({.kind = Kind::Scope, .name = name_id(name), .parts = {std::move(body)}});
+}
+Code leave(std::string_view name) { return make({.kind = Kind::Leave, .name = name_id(name)}); }
+Code at(Source source, Code code) {
+  return make({.kind = Kind::Cite, .source = source, .parts = {std::move(code)}});
+}
+
+Code remember(std::string_view memory, std::vector<Expr> keys, std::vector<Expr> values) {
+  require_widths(keys);
+  require_widths(values);
+  return make({.kind = Kind::Remember,
+               .name = name_id(memory),
+               .keys = std::move(keys),
+               .values = std::move(values)});
+}
+Code recall(std::string_view memory, std::vector<Expr> keys, std::vector<Field> into, Code found,
+            Code missing) {
+  require_widths(keys);
+  return make({.kind = Kind::Recall,
+               .name = name_id(memory),
+               .fields = std::move(into),
+               .keys = std::move(keys),
+               .parts = {std::move(found), std::move(missing)}});
+}
+
+} // namespace clew::net
