@@ -2,6 +2,7 @@
 
 #include "cpu/follower.h"
 #include "cpu/machine_parts.h"
+#include "cpu/sources.h"
 #include "op/evaluate.h"
 
 namespace clew {
@@ -221,7 +222,10 @@ Departure Interpreter::run_from(Progress progress) {
       else if (!store(progress, operand(at.a), operand(at.b)))
         return {.instruction = machine_.pc(), .rewrites_block = true};
       break;
-    case Code::Ticks: results[place] = machine_.setup().kernel.ticks(machine_); break;
+    case Code::Ticks:
+      results[place] = machine_.setup().kernel.ticks(machine_);
+      if (SourceWatch* sources = machine_.setup().sources) results[place] = sources->on_ticks(results[place]);
+      break;
     case Code::Decide:
       if (Symbolic && is_term_[at.a]) publish(progress);
       results[place] = machine_.branch(operand(at.a));

@@ -1,5 +1,6 @@
 // The loop that runs a state.
 #include "cpu/machine_parts.h"
+#include "cpu/tape.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -13,6 +14,19 @@ constexpr uint64_t first_conflict_budget = 2000;
 constexpr uint64_t most_requests = 50'000;
 /// Generated code comes back this often, so that the stop flag is seen.
 constexpr uint64_t longest_compiled_run = 1 << 22;
+
+Departure run_taped(Machine& machine, Interpreter& interpreter, const ir::Block& block, bool settle) {
+  const uint64_t before = machine.state().instructions;
+  const auto note = [&] { machine.setup().tape->add(block, machine.state().instructions - before); };
+  try {
+    const Departure departure = interpreter.run(block, settle);
+    note();
+    return departure;
+  } catch (const MemoryFault&) {
+    note();
+    throw;
+  }
+}
 
 } // namespace
 
@@ -35,6 +49,7 @@ void Machine::enter(State& state) {
   parts_->open_jump.reset();
   parts_->arrival = {};
   attach_memory();
+  if (setup_.tape) setup_.tape->on_enter(*this);
 }
 
 Arrival Machine::arrival() const { return parts_->arrival; }
@@ -169,6 +184,7 @@ bool Machine::run_hooks(const Site& site) {
     if (parts_->monitor) parts_->monitor->after_host();
     if (state_->ending || pc() != site.address || state_->thread().pending_jump) {
       ++state_->instructions;
+      if (setup_.tape) setup_.tape->add_hook(site.address);
       parts_->arrival = {ir::Jump::Return, site.address};
       parts_->retreated = nullptr;
       return false;
@@ -208,7 +224,8 @@ std::vector<uint64_t> Machine::slots_in_model() {
 bool Machine::is_compiled(Site& site, Translation& translation) {
   if (translation.compiled) return true;
   if (!parts_->may_compile || translation.heat++ < setup_.jit_threshold) return false;
-  if (!parts_->jit) parts_->jit = Jit::create(arch_, parts_->code, parts_->tlb, setup_.path_memory);
+  if (!parts_->jit)
+    parts_->jit = Jit::create(arch_, parts_->code, parts_->tlb, setup_.path_memory, setup_.tape);
   parts_->may_compile = parts_->jit != nullptr;
   if (parts_->jit) parts_->jit->compile(site, translation, memory(), registers());
   if (!translation.compiled) translation.heat = 0;
@@ -228,11 +245,15 @@ void Machine::run_compiled(Site& site, Translation& translation, uint64_t budget
 }
 
 void Machine::interpret(const ir::Block& block, bool settle) {
-  Departure departure = parts_->interpreter.run(block, settle);
+  const auto run_block = [this](const ir::Block& one, bool settles) {
+    return setup_.tape ? run_taped(*this, parts_->interpreter, one, settles)
+                       : parts_->interpreter.run(one, settles);
+  };
+  Departure departure = run_block(block, settle);
   if (departure.rewrites_block) {
     const ir::Block& alone = *parts_->code.lift(memory(), pc(), slots_in_model(), 1);
     for (const ir::Assumption& assumption : alone.assumptions) concretize(registers().get(assumption.slot));
-    departure = parts_->interpreter.run(alone, false);
+    departure = run_block(alone, false);
   }
   leave_block(departure);
 }

@@ -11,7 +11,9 @@ namespace clew {
 class Bus;
 class Follower;
 class Monitor;
+class SourceWatch;
 class Steward;
+class Tape;
 struct Departure;
 struct Site;
 struct Translation;
@@ -32,6 +34,8 @@ struct MachineSetup {
   Bus* bus = nullptr;
   Follower* follower = nullptr;
   Steward* steward = nullptr;
+  Tape* tape = nullptr;
+  SourceWatch* sources = nullptr;
   /// A store to use in place of the machine's own. Its terms cannot be collected.
   TermStore* terms = nullptr;
   /// The text of the instruction at the pc, for messages; empty if it is not known.

@@ -14,6 +14,7 @@ enum class VariableRange : uint8_t {
   StringDistance,
   ExplainedAccess,
   InvertedStage,
+  UnstableValue,
 };
 
 constexpr VariableId first_variable(VariableRange range) { return static_cast<VariableId>(range) << 56; }

@@ -51,14 +51,18 @@ struct Data {
     const uint8_t* host;
   };
   static constexpr size_t target_count = 1 << 13;
+  static constexpr uint64_t longest_taped_run = 1 << 16; ///< in instructions
 
   Target targets[target_count]; ///< of indirect jumps, by the low bits of their address
   uint64_t spills[2 * ir::max_instructions];
   SlotSet symbolic;
   uint64_t target;    ///< of the indirect jump that missed
   uint64_t operation; ///< for `evaluate`
+  /// In instructions. With a tape, that is its upper half, and the lower points into `pieces`: so one
+  /// addition advances both, and tracing takes no register.
   int64_t budget;
   void* context; ///< for the miss handler
+  uint32_t pieces[longest_taped_run + 2 * ir::max_instructions];
 };
 
 class Assembler : public Xbyak::CodeGenerator {

@@ -17,7 +17,7 @@ public:
       : code_(code), plan_(plan), block_(plan.block), translation_(translation), tlb_(tlb), exits_(exits),
         values_(code, plan), operations_(code, plan, values_), instruction_(block_.address) {}
 
-  CompiledBlock compile(bool guards_slots);
+  CompiledBlock compile(bool guards_slots, std::optional<uint32_t> piece);
 
 private:
   /// Code that seldom runs, and so follows the block.
@@ -40,7 +40,8 @@ private:
     return stubs_.emplace_back(Stub{code_.jump_if(condition), add_exit(exit)}).jump;
   }
 
-  void check_assumptions(bool guards_slots);
+  void check_assumptions();
+  void charge_budget(std::optional<uint32_t> piece);
   void guard_slots(const SlotSet& slots, const ExitPoint& exit);
   Xbyak::RegExp look_up_page(unsigned group);
   void access(unsigned place);
@@ -71,7 +72,7 @@ void BlockCompiler::guard_slots(const SlotSet& slots, const ExitPoint& exit) {
 }
 
 /// A symbolic slot holds a term's address, which matches no assumed value.
-void BlockCompiler::check_assumptions(bool guards_slots) {
+void BlockCompiler::check_assumptions() {
   compiled_.entry = code_.getCurr();
   for (const auto [slot, value] : block_.assumptions) {
     code_.mov(rax, value);
@@ -81,9 +82,17 @@ void BlockCompiler::check_assumptions(bool guards_slots) {
         {block_.address, leave_if(not_equal, {.kind = Kind::Direct, .pc = block_.address})});
   }
   compiled_.body = code_.getCurr<uint8_t*>();
-  code_.sub(budget_register, block_.guest_instructions);
+}
+
+void BlockCompiler::charge_budget(std::optional<uint32_t> piece) {
+  if (piece) {
+    code_.mov(code_.dword[budget_register.cvt32()], *piece);
+    code_.mov(rax, sizeof *piece - (uint64_t{block_.guest_instructions} << 32));
+    code_.add(budget_register, rax);
+  } else {
+    code_.sub(budget_register, block_.guest_instructions);
+  }
   leave_if(negative, {.kind = Kind::Direct, .refund = block_.guest_instructions, .pc = block_.address});
-  if (guards_slots) guard_slots(block_.reads | block_.writes, retreat_point());
 }
 
 /// Returns the host's address of the group's base.
@@ -192,9 +201,11 @@ void BlockCompiler::emit_stubs() {
   }
 }
 
-CompiledBlock BlockCompiler::compile(bool guards_slots) {
+CompiledBlock BlockCompiler::compile(bool guards_slots, std::optional<uint32_t> piece) {
   code_.align(16);
-  check_assumptions(guards_slots);
+  check_assumptions();
+  charge_budget(piece);
+  if (guards_slots) guard_slots(block_.reads | block_.writes, retreat_point());
   for (unsigned place = 0; place < block_.code.size(); ++place) {
     const ir::Instruction& at = block_.code[place];
     if (!plan_.steps[place].is_live) continue;
@@ -221,8 +232,8 @@ CompiledBlock BlockCompiler::compile(bool guards_slots) {
 } // namespace
 
 CompiledBlock compile_block(Assembler& code, const Plan& plan, Translation& translation, const Tlb& tlb,
-                            bool guards_slots, std::vector<ExitPoint>& exits) {
-  return BlockCompiler(code, plan, translation, tlb, exits).compile(guards_slots);
+                            bool guards_slots, std::optional<uint32_t> piece, std::vector<ExitPoint>& exits) {
+  return BlockCompiler(code, plan, translation, tlb, exits).compile(guards_slots, piece);
 }
 
 } // namespace clew::jit

@@ -19,8 +19,8 @@ struct CompiledBlock {
 };
 
 /// Appends the block's exit points to `exits`. With `guards_slots`, it retreats if it would touch a
-/// slot that is in `Data::symbolic`.
+/// slot that is in `Data::symbolic`. With a `piece`, it writes that number to `Data::pieces`.
 CompiledBlock compile_block(Assembler& code, const Plan& plan, Translation& translation, const Tlb& tlb,
-                            bool guards_slots, std::vector<ExitPoint>& exits);
+                            bool guards_slots, std::optional<uint32_t> piece, std::vector<ExitPoint>& exits);
 
 } // namespace clew::jit

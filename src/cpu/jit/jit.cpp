@@ -2,6 +2,7 @@
 #include "cpu/jit/jit.h"
 
 #include "cpu/jit/block_compiler.h"
+#include "cpu/tape.h"
 
 #include <algorithm>
 #include <sys/mman.h>
@@ -31,8 +32,9 @@ Region map_region(size_t size, int protection, int flags) {
 
 class HostJit final : public Jit {
 public:
-  HostJit(const Arch& arch, CodeCache& cache, Tlb& tlb, uint64_t memory_limit, Region code, Region data)
-      : cache_(cache), tlb_(tlb), memory_limit_(memory_limit), code_region_(std::move(code)),
+  HostJit(const Arch& arch, CodeCache& cache, Tlb& tlb, uint64_t memory_limit, Tape* tape, Region code,
+          Region data)
+      : cache_(cache), tlb_(tlb), memory_limit_(memory_limit), tape_(tape), code_region_(std::move(code)),
         data_region_(std::move(data)), data_(*static_cast<Data*>(data_region_.get())),
         code_({static_cast<uint8_t*>(code_region_.get()), code_size}, data_, arch, &HostJit::on_miss, this) {
     forget_target(0);
@@ -59,10 +61,12 @@ private:
   /// No address in that entry of the table can match.
   void forget_target(uint64_t address) { data_.targets[address % Data::target_count].guest = address + 1; }
   bool remember_target(uint64_t address);
+  void unload_tape(const ExitPoint& exit);
 
   CodeCache& cache_;
   Tlb& tlb_;
   uint64_t memory_limit_;
+  Tape* tape_;
   Region code_region_, data_region_;
   Data& data_;
   Assembler code_;
@@ -108,7 +112,8 @@ CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
   const bool flags_die =
       block.writes.intersects(code_.arch.flags) && flags_die_after(block, registers, lookahead);
   const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits);
-  CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, exits_);
+  const auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
+  CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, piece, exits_);
   for (const auto [target, jump] : compiled.links) {
     Entry& entry = entries_[target];
     entry.code ? Assembler::aim(jump, entry.code) : entry.waiting.push_back(jump);
@@ -159,6 +164,17 @@ bool HostJit::remember_target(uint64_t address) {
   return true;
 }
 
+/// Leaves only the budget in `Data::budget`.
+void HostJit::unload_tape(const ExitPoint& exit) {
+  const size_t count =
+      (static_cast<uint32_t>(data_.budget) - reinterpret_cast<uintptr_t>(data_.pieces)) / sizeof(uint32_t);
+  data_.budget >>= 32;
+  // The last block has not run to its end if there is a refund.
+  tape_->take({data_.pieces, count - (exit.refund != 0)});
+  if (const Translation* retreated = exit.translation)
+    tape_->add(*retreated->block, retreated->block->guest_instructions - exit.refund);
+}
+
 Jit::Outcome HostJit::run(Site& site, Translation& translation, Registers& registers, AddressSpace& memory,
                           uint64_t budget) {
   if (!guards_slots_ && !registers.symbolic().empty()) {
@@ -168,14 +184,16 @@ Jit::Outcome HostJit::run(Site& site, Translation& translation, Registers& regis
   }
   memory_ = &memory;
   data_.symbolic = registers.symbolic();
+  if (tape_) budget = std::min(budget, Data::longest_taped_run);
   // With this much to spare, the first block always runs.
   const auto granted = static_cast<int64_t>(budget + translation.block->guest_instructions);
-  data_.budget = granted;
+  data_.budget = tape_ ? granted << 32 | reinterpret_cast<intptr_t>(data_.pieces) : granted;
   const ExitPoint* exit = &exits_[code_.run(translation.compiled, registers.words().data())];
   while (exit->kind == ExitPoint::Kind::Indirect && exit->jump <= ir::Jump::Return &&
          remember_target(data_.target))
     exit =
         &exits_[code_.run(data_.targets[data_.target % Data::target_count].host, registers.words().data())];
+  if (tape_) unload_tape(*exit);
 
   const Outcome outcome{exit->kind == ExitPoint::Kind::Indirect ? data_.target : exit->pc, exit->jump,
                         exit->instruction, static_cast<uint64_t>(granted - data_.budget - exit->refund),
@@ -193,12 +211,13 @@ Jit::Outcome HostJit::run(Site& site, Translation& translation, Registers& regis
 
 } // namespace
 
-std::unique_ptr<Jit> Jit::create(const Arch& arch, CodeCache& code, Tlb& tlb, uint64_t memory_limit) {
+std::unique_ptr<Jit> Jit::create(const Arch& arch, CodeCache& code, Tlb& tlb, uint64_t memory_limit,
+                                 Tape* tape) {
   Region text = map_region(code_size, PROT_READ | PROT_WRITE | PROT_EXEC, 0),
          data = map_region(sizeof(Data), PROT_READ | PROT_WRITE, MAP_32BIT);
   if (!text || !data || reinterpret_cast<uintptr_t>(tlb.entries() + Tlb::entry_count) > INT32_MAX)
     return nullptr;
-  return std::make_unique<HostJit>(arch, code, tlb, memory_limit, std::move(text), std::move(data));
+  return std::make_unique<HostJit>(arch, code, tlb, memory_limit, tape, std::move(text), std::move(data));
 }
 
 } // namespace clew

@@ -5,6 +5,8 @@
 
 namespace clew {
 
+class Tape;
+
 /// Turns hot blocks into host code and runs them, for one machine. That code works on numbers only: it
 /// retreats to the interpreter at the instruction that would touch a term, fault or trap.
 class Jit {
@@ -17,8 +19,9 @@ public:
     Translation* retreated; ///< the block that was given up at `pc`, if any
   };
 
-  /// Null if the host has no back end or refuses executable memory.
-  static std::unique_ptr<Jit> create(const Arch& arch, CodeCache& code, Tlb& tlb, uint64_t memory_limit);
+  /// Null if the host has no back end or refuses executable memory. `tape` may be null.
+  static std::unique_ptr<Jit> create(const Arch& arch, CodeCache& code, Tlb& tlb, uint64_t memory_limit,
+                                     Tape* tape);
   virtual ~Jit() = default;
 
   /// Sets `translation.compiled`, unless the block is one for the interpreter alone.

@@ -1,4 +1,5 @@
 // Reading, writing and seeking.
+#include "cpu/sources.h"
 #include "os/libc/file.h"
 #include "os/linux/channels/channels.h"
 #include "os/linux/shared_memory.h"
@@ -61,6 +62,8 @@ Result read_into(Call& call, int descriptor, const Buffers& buffers, std::option
   if (node.kind == Kind::Zero) bytes.resize(wanted);
   if (node.kind == Kind::Random) {
     report_chance(call.machine, "random bytes");
+    for (const auto [address, size] : buffers)
+      if (size != 0) report_source(call.machine, {Source::Kind::Random, call.name, address, size});
     bytes = GuestBytes(random_bytes(call.state(), wanted));
   } else if (node.kind == Kind::HostStream) {
     if (wanted != 0 && readiness(call, file_index(call.state(), descriptor)) == 0)

@@ -1,6 +1,7 @@
 #include "os/linux/linux.h"
 
 #include "cpu/fault_origin.h"
+#include "cpu/sources.h"
 #include "os/linux/settings.h"
 #include "os/linux/start.h"
 #include "os/linux/tasks/signals.h"
@@ -33,6 +34,12 @@ Result run(Call& call, const SystemCall& entry) {
   }
 }
 
+Source::Kind source_of_result(std::string_view call) {
+  if (call == "getpid" || call == "getppid" || call == "gettid") return Source::Kind::Environment;
+  return call.starts_with("mmap") || call == "mremap" || call == "brk" ? Source::Kind::Address
+                                                                       : Source::Kind::Answer;
+}
+
 Result dispatch(Machine& machine, const System& system) {
   const auto found = system.calls.find(
       machine.concretize(resize(machine.registers().get(system.arch.system_calls.number), 32)));
@@ -41,6 +48,8 @@ Result dispatch(Machine& machine, const System& system) {
   Call call(machine, system, entry);
   const bool may_race = !entry.is_orderly && has_rival_process(machine.state());
   const Result result = run(call, entry);
+  if (result.value && machine.setup().sources)
+    report_source(machine, {source_of_result(entry.name), entry.name});
   // Closing and exiting count as orderly, so a call whose failure shows that they have or have not happened
   // does not.
   if (result.value && (may_race || result.value->is(-uint64_t{EAGAIN}) || result.value->is(-uint64_t{EPIPE})))

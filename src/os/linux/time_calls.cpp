@@ -1,4 +1,5 @@
 // The clock and random numbers, which come from the seed.
+#include "cpu/sources.h"
 #include "os/linux/tasks/tasks.h"
 
 #include <ctime>
@@ -11,15 +12,22 @@ namespace {
 uint64_t read_clock(const Call& call, int clock) {
   constexpr uint64_t start_of_2026 = 1'767'225'600, year = 365 * 86400;
   report_chance(call.machine, "the time");
+  if (const uint64_t noise = source_noise(call.machine, Source::Kind::Time))
+    call.state().components.edit<Chance>().slept += (noise >> 8) % (uint64_t{1} << (10 + noise % 8));
   const bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
   return nanoseconds(call.state()) + (is_calendar ? (start_of_2026 + call.system.seed % year) * billion : 0);
 }
 
 unsigned time_size(const Call& call) { return call.is_wide() ? 8 : 4; }
 
+Result store_time(const Call& call, const Record& record, uint64_t address) {
+  if (address != 0) report_source(call.machine, {Source::Kind::Time, call.name, address, record.size()});
+  return record.store(call, address);
+}
+
 Result get_clock(Call& call) {
   const uint64_t address = call.number(1), now = read_clock(call, call.integer(0));
-  return time_record(call, now).store(call, address);
+  return store_time(call, time_record(call, now), address);
 }
 
 Result get_resolution(Call& call) { return time_record(call, 1).store_unless_null(call, call.number(1)); }
@@ -27,24 +35,26 @@ Result get_resolution(Call& call) { return time_record(call, 1).store_unless_nul
 Result get_time_of_day(Call& call) {
   const uint64_t address = call.number(0), zone = call.number(1), now = read_clock(call, CLOCK_REALTIME);
   Record().field(8, 0).store_unless_null(call, zone);
-  return time_record(call, now, true).store_unless_null(call, address);
+  return address == 0 ? 0 : store_time(call, time_record(call, now, true), address);
 }
 
 Result get_seconds(Call& call) {
   const uint64_t address = call.number(0), seconds = read_clock(call, CLOCK_REALTIME) / billion;
-  Record().field(call.word(), seconds).store_unless_null(call, address);
+  if (address != 0) store_time(call, Record().field(call.word(), seconds), address);
+  report_source(call.machine, {Source::Kind::Time, call.name});
   return seconds;
 }
 
 Result get_times(Call& call) {
   const uint64_t address = call.number(0), ticks = read_clock(call, CLOCK_MONOTONIC) / (billion / 100);
-  Record().fields(call.word(), {ticks, 0, 0, 0}).store_unless_null(call, address);
+  if (address != 0) store_time(call, Record().fields(call.word(), {ticks, 0, 0, 0}), address);
+  report_source(call.machine, {Source::Kind::Time, call.name});
   return ticks;
 }
 
 Result get_usage(Call& call) {
   const uint64_t address = call.number(1), used = read_clock(call, CLOCK_PROCESS_CPUTIME_ID);
-  return time_record(call, used, true).pad_to(18 * call.word()).store(call, address);
+  return store_time(call, time_record(call, used, true).pad_to(18 * call.word()), address);
 }
 
 /// Sleeping takes no real time.
@@ -73,7 +83,10 @@ bool is_heap_key(const Call& call, uint64_t address, uint64_t size, int flags) {
 
 Result get_random(Call& call) {
   const uint64_t address = call.number(0), size = std::min<uint64_t>(call.number(1), 1 << 20);
-  if (!is_heap_key(call, address, size, call.integer(2))) report_chance(call.machine, "random bytes");
+  if (!is_heap_key(call, address, size, call.integer(2))) {
+    report_chance(call.machine, "random bytes");
+    if (size != 0) report_source(call.machine, {Source::Kind::Random, call.name, address, size});
+  }
   call.edit_process().has_drawn_random = true;
   GuestBytes(random_bytes(call.state(), size)).store(call.machine, address);
   return size;

@@ -1,3 +1,4 @@
+#include "cpu/sources.h"
 #include "os/linux/channels/channels.h"
 #include "os/linux/shared_memory.h"
 #include "os/linux/tasks/signals.h"
@@ -123,6 +124,14 @@ void idle(Machine& machine, uint64_t next) {
   ++state.instructions;
 }
 
+/// Short and long slices are about equally likely.
+void vary_slice(Machine& machine) {
+  State& state = machine.state();
+  if (const uint64_t noise = source_noise(machine, Source::Kind::Thread))
+    state.components.edit<Schedule>().slice_end =
+        state.instructions + 1 + (noise >> 8) % (uint64_t{16} << noise % 12);
+}
+
 bool has_lingered(const State& state) {
   const Schedule* schedule = state.components.find<Schedule>();
   return schedule && schedule->last_moment &&
@@ -224,6 +233,7 @@ void schedule(Machine& machine, const System& system) {
   // A call that has waited finishes first.
   if (!info_of(state.thread()).wait.is_in_call && deliver_signal(machine, system)) return;
 
+  if (state.process().threads.size() > 1) vary_slice(machine);
   turns = state.components.find<Schedule>();
   const uint64_t left = std::min(next_timer - nanoseconds(state), low_mask(60));
   state.next_interrupt = turns                 ? turns->slice_end
