@@ -19,6 +19,23 @@ bool put(const std::string& path, const char* mode, std::string_view contents) {
 
 } // namespace
 
+std::string read_file(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  std::error_code is_stream;
+  const uintmax_t size = std::filesystem::file_size(path, is_stream);
+  std::string contents;
+  for (size_t room = is_stream ? 1 << 16 : size + 1; file && !std::feof(file) && !std::ferror(file);) {
+    const size_t filled = contents.size();
+    contents.resize(filled + room);
+    contents.resize(filled + std::fread(&contents[filled], 1, room, file));
+  }
+  const int cause = errno;
+  const bool has_failed = !file || std::ferror(file) != 0;
+  if (file) std::fclose(file);
+  if (has_failed) throw UserError("cannot read {}: {}", escaped(path), std::strerror(cause));
+  return contents;
+}
+
 void make_folder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

@@ -1,10 +1,12 @@
-// Writing host files. These throw `UserError`, which names the path and the cause.
+// Reading and writing host files. These throw `UserError`, which names the path and the cause.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 namespace clew {
+
+std::string read_file(const std::string& path);
 
 /// Makes the folder and its parents, as far as they are missing.
 void make_folder(const std::string& path);

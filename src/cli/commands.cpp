@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/files.h"
+#include "cli/net.h"
 
 #include <csignal>
 
@@ -120,6 +121,7 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Replay: return replay_command(invocation, stop);
   case Invocation::Command::Explain: return explain_command(invocation, stop);
   case Invocation::Command::Run: return run_command(invocation, stop);
+  case Invocation::Command::Net: return perform_net(invocation.net_words, stop);
   default: return {.text = invocation.help};
   }
 }

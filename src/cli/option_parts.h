@@ -36,6 +36,7 @@ Number parse_number(const std::string& text, std::string_view option, Number lea
   return number;
 }
 
+void add_limit_options(CLI::App& app, Limits& limits);
 void add_explore_options(CLI::App& app, Invocation& into);
 /// Takes KLEE's options from among the program's arguments. Returns how many words it has used.
 size_t take_klee_option(std::span<const std::string> words, Invocation& into);

@@ -19,16 +19,7 @@ void add_common_options(CLI::App& app, Invocation& into) {
   add_repeatable(app, "--mount", "HOST[:GUEST]", "A file or folder that the program may read",
                  [&](const std::string& text) { into.launch.mounts.push_back(parse_mount(text)); });
   app.option_defaults()->group("Limits");
-  add_repeatable(app, "--timeout", "SECONDS", "Stop after this long", [&](const std::string& text) {
-    options.limits.seconds = parse_number(text, "--timeout", 0.001, 1e9);
-  });
-  add_repeatable(app, "--max-memory", "SIZE",
-                 "Use no more than this, such as 2G (default: half the machine's)",
-                 [&](const std::string& text) {
-                   options.limits.memory = parse_size(text);
-                   if (*options.limits.memory < 32 << 20)
-                     throw UserError("--max-memory must be at least 32M, not {}", escaped(text));
-                 });
+  add_limit_options(app, options.limits);
   add_repeatable(app, "--jobs,-j", "N", "Workers (default: one for each core)", [&](const std::string& text) {
     options.search.jobs = parse_number(text, "--jobs", 1U, 1024U);
   });
@@ -270,7 +261,22 @@ std::vector<std::pair<std::string, std::string>> spellings_of(const CLI::App& ap
 
 } // namespace
 
+void add_limit_options(CLI::App& app, Limits& limits) {
+  add_repeatable(app, "--timeout", "SECONDS", "Stop after this long", [&](const std::string& text) {
+    limits.seconds = parse_number(text, "--timeout", 0.001, 1e9);
+  });
+  add_repeatable(app, "--max-memory", "SIZE",
+                 "Use no more than this, such as 2G (default: half the machine's)",
+                 [&](const std::string& text) {
+                   limits.memory = parse_size(text);
+                   if (*limits.memory < 32 << 20)
+                     throw UserError("--max-memory must be at least 32M, not {}", escaped(text));
+                 });
+}
+
 Invocation parse_command_line(std::span<const std::string> words) {
+  if (!words.empty() && words[0] == "net")
+    return {.command = Command::Net, .net_words = {words.begin() + 1, words.end()}};
   if (!words.empty() && words[0] == "fuzzball") {
     const auto translated = translate_fuzzball(words.subspan(1));
     return translated ? parse_command_line(*translated) : Invocation{.help = fuzzball_help()};
@@ -317,6 +323,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
         ->type_name("");
     add_common_options(*saved, invocation);
   }
+  app.add_subcommand("net", "Verify a network's data plane");
   app.add_subcommand("cc", "Build a harness that was written for KLEE or libFuzzer");
   app.add_subcommand("fuzzball", "Solve, with FuzzBALL's spelling of the options");
 
@@ -334,7 +341,8 @@ Invocation parse_command_line(std::span<const std::string> words) {
     throw UserError("{}; see clew --help", escaped(error.what()));
   }
   if (invocation.command == Command::Help)
-    throw UserError("give a command: solve, explore, run, replay, explain, cc or fuzzball; see clew --help");
+    throw UserError(
+        "give a command: solve, explore, run, replay, explain, net, cc or fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");

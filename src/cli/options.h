@@ -7,7 +7,7 @@
 namespace clew {
 
 struct Invocation {
-  enum class Command : uint8_t { Help, Run, Solve, Explore, Replay, Explain };
+  enum class Command : uint8_t { Help, Run, Solve, Explore, Replay, Explain, Net };
   Command command = Command::Help;
   std::string help;
   /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
@@ -23,6 +23,7 @@ struct Invocation {
   bool saves = true; ///< whether results are written to a folder
   std::string output_folder;
   std::vector<std::string> symbol_files;
+  std::vector<std::string> net_words; ///< what comes after `net`
 };
 
 /// `words` come after the program's name. Throws `UserError`.

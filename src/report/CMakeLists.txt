@@ -1,1 +1,1 @@
-clew_layer(report USES analysis)
+clew_layer(report USES analysis net)

@@ -92,6 +92,7 @@ Code for_each(std::string_view pattern, std::function<Code(const Field&)> body) 
 Code forward(PortId port) { return make({.kind = Kind::Forward, .port = port}); }
 Code send(PortId port) { return make({.kind = Kind::End, .fate = Fate::Left, .port = port}); }
 Code jump(PortId port) { return make({.kind = Kind::Jump, .port = port}); }
+Code never_back() { return make({.kind = Kind::NeverBack}); }
 Code fail(std::string_view reason) { return end(Fate::Dropped, reason); }
 Code lose(std::string_view reason) { return end(Fate::Lost, reason); }
 Code deliver(std::string_view reason) { return end(Fate::Delivered, reason); }

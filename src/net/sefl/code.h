@@ -70,6 +70,7 @@ struct Instruction {
     For,
     Forward,
     Jump,
+    NeverBack,
     End,
     Scope,
     Leave,
@@ -119,6 +120,8 @@ Code forward(PortId port);
 Code send(PortId port);
 /// Goes on at once with the input code of a port, crossing no link.
 Code jump(PortId port);
+/// Wherever the box sends this packet, it does not leave by the port that it came in by.
+Code never_back();
 Code fail(std::string_view reason);
 /// Ends the path in a black hole.
 Code lose(std::string_view reason);

@@ -40,7 +40,7 @@ struct Field {
 };
 
 Field header(std::string_view name, Address address, unsigned width, Notation notation = Notation::Decimal);
-/// Metadata that every box sees.
+/// Metadata that every box sees. No answer shows a key that begins with `_`.
 Field global(std::string_view key, unsigned width, Notation notation = Notation::Decimal);
 /// Metadata of which each box has its own.
 Field local(std::string_view key, unsigned width, Notation notation = Notation::Decimal);

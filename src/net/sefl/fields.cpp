@@ -32,4 +32,10 @@ const std::vector<Field>& standard_fields() {
   return all;
 }
 
+bool is_history(std::string_view name) {
+  const size_t start = name.starts_with("in") ? 2 : name.starts_with("out") ? 3 : 0;
+  const size_t dot = name.find_first_not_of("0123456789", start);
+  return start != 0 && dot != name.npos && name[dot] == '.' && (start == 2 || dot > start);
+}
+
 } // namespace clew::net

@@ -83,4 +83,7 @@ inline Expr is_ipv6() { return eq(ip::version, 6); }
 /// All of the above that are fields.
 const std::vector<Field>& standard_fields();
 
+/// Whether the name begins with `in.`, `inN.` or `outN.`, and so is a field as it once was.
+bool is_history(std::string_view name);
+
 } // namespace clew::net

@@ -30,6 +30,13 @@ struct Skipped {
   std::string what;
 };
 
+/// Prepares the packets of each query whose conditions do not read a field.
+struct Default {
+  Field unless_read;
+  Code code;
+  std::string assumption;
+};
+
 class Network {
 public:
   /// Finds the box, or adds it.
@@ -62,6 +69,7 @@ public:
   std::vector<std::string> files;
   /// Runs on each packet before it enters, to add metadata or change its layout.
   Code prepare;
+  std::vector<Default> defaults;
   /// Those beyond the standard ones that a condition may name.
   std::vector<Field> fields;
   bool keeps_going = false;

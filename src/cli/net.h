@@ -1,0 +1,25 @@
+// `clew net`.
+#pragma once
+
+#include "cli/commands.h"
+
+namespace clew {
+
+struct NetInvocation {
+  std::string command; ///< empty if there is only `help` to print
+  std::string help;
+  std::string folder, other; ///< `other` is the policy file, or the second snapshot
+  std::string from = "*", to, where, arrives;
+  std::vector<std::string> later_flows;
+  std::string pcap, page;
+  bool json = false, keeps_going = false, only_endless = false, only_arriving = false,
+       allows_incomplete = false;
+  size_t most_paths = 1000;
+  Limits limits;
+};
+
+/// `words` come after `net`. Both throw `UserError`.
+NetInvocation parse_net_options(const std::vector<std::string>& words);
+Report perform_net(const std::vector<std::string>& words, StopFlag& stop);
+
+} // namespace clew
