@@ -19,11 +19,14 @@ if TYPE_CHECKING:
     from clew.calling_conventions import PointerWrapper as PointerWrapper
     from clew.calling_conventions import SimCC as SimCC
     from clew.calling_conventions import default_cc as default_cc
+    from clew.commands import compare as compare
     from clew.commands import explain as explain
     from clew.commands import explore as explore
     from clew.commands import replay as replay
     from clew.commands import run as run
     from clew.commands import solve as solve
+    from clew.commands import stability as stability
+    from clew.commands import trace as trace
     from clew.errors import AngrCallableError as AngrCallableError
     from clew.errors import AngrError as AngrError
     from clew.errors import SimEngineError as SimEngineError
@@ -63,6 +66,7 @@ _HOMES = {
     "Error": "_native",
     "__version__": "_native",
     **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
+    **dict.fromkeys(("compare", "stability", "trace"), "commands"),
     **dict.fromkeys(("Project", "load_shellcode"), "project"),
     "SimState": "sim_state",
     "SimulationManager": "sim_manager",

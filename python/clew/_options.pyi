@@ -94,3 +94,32 @@ class ExploreOptions(SearchOptions, total=False):
     no_tests: bool
     ktest: bool
     allow_incomplete: bool
+
+class TraceOptions(LaunchOptions, total=False):
+    module: _Texts
+    range: _Places
+    function: _Place
+    split: bool
+    inputs: _Texts
+    format: Literal["instrace", "blocks", "calls", "drcov", "tenet", "compact"]
+    output: Text
+    reduce: Text
+    allow_incomplete: bool
+
+class StabilityOptions(LaunchOptions, total=False):
+    function: _Place
+    inputs: _Texts
+    module: _Texts
+    runs: int
+    pin: _Texts
+    reset: _Places | Mapping[str, int] | Mapping[int, int]
+    warm_up: int
+    html: Text
+    allow_incomplete: bool
+
+class CompareOptions(CommonOptions, total=False):
+    start: int | str
+    end: int | str
+    html: Text
+    allow_incomplete: bool
+    output: Text

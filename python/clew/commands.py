@@ -16,6 +16,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from clew import _native
 from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
+from clew.trace_results import Stability, Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,16 @@ if TYPE_CHECKING:
 
     from typing_extensions import Unpack
 
-    from clew._options import CommonOptions, ExploreOptions, LaunchOptions, SolveOptions, Text
+    from clew._options import (
+        CommonOptions,
+        CompareOptions,
+        ExploreOptions,
+        LaunchOptions,
+        SolveOptions,
+        StabilityOptions,
+        Text,
+        TraceOptions,
+    )
 
 _spellings = functools.cache(_native.spellings)
 
@@ -72,12 +82,14 @@ def _option_words(command: str, options: Mapping[str, object]) -> Iterator[bytes
 
 
 def _perform(
-    command: str, path: Text, args: Sequence[Text], options: Mapping[str, object], stdin: bytes = b""
+    command: str, path: Text | list[Text], args: Sequence[Text], options: Mapping[str, object], stdin: bytes = b""
 ) -> tuple[Any, str]:
     if isinstance(args, str | bytes):
         raise TypeError("args is a list of the program's arguments")
-    subject = os.fsencode(path)
-    words = [command.encode(), b"./" + subject if subject.startswith(b"-") else subject]
+    if not isinstance(stdin, bytes):
+        raise TypeError(f"stdin takes bytes, not {stdin!r}")
+    subjects = map(os.fsencode, path if isinstance(path, list) else [path])
+    words = [command.encode(), *(b"./" + name if name.startswith(b"-") else name for name in subjects)]
     words += _option_words(command, options)
     if args:
         words += [b"--", *map(os.fsencode, args)]
@@ -115,8 +127,6 @@ def run(
     program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[LaunchOptions]
 ) -> Run:
     """Runs a program concretely inside the sandbox, and collects what it writes."""
-    if not isinstance(stdin, bytes):
-        raise TypeError(f"stdin takes bytes, not {stdin!r}")
     return Run.of(_perform("run", program, args, options, stdin)[0])
 
 
@@ -128,3 +138,22 @@ def replay(result: Solution | Bug | Text, **options: Unpack[CommonOptions]) -> R
 def explain(result: Solution | Text, **options: Unpack[CommonOptions]) -> Explanation:
     """Lists the branches and input bytes that decided a saved answer, given its solution or its folder."""
     return Explanation.of(*_perform("explain", _folder(result), (), options))
+
+
+def trace(
+    program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[TraceOptions]
+) -> Trace:
+    """Runs a program concretely, and writes what it executes to the file `output`."""
+    return Trace.of(*_perform("trace", program, args, options, stdin))
+
+
+def stability(
+    program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[StabilityOptions]
+) -> Stability:
+    """Runs a program or its `function` several times on one input, and explains where the runs part."""
+    return Stability.of(*_perform("stability", program, args, options, stdin))
+
+
+def compare(first: Text, *others: Text, **options: Unpack[CompareOptions]) -> Stability:
+    """Finds where recorded traces part, or the calls in them that begin at `start`."""
+    return Stability.of(*_perform("compare", [first, *others], (), options))

@@ -5,6 +5,7 @@
 #include "loader/library_caller.h"
 #include "os/firmware/firmware.h"
 #include "os/firmware/idle_loops.h"
+#include "os/linux/descriptors.h"
 #include "os/linux/linux.h"
 #include "os/linux/system.h"
 
@@ -119,6 +120,12 @@ Location Platform::locate(const State& state, uint64_t address) const {
   for (const Module& module : modules(state))
     if (module.holds(address)) return {address, module};
   return {address, std::nullopt};
+}
+
+void Platform::rewind_input(State& state, const State& earlier) const {
+  if (!system()) return;
+  const OpenFile *const now = open_file(state, 0), *const then = open_file(earlier, 0);
+  if (now && then && now->node == then->node) edit_open_file(state, 0).offset = then->offset;
 }
 
 Launch with_board(Launch launch) {

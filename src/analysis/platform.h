@@ -27,6 +27,8 @@ public:
   /// A state at the first instruction, which `machine` has entered. `launch` differs from the first in its
   /// inputs at most.
   virtual std::unique_ptr<State> start(Machine& machine, const Launch& launch) = 0;
+  /// Puts standard input back to where it stood in an `earlier` state of the process.
+  void rewind_input(State& state, const State& earlier) const;
   /// The first pc after the dynamic loader's work.
   virtual uint64_t entry() const = 0;
   /// Whether `pc` is the dynamic loader's, which maps every library before it runs code of any other module.

@@ -112,6 +112,26 @@ Report run_command(const Invocation& invocation, StopFlag& stop) {
   return report;
 }
 
+Report trace_command(const Invocation& invocation, StopFlag& stop) {
+  const TraceResult result = trace(invocation.launch, invocation.tracing, invocation.options, stop);
+  // Standard output may be the program's, or the trace's.
+  const bool is_printed = invocation.launch.pass_through || invocation.tracing.output == "-";
+  return {.status = result.reasons.empty() || invocation.allows_incomplete ? success : incomplete,
+          .json = to_json(result),
+          .text = is_printed ? "" : to_text(result),
+          .remark = is_printed ? to_text(result) : ""};
+}
+
+Report stability_report(const Invocation& invocation, const Stability& result, const std::string& title) {
+  using Status = Stability::Status;
+  if (!invocation.page.empty()) write_file(invocation.page, to_html(result, title));
+  const bool is_well = result.status == Status::Stable || invocation.allows_incomplete;
+  return {result.status == Status::Unstable ? negative
+          : is_well                         ? success
+                                            : incomplete,
+          to_json(result), to_text(result)};
+}
+
 } // namespace
 
 Report perform(const Invocation& invocation, StopFlag& stop) {
@@ -122,6 +142,14 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Explain: return explain_command(invocation, stop);
   case Invocation::Command::Run: return run_command(invocation, stop);
   case Invocation::Command::Net: return perform_net(invocation.net_words, stop);
+  case Invocation::Command::Trace: return trace_command(invocation, stop);
+  case Invocation::Command::Stability:
+    return stability_report(invocation,
+                            stability(invocation.launch, invocation.stabilising, invocation.options, stop),
+                            invocation.launch.program);
+  case Invocation::Command::Compare:
+    return stability_report(invocation, compare_traces(invocation.comparing, invocation.options, stop),
+                            invocation.comparing.traces[0]);
   default: return {.text = invocation.help};
   }
 }

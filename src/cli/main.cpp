@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <iostream>
 #include <iterator>
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -55,6 +56,23 @@ void connect_streams(Launch& launch, bool json) {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
+/// A script that starts Clew may leave it a pipe that nothing ever writes to.
+void take_standard_input(Launch& launch) {
+  constexpr int patience = 250; // milliseconds
+  if (isatty(STDIN_FILENO)) return;
+  if (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, patience) == 1)
+    launch.standard_input.bytes.assign(std::istreambuf_iterator<char>(std::cin), {});
+  else
+    print("clew: nothing has come on standard input, so the program gets none\n", stderr);
+}
+
+void connect_trace(Invocation& invocation, bool json) {
+  const bool is_printed = invocation.tracing.output == "-";
+  if (is_printed && json) throw UserError("--json needs standard output, so --output cannot be -");
+  if (!invocation.tracing.inputs.empty()) return;
+  json || is_printed ? take_standard_input(invocation.launch) : connect_streams(invocation.launch, false);
+}
+
 void die_of(int signal) {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -66,7 +84,10 @@ int perform_and_print(Invocation& invocation, bool json) {
   using Command = Invocation::Command;
   if (invocation.command == Command::Help) return print(invocation.help), success;
   if (invocation.command == Command::Run) connect_streams(invocation.launch, json);
-  if (!invocation.launch.pass_through) stop_on_signals();
+  if (invocation.command == Command::Trace) connect_trace(invocation, json);
+  if (invocation.command == Command::Stability && invocation.stabilising.inputs.empty())
+    take_standard_input(invocation.launch);
+  if (!invocation.launch.pass_through || invocation.command == Command::Trace) stop_on_signals();
   std::optional<ProgressLine> progress;
   if (invocation.command == Command::Solve || invocation.command == Command::Explore)
     progress.emplace(invocation.options);

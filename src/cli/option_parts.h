@@ -38,6 +38,9 @@ Number parse_number(const std::string& text, std::string_view option, Number lea
 
 void add_limit_options(CLI::App& app, Limits& limits);
 void add_explore_options(CLI::App& app, Invocation& into);
+void add_trace_options(CLI::App& app, Invocation& into);
+void add_stability_options(CLI::App& app, Invocation& into);
+void add_compare_options(CLI::App& app, Invocation& into);
 /// Takes KLEE's options from among the program's arguments. Returns how many words it has used.
 size_t take_klee_option(std::span<const std::string> words, Invocation& into);
 

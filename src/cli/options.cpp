@@ -314,6 +314,22 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_launch_options(*run, invocation);
     add_common_options(*run, invocation);
   }
+  if (CLI::App* trace = add_command(Command::Trace, "trace", "Record instructions, calls or coverage")) {
+    add_trace_options(*trace, invocation);
+    add_launch_options(*trace, invocation);
+    add_common_options(*trace, invocation);
+  }
+  if (CLI::App* stability =
+          add_command(Command::Stability, "stability", "Explain why the same input takes different paths")) {
+    add_stability_options(*stability, invocation);
+    add_launch_options(*stability, invocation);
+    add_common_options(*stability, invocation);
+  }
+  if (CLI::App* compare =
+          add_command(Command::Compare, "compare", "Show where recorded traces or their calls part")) {
+    add_compare_options(*compare, invocation);
+    add_common_options(*compare, invocation);
+  }
   for (CLI::App* saved : {add_command(Command::Replay, "replay", "Run a saved input again"),
                           add_command(Command::Explain, "explain",
                                       "Show the branches and input bytes that decided a result")}) {
@@ -342,15 +358,17 @@ Invocation parse_command_line(std::span<const std::string> words) {
   }
   if (invocation.command == Command::Help)
     throw UserError(
-        "give a command: solve, explore, run, replay, explain, net, cc or fuzzball; see clew --help");
+        "give a command: solve, explore, run, replay, explain, trace, stability, compare, net, cc or "
+        "fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");
+  if (invocation.command == Command::Compare && separator != words.end())
+    throw UserError("compare runs no program, so it takes no arguments after --");
+  const bool is_search = invocation.command == Command::Solve || invocation.command == Command::Explore;
   for (auto rest = words.subspan(separator - words.begin() + (separator != words.end())); !rest.empty();) {
     const size_t taken = invocation.command == Command::Explore ? take_klee_option(rest, invocation) : 0;
-    if (taken == 0)
-      invocation.launch.arguments.push_back(invocation.command == Command::Run ? Input{rest[0]}
-                                                                               : parse_input(rest[0]));
+    if (taken == 0) invocation.launch.arguments.push_back(is_search ? parse_input(rest[0]) : Input{rest[0]});
     rest = rest.subspan(std::max<size_t>(taken, 1));
   }
   for (const std::string& path : invocation.symbol_files)

@@ -7,7 +7,7 @@
 namespace clew {
 
 struct Invocation {
-  enum class Command : uint8_t { Help, Run, Solve, Explore, Replay, Explain, Net };
+  enum class Command : uint8_t { Help, Run, Solve, Explore, Replay, Explain, Trace, Stability, Compare, Net };
   Command command = Command::Help;
   std::string help;
   /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
@@ -16,9 +16,12 @@ struct Invocation {
   Launch launch; ///< to replay or explain, `program` is the saved result
   Goals goals;
   ExploreOptions exploring;
+  TraceOptions tracing;
+  StabilityOptions stabilising;
+  CompareOptions comparing;
   bool writes_ktests = false;
   bool allows_incomplete = false;
-  std::string page; ///< of HTML, for solve
+  std::string page; ///< of HTML
   EngineOptions options;
   bool saves = true; ///< whether results are written to a folder
   std::string output_folder;

@@ -1,1 +1,1 @@
-clew_layer(formats USES base)
+clew_layer(formats USES base loader)

@@ -132,6 +132,9 @@ class Commands(unittest.TestCase):
             ("run", "Launch"),
             ("replay", "Common"),
             ("explain", "Common"),
+            ("trace", "Trace"),
+            ("stability", "Stability"),
+            ("compare", "Compare"),
         ]:
             self.assertEqual(
                 keywords[f"{kind}Options"], set(clew._native.spellings(command)) - {"help", "json"}

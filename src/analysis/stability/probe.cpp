@@ -1,0 +1,170 @@
+#include "analysis/stability/probe.h"
+
+#include "analysis/trace/function_calls.h"
+#include "cpu/calling.h"
+
+#include <fmt/core.h>
+
+namespace clew::tracing {
+
+class Probe::Steps final : public Monitor {
+public:
+  Steps(Probe& probe, Machine& machine) : probe_(probe), machine_(machine) { marks_[0] = 1; }
+
+  const uint8_t* on_block(const ir::Block& block, Arrival /*arrival*/) override {
+    return tracker() ? tracker()->on_block(block), marks_.data() : nullptr;
+  }
+  void on_marked(unsigned /*place*/, const Interpreter& operands) override {
+    tracker()->on_operands(operands);
+  }
+  bool may_compile(const ir::Block& /*block*/) override { return !tracker(); }
+  void on_departure(const Departure& departure) override {
+    if (tracker()) tracker()->on_departure(departure);
+    last_ = departure;
+    thread_ = thread_number(machine_.state());
+  }
+  void on_host_write(Value address, Value size) override {
+    if (tracker()) tracker()->on_host_write(address.number(), size.number());
+  }
+  void after_host() override {
+    const Arch& arch = machine_.arch();
+    std::optional<Slot> result;
+    if (last_.jump == ir::Jump::SystemCall)
+      result = arch.system_calls.result;
+    else if (last_.target.number() != machine_.pc() && !probe_.is_own_jump)
+      result = arch.calls.result;
+    last_ = {machine_.word(machine_.pc())};
+    probe_.is_own_jump = false;
+    if (thread_number(machine_.state()) == thread_) probe_.after_host(machine_, result);
+    probe_.sources_.clear();
+  }
+  void on_fault(MemoryFault /*fault*/) override {
+    if (tracker()) tracker()->on_fault();
+  }
+
+private:
+  Tracker* tracker() const { return machine_.state().current_process == 0 ? probe_.tracker : nullptr; }
+
+  Probe& probe_;
+  Machine& machine_;
+  std::array<uint8_t, ir::max_instructions> marks_{};
+  Departure last_;
+  uint32_t thread_ = 0;
+};
+
+std::unique_ptr<Monitor> Probe::monitor_for(Machine& machine) {
+  return std::make_unique<Steps>(*this, machine);
+}
+
+void Probe::use(const Fixes& fixes) {
+  fixes_ = &fixes;
+  pinned_.clear();
+}
+
+void Probe::begin_process(uint64_t seed) {
+  random_ = Random(seed);
+  draws_.clear();
+  has_called_ = has_varied_ = false;
+}
+
+void Probe::begin_call(Machine& machine) {
+  constexpr uint64_t cleared_stack = 1 << 16;
+  draws_.clear();
+  answers_.clear();
+  has_called_ = true;
+  const uint64_t bottom = stack_pointer_of(machine) - cleared_stack;
+  if (const Mapping* stack = machine.memory().mappings().find(stack_pointer_of(machine));
+      is_pinned(*fixes_, Cause::Kind::Uninitialized, "") && stack && stack->start <= bottom)
+    machine.memory().write_bytes(bottom, std::vector<uint8_t>(cleared_stack));
+}
+
+void Probe::on_source(Machine& /*machine*/, const Source& source) {
+  sources_.push_back(source);
+  if (source.kind == Source::Kind::Answer || source.kind == Source::Kind::Address) return;
+  names_.emplace(source.name);
+  has_varied_ = true;
+}
+
+uint64_t Probe::noise(Source::Kind kind) {
+  has_varied_ = has_varied_ || kind == Source::Kind::Thread;
+  return is_pinned(*fixes_, cause_of(kind), "") ? 0 : random_.next() | uint64_t{1} << 63;
+}
+
+std::string Probe::replayed(std::string_view name, std::string bytes) {
+  const std::string key(name);
+  const std::string& first = pinned_.try_emplace({has_called_, key, draws_[key]++}, bytes).first->second;
+  return first.size() == bytes.size() ? first : bytes;
+}
+
+uint64_t Probe::replayed(std::string_view name, uint64_t number) {
+  return std::stoull(replayed(name, fmt::format("{:020}", number)));
+}
+
+uint64_t Probe::on_ticks(uint64_t ticks) {
+  names_.emplace("rdtsc");
+  has_varied_ = has_varied_ || has_called_;
+  if (is_pinned(*fixes_, Cause::Kind::Time, "rdtsc")) return replayed("rdtsc", ticks);
+  return ticks + random_.below(4);
+}
+
+void Probe::after_host(Machine& machine, std::optional<Slot> result) {
+  for (const Source& source : sources_) {
+    const uint64_t number = result ? machine.registers().get(*result).number() : 0;
+    if (source.kind == Source::Kind::Answer) {
+      uint64_t& hash = answers_[std::string(source.name)];
+      hash = mix(hash, number);
+    }
+    if ((source.kind != Source::Kind::Random && source.kind != Source::Kind::Time) ||
+        !is_pinned(*fixes_, cause_of(source.kind), source.name))
+      continue;
+    if (source.size == 0 && result) machine.registers().set(*result, replayed(source.name, number));
+    std::vector<uint8_t> bytes(machine.memory().accessible(source.address, source.size, Write));
+    if (bytes.empty()) continue;
+    machine.memory().read_bytes(source.address, bytes);
+    std::ranges::copy(replayed(source.name, {bytes.begin(), bytes.end()}), bytes.begin());
+    machine.memory().write_bytes(source.address, bytes);
+  }
+  if (tracker && machine.state().current_process == 0) tracker->after_host(sources_, result);
+}
+
+void Probe::draw(Machine& machine, const KnownFunction& function) {
+  const std::string name(function.name);
+  names_.insert(name);
+  if (!is_pinned(*fixes_, Cause::Kind::Random, name)) return;
+  const unsigned bits = drawn_bits(function, engine_.platform->locate(machine.state(), machine.pc()));
+  CallFrame(machine).finish(Value(mix(++draws_[name], 1) & low_mask(bits), 32));
+}
+
+void Probe::allocate(Machine& machine, uint64_t clearing_function) const {
+  if (!is_pinned(*fixes_, Cause::Kind::Uninitialized, "malloc")) return;
+  const CallFrame frame(machine);
+  // A C library's calloc may itself call malloc.
+  const Location caller = recorder_.locate(frame.return_address().number());
+  if (!recorder_.is_wanted(caller) && (!caller.module || caller.module->holds(machine.pc()))) return;
+  // A second argument on the stack would overwrite the caller's data.
+  if (machine.arch().calls.arguments.empty()) return;
+  frame.set_argument(1, machine.word(1));
+  if (const std::optional<Slot> own = machine.arch().calls.own_address)
+    machine.registers().set(*own, clearing_function);
+  machine.jump(clearing_function);
+}
+
+void Probe::on_new_code(Machine& machine, Arrival /*arrival*/) {
+  if (machine.pc() != engine_.platform->entry() || std::exchange(has_hooks_, true)) return;
+  const std::vector<Module> modules = engine_.platform->modules(machine.state());
+  for (const Module& module : modules) {
+    const auto functions = known_functions({&module, 1});
+    uint64_t calloc = 0;
+    for (const auto& [address, function] : functions)
+      if (function->name == "calloc") calloc = address;
+    for (const auto& [address, function] : functions) {
+      if (function->role == KnownFunction::Role::Draw)
+        hooks_.add(
+            {address, [this, drawing = function](Machine& running) { draw(running, *drawing); }, true});
+      if (function->name == "malloc" && calloc != 0)
+        hooks_.add({address, [this, calloc](Machine& running) { allocate(running, calloc); }, true});
+    }
+  }
+}
+
+} // namespace clew::tracing

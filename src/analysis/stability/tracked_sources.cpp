@@ -1,0 +1,156 @@
+// The tracker's part for what comes from outside the program's code: the system, and known functions.
+#include "analysis/explore/checks/library_calls.h"
+#include "analysis/stability/tracker.h"
+#include "analysis/trace/function_calls.h"
+#include "cpu/calling.h"
+
+namespace clew::tracing {
+namespace {
+
+using Kind = Cause::Kind;
+using Role = KnownFunction::Role;
+
+} // namespace
+
+Kind cause_of(Source::Kind kind) {
+  switch (kind) {
+  case Source::Kind::Random: return Kind::Random;
+  case Source::Kind::Time: return Kind::Time;
+  case Source::Kind::Address: return Kind::Address;
+  case Source::Kind::Thread: return Kind::Thread;
+  default: return Kind::Environment;
+  }
+}
+
+/// A clock never fails, and a fraction of a second stays one. An id is positive.
+Cells Tracker::cells_for(const Source& source, Value number) {
+  constexpr uint64_t billion = 1'000'000'000;
+  const unsigned width = number.width();
+  if (source.kind == Source::Kind::Address)
+    return machine_.memory().mappings().find(number.number()) ? pointer(map_.region_at(number.number()))
+                                                              : Cells{};
+  if (source.kind == Source::Kind::Answer)
+    return task_.changing_answers.contains(std::string(source.name))
+               ? cells_of(taints_.shared(origin(Kind::Environment, source.name, false)), width)
+               : Cells{};
+  const OriginSet origins = origin(cause_of(source.kind), source.name);
+  uint32_t taint = 0;
+  if (source.kind == Source::Kind::Environment)
+    taint = taints_.fresh(origins, width, 22, [](Value id) { return resize(id, 32) + 2; });
+  else if (source.kind == Source::Kind::Random || width < 32)
+    taint = taints_.fresh(origins, width);
+  else if (number.number() < billion)
+    taint = taints_.fresh(origins, width, 30,
+                          [](Value any) { return ite(ult(any, billion), any, Value(0, 30)); });
+  else
+    taint = taints_.fresh(origins, width, 28, [&](Value later) { return number + resize(later, width); });
+  return cells_of(taint, width);
+}
+
+void Tracker::after_host(std::span<const Source> sources, std::optional<Slot> result) {
+  Strand& current = strand();
+  const bool is_hidden = current.call && current.call->function->role != Role::Copy;
+  if (result && !is_hidden) current.slots[*result] = {};
+  for (const Source& source : is_hidden ? sources.first(0) : sources) {
+    if (source.size == 0 && result && is_clean(current.slots[*result]))
+      current.slots[*result] = cells_for(source, machine_.registers().get(*result));
+    const uint64_t size = machine_.memory().accessible(source.address, source.size, Read);
+    if (source.kind == Source::Kind::Random) {
+      memory_.fill(source.address, size,
+                   size == 0 ? 0 : taints_.shared(origin(Kind::Random, source.name)) << 3);
+      continue;
+    }
+    for (uint64_t at = source.address, part = 0; at < source.address + size; at += part) {
+      part = std::min<uint64_t>(word_bits_ / 8, source.address + size - at);
+      Cells cells = cells_for(source, machine_.in_byte_order(machine_.memory().read(at, part)));
+      if (machine_.arch().big_endian) std::reverse(cells.begin(), cells.begin() + part);
+      memory_.write(at, part, cells);
+    }
+  }
+  if (current.call && current.call->function->role == Role::Copy && result) {
+    const auto& [to, from, size, unused] = current.call->arguments;
+    memory_.copy(to, from, size);
+  }
+  arrive(machine_.pc());
+}
+
+void Tracker::arrive(uint64_t pc) {
+  std::optional<OpenCall>& open = strand().call;
+  if (open) {
+    if (pc == open->return_address && stack_pointer_of(machine_) >= open->stack_pointer)
+      finish(*std::exchange(open, {}));
+    return;
+  }
+  if (const size_t count = recorder_.code().modules.size();
+      std::exchange(known_modules_, count) != count ||
+      (functions_.empty() && pc == engine_.platform->entry()))
+    functions_ = known_functions(engine_.platform->modules(machine_.state()));
+  const auto known = functions_.find(pc);
+  if (known == functions_.end()) return;
+  const CallFrame frame(machine_);
+  const uint64_t return_address = frame.return_address().number();
+  open = {known->second, pc, return_address, stack_pointer_of(machine_), strand().last_own, strand().was_own};
+  for (unsigned i = 0; i < open->arguments.size(); ++i) open->arguments[i] = frame.argument(i).number();
+  if (known->second->role != Role::Seed) return;
+  const CallingConvention& calls = machine_.arch().calls;
+  seed_ = taints_.origins_of(calls.arguments.empty()
+                                 ? memory_.read(open->stack_pointer + calls.first_stack_argument, 4)
+                                 : strand().slots[calls.arguments[0]]);
+  is_seeded_ = true;
+}
+
+Cells Tracker::allocate(const OpenCall& call, uint64_t block) {
+  const KnownFunction& function = *call.function;
+  const uint64_t size =
+      call.arguments[function.size] * (function.count < 0 ? 1 : call.arguments[function.count]);
+  if (block == 0) return {};
+  const uint64_t kept =
+      function.block < 0 ? 0 : std::min(size, map_.free_block(call.arguments[function.block]));
+  // An old block that is not known may have had any size.
+  const bool is_written =
+      function.clears || (kept == 0 && function.block >= 0 && call.arguments[function.block] != 0);
+  if (kept != 0) memory_.copy(block, call.arguments[function.block], kept);
+  strand().last_own = call.site;
+  memory_.fill(block + kept, size - kept,
+               is_written ? 0 : taints_.shared(origin(Kind::Uninitialized, function.name)) << 3);
+  const uint32_t region =
+      map_.add_region(std::string(function.name), word_bits_ == 64 ? 4 : 3, call.site, true);
+  map_.add_block(block, {size, region, call.site, call.is_from_own});
+  return pointer(region);
+}
+
+Cells Tracker::draw(const OpenCall& call) {
+  const std::string_view name = call.function->name;
+  strand().last_own = call.site;
+  if ((is_seeded_ && seed_ == 0) || is_pinned(task_.fixes, Kind::Random, name)) return {};
+  const unsigned bits = drawn_bits(*call.function, recorder_.locate(call.entry));
+  return cells_of(
+      taints_.fresh(origins_.join(seed_, origin(Kind::Random, name)), word_bits_, bits,
+                    [&](Value drawn) { return bits == 32 ? resize_signed(drawn, word_bits_) : drawn; }),
+      word_bits_);
+}
+
+void Tracker::finish(const OpenCall& call) {
+  const CallingConvention& calls = machine_.arch().calls;
+  if (call.function->role == Role::Copy) return;
+  for (const Slot slot : calls.scratch) strand().slots[slot] = {};
+  Cells result{};
+  switch (call.function->role) {
+  case Role::Allocate:
+  case Role::Reallocate: result = allocate(call, machine_.registers().get(calls.result).number()); break;
+  case Role::Free: map_.free_block(call.arguments[call.function->block]); break;
+  case Role::Draw: result = draw(call); break;
+  case Role::Variable:
+    strand().last_own = call.site;
+    if (call.is_from_own)
+      result = cells_of(
+          taints_.fresh(origin(Kind::Environment, guest_text(machine_, machine_.word(call.arguments[0]))),
+                        word_bits_),
+          word_bits_);
+    break;
+  default: break;
+  }
+  strand().slots[calls.result] = result;
+}
+
+} // namespace clew::tracing
