@@ -1,26 +1,154 @@
 #include "net/import/folder.h"
 
-#include "net/import/hassel.h"
-#include "net/import/sefl.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "net/import/reading.h"
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 namespace clew::net {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Format {
+  bool (*recognises)(const Text&);
+  void (*import)(Import&, const std::vector<Text>&);
+};
+
+/// A section goes to the first of these that recognises it.
+const std::vector<Format> formats = {};
+
+bool describes_no_device(const fs::path& file) {
+  const std::string name = file.filename();
+  return name.starts_with('.') || name.ends_with('~') ||
+         is_among(file.stem().string(), "README LICENSE LICENCE port_map") ||
+         is_among(file.extension().string(), ".md .policy .html .pcap .png .svg .pdf");
+}
+
+void list_files(const fs::path& folder, std::vector<std::string>& files) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (describes_no_device(entry->path())) continue;
+    std::error_code unreadable; // Reading the file will name the cause.
+    if (!entry->is_directory(unreadable)) {
+      if (!entry->is_other(unreadable)) files.push_back(entry->path());
+    } else if (!entry->is_symlink(unreadable)) {
+      list_files(entry->path(), files);
+    }
+  }
+  if (error) throw UserError("cannot read {}: {}", escaped(folder.string()), error.message());
+}
+
+/// A session holds more than forwarding state: a login message, `show version`, `uptime`.
+bool is_incidental(const Text& text) {
+  Words command(text.section->command);
+  if (command.done()) return text.section != &text.capture->sections().back();
+  command.accept("sudo");
+  if (command.accept("ip")) return !is_among(command.peek(), "xfrm r ro route rule a addr address");
+  return !command.accept(
+      "nft iptables ip6tables iptables-save ip6tables-save ebtables ebtables-save route cat");
+}
+
+void read_links(Import& import, const std::string& path) {
+  Network& network = import.network;
+  const uint32_t file = network.add_file(path);
+  Capture capture(path);
+  for (const Section& section : capture.sections()) {
+    for (const Line& line : section.lines) {
+      const std::string_view row = line.text.substr(0, line.text.find('#'));
+      const std::vector<std::string_view> cells = split(row, row.find('\t') == row.npos ? " ,;\"" : "\t\"");
+      const bool is_heading = &line == &section.lines.front() && cells.size() == 4 &&
+                              cells[0].starts_with("device") && !network.find_box(cells[0]);
+      if (cells.empty() || is_heading) continue;
+      try {
+        if (cells.size() != 2 && cells.size() != 4) throw UserError("a link is DEVICE PORT DEVICE PORT");
+        const auto end = [&](size_t side) {
+          return network.port_named(cells.size() == 2
+                                        ? std::string(cells[side])
+                                        : fmt::format("{}:{}", cells[2 * side], cells[2 * side + 1]));
+        };
+        network.connect(end(0), end(1));
+      } catch (const UserError& error) {
+        throw UserError("{}: {}", network.place({file, line.number}), error.what());
+      }
+    }
+  }
+}
+
+/// Hands what arrives at a physical port to the interfaces on it, and gives those its links.
+void attach(Network& network, const std::vector<Carried>& all) {
+  std::map<PortId, std::vector<Rule>> arrivals;
+  for (const Carried& carried : all) {
+    Code action = jump(carried.logical);
+    if (carried.is_for_box) {
+      std::vector<Code> others;
+      for (const Carried& other : all)
+        if (other.logical == carried.logical && other.physical != carried.physical)
+          others.push_back(block({assign(vlan, other.vlan), send(other.physical)}));
+      action =
+          branch(*carried.is_for_box, action, others.empty() ? fail("for another station") : fork(others));
+    }
+    arrivals[carried.physical].push_back({eq(vlan, carried.vlan), block({assign(vlan, 0), action})});
+  }
+  for (auto& [port, rules] : arrivals) {
+    Code& input = network.ports[port].input;
+    input = first_match(std::move(rules), input ? input : fail("the port does not carry this VLAN"));
+  }
+  // A VLAN on a bond on a port is three deep.
+  for (int depth = 0; depth < 3; ++depth)
+    for (const Carried& carried : all)
+      for (const PortId peer : std::vector(network.ports[carried.physical].links))
+        network.link(carried.logical, peer);
+}
+
+} // namespace
 
 Network load_network(const std::string& path, bool keeps_going) {
-  std::vector<std::string> paths{path}, transfer_functions, programs;
-  if (std::filesystem::is_directory(path))
-    for (const auto& entry : std::filesystem::directory_iterator(path)) paths.push_back(entry.path());
+  std::vector<std::string> paths;
+  if (std::error_code error; fs::is_directory(path, error))
+    list_files(path, paths);
+  else
+    paths.push_back(path);
   std::sort(paths.begin(), paths.end());
-  for (const std::string& file : paths) {
-    if (file.ends_with(".tf")) transfer_functions.push_back(file);
-    if (file.ends_with(".sefl")) programs.push_back(file);
-  }
+
   Network network;
   network.keeps_going = keeps_going;
-  import_hassel(network, transfer_functions);
-  import_sefl(network, programs);
+  Import import{network};
+  std::deque<Capture> captures;
+  std::vector<std::vector<Text>> texts(formats.size());
+  std::vector<std::string> transfer_functions, programs, links;
+  for (const std::string& file : paths) {
+    if (file.ends_with(".tf"))
+      transfer_functions.push_back(file);
+    else if (file.ends_with(".sefl"))
+      programs.push_back(file);
+    else if (fs::path(file).stem() == "links")
+      links.push_back(file);
+    else
+      captures.emplace_back(file);
+  }
+  for (Capture& capture : captures) {
+    const uint32_t file = network.add_file(capture.path());
+    for (Section& section : capture.sections()) {
+      const Text text{&capture, &section, file};
+      const auto format =
+          std::find_if(formats.begin(), formats.end(), [&](const Format& f) { return f.recognises(text); });
+      if (format != formats.end())
+        texts[format - formats.begin()].push_back(text);
+      else if (!is_incidental(text))
+        network.not_understood(text.source(section.lines[0]), "this is in no format that Clew reads");
+    }
+  }
+
+  for (size_t format = 0; format < formats.size(); ++format)
+    if (!texts[format].empty()) formats[format].import(import, texts[format]);
+  if (network.boxes.empty()) throw UserError("{} describes no device", escaped(path));
+  for (const std::string& file : links) read_links(import, file);
+  attach(network, import.carried);
   return network;
 }
 
