@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "net/import/hassel.h"
 #include "net/import/reading.h"
+#include "net/import/sefl.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -144,8 +146,10 @@ Network load_network(const std::string& path, bool keeps_going) {
     }
   }
 
+  import_hassel(network, transfer_functions);
   for (size_t format = 0; format < formats.size(); ++format)
     if (!texts[format].empty()) formats[format].import(import, texts[format]);
+  import_sefl(network, programs);
   if (network.boxes.empty()) throw UserError("{} describes no device", escaped(path));
   for (const std::string& file : links) read_links(import, file);
   attach(network, import.carried);

@@ -150,7 +150,7 @@ void Import::assume(Source source, string_view assumption) {
 
 Expr Import::unknown(Source source, string_view what) {
   assume(source, fmt::format("{} cannot be known, so both outcomes count", what));
-  return symbolic(1, "unknown");
+  return symbolic(1, fmt::format("unknown{}", ++unknowns));
 }
 
 BoxId Import::new_box(Source source, string_view name, string_view kind) {

@@ -92,6 +92,7 @@ struct Import {
   Network& network;
   std::vector<Carried> carried;
   std::set<std::string, std::less<>> assumed;
+  size_t unknowns = 0;
 };
 
 } // namespace clew::net

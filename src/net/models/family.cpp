@@ -78,8 +78,4 @@ Code discard(const std::vector<Field>& fields) {
   return block(steps);
 }
 
-Code count_hop(const Family& family) {
-  return block({constrain(gt(family.ttl, 1), "the TTL ran out"), assign(family.ttl, family.ttl - 1)});
-}
-
 } // namespace clew::net

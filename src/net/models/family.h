@@ -58,7 +58,5 @@ Code shift(const Field& field, Range from, Wide to);
 Code one_of(const std::vector<Code>& arms);
 /// Deallocates those of the fields that exist.
 Code discard(const std::vector<Field>& fields);
-/// Drops a packet that has no hop left.
-Code count_hop(const Family& family);
 
 } // namespace clew::net
