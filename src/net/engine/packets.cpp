@@ -45,12 +45,6 @@ const Input* input_for(uint32_t name) {
   return found == inputs().end() ? nullptr : &*found;
 }
 
-Code swap_fields(const Field& a, const Field& b) {
-  const Field held = global("mirrored", a.width);
-  return branch(exists(a) && exists(b),
-                block({assign(held, a), assign(a, b), assign(b, held), deallocate(held)}));
-}
-
 } // namespace
 
 States new_packets(Interpreter& interpreter, unsigned number, bool has_ipv6, const Code& prepare,
@@ -91,23 +85,6 @@ States new_packets(Interpreter& interpreter, unsigned number, bool has_ipv6, con
     packets.insert(packets.end(), prepared.begin(), prepared.end());
   }
   return packets;
-}
-
-const Code& reply_code() {
-  static const Code code = [] {
-    const auto answer = [](const Field& ttl, const Field& proto, unsigned icmp, unsigned request,
-                           unsigned reply) {
-      const Code echo = branch(eq(icmp::type, request), assign(l4::src, reply << 8));
-      const Code ports = block(
-          {swap_fields(l4::src, l4::dst), branch(exists(tcp::flags), assign(tcp::flags, tcp::flags | 0x10))});
-      return block({assign(ttl, 64), branch(exists(l4::src) && eq(proto, icmp), echo, ports)});
-    };
-    return block({swap_fields(eth::src, eth::dst), swap_fields(ip::src, ip::dst),
-                  swap_fields(ip6::src, ip6::dst),
-                  branch(exists(ip::dst), answer(ip::ttl, ip::proto, 1, 8, 0)),
-                  branch(exists(ip6::dst), answer(ip6::ttl, ip6::proto, 58, 128, 129))});
-  }();
-  return code;
 }
 
 bool is_notable(uint32_t name, Wide value) {

@@ -106,17 +106,8 @@ Source Classes::source_for(const Space& space, const Assignment& packet) const {
   for (size_t i = 0; i < matches.size(); ++i)
     if (space.bdds.holds(matches[i], packet)) return table->rules[i].source;
   if (!table->table) return {};
-  const std::vector<Row>& rows = table->table->rows;
-  const Wide value = space.value_of(key, packet);
-  const unsigned width = space.bits(key).size();
-  for (unsigned length = width + 1; length-- > 0;) {
-    const std::pair wanted(value & ~wide_mask(width - length), length);
-    const auto place = [](const Row& row) { return std::pair<Wide, unsigned>(row.prefix, row.length); };
-    const auto found =
-        std::partition_point(rows.begin(), rows.end(), [&](const Row& row) { return place(row) < wanted; });
-    if (found != rows.end() && place(*found) == wanted) return found->source;
-  }
-  return {};
+  const Row* row = longest_row(table->table->rows, space.bits(key).size(), space.value_of(key, packet));
+  return row ? row->source : Source();
 }
 
 void Tables::split_rules(Classes& result, const Slots& slots, BoxId box) {

@@ -3,10 +3,12 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#include "net/models/catalog.h"
 #include "net/models/forwarding.h"
 #include "net/sefl/expr_parser.h"
 
 #include <fmt/core.h>
+#include <span>
 #include <utility>
 
 namespace clew::net {
@@ -43,6 +45,7 @@ public:
   Network* network;
   uint32_t file;
   std::optional<BoxId> box;
+  bool is_in_loop = false;
   std::map<std::string, PortId> ports;
   std::map<std::string, Scanner> routines;
 
@@ -71,6 +74,7 @@ private:
   }
 
   Code action() {
+    if (scan.takes("use")) return ready_made();
     if (scan.takes("forward")) return forward(port());
     if (scan.takes("send")) return send(port());
     if (scan.takes("jump")) return jump(port());
@@ -106,6 +110,28 @@ private:
     }
     const Expr value = expression();
     return checked([&] { return assign(target, value); });
+  }
+
+  Code ready_made() {
+    Scanner start = scan;
+    const std::string name = scan.name("a model");
+    if (is_in_loop) start.fail("a model cannot be used inside 'for'");
+    ModelArguments arguments;
+    for (const bool has_list = scan.takes("("); has_list && !scan.takes(")");) {
+      if (!arguments.empty()) scan.expect(",");
+      const std::string key = scan.name("the name of an argument");
+      scan.expect("=");
+      arguments[key] = scan.sees("\"") ? scan.quoted() : scan.raw();
+    }
+    try {
+      const size_t known = network->fields.size();
+      Code code = model(*network, name, arguments);
+      for (const Field& added : std::span(network->fields).subspan(known))
+        fields.emplace(name_of(added.name), added);
+      return code;
+    } catch (const std::runtime_error& error) {
+      start.fail(error.what());
+    }
   }
 
   Code conditional(Source source) {
@@ -167,9 +193,12 @@ private:
     // Reading the body once now finds its mistakes and its ports.
     CodeParser again = *this;
     fields.insert_or_assign(name, checked([&] { return global(name, width); }));
+    is_in_loop = true;
     body();
+    is_in_loop = again.is_in_loop;
     fields = again.fields;
     again.ports = ports;
+    again.network = nullptr;
     return for_each(pattern, [again, name, width](const Field& key) {
       CodeParser parser = again;
       parser.fields.insert_or_assign(name, key);
@@ -355,6 +384,7 @@ private:
       }
     }
     fields = outer_fields;
+    for (const Field& each : network->fields) fields.emplace(name_of(each.name), each);
     box.reset();
     ports.clear();
   }

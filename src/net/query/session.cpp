@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "net/engine/packets.h"
-#include "net/sefl/fields.h"
+#include "net/models/mirror.h"
 
 #include <algorithm>
 #include <fnmatch.h>
@@ -102,7 +102,8 @@ States Session::enter(size_t flow, const State* before) {
   States made, entries;
   if (flows[flow].is_reply) {
     if (!before) throw UserError("a reply needs a packet before it");
-    made = interpreter.run_outside(reply_code(), interpreter.stores.add(inherited), Bdd::All);
+    if (!mirror_) mirror_ = mirror();
+    made = interpreter.run_outside(mirror_, interpreter.stores.add(inherited), Bdd::All);
   } else {
     std::erase_if(inherited, [](const Slot& slot) {
       return slot.kind == Slot::Kind::Metadata
@@ -113,7 +114,8 @@ States Session::enter(size_t flow, const State* before) {
   }
   for (State& entry : made) {
     if (entry.fate == Fate::Fault)
-      throw UserError("a packet cannot be prepared: {}", escaped(name_of(entry.reason)));
+      throw UserError("{} cannot be made: {}", flows[flow].is_reply ? "the reply" : "a packet",
+                      escaped(name_of(entry.reason)));
     if (entry.status != State::Status::Running) continue;
     Slots slots = interpreter.stores[entry.store];
     save_history(slots, "in.");

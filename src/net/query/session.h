@@ -65,7 +65,7 @@ private:
   Bdd satisfying(const Expr& condition, StoreId store);
 
   std::vector<Field> history_;
-  Code prepare_;
+  Code prepare_, mirror_;
   std::map<std::pair<size_t, StoreId>, Bdd> arriving_;
 };
 

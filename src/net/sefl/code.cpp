@@ -8,6 +8,9 @@ namespace clew::net {
 namespace {
 
 using Kind = Instruction::Kind;
+using Row = PrefixTable::Row;
+
+std::pair<Wide, unsigned> place_of(const Row& row) { return {row.prefix, row.length}; }
 
 Code make(Instruction instruction) { return std::make_shared<const Instruction>(std::move(instruction)); }
 Code end(Fate fate, std::string_view reason) {
@@ -42,38 +45,47 @@ Code first_match(std::vector<Rule> rules, Code otherwise) {
   return make({.kind = Kind::Rules, .parts = {std::move(otherwise)}, .rules = std::move(rules)});
 }
 
+void sort_rows(std::vector<Row>& rows, unsigned width, bool first_wins) {
+  for (Row& row : rows) row.prefix &= ~wide_mask(width - row.length);
+  const auto is_before = [](const Row& a, const Row& b) { return place_of(a) < place_of(b); };
+  if (!std::is_sorted(rows.begin(), rows.end(), is_before) || first_wins) {
+    std::vector<std::pair<Row, size_t>> numbered;
+    numbered.reserve(rows.size());
+    for (const Row& row : rows) numbered.emplace_back(row, numbered.size());
+    std::sort(numbered.begin(), numbered.end(), [](const auto& a, const auto& b) {
+      return std::pair(place_of(a.first), a.second) < std::pair(place_of(b.first), b.second);
+    });
+    // Without the rows that an earlier one covers, the first match is the longest.
+    std::vector<std::pair<Wide, size_t>> enclosing;
+    rows.clear();
+    for (const auto& [row, number] : numbered) {
+      while (!enclosing.empty() && enclosing.back().first < row.prefix) enclosing.pop_back();
+      if (!enclosing.empty() && enclosing.back().second < number) continue;
+      if (first_wins) enclosing.emplace_back(row.prefix | wide_mask(width - row.length), number);
+      rows.push_back(row);
+    }
+  }
+  const auto is_same = [](const Row& a, const Row& b) { return place_of(a) == place_of(b); };
+  rows.erase(std::unique(rows.begin(), rows.end(), is_same), rows.end());
+}
+
+const Row* longest_row(const std::vector<Row>& rows, unsigned width, Wide key) {
+  for (unsigned length = width + 1; length-- > 0;) {
+    const std::pair wanted(key & ~wide_mask(width - length), length);
+    const auto found = std::partition_point(rows.begin(), rows.end(),
+                                            [&](const Row& row) { return place_of(row) < wanted; });
+    if (found != rows.end() && place_of(*found) == wanted) return &*found;
+  }
+  return nullptr;
+}
+
 Code lookup(PrefixTable table, Code otherwise) {
   require_widths({table.key});
   const unsigned width = table.key->width;
-  using Row = PrefixTable::Row;
-  for (Row& row : table.rows) {
+  for (const Row& row : table.rows)
     if (row.length > width || row.prefix > wide_mask(width) || row.action >= table.actions.size())
       throw UserError("a row of a table does not fit its key of {} bits, or has no action", width);
-    row.prefix &= ~wide_mask(width - row.length);
-  }
-  std::vector<Row> rows;
-  std::vector<uint32_t> order(table.rows.size());
-  for (uint32_t i = 0; i < order.size(); ++i) order[i] = i;
-  const auto before = [&all = table.rows](uint32_t a, uint32_t b) {
-    return std::tie(all[a].prefix, all[a].length, a) < std::tie(all[b].prefix, all[b].length, b);
-  };
-  if (!std::is_sorted(order.begin(), order.end(), before)) std::sort(order.begin(), order.end(), before);
-  // Without the rows that an earlier one hides, the first match is the longest.
-  std::vector<uint32_t> enclosing;
-  rows.reserve(order.size());
-  for (const uint32_t index : order) {
-    const Row& row = table.rows[index];
-    const auto covers = [&](const Row& outer) {
-      return (outer.prefix ^ row.prefix) <= wide_mask(width - outer.length);
-    };
-    while (!enclosing.empty() && !covers(table.rows[enclosing.back()])) enclosing.pop_back();
-    if (!enclosing.empty() &&
-        (table.rows[enclosing.back()].length == row.length || (table.first_wins && enclosing.back() < index)))
-      continue;
-    enclosing.push_back(index);
-    rows.push_back(row);
-  }
-  table.rows = std::move(rows);
+  sort_rows(table.rows, width, table.first_wins);
   return make({.kind = Kind::Lookup,
                .parts = {std::move(otherwise)},
                .table = std::make_shared<const PrefixTable>(std::move(table))});

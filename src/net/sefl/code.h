@@ -55,6 +55,11 @@ struct PrefixTable {
   bool first_wins = false; ///< rather than the longest; of equal prefixes the first always wins
 };
 
+/// Sorts by prefix and then length, and removes the rows that can never win.
+void sort_rows(std::vector<PrefixTable::Row>& rows, unsigned width, bool first_wins);
+/// Of sorted rows; null if none matches.
+const PrefixTable::Row* longest_row(const std::vector<PrefixTable::Row>& rows, unsigned width, Wide key);
+
 struct Instruction {
   enum class Kind : uint8_t {
     Allocate,

@@ -1,0 +1,134 @@
+// What the files say about one IOS device.
+#pragma once
+
+#include "net/import/reading.h"
+#include "net/models/forwarding.h"
+
+#include <array>
+
+namespace clew::net::ios {
+
+/// An interface's use of something that is defined by name.
+struct Use {
+  std::string name;
+  Source source;
+};
+
+/// What an interface has for IPv4, or for IPv6.
+struct Layer {
+  struct SourceCheck {
+    bool is_strict, allows_default;
+    std::string exceptions; ///< an access list
+    Source source;
+  };
+  std::vector<std::pair<Prefix, Source>> addresses;
+  std::vector<Range> standby;
+  bool is_unnumbered = false;
+  std::optional<Use> filter_in, filter_out, policy;
+  std::optional<SourceCheck> source_check;
+  std::optional<std::pair<unsigned, Source>> mtu;
+};
+
+struct Interface {
+  Source source; ///< nowhere if only tables mention it
+  bool is_down = false, has_trunk_lines = false;
+  std::optional<bool> is_switched, is_trunk;
+  unsigned access_vlan = 1, native_vlan = 1, voice_vlan = 0;
+  Vlans allowed = ~Vlans(), forwarding, learnt;
+  std::optional<unsigned> tag; ///< of a subinterface
+  bool is_native = false;
+  std::string channel;
+  std::array<Layer, 2> layers;
+};
+
+struct NextHop {
+  enum class Kind : uint8_t { Forward, Receive, Drop, Unrouted, Multicast };
+  auto operator<=>(const NextHop&) const = default;
+  Kind kind = Kind::Forward;
+  std::optional<Wide> gateway;
+  std::string interface;
+};
+
+/// A row's action numbers a list of next hops.
+struct Routes {
+  uint32_t number(const std::vector<NextHop>& hops);
+  std::vector<PrefixTable::Row> rows;
+  std::vector<std::vector<NextHop>> lists;
+  std::map<std::vector<NextHop>, uint32_t> numbers;
+};
+
+struct StaticRoute {
+  Prefix prefix;
+  NextHop hop;
+  unsigned distance;
+  Source source;
+};
+
+struct Clause {
+  bool permits;
+  Source source;
+  std::vector<std::string> lists;
+  std::optional<NextHop> hop;
+  std::optional<std::string> unknown; ///< a line that matters only if the map routes packets
+};
+
+struct Neighbour {
+  Wide address, mac;
+  std::string interface;
+  bool is_own;
+};
+
+struct Station {
+  uint64_t mac;
+  Source source;
+  uint32_t ports; ///< in `Device::port_lists`
+  uint16_t vlan;  ///< 0 for all
+};
+
+struct Device {
+  Source source;
+  std::map<std::string, Interface> interfaces;
+  /// For IPv4 and IPv6. A list that has a line which was not understood says so once it is used.
+  struct List {
+    std::multimap<uint64_t, AccessRule> rules;
+    std::vector<Skipped> skipped;
+  };
+  std::array<std::map<std::string, List>, 2> lists;
+  std::map<std::string, std::map<unsigned, Clause>> route_maps;
+  std::array<Routes, 2> routes;
+  std::vector<StaticRoute> statics;
+  std::optional<Source> routing_protocol;
+  std::array<bool, 2> is_routing{true, false};
+  std::vector<Neighbour> neighbours;
+  std::vector<Station> stations;
+  std::vector<std::vector<std::string>> port_lists; ///< "router" is the device itself
+  Vlans in_spanning_tree, outside_spanning_tree;
+  bool is_configured = false;
+};
+
+/// The name of a port in answers: `te1/4`, `gi0/1.20`, `po10`, `vlan5`, `serial0/0`.
+std::string short_name(std::string_view name);
+inline size_t index_of(const Family& family) { return family.width == 32 ? 0 : 1; }
+inline const Family& family_at(size_t index) { return index == 0 ? ipv4() : ipv6(); }
+unsigned vlan_in(std::string_view word);
+
+void read_configuration(Import& import, const Text& text, Device& device);
+/// The words after `permit` or `deny`.
+Expr read_match(Words& words, const Family& family, bool is_standard);
+
+enum class Listing : uint8_t { None, Routes, Neighbours, Stations, SpanningTree };
+/// Which listing a line heads or belongs to, where that is beyond doubt.
+Listing listing_of(std::string_view line);
+void read_listings(Import& import, const Text& text, Listing listing, Device& device);
+
+/// Sorts the routes, and makes them from the configuration where no table was given.
+void complete_routes(Import& import, Device& device);
+/// The hops with an interface that `hop` comes to.
+std::vector<NextHop> resolve(const Routes& routes, const Family& family, const NextHop& hop,
+                             unsigned depth = 0);
+
+/// Every address that some ARP table has for a MAC address.
+using Addresses = std::unordered_multimap<uint64_t, Wide>;
+void build(Import& import, const std::string& name, Device& device, const Addresses& addresses);
+
+} // namespace clew::net::ios

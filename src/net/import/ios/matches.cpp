@@ -1,0 +1,158 @@
+// The conditions of access lists.
+#include "net/import/ios/device.h"
+
+namespace clew::net::ios {
+namespace {
+
+Wide address_in(std::string_view word, const Family& family) {
+  const std::optional<Wide> address = family.width == 32 ? parse_ipv4(word) : parse_ipv6(word);
+  if (!address) refuse_word(word, "an address");
+  return *address;
+}
+
+/// Adds nothing for `any`.
+void read_addresses(Words& words, const Family& family, const Field& field, bool is_standard,
+                    std::vector<Expr>& tests) {
+  if (words.accept("any")) return;
+  if (words.accept("host")) return tests.push_back(masked(field, address_in(words.take(), family), ~Wide{0}));
+  if (words.peek().find('/') != std::string_view::npos) {
+    const Prefix prefix = prefix_in(words.take());
+    if (prefix.width != family.width) refuse("the prefix is of the other IP version");
+    return tests.push_back(in_prefix(field, prefix.address, prefix.length));
+  }
+  const Wide address = address_in(words.take(), family);
+  const Wide wildcard = is_standard && !parse_ipv4(words.peek()) ? 0 : address_in(words.take(), family);
+  tests.push_back(masked(field, address, ~wildcard));
+}
+
+std::optional<unsigned> own_port(std::string_view word) {
+  return number_named(
+      word,
+      "netbios-ss=139 non500-isakmp=4500 drip=3949 onep-plain=15001 onep-tls=15002 msrpc=135 ripv6=521");
+}
+
+unsigned read_port(Words& words) {
+  const std::string_view word = words.take();
+  const std::optional<unsigned> own = own_port(word);
+  return own ? *own : port_in(word);
+}
+
+/// `eq` may list several ports, up to the next address or keyword.
+bool sees_port(const Words& words) {
+  if (parse_number(words.peek()) || own_port(words.peek())) return true;
+  try {
+    return port_in(words.peek()), true;
+  } catch (const NotUnderstood&) {
+    return false;
+  }
+}
+
+void read_ports(Words& words, const Field& field, std::vector<Expr>& tests) {
+  if (words.accept("gt")) return tests.push_back(gt(field, read_port(words)));
+  if (words.accept("lt")) return tests.push_back(lt(field, read_port(words)));
+  if (words.accept("range")) {
+    const unsigned low = read_port(words);
+    return tests.push_back(in_range(field, low, read_port(words)));
+  }
+  const bool is_negated = words.peek() == "neq";
+  if (!words.accept("eq neq")) return;
+  std::vector<Expr> ports;
+  do ports.push_back(masked(field, read_port(words), ~Wide{0}));
+  while (sees_port(words));
+  tests.push_back(is_negated ? !any_of(ports) : any_of(ports));
+}
+
+void read_icmp(Words& words, const Family& family, std::vector<Expr>& tests) {
+  if (parse_number(words.peek())) {
+    tests.push_back(eq(icmp::type, words.number(8)));
+    if (parse_number(words.peek())) tests.push_back(eq(icmp::code, words.number(8)));
+    return;
+  }
+  const bool is_v4 = family.width == 32;
+  const auto type = number_named(
+      words.peek(),
+      is_v4 ? "echo-reply=0 unreachable=3 source-quench=4 redirect=5 echo=8 router-advertisement=9 "
+              "router-solicitation=10 time-exceeded=11 parameter-problem=12 timestamp-request=13 "
+              "timestamp-reply=14 information-request=15 "
+              "information-reply=16 mask-request=17 mask-reply=18 traceroute=30"
+            : "unreachable=1 packet-too-big=2 time-exceeded=3 parameter-problem=4 echo-request=128 "
+              "echo-reply=129 mld-query=130 "
+              "mld-report=131 mld-reduction=132 router-solicitation=133 router-advertisement=134 nd-ns=135 "
+              "nd-na=136 redirect=137");
+  // The type, times 256, and the code.
+  const auto message = number_named(
+      words.peek(),
+      is_v4 ? "net-unreachable=768 host-unreachable=769 protocol-unreachable=770 port-unreachable=771 "
+              "packet-too-big=772 administratively-prohibited=781 ttl-exceeded=2816 reassembly-timeout=2817"
+            : "no-route=256 no-admin=257 port-unreachable=260 hop-limit=768 reassembly-timeout=769");
+  if (type || message) words.take(), tests.push_back(type ? eq(icmp::type, *type) : eq(l4::src, *message));
+}
+
+std::optional<unsigned> flag_named(std::string_view word) {
+  return number_named(word, "fin=1 syn=2 rst=4 psh=8 ack=16 urg=32");
+}
+
+void read_flags(Words& words, std::vector<Expr>& tests) {
+  const bool needs_all = words.peek() == "match-all", is_signed = words.accept("match-all match-any");
+  std::vector<Expr> flags;
+  for (; !words.done(); words.take()) {
+    const std::string_view word = words.peek();
+    if (word == "established")
+      flags.push_back(!masked(tcp::flags, 0, tcp::acknowledges | tcp::rst));
+    else if (const auto flag = flag_named(word.substr(is_signed ? 1 : 0)))
+      flags.push_back(masked(tcp::flags, word[0] == '-' ? 0 : *flag, *flag));
+    else
+      break;
+  }
+  if (!flags.empty()) tests.push_back(needs_all ? all_of(flags) : any_of(flags));
+}
+
+unsigned dscp_in(std::string_view word) {
+  if (word.size() == 3 && word.starts_with("cs")) return number_in(word.substr(2), 3) * 8;
+  if (word.size() == 4 && word.starts_with("af"))
+    return number_in(word.substr(2, 1), 3) * 8 + number_in(word.substr(3), 2) * 2;
+  return word == "ef" ? 46 : word == "default" ? 0 : number_in(word, 6);
+}
+
+unsigned precedence_in(std::string_view word) {
+  const auto named = number_named(
+      word, "routine=0 priority=1 immediate=2 flash=3 flash-override=4 critical=5 internet=6 network=7");
+  return named ? *named : number_in(word, 3);
+}
+
+} // namespace
+
+Expr read_match(Words& words, const Family& family, bool is_standard) {
+  std::vector<Expr> tests;
+  std::optional<unsigned> number;
+  if (!is_standard && !words.accept(family.width == 32 ? "ip" : "ipv6")) {
+    number = words.accept("icmp") ? family.icmp : words.accept("ahp") ? 51 : protocol_in(words.take());
+    tests.push_back(masked(family.proto, *number, ~Wide{0}));
+  }
+  const bool has_ports = number == protocol::tcp || number == protocol::udp || number == 132U;
+  read_addresses(words, family, family.src, is_standard, tests);
+  if (has_ports) read_ports(words, l4::src, tests);
+  if (!is_standard) read_addresses(words, family, family.dst, false, tests);
+  if (has_ports) read_ports(words, l4::dst, tests);
+  if (number == family.icmp) read_icmp(words, family, tests);
+  while (!words.done()) {
+    if (number == protocol::tcp) read_flags(words, tests);
+    if (words.accept("dscp"))
+      tests.push_back(masked(family.tos, dscp_in(words.take()) << 2, 0xfc));
+    else if (words.accept("precedence"))
+      tests.push_back(masked(family.tos, precedence_in(words.take()) << 5, 0xe0));
+    else if (words.accept("tos"))
+      tests.push_back(masked(family.tos, words.number(4) << 1, 0x1e));
+    else if (words.accept("ttl"))
+      read_ports(words, family.ttl, tests);
+    else if (words.accept("fragments"))
+      tests.push_back(family.width == 32 ? ne(ip::fragment, 0) : eq(family.proto, 44));
+    else if (words.accept("sequence"))
+      words.take();
+    else if (!words.accept("log log-input"))
+      words.finish();
+  }
+  return all_of(tests);
+}
+
+} // namespace clew::net::ios

@@ -1,0 +1,35 @@
+// The IP side of an IOS device: filters, source checks, policy routing and the forwarding table.
+#pragma once
+
+#include "net/import/ios/device.h"
+
+namespace clew::net::ios {
+
+class Router {
+public:
+  /// `exit` gives the code that puts a routed packet on the wire of an interface.
+  Router(Import& import, Device& device, std::function<Code(const std::string&)> exit)
+      : import_(import), device_(device), exit_(std::move(exit)) {}
+
+  /// What an interface does before the table is asked.
+  Code entry(const std::string& interface);
+  /// Takes the routes, so it comes last.
+  Code take_table();
+  /// Nothing for a list that is not defined, which IOS takes to permit all.
+  Code filter(const std::optional<Use>& use, size_t family);
+
+private:
+  std::optional<std::vector<AccessRule>> rules_of(const std::string& name, size_t family);
+  Code source_check(const std::string& interface, const Layer::SourceCheck& check, size_t family);
+  Code policy(const Use& use, size_t family);
+  Code forward(const std::vector<NextHop>& hops, size_t family);
+  Code forward(const NextHop& hop, size_t family);
+
+  Import& import_;
+  Device& device_;
+  std::function<Code(const std::string&)> exit_;
+  std::array<std::map<std::string, Code>, 2> filters_;
+  std::array<std::map<NextHop, Code>, 2> hops_;
+};
+
+} // namespace clew::net::ios

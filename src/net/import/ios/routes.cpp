@@ -1,0 +1,91 @@
+// Completes a device's routes, and follows recursive ones.
+#include "net/import/ios/device.h"
+
+#include <algorithm>
+
+namespace clew::net::ios {
+namespace {
+
+using Kind = NextHop::Kind;
+
+constexpr unsigned deepest_recursion = 8;
+
+bool is_usable(const Device& device, const StaticRoute& route, const std::vector<StaticRoute>& all) {
+  if (!route.hop.interface.empty()) {
+    const auto found = device.interfaces.find(route.hop.interface);
+    return found == device.interfaces.end() || !found->second.is_down;
+  }
+  // IOS does not resolve a next hop through the default route.
+  return route.hop.kind != Kind::Forward || std::ranges::any_of(all, [&](const StaticRoute& other) {
+           const Range range = range_of(other.prefix);
+           return other.prefix.width == route.prefix.width && other.prefix.length != 0 &&
+                  range != range_of(route.prefix) && range.low <= route.hop.gateway &&
+                  route.hop.gateway <= range.high;
+         });
+}
+
+/// The connected and static routes, of which the lowest distance counts for each prefix.
+void derive(const Device& device, size_t family, Routes& routes) {
+  std::vector<StaticRoute> all;
+  for (const auto& [name, interface] : device.interfaces)
+    for (const auto& [prefix, source] : interface.layers[family].addresses) {
+      if (interface.is_down) break;
+      all.push_back({{prefix.address, prefix.width, prefix.width}, {Kind::Receive}, 0, source});
+      if (prefix.length < prefix.width) all.push_back({prefix, {.interface = name}, 0, source});
+    }
+  for (const StaticRoute& route : device.statics)
+    if (route.prefix.width == family_at(family).width && route.distance < 255) all.push_back(route);
+  std::stable_sort(all.begin(), all.end(),
+                   [](const StaticRoute& a, const StaticRoute& b) { return a.distance < b.distance; });
+  std::map<std::pair<Wide, unsigned>, std::pair<const StaticRoute*, std::vector<NextHop>>> best;
+  for (const StaticRoute& route : all) {
+    if (!is_usable(device, route, all)) continue;
+    auto& [first, hops] = best[{range_of(route.prefix).low, route.prefix.length}];
+    if (!first) first = &route;
+    if (first->distance == route.distance) hops.push_back(route.hop);
+  }
+  for (const auto& [prefix, chosen] : best)
+    routes.rows.push_back({prefix.first, chosen.first->source, routes.number(chosen.second),
+                           static_cast<uint8_t>(prefix.second)});
+}
+
+} // namespace
+
+uint32_t Routes::number(const std::vector<NextHop>& hops) {
+  const auto [found, is_new] = numbers.try_emplace(hops, lists.size());
+  if (is_new) lists.push_back(hops);
+  return found->second;
+}
+
+void complete_routes(Import& import, Device& device) {
+  const bool has_table = !device.routes[0].rows.empty() || !device.routes[1].rows.empty();
+  if (!has_table && device.routing_protocol)
+    import.network.not_understood(*device.routing_protocol,
+                                  "the device learns routes, so add its `show ip cef` or `show ip route`");
+  for (size_t family = 0; family < device.routes.size(); ++family) {
+    Routes& routes = device.routes[family];
+    if (routes.rows.empty() && device.is_routing[family]) {
+      derive(device, family, routes);
+      if (has_table && device.routing_protocol && !routes.rows.empty())
+        import.assume(*device.routing_protocol,
+                      "where an IP version has no table, it has only its connected and static routes");
+    }
+    sort_rows(routes.rows, family_at(family).width, false);
+  }
+}
+
+std::vector<NextHop> resolve(const Routes& routes, const Family& family, const NextHop& hop, unsigned depth) {
+  if (hop.kind != Kind::Forward || !hop.interface.empty()) return {hop};
+  const PrefixTable::Row* row =
+      depth < deepest_recursion ? longest_row(routes.rows, family.width, hop.gateway.value_or(0)) : nullptr;
+  if (!row) return {{Kind::Unrouted}};
+  std::vector<NextHop> all;
+  for (const NextHop& next : routes.lists[row->action])
+    for (NextHop& last : resolve(routes, family, next, depth + 1)) {
+      if (!last.gateway) last.gateway = hop.gateway;
+      if (std::ranges::find(all, last) == all.end()) all.push_back(last);
+    }
+  return all;
+}
+
+} // namespace clew::net::ios
