@@ -43,6 +43,8 @@ public:
   };
   /// As the packet arrived.
   const Ends& original() const { return original_; }
+  /// What a known packet must become.
+  const Ends& restored() const { return final_; }
 
 private:
   Code note(const Ends& into) const;
