@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "net/import/hassel.h"
 #include "net/import/ios/ios.h"
+#include "net/import/linux/linux.h"
 #include "net/import/reading.h"
 #include "net/import/sefl.h"
 
@@ -22,7 +23,7 @@ struct Format {
 };
 
 /// A section goes to the first of these that recognises it.
-const std::vector<Format> formats = {{is_ios, import_ios}};
+const std::vector<Format> formats = {{is_linux, import_linux}, {is_ios, import_ios}};
 
 bool describes_no_device(const fs::path& file) {
   const std::string name = file.filename();
