@@ -10,7 +10,7 @@
 namespace clew::net {
 namespace {
 
-constexpr size_t most_rows = 4, most_values = 6, longest_quote = 200;
+constexpr size_t shown_rows = 4, most_values = 6, longest_quote = 200;
 
 std::string counted(size_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
@@ -52,9 +52,9 @@ std::string line(std::string_view label, const std::string& text) {
 
 std::string lines_of(const SetText& set) {
   std::string text;
-  for (size_t i = 0; i < std::min(set.rows.size(), most_rows); ++i)
+  for (size_t i = 0; i < std::min(set.rows.size(), shown_rows); ++i)
     text += line(i == 0 ? "packets" : "or", text_of(set.rows[i]));
-  return text + line("or", set.rows.size() > most_rows || !set.is_whole ? "more" : "");
+  return text + line("or", set.rows.size() > shown_rows || !set.is_whole ? "more" : "");
 }
 
 /// The verdict, the body, and all that qualifies them.
@@ -167,9 +167,9 @@ std::string to_text(const Network& network, const Reach& reach) {
         fmt::format("\n{}\n", exit.port == no_port ? "delivered to " + escaped(network.boxes[exit.box].name)
                                                    : name(network, exit.port));
     body += lines_of(exit.packets);
-    for (size_t i = 0; i < std::min(exit.changes.size(), most_rows); ++i)
+    for (size_t i = 0; i < std::min(exit.changes.size(), shown_rows); ++i)
       body += line(i == 0 ? "with" : "or with", text_of(exit.changes[i]));
-    body += line("or with", exit.changes.size() > most_rows ? "more" : "") +
+    body += line("or with", exit.changes.size() > shown_rows ? "more" : "") +
             line("example", text_of(exit.example));
   }
   const size_t ports =

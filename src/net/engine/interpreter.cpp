@@ -19,7 +19,7 @@ constexpr uint32_t most_symbols = 32, most_output_ports = 16;
 } // namespace
 
 Interpreter::Interpreter(Space& sets, const Network& model, Mode how)
-    : space(sets), network(model), mode(how), tables_(sets, model, how.keeps_drops) {}
+    : space(sets), network(model), mode(how), tables_(sets, model, mode) {}
 
 void Interpreter::end(State state, Fate fate, uint32_t reason, States& out) const {
   if (state.set == Bdd::Empty || (!mode.keeps_drops && (fate == Fate::Dropped || fate == Fate::Lost))) return;
@@ -45,7 +45,9 @@ void Interpreter::merge(States& states, size_t first) {
             [&](const State& a, const State& b) { return key(a) < key(b); });
   size_t last = first;
   for (size_t i = first + 1; i < states.size(); ++i)
-    if (key(states[i]) == key(states[last]))
+    if (key(states[i]) == key(states[last]) &&
+        !(states[i].status == Status::Ended &&
+          (space.bdds.is_huge(states[i].set) || space.bdds.is_huge(states[last].set))))
       states[last].set = space.bdds.either(states[last].set, states[i].set);
     else
       states[++last] = states[i];
@@ -143,7 +145,9 @@ void Interpreter::run_table(const Instruction& code, State state, States& out) {
   decide(state, {}, &result);
   for (const auto& [action, set] : result.classes) {
     State part = state;
-    part.set = space.bdds.both(state.set, set);
+    part.set = space.bdds.both(state.set, mode.first_ignored == Bdds::no_variable
+                                              ? set
+                                              : space.bdds.cut(set, mode.first_ignored, cuts_));
     action == &code ? end(part, Fate::Fault, result.problem, out) : run(action, part, out);
   }
 }

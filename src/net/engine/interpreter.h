@@ -5,13 +5,6 @@
 
 namespace clew::net {
 
-struct Mode {
-  bool keeps_drops = false; ///< packets that are dropped or lost are results too
-  bool keeps_trail = false; ///< paths record their decisions, and so are never merged
-  bool freezes_ttl = false;
-  bool only_links = false; ///< what leaves the network is of no interest; see `Survey::outputs_forward`
-};
-
 /// Something that a trace may cite. Trails share their beginnings.
 struct Decision {
   uint32_t previous = 0; ///< 0 for none
@@ -74,6 +67,7 @@ private:
   void merge(States& states, size_t first);
 
   Tables tables_;
+  std::vector<Bdd> cuts_;
   BoxId box_ = Slot::everyone;
   Interner<Word> entries_;
   std::map<std::tuple<const Instruction*, uint32_t, uint32_t, unsigned>, Code> bodies_;

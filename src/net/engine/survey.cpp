@@ -66,6 +66,7 @@ Survey::Survey(const Network& network) {
   const std::function<void(const ExprNode&)> note = [&](const ExprNode& leaf) {
     reads_ipv6 |= leaf.field == ip6::src || leaf.field == ip6::dst;
     ttl_only_expires &= !reads_ttl(leaf);
+    is_stateless &= leaf.kind != Kind::Symbol;
   };
   const auto visit = [&](const Instruction& code) {
     for (size_t i = 0; i < code.parts.size(); ++i)
@@ -78,6 +79,8 @@ Survey::Survey(const Network& network) {
     for (const Expr& expr : code.values) visit_fields(expr, note);
     for (const Field& field : code.fields) ttl_only_expires &= field.width != 8 || !is_ttl(field.name);
     only_rewrites &= !goes_beyond_rewriting(code);
+    is_stateless &=
+        code.kind != Instruction::Kind::Allocate && code.kind != Instruction::Kind::Remember && !code.body;
     if (code.body) ttl_only_expires = false;
     if (!code.table) return;
     visit_fields(code.table->key, note);

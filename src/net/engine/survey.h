@@ -20,6 +20,8 @@ struct Survey {
   /// No box changes the layout, adds metadata, remembers or jumps: what crosses a link could also enter
   /// there.
   bool only_rewrites = true;
+  /// No box makes a field or a symbol, or remembers anything.
+  bool is_stateless = true;
   /// The code of some output port chooses a port.
   bool outputs_forward = false;
 };

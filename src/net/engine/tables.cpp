@@ -51,19 +51,30 @@ Bdd first_matches(Bdds& bdds, std::span<const Part> rules, std::vector<Part>& pa
 
 /// Walks the sorted rows as the trie that they are.
 struct Trie {
-  static constexpr uint32_t ignored = ~0U;
+  static constexpr uint32_t ignored = ~0U, tail_bits = 17;
 
   void add(uint32_t action, Bdd set) {
     if (action != ignored && set != Bdd::Empty) parts.emplace_back(action, set);
   }
   bool bit(const Row& row, unsigned depth) const { return (row.prefix >> (key.size() - 1 - depth) & 1) != 0; }
 
+  Bdd chain(const Row& row, unsigned first, unsigned end, Bdd rest) {
+    while (end-- > first) rest = bdds.choose(bit(row, end) ? key[end] : ~key[end], rest, Bdd::Empty);
+    return rest;
+  }
+
   void add_lone(const Row& row, unsigned depth, uint32_t inherited) {
     const uint32_t action = actions[row.action];
     if (action == inherited) return add(action, Bdd::All);
     Bdd set = Bdd::All;
-    for (unsigned i = row.length; i-- > depth;)
-      set = bdds.choose(bit(row, i) ? key[i] : ~key[i], set, Bdd::Empty);
+    unsigned end = row.length;
+    if (!tails.empty() && end == key.size() && depth + tail_bits <= end) {
+      Bdd& tail = tails[row.prefix & wide_mask(tail_bits)];
+      if (tail == Bdd::Empty) tail = chain(row, end - tail_bits, end, set);
+      set = tail;
+      end -= tail_bits;
+    }
+    set = chain(row, depth, end, set);
     if (inherited < action) add(inherited, ~set);
     add(action, set);
     if (inherited > action) add(inherited, ~set);
@@ -92,14 +103,24 @@ struct Trie {
   const Bits& key;
   std::vector<uint32_t> actions; ///< the number of each of the table's
   std::vector<Part> parts;
+  std::vector<Bdd> tails; ///< in a large table, the set for each value of the last bits
 };
 
 } // namespace
 
-bool only_drops(const Instruction* code) {
-  while (code && code->kind == Instruction::Kind::Cite) code = code->parts[0].get();
-  return code && code->kind == Instruction::Kind::End &&
-         (code->fate == Fate::Dropped || code->fate == Fate::Lost);
+bool Tables::is_of_no_interest(const Instruction* code) const {
+  using enum Instruction::Kind;
+  if (!code || mode_.keeps_drops) return false;
+  if (code->kind == End)
+    return code->fate == Fate::Dropped || code->fate == Fate::Lost ||
+           (mode_.only_links && (code->fate != Fate::Left || network_.ports[code->port].links.empty()));
+  const std::span<const Code> parts = code->parts;
+  if (code->kind == Block && mode_.only_links)
+    return std::ranges::all_of(parts.first(parts.size() - 1),
+                               [](const Code& step) { return step->kind == Assign; }) &&
+           is_of_no_interest(parts.back().get());
+  return (code->kind == Cite || code->kind == Fork) &&
+         std::ranges::all_of(parts, [&](const Code& part) { return is_of_no_interest(part.get()); });
 }
 
 Source Classes::source_for(const Space& space, const Assignment& packet) const {
@@ -129,8 +150,7 @@ void Tables::split_rules(Classes& result, const Slots& slots, BoxId box) {
   rules.emplace_back(actions.number(table.parts[0].get()), Bdd::All);
   first_matches(space_.bdds, rules, parts);
   for (const auto& [action, set] : parts)
-    if (keeps_drops_ || !only_drops(actions.codes[action]))
-      result.classes.push_back({actions.codes[action], set});
+    if (!is_of_no_interest(actions.codes[action])) result.classes.push_back({actions.codes[action], set});
   result.counts = std::move(evaluator.counts);
 }
 
@@ -145,10 +165,12 @@ void Tables::split_prefixes(Classes& result, const Slots& slots, BoxId box) {
   }
   Actions actions;
   const auto number = [&](const Code& code) {
-    return keeps_drops_ || !only_drops(code.get()) ? actions.number(code.get()) : Trie::ignored;
+    return !is_of_no_interest(code.get()) ? actions.number(code.get()) : Trie::ignored;
   };
   Trie trie{space_.bdds, space_.bits(result.key)};
   for (const Code& code : table.table->actions) trie.actions.push_back(number(code));
+  if (table.table->rows.size() >> Trie::tail_bits != 0 && !space_.as_number(result.key))
+    trie.tails.resize(1 << Trie::tail_bits);
   trie.visit(table.table->rows, 0, number(table.parts[0]));
   for (const auto& [action, set] : trie.parts) result.classes.push_back({actions.codes[action], set});
 }

@@ -5,6 +5,15 @@
 
 namespace clew::net {
 
+struct Mode {
+  bool keeps_drops = false; ///< packets that are dropped or lost are results too
+  bool keeps_trail = false; ///< paths record their decisions, and so are never merged
+  bool freezes_ttl = false;
+  /// Tables let a packet through if they would for some values of this variable and the later ones.
+  uint32_t first_ignored = Bdds::no_variable;
+  bool only_links = false; ///< what leaves the network is of no interest; see `Survey::outputs_forward`
+};
+
 /// What a table does in the stores that agree on the fields that it reads.
 struct Classes {
   struct Class {
@@ -24,9 +33,9 @@ struct Classes {
 
 class Tables {
 public:
-  /// Without `keeps_drops`, the packets that match no row are left out if they are only dropped.
-  Tables(Space& space, const Network& network, bool keeps_drops)
-      : space_(space), network_(network), keeps_drops_(keeps_drops) {}
+  /// The packets whose end the mode has no interest in are in no class.
+  Tables(Space& space, const Network& network, const Mode& mode)
+      : space_(space), network_(network), mode_(mode) {}
 
   /// `table` is `Rules` or `Lookup`.
   const Classes& classify(const Instruction& table, const Slots& slots, BoxId box);
@@ -37,17 +46,15 @@ private:
     bool makes_symbols = false;
     std::map<std::vector<Word>, const Classes*> results;
   };
+  bool is_of_no_interest(const Instruction* code) const;
   void split_rules(Classes& result, const Slots& slots, BoxId box);
   void split_prefixes(Classes& result, const Slots& slots, BoxId box);
 
   Space& space_;
   const Network& network_;
-  bool keeps_drops_;
+  const Mode& mode_;
   std::unordered_map<const Instruction*, Known> known_;
   std::deque<Classes> results_;
 };
-
-/// Whether the code does nothing but drop or lose the packet.
-bool only_drops(const Instruction* code);
 
 } // namespace clew::net

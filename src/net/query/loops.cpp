@@ -1,5 +1,6 @@
 // Finds the packets that can go on for ever as a greatest fixed point, and then the cycles that they take.
 #include "net/query/session.h"
+#include "net/sefl/fields.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -17,9 +18,11 @@ public:
       : session_(session), bdds_(session.space.bdds), entry_(entry), graph_(session.graph(entry, true)),
         result_(result), most_(most) {}
 
-  void find(const std::vector<PortId>& starts) {
+  /// Returns the entering packets that can go on for ever.
+  Bdd settle(const std::vector<PortId>& starts) {
     std::vector<std::pair<Id, Bdd>> seeds;
     seeds.reserve(starts.size());
+
     for (const PortId port : starts) seeds.emplace_back(graph_.arrival(port, entry_.store), entry_.set);
     graph_.spread(seeds, [&](const Graph::Arrival& at, const Graph::Edge& edge, Bdd set) {
       session_.note(at, edge, set);
@@ -30,9 +33,14 @@ public:
       members_[graph_.arrivals[id].node].push_back(id);
     }
     for (bool is_shrinking = true; is_shrinking;) {
+
       is_shrinking = keep_those_fed();
       is_shrinking |= keep_those_going_on();
     }
+    return alive_in(graph_.reached);
+  }
+
+  void list() {
     is_on_path_.resize(alive_.size());
     for (Id start = 0; start < alive_.size() && !is_cut_; ++start)
       if (alive_[start] != Bdd::Empty) extend(start, alive_[start]);
@@ -184,6 +192,30 @@ private:
   std::map<std::vector<std::pair<PortId, Formulas>>, Listed> listed_;
 };
 
+/// Where boxes only rewrite, a header on a cycle can enter there, so the other ports add nothing.
+void keep_linked(const Network& network, std::vector<PortId>& starts) {
+  std::vector<bool> is_fed(network.ports.size());
+  for (const Port& port : network.ports)
+    for (const PortId peer : port.links) is_fed[peer] = true;
+  std::erase_if(starts, [&](PortId port) { return !is_fed[port]; });
+}
+
+/// The packets that could loop if filters looked no further than the destination. Without the filters'
+/// products the sets are small, and few destinations are left for the exact search.
+Bdd suspects(Session& session, const State& entry, const std::vector<PortId>& starts) {
+  Space& space = session.space;
+  const Word source = space.symbol(name_of(ip::src.name), ip::src.width, ip::src.notation, true);
+  const Notes before = session.notes;
+  Loops unused;
+  session.interpreter.mode.first_ignored = space.bdds.top(space.bits(source)[0]);
+  const Bdd set = Cycles(session, entry, unused, 0).settle(starts);
+  session.interpreter.mode.first_ignored = Bdds::no_variable;
+  const bool is_clean =
+      session.notes.gaps.size() + session.notes.faults.size() == before.gaps.size() + before.faults.size();
+  session.notes = before;
+  return is_clean ? set : entry.set;
+}
+
 } // namespace
 
 Path path_of(const Loop& loop) {
@@ -195,20 +227,20 @@ Path path_of(const Loop& loop) {
 
 Loops loops(const Network& network, const Flow& flow, bool only_endless, const Limits& limits) {
   std::vector<PortId> starts = Places(network, flow.from).listed;
-  if (flow.from == "*" && flow.where->kind == ExprNode::Kind::Number && !network.prepare &&
-      network.defaults.empty()) {
-    // Any header can be injected on a cycle itself, unless a box must first add something to the packet.
-    const Survey survey(network);
-    std::vector<bool> is_fed(network.ports.size());
-    for (const Port& port : network.ports)
-      for (const PortId peer : port.links) is_fed[peer] = true;
-    if (survey.only_rewrites) std::erase_if(starts, [&](PortId port) { return !is_fed[port]; });
-  }
+  const bool is_anywhere = flow.from == "*" && flow.where->kind == ExprNode::Kind::Number &&
+                           !network.prepare && network.defaults.empty();
   const std::vector<Flow> flows{flow};
   Loops result;
   within(limits, result, [&](Space& space) {
     Session session(space, network, flows, {.freezes_ttl = !only_endless, .only_links = true}, result);
-    for (const State& entry : session.enter(0)) Cycles(session, entry, result, limits.paths).find(starts);
+    if (is_anywhere && session.survey.only_rewrites) keep_linked(network, starts);
+    for (State& entry : session.enter(0)) {
+      if (session.survey.is_stateless) entry.set = suspects(session, entry, starts);
+      if (entry.set == Bdd::Empty) continue;
+      Cycles cycles(session, entry, result, limits.paths);
+      cycles.settle(starts);
+      cycles.list();
+    }
     if (std::ranges::any_of(space.symbols(),
                             [](const Symbol& symbol) { return !symbol.is_input && !symbol.definition; }))
       result.assumptions.emplace_back("a device that chooses a value chooses the same each time round");

@@ -42,7 +42,8 @@ private:
     if (++crossings_ > most_crossings) return cut("there are too many paths to follow; narrow --where");
     Interpreter& interpreter = session_.interpreter;
     const bool is_loop = std::ranges::any_of(legs_.back(), [&](const Step& step) {
-      return step.in == port && interpreter.ageless(step.store) == interpreter.ageless(store);
+      return step.in == port && !network_.ports[port].name.starts_with('_') &&
+             interpreter.ageless(step.store) == interpreter.ageless(store);
     });
     const auto stop = [&](Fate fate, std::string_view reason) {
       return States{{State::Status::Ended, fate, true, no_port, name_id(reason), store, 0, set}};
@@ -105,21 +106,36 @@ private:
         if (!is_cut_) begin(port, entry);
   }
 
-  Hop hop_of(const Step& step, const Assignment& values) const {
-    Hop hop{step.in, step.end.status == State::Status::Jumped ? no_port : step.end.port};
+  void add_decisions(Hop& hop, uint32_t trail, const Assignment& values) const {
     const std::vector<Decision>& decisions = session_.interpreter.decisions;
-    for (uint32_t at = step.end.trail; at != 0; at = decisions[at].previous) {
-      const Decision& decision = decisions[at];
+    const size_t first = hop.decisions.size();
+    for (; trail != 0; trail = decisions[trail].previous) {
+      const Decision& decision = decisions[trail];
       const Source source = decision.table ? decision.table->source_for(space_, values) : decision.source;
-      if (source.line != 0 && (hop.decisions.empty() || hop.decisions[0] != source))
-        hop.decisions.insert(hop.decisions.begin(), source);
+      if (source.line != 0 && (hop.decisions.size() == first || hop.decisions[first] != source))
+        hop.decisions.insert(hop.decisions.begin() + first, source);
     }
-    const Packet before = session_.packet(step.store, values);
-    for (const FieldValue& field : session_.packet(step.end.store, values)) {
-      const auto old = std::ranges::find(before, field.name, &FieldValue::name);
-      if (old == before.end() ? field.is_notable : old->value != field.value) hop.changes.push_back(field);
+  }
+
+  std::vector<Hop> hops_of(const std::vector<Step>& steps, const Assignment& values) const {
+    std::vector<Hop> hops;
+    Packet before;
+    for (const Step& step : steps) {
+      if (const Port& port = network_.ports[step.in];
+          hops.empty() || !port.is_internal || !port.name.starts_with('_')) {
+        hops.push_back({step.in});
+        before = session_.packet(step.store, values);
+      }
+      Hop& hop = hops.back();
+      hop.out = step.end.status == State::Status::Jumped ? no_port : step.end.port;
+      add_decisions(hop, step.end.trail, values);
+      hop.changes.clear();
+      for (const FieldValue& field : session_.packet(step.end.store, values)) {
+        const auto old = std::ranges::find(before, field.name, &FieldValue::name);
+        if (old == before.end() ? field.is_notable : old->value != field.value) hop.changes.push_back(field);
+      }
     }
-    return hop;
+    return hops;
   }
 
   void emit(Bdd set, bool arrives) {
@@ -131,14 +147,11 @@ private:
     session_.describe(path.constraints, set, legs_[0][0].store);
     for (const std::vector<Step>& steps : legs_) {
       const State& end = steps.back().end;
-      Leg leg{{},
-              end.fate,
-              name_of(end.reason),
-              session_.packet(steps[0].store, values),
+      Leg leg{hops_of(steps, values), end.fate, name_of(end.reason), session_.packet(steps[0].store, values),
               session_.packet(end.store, values)};
       for (const auto& [name, slot] : session_.visible(end.store))
         leg.values.emplace_back(name, space_.describe(slot.value, slot.notation));
-      for (const Step& step : steps) leg.hops.push_back(hop_of(step, values));
+
       path.legs.push_back(std::move(leg));
     }
     paths_.push_back(std::move(path));

@@ -10,6 +10,12 @@ constexpr size_t most_changes = 64;
 
 using Id = Graph::Id;
 
+/// What ends at one place.
+struct Gathered {
+  std::map<StoreId, Bdd> ways; ///< some packets for each
+  std::vector<Bdd> sets;       ///< all of them, in one set unless it would be huge
+};
+
 /// The ports that packets leave by, for one layout.
 class Egresses {
 public:
@@ -71,18 +77,22 @@ Reach reach(const Network& network, const Flow& flow, const Limits& limits) {
       Graph graph = session.graph(entry);
       std::vector<std::pair<Id, Bdd>> seeds;
       for (const PortId port : from.listed) seeds.emplace_back(graph.arrival(port, entry.store), entry.set);
-      std::map<std::pair<PortId, BoxId>, std::map<StoreId, Bdd>> ends;
+      std::map<std::pair<PortId, BoxId>, Gathered> ends;
       graph.spread(seeds, [&](const Graph::Arrival& at, const Graph::Edge& edge, Bdd packets) {
         session.note(at, edge, packets);
         const BoxId box = network.ports[edge.port == no_port ? at.port : edge.port].box;
         if (!to.takes(edge, box)) return;
         const Bdd set = space.bdds.both(space.bdds.both(packets, edge.set), session.arriving(0, edge.store));
         if (!space.is_possible(set)) return;
-        Bdd& all = ends[{edge.fate == Fate::Left ? edge.port : no_port, box}][edge.store];
-        all = space.bdds.either(all, set);
+        Gathered& gathered = ends[{edge.fate == Fate::Left ? edge.port : no_port, box}];
+        gathered.ways.try_emplace(edge.store, set);
+        if (gathered.sets.empty() || space.bdds.is_huge(set) || space.bdds.is_huge(gathered.sets.back()))
+          gathered.sets.push_back(set);
+        else
+          gathered.sets.back() = space.bdds.either(gathered.sets.back(), set);
       });
-      for (const auto& [place, ways] : ends) {
-        const auto& [store, first] = *ways.begin();
+      for (const auto& [place, gathered] : ends) {
+        const auto& [store, first] = *gathered.ways.begin();
         const Assignment values = space.example(first);
         Exit& exit = exits
                          .try_emplace(place, Exit{place.first,
@@ -91,15 +101,14 @@ Reach reach(const Network& network, const Flow& flow, const Limits& limits) {
                                                   session.packet(entry.store, values),
                                                   session.packet(store, values)})
                          .first->second;
-        Bdd all = Bdd::Empty;
-        for (const auto& [way, set] : ways) {
-          all = space.bdds.either(all, set);
-          if (exit.changes.size() == most_changes) continue;
+
+        for (const auto& [way, set] : gathered.ways) {
+          if (exit.changes.size() == most_changes) break;
           Formulas changes = session.changes(way, entry.store);
           if (std::ranges::find(exit.changes, changes) == exit.changes.end())
             exit.changes.push_back(std::move(changes));
         }
-        session.describe(exit.packets, all, entry.store);
+        for (const Bdd set : gathered.sets) session.describe(exit.packets, set, entry.store);
       }
     }
   });

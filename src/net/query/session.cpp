@@ -189,6 +189,7 @@ Formulas Session::changes(StoreId store, StoreId since) {
 }
 
 void Session::describe(SetText& text, Bdd set, StoreId entry) {
+  if (text.rows.size() >= most_rows) return void(text.is_whole = false);
   SetText added = space.describe(set);
   const Slot* version = find_field(interpreter.stores[entry], ip::version, Slot::everyone);
   for (SetRow& row : added.rows) {

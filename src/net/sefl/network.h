@@ -21,7 +21,8 @@ struct Port {
   Code input;                ///< runs on arrival; a packet that it sends nowhere is lost
   Code output;               ///< runs on leaving
   std::vector<PortId> links; ///< each gets a copy of what leaves
-  bool is_internal = false;  ///< only a target for `jump`: no packet enters here, and no answer lists it
+  /// Only a target for `jump`: no packet enters here. A trace shows it, unless its name begins with `_`.
+  bool is_internal = false;
 };
 
 /// Something in a file that could change forwarding and was not understood.

@@ -9,7 +9,7 @@ namespace clew::net {
 namespace {
 
 constexpr uint32_t first_capacity = 1 << 16;
-constexpr size_t most_memos = 1 << 20;
+constexpr size_t most_memos = 1 << 20, huge_nodes = 10'000;
 
 uint32_t hash_of(uint64_t a, uint64_t b) { return ((a << 32 | b) * 0x9e3779b97f4a7c15) >> 32; }
 
@@ -19,13 +19,26 @@ void* checked(void* pages) {
   return pages;
 }
 
+/// Until `visit` returns false.
+template <class Visit>
+void visit_nodes(const Bdds& bdds, Bdd set, Visit visit) {
+  boost::unordered_flat_set<Bdd> seen;
+  for (std::vector<Bdd> work{set}; !work.empty();) {
+    const Bdd part = std::min(work.back(), ~work.back());
+    work.pop_back();
+    if (is_constant(part) || !seen.insert(part).second) continue;
+    if (!visit(part)) return;
+    work.insert(work.end(), {bdds.low(part), bdds.high(part)});
+  }
+}
+
 } // namespace
 
 Bdds::Bdds(const StopFlag& stop, uint64_t most_bytes)
     : stop_(stop), most_bytes_(most_bytes),
       nodes_(static_cast<Node*>(checked(mmap(nullptr, first_capacity * sizeof(Node), PROT_READ | PROT_WRITE,
                                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)))),
-      capacity_(first_capacity), table_(1 << 12), memos_(1 << 12) {
+      capacity_(first_capacity), table_(1 << 12), memos_(1 << 14) {
   nodes_[0] = {no_variable};
 }
 
@@ -140,18 +153,29 @@ Bdd Bdds::project(Bdd set, const std::vector<bool>& kept) {
   return visit(visit, set);
 }
 
+Bdd Bdds::cut(Bdd set, uint32_t first, std::vector<Bdd>& done) {
+  if (top(set) >= first) return set == Bdd::Empty ? set : Bdd::All;
+  if (done.size() <= raw(set)) done.resize(2 * size_);
+  if (done[raw(set)] != Bdd::Empty) return done[raw(set)];
+  const Bdd lower = cut(low(set), first, done), upper = cut(high(set), first, done);
+  const Bdd result = lower == low(set) && upper == high(set) ? set : make(top(set), lower, upper);
+  return done[raw(set)] = result;
+}
+
 void Bdds::mark_support(Bdd set, std::vector<bool>& variables) const {
   if (is_constant(set)) return;
   variables[top(set)] = true;
   if (is_constant(low(set)) && is_constant(high(set))) return;
-  boost::unordered_flat_set<uint32_t> seen;
-  for (std::vector<Bdd> work{set}; !work.empty();) {
-    const Bdd part = work.back();
-    work.pop_back();
-    if (is_constant(part) || !seen.insert(raw(part) >> 1).second) continue;
-    variables[top(part)] = true;
-    work.insert(work.end(), {low(part), high(part)});
-  }
+  visit_nodes(*this, set, [&](Bdd part) { return variables[top(part)] = true; });
+}
+
+bool Bdds::is_huge(Bdd set) {
+  if (size_ < 100 * huge_nodes) return false;
+  if (std::ranges::find(huge_, set) != huge_.end()) return true;
+  size_t count = 0;
+  visit_nodes(*this, set, [&](Bdd) { return ++count < huge_nodes; });
+  if (count == huge_nodes) huge_.push_back(set);
+  return count == huge_nodes;
 }
 
 bool Bdds::holds(Bdd set, const std::vector<bool>& assignment) const {

@@ -47,8 +47,13 @@ public:
 
   /// `set` with any value for each variable that is not marked.
   Bdd project(Bdd set, const std::vector<bool>& kept);
+  /// `set` with any value for the variables from `first` on. `done` holds earlier results for the same
+  /// `first`.
+  Bdd cut(Bdd set, uint32_t first, std::vector<Bdd>& done);
   /// Marks the variables that `set` depends on.
   void mark_support(Bdd set, std::vector<bool>& variables) const;
+  /// Whether the set is that of a very large table, which it is better not to copy.
+  bool is_huge(Bdd set);
   bool holds(Bdd set, const std::vector<bool>& assignment) const;
 
   size_t size() const { return size_; }
@@ -86,6 +91,7 @@ private:
   size_t table_load_ = 0;
   std::vector<Memo> memos_;
   size_t misses_ = 0;
+  std::vector<Bdd> huge_;
 };
 
 } // namespace clew::net

@@ -7,7 +7,7 @@
 namespace clew::net {
 namespace {
 
-constexpr size_t most_rows = 32, most_pieces = 1024;
+constexpr size_t most_pieces = 1024;
 
 using Range = std::pair<Wide, Wide>;
 
@@ -80,16 +80,15 @@ void Space::add_rows(Bdd set, SetRow& row, SetText& text) {
   const Symbol& symbol = symbol_of(bdds.top(set));
   Partition partition{bdds, symbol};
   partition.visit(set, 0, 0);
-  text.is_whole &= partition.is_whole;
+
   for (const auto& [rest, ranges] : partition.groups) {
-    if (text.rows.size() == most_rows) {
-      text.is_whole = false;
-      return;
-    }
+    if (text.rows.size() == most_rows) text.is_whole = false;
+    if (!text.is_whole) return;
     row.emplace_back(symbol.name, texts_of(ranges, symbol));
     add_rows(rest, row, text);
     row.pop_back();
   }
+  text.is_whole &= partition.is_whole;
 }
 
 SetText Space::describe(Bdd set) {

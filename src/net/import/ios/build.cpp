@@ -41,7 +41,12 @@ public:
           !name.starts_with("null") && !is_on_bridge(name))
         admit_routed(name, interface);
     const Code gateways = gateway_entries();
-    const Code table = router_.take_table();
+    // Packets from all ports meet at the table with nothing left of how they came, so it is analysed once.
+    const PortId meeting = port("_routing");
+    const Code routes = router_.take_table(),
+               table = block({forget_next_hop(), assign(vlan, 0), jump(meeting)});
+    network_.ports[meeting].input = routes;
+    network_.ports[meeting].is_internal = true;
     for (auto& [port, rules] : routed_)
       network_.ports[port].input =
           block({first_match(std::move(rules), fail("no interface that is up has this VLAN")), table});
