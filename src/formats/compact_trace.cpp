@@ -5,18 +5,21 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 namespace clew {
 namespace {
 
 constexpr std::string_view magic = "CLEWTRACE1\n";
-enum Record : uint8_t { End, NewModule, NewPiece, Copy, FirstPiece };
+/// A group's record is its slot, and takes two bytes.
+enum Record : uint8_t { End, NewModule, NewPiece, OnePiece, NewGroup, Copy, FirstSlot = 128 };
 /// The sequence comes in parts of this many pieces, and a copy stays within its part.
-constexpr uint32_t window = 1 << 17;
+constexpr uint32_t window = 1 << 15;
+constexpr unsigned slot_bits = 13;
+using Group = std::array<uint32_t, 8>;
+constexpr size_t group_size = Group().size();
 
-/// LZ77 on pieces, with one guess for each copy: what followed when the last three pieces last surprised it.
-/// So a loop costs a comparison a round, and only a branch that goes another way costs more.
+/// Looks up eight pieces at a time in a table of such groups, which takes no decision that depends on the
+/// guest's branches: plain LZ77 would cost more than running them. Only long repeats become copies.
 class CompactWriter final : public TraceWriter {
 public:
   CompactWriter(const CodeTable& code, const std::string& path) : code_(code), out_(path) {
@@ -40,19 +43,27 @@ public:
   }
 
 private:
+  static constexpr uint32_t unknown = ~uint32_t{0};
+
   void put_text(std::string_view text) { out_.put_number(text.size()), out_.put(text); }
   void put_numbers(std::initializer_list<uint64_t> numbers) {
     for (const uint64_t number : numbers) out_.put_number(number);
   }
   void define(uint32_t number);
-  size_t common_length(size_t earlier, size_t at) const;
+  void put_pieces(std::initializer_list<uint64_t> head, std::span<const uint32_t> pieces);
+  size_t slot_at(size_t at) const;
+  bool holds(size_t at, const uint32_t* group) const {
+    return std::memcmp(&history_[at], group, sizeof(Group)) == 0;
+  }
   void encode();
 
   const CodeTable& code_;
   OutputStream out_;
   std::vector<uint32_t> history_;
-  std::vector<uint32_t> records_; ///< that stand for each piece in this file; 0 if it is not defined
-  uint32_t next_record_ = FirstPiece;
+  std::vector<Group> groups_ = std::vector<Group>(1 << slot_bits, Group{unknown});
+  std::vector<uint16_t> last_places_ = std::vector<uint16_t>(1 << slot_bits); ///< of each in the history
+  std::vector<uint32_t> numbers_;                                             ///< of the pieces in this file
+  uint32_t next_number_ = 0;
   size_t modules_ = 0;
 };
 
@@ -69,36 +80,49 @@ void CompactWriter::define(uint32_t number) {
   put_text(code_.name_of(number));
   out_.put_number(piece.offsets.size());
   for (const uint16_t offset : piece.offsets) out_.put_number(offset);
-  records_[number] = next_record_++;
+  numbers_[number] = next_number_++;
 }
 
-size_t CompactWriter::common_length(size_t earlier, size_t at) const {
-  constexpr size_t stride = 8;
-  const uint32_t *const first = history_.data() + earlier, *const second = history_.data() + at;
-  const size_t most = history_.size() - at;
-  size_t length = 0;
-  while (length + stride <= most && std::memcmp(first + length, second + length, stride * sizeof *first) == 0)
-    length += stride;
-  while (length < most && first[length] == second[length]) ++length;
-  return length;
+void CompactWriter::put_pieces(std::initializer_list<uint64_t> head, std::span<const uint32_t> pieces) {
+  for (const uint32_t piece : pieces)
+    if (numbers_[piece] == unknown) define(piece);
+  put_numbers(head);
+  for (const uint32_t piece : pieces) out_.put_number(numbers_[piece]);
+}
+
+size_t CompactWriter::slot_at(size_t at) const {
+  std::array<uint64_t, 4> pairs;
+  std::memcpy(pairs.data(), &history_[at], sizeof pairs);
+  return (pairs[0] * 0x9e3779b97f4a7c15 + pairs[1] * 0xd6e8feb86659fd93 + pairs[2] * 0xbf58476d1ce4e5b9 +
+          pairs[3] * 0x94d049bb133111eb) >>
+         (64 - slot_bits);
 }
 
 void CompactWriter::encode() {
-  constexpr unsigned guess_bits = 12;
-  std::array<uint32_t, 1 << guess_bits> guesses{};
-  records_.resize(code_.pieces.size());
-  for (size_t at = 0; at < history_.size();) {
-    const uint32_t piece = history_[at++];
-    if (records_[piece] == 0) define(piece);
-    out_.put_number(records_[piece]);
-    if (at < 3) continue;
-    const uint32_t context = (piece + (history_[at - 2] << 11) + (history_[at - 3] << 21)) * 0x9e3779b1;
-    const uint32_t earlier = std::exchange(guesses[context >> (32 - guess_bits)], at);
-    if (const size_t length = common_length(earlier, at); length > 1) {
-      out_.put_number(Copy), out_.put_number(at - earlier), out_.put_number(length);
+  constexpr size_t between_looks = 32 * group_size, shortest_copy = 8 * group_size;
+  numbers_.resize(code_.pieces.size(), unknown);
+  const size_t end = history_.size() / group_size * group_size;
+  for (size_t at = 0; at < end;) {
+    const size_t earlier = last_places_[slot_at(at)];
+    size_t length = 0;
+    while (earlier < at && at + length < end && holds(at + length, &history_[earlier + length]))
+      length += group_size;
+    if (length >= shortest_copy) {
+      put_numbers({Copy, at - earlier, length});
       at += length;
     }
+    for (const size_t next_look = std::min(end, at + between_looks); at < next_look; at += group_size) {
+      const size_t slot = slot_at(at);
+      last_places_[slot] = at;
+      if (holds(at, groups_[slot].data())) {
+        out_.put_number(FirstSlot + slot);
+        continue;
+      }
+      std::copy_n(&history_[at], group_size, groups_[slot].begin());
+      put_pieces({NewGroup, slot}, groups_[slot]);
+    }
   }
+  for (size_t at = end; at < history_.size(); ++at) put_pieces({OnePiece}, {&history_[at], 1});
   history_.clear();
 }
 
@@ -129,6 +153,7 @@ private:
   }
   std::string text() { return std::string(bytes(number(1 << 16))); }
   void read_piece();
+  uint32_t known_piece() { return require(!code_.pieces.empty()), number(code_.pieces.size() - 1); }
 
   InputStream& file_;
   CodeTable& code_;
@@ -151,9 +176,10 @@ void CompactReader::read(const std::function<bool(std::span<const uint32_t>)>& t
   file_.skip(magic.size());
   code_.arch = arch_named(text());
   require(code_.arch != nullptr);
-  code_.name_of = [names = names_](uint32_t piece) { return (*names)[piece]; };
+  code_.name_of = [names = names_](uint32_t named) { return (*names)[named]; };
   std::vector<uint32_t> history;
-  for (uint64_t record = 0; (record = number(FirstPiece + code_.pieces.size() - 1)) != End;) {
+  std::vector<std::optional<Group>> groups(1 << slot_bits);
+  for (uint64_t record = 0; (record = number(FirstSlot + groups.size() - 1)) != End;) {
     if (record == NewModule) {
       CoverageReport::Module module{.start = number(), .end = number(), .entry = number()};
       module.path = text();
@@ -165,8 +191,14 @@ void CompactReader::read(const std::function<bool(std::span<const uint32_t>)>& t
       require(distance != 0);
       history.resize(start + number(window - start));
       for (size_t at = start; at < history.size(); ++at) history[at] = history[at - distance];
+    } else if (record == OnePiece) {
+      history.push_back(known_piece());
+    } else if (record == NewGroup) {
+      for (uint32_t& piece : groups[number(groups.size() - 1)].emplace())
+        history.push_back(piece = known_piece());
     } else {
-      history.push_back(record - FirstPiece);
+      require(record >= FirstSlot && groups[record - FirstSlot]);
+      history.insert(history.end(), groups[record - FirstSlot]->begin(), groups[record - FirstSlot]->end());
     }
     if (history.size() < window) continue;
     if (!take(history)) return;
