@@ -59,6 +59,7 @@ class Cause(_Brief):
     kind: Literal["state", "random", "time", "address", "uninitialized", "thread", "environment"]
     name: str
     writer: Site | None
+    observed: bool
     first_call_only: bool
     advice: str
     fix: dict[str, Any] | None

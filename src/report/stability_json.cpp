@@ -35,6 +35,7 @@ Json cause_of(const Cause& cause) {
   return {{"kind", cause.kind_name()},
           {"name", cause.name},
           {"writer", cause.writer ? site_of(*cause.writer, "address") : Json()},
+          {"observed", cause.is_observed},
           {"first_call_only", cause.is_first_call_only},
           {"advice", cause.advice},
           {"fix", cause.fix.empty() ? Json() : fixes_of(cause.fix)},

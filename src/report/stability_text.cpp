@@ -45,7 +45,7 @@ Facts facts_of(const Cause& cause, bool is_first) {
   if (cause.together && !is_first)
     gain += fmt::format(" alone, and {} with the fixes above", percent(*cause.together));
   if (!cause.fix.empty()) facts.emplace_back("try", cause.fix.spelled());
-  facts.emplace_back("gives", gain);
+  facts.emplace_back("gives", cause.is_observed ? gain : "nothing in these runs, which agreed");
   return facts;
 }
 

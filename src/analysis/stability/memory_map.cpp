@@ -25,6 +25,15 @@ const std::pair<const uint64_t, MemoryMap::Block>* MemoryMap::block_at(uint64_t 
   return address - block.first <= block.second.size ? &block : nullptr;
 }
 
+bool MemoryMap::is_between_blocks(uint64_t address) const {
+  const Mapping* mapping = machine_.memory().mappings().find(address);
+  const auto first = mapping ? blocks_.lower_bound(mapping->start) : blocks_.end();
+  if (first == blocks_.end() || first->first >= mapping->end || recorder_.locate(address).module)
+    return false;
+  const auto* block = block_at(address);
+  return !block || address == block->first + block->second.size;
+}
+
 uint64_t MemoryMap::free_block(uint64_t start) {
   const auto freed = blocks_.extract(start);
   if (!freed) return 0;

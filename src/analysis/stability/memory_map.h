@@ -30,6 +30,7 @@ public:
   /// The same, if the address is in a module that can move.
   uint32_t module_region_at(uint64_t address);
   uint32_t stack_region();
+  bool is_between_blocks(uint64_t address) const;
   /// The variable there, which is open unless it is a library's or the stack's. It has no site.
   Origin variable_at(uint64_t address) const;
 

@@ -40,6 +40,19 @@ void Runner::take(uint32_t thread, std::span<const uint32_t> pieces) {
     engine_.stop.raise(StopCause::Memory);
 }
 
+/// Empty unless AFL++ has given each edge a counter of its own.
+AddressRange Runner::fuzzer_map() {
+  const Image& image = engine_.platform->image();
+  const std::vector<Symbol> pointer = image.symbols_named("__afl_area_ptr"),
+                            last = image.symbols_named("__afl_final_loc");
+  if (pointer.empty() || last.empty()) return {};
+  const uint64_t bias = engine_.platform->modules(machine_.state())[0].bias;
+  const uint64_t start = machine_.load(machine_.word(bias + pointer[0].address), machine_.arch().word_bytes())
+                             .number(),
+                 count = machine_.load(machine_.word(bias + last[0].address), 4).number();
+  return {start, count == 0 ? 0 : machine_.memory().accessible(start, count + 1, Write)};
+}
+
 void Runner::save_variables() {
   for (const std::string_view spelled : fixes_->resets) {
     const size_t colon = spelled.rfind(':');
@@ -66,6 +79,8 @@ void Runner::begin_call() {
   if (process_.calls++ == 0) process_.prelude = machine_.state().instructions;
   if (process_.calls == fixes_->warm_up + 1 && calls_) save_variables();
   reset_variables(machine_.memory());
+  const AddressRange map = fuzzer_map();
+  machine_.memory().write_bytes(map.start, std::vector<uint8_t>(map.size));
   probe_.begin_call(machine_);
   if (tracker_) {
     tracker_->begin_call(entry_ != nullptr, counts());
@@ -99,6 +114,9 @@ void Runner::end_call(bool has_returned) {
   Call call{{plan_->process != 0 || !calls_ ? fmt::format("process {}", plan_->process + 1)
                                             : fmt::format("call {}", process_.calls)},
             has_returned};
+  const AddressRange map = fuzzer_map();
+  call.recording.map.resize(map.size);
+  machine_.memory().read_bytes(map.start, call.recording.map);
   for (auto& [thread, strand] : std::exchange(strands_, {})) {
     edge_maker_.finish(strand);
     call.recording.threads.push_back(std::move(strand.flow));

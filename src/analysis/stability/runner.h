@@ -54,6 +54,7 @@ private:
   MachineSetup machine_setup();
   bool counts() const { return process_.calls > fixes_->warm_up; }
   void take(uint32_t thread, std::span<const uint32_t> pieces);
+  AddressRange fuzzer_map();
   void save_variables();
   void begin_call();
   void end_call(bool has_returned);

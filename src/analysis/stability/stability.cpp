@@ -38,6 +38,7 @@ private:
   void list_divergences();
   void mark_first_calls();
   const std::optional<Trial>& trial(const Fixes& fix);
+  bool is_observed(size_t cause) const;
   bool removes(const Cause& cause, size_t divergence);
   void weigh_causes(size_t divergence);
   void rank();
@@ -164,7 +165,7 @@ void Diagnosis::mark_first_calls() {
 const std::optional<Diagnosis::Trial>& Diagnosis::trial(const Fixes& fix) {
   const auto [entry, is_new] = trials_.try_emplace(fix.spelled());
   if (!is_new || fix.empty() || trials_.size() > most_trials || engine_.stop.raised()) return entry->second;
-  if (base_.tally.divergent().empty() && base_.tally.variable_count() == 0) return entry->second = Trial{100};
+
   try {
     const Fixes all = joined(wanted_.fixes, fix);
     const Study::Findings tried = study_.measure(all);
@@ -177,6 +178,12 @@ const std::optional<Diagnosis::Trial>& Diagnosis::trial(const Fixes& fix) {
     entry->second.reset();
   }
   return entry->second;
+}
+
+bool Diagnosis::is_observed(size_t cause) const {
+  return std::ranges::any_of(result_.divergences, [&](const Divergence& divergence) {
+    return divergence.count != 0 && std::ranges::count(divergence.causes, cause) != 0;
+  });
 }
 
 bool Diagnosis::removes(const Cause& cause, size_t divergence) {
@@ -194,7 +201,8 @@ void Diagnosis::weigh_causes(size_t number) {
     const Cause& suspect = result_.causes[cause];
     const bool is_listed = std::ranges::count(divergence.causes, cause) != 0;
     // A warm-up removes what any first call does, so it proves nothing about another variable.
-    if ((is_listed || suspect.kind == Kind::Thread || (!is_direct && suspect.fix.warm_up == 0)) &&
+    if ((is_listed || suspect.kind == Kind::Thread ||
+         (!is_direct && suspect.fix.warm_up == 0 && is_observed(cause))) &&
         removes(suspect, number))
       proven.push_back(cause);
   }
@@ -223,6 +231,9 @@ void Diagnosis::rank() {
     if (uses[cause] == 0) continue;
     order.push_back(cause);
     Cause& ranked = result_.causes[cause];
+    ranked.alone = base_.tally.figure();
+    ranked.is_observed = is_observed(cause);
+    if (!ranked.is_observed) continue;
     const std::optional<Trial>& tried = trial(ranked.fix);
     // Some sources cannot be held still, such as what a system call answers.
     const bool is_in_vain = tried && !its_own.empty() && std::ranges::includes(tried->divergent, its_own);
@@ -231,7 +242,7 @@ void Diagnosis::rank() {
     if (is_in_vain || (!tried && trials_.size() <= most_trials && !engine_.stop.raised())) ranked.fix = {};
   }
   std::ranges::stable_sort(order, std::greater(), [&](size_t cause) {
-    return std::tuple(*result_.causes[cause].alone, uses[cause],
+    return std::tuple(*result_.causes[cause].alone, result_.causes[cause].is_observed, uses[cause],
                       -static_cast<int>(result_.causes[cause].kind));
   });
   std::vector<Cause> ranked;
@@ -239,7 +250,7 @@ void Diagnosis::rank() {
   for (const size_t cause : order) {
     places[cause] = ranked.size();
     Cause& next = ranked.emplace_back(std::move(result_.causes[cause]));
-    if (next.is_estimate) continue;
+    if (next.is_estimate || !next.is_observed) continue;
     all = joined(all, next.fix);
     if (const std::optional<Trial>& tried = trial(all)) next.together = tried->figure;
   }
@@ -276,7 +287,7 @@ Stability Diagnosis::finish() {
   result_.reasons = base_.reasons;
   result_.notes = base_.notes;
   if (recorder().has_left_out_process()) result_.reasons.emplace_back("only the first process is compared");
-  if (base_.tally.hit_count() == 0 && result_.reasons.empty())
+  if (base_.tally.counters().hit_count() == 0 && result_.reasons.empty())
     result_.reasons.emplace_back("no code that counts has run; name its module with --module");
   check_pins();
   list_divergences();

@@ -47,6 +47,7 @@ struct Cause {
   Kind kind = Kind::State;
   std::string name;               ///< of the variable, or of the call that gave the value
   std::optional<CodeSite> writer; ///< of state; for other kinds, where the program got the value
+  bool is_observed = false;       ///< whether it has made runs part, and not only can
   bool is_first_call_only = false;
   std::string advice;
   Fixes fix; ///< empty if there is none to try

@@ -23,14 +23,16 @@ Cells shifted(const Cells& cells, int bytes, unsigned width) {
 
 Taints::Taints(Origins& origins, const MachineSetup& setup, std::function<uint32_t(uint64_t)> region_at)
     : origins_(origins), word_bits_(setup.translator.arch().word_bits), region_at_(std::move(region_at)),
-      solver_(terms_, setup.solver, setup.stop) {}
+      solver_(terms_, setup.solver, setup.stop) {
+  regions_[mixed] = {origins.only({.kind = Kind::Address, .name = "a distance between objects"}), 2};
+}
 
 /// After that, values have only their origins, and a branch on one counts as able to change.
 bool Taints::has_room() const { return terms_.requests() < 1'500'000 && taints_.size() < 2'000'000; }
 
 uint32_t Taints::add_region(const Region& region) {
   if (region.is_heap_block) regions_[heap_gap] = {region.origin, region.alignment_bits};
-  regions_[mixed] = {region.origin, std::min(region.alignment_bits, regions_[mixed].alignment_bits)};
+
   regions_.push_back(region);
   return regions_.size() - 1;
 }
@@ -234,8 +236,11 @@ Cells Taints::apply(const ir::Instruction& at, std::span<const Input> inputs, ui
   return cells_of(taints_.size() - 1, at.width);
 }
 
-Cells Taints::through(const Cells& address, const Cells& loaded, unsigned width) {
-  const OriginSet of_address = origins_of(address);
+Cells Taints::through(const Cells& address, const Cells& loaded, unsigned width, bool is_own) {
+  if (is_clean(address)) return loaded;
+  // Where the C library's buffers stand says nothing about what they hold.
+  const OriginSet of_address =
+      is_own ? origins_of(address) : origins_.without(origins_of(address), Kind::State);
   if (of_address == 0) return loaded;
   const OriginSet origins = origins_.join(of_address, origins_of(loaded));
   const Taint first = (*this)[loaded[0]];

@@ -41,7 +41,7 @@ public:
   /// neither counts.
   Cells apply(const ir::Instruction& at, std::span<const Input> inputs, uint64_t result, bool is_own);
   /// What `loaded` becomes if it was read through `address`.
-  Cells through(const Cells& address, const Cells& loaded, unsigned width);
+  Cells through(const Cells& address, const Cells& loaded, unsigned width, bool is_own);
   /// The open origins that can make it another number.
   OriginSet can_change(const Input& input);
 

@@ -9,20 +9,27 @@ constexpr size_t most_lines = 12, lines_before = 5;
 
 } // namespace
 
-std::vector<uint8_t> Tally::count_hits(const Recording& recording) {
-  HitCounts hits;
-  for (const Flow& flow : recording.threads) hits.add(edges_, flow);
-  std::vector<uint8_t> classes = hits.classes();
-  for (std::vector<uint8_t>* list : {&classes, &is_hit_, &varies_, &first_classes_})
-    list->resize(edges_.counter_count());
-  for (size_t i = 0; i < classes.size(); ++i) is_hit_[i] |= classes[i] != 0;
-  return classes;
+void Variation::add(std::vector<uint8_t> classes, uint8_t pair) {
+  const size_t size = std::max(classes.size(), is_hit_.size());
+  for (std::vector<uint8_t>* list : {&classes, &first_, &is_hit_, &varies_}) list->resize(size);
+  if (pair == 0) first_ = classes;
+  for (size_t i = 0; i < size; ++i) {
+    is_hit_[i] |= classes[i] != 0;
+    if (classes[i] != first_[i]) varies_[i] |= pair;
+  }
 }
 
-void Tally::note_variation(const Recording& recording, Pair pair) {
-  const std::vector<uint8_t> classes = count_hits(recording);
-  for (size_t i = 0; i < classes.size(); ++i)
-    if (classes[i] != first_classes_[i]) varies_[i] |= pair;
+size_t Variation::hit_count() const { return std::ranges::count(is_hit_, 1); }
+
+size_t Variation::variable_count(uint8_t pairs) const {
+  return std::ranges::count_if(varies_, [&](uint8_t seen) { return (seen & pairs) != 0; });
+}
+
+void Tally::note_variation(const Recording& recording, uint8_t pair) {
+  HitCounts hits;
+  for (const Flow& flow : recording.threads) hits.add(edges_, flow);
+  of_edges_.add(hits.classes(), pair);
+  of_map_.add(HitCounts({recording.map.begin(), recording.map.end()}).classes(), pair);
   compared_ |= pair;
 }
 
@@ -30,7 +37,7 @@ void Tally::start(std::string input, Recording first) {
   input_ = std::move(input);
   first_ = std::move(first);
   previous_.reset();
-  first_classes_ = count_hits(first_);
+  note_variation(first_, 0);
 }
 
 void Tally::add_call(Recording call) {
@@ -109,25 +116,25 @@ void Tally::compare(const Recording& first, const Recording& second, Pair pair) 
   }
 }
 
-size_t Tally::hit_count() const { return std::ranges::count(is_hit_, 1); }
-
-size_t Tally::variable_count(uint8_t pairs) const {
-  return std::ranges::count_if(varies_, [&](uint8_t seen) { return (seen & pairs) != 0; });
-}
-
-double Tally::figure_with(size_t variable) const {
-  return variable == 0 ? 100 : 100 - 100.0 * static_cast<double>(variable) / static_cast<double>(hit_count());
+double Tally::figure(uint8_t pairs) const {
+  const size_t variable = counters().variable_count(pairs);
+  return variable == 0
+             ? 100
+             : 100 - 100.0 * static_cast<double>(variable) / static_cast<double>(counters().hit_count());
 }
 
 double Tally::figure_without(const std::set<uint64_t>& fixed) const {
   std::set<uint32_t> freed;
   for (const uint64_t address : fixed)
     for (const uint32_t counter : branches_.at(address).counters)
-      if (varies_[counter] != 0) freed.insert(counter);
+      if (of_edges_.varies(counter)) freed.insert(counter);
   for (const auto& [address, branch] : branches_)
     if (branch.counts && !fixed.contains(address))
       for (const uint32_t counter : branch.counters) freed.erase(counter);
-  return figure_with(variable_count() - freed.size());
+  const size_t left = of_edges_.variable_count() - freed.size();
+  return freed.empty()
+             ? figure()
+             : 100 - (100 - figure()) * static_cast<double>(left) / static_cast<double>(left + freed.size());
 }
 
 void Tally::conclude(Stability& result) const {
@@ -135,8 +142,10 @@ void Tally::conclude(Stability& result) const {
   result.stability = figure();
   if (has_compared(FirstCalls)) result.persistent = figure(FirstCalls);
   if (has_compared(Processes)) result.fresh = figure(Processes);
-  result.edges = hit_count();
-  result.variable_edges = variable_count();
+  result.edges = counters().hit_count();
+  result.variable_edges = counters().variable_count();
+  if (of_map_.hit_count() != 0)
+    result.notes.emplace_back("the figure is from the program's own AFL++ counters");
   result.status = !result.divergences.empty() || result.variable_edges != 0 ? Status::Unstable
                   : result.reasons.empty()                                  ? Status::Stable
                                                                             : Status::Incomplete;

@@ -12,11 +12,25 @@ namespace clew::tracing {
 struct Recording {
   std::string name;
   std::vector<Flow> threads;
+  std::vector<uint8_t> map; ///< the program's own counters, if AFL++ has instrumented it
 };
 
 /// Instructions that run one after the other.
 struct Stretch {
   uint64_t first = 0, last = 0;
+};
+
+/// Which counters have been hit, and which have left the class that they had in an input's first run.
+class Variation {
+public:
+  /// `pair` is a bit that says what kind of run it is; 0 for a first one.
+  void add(std::vector<uint8_t> classes, uint8_t pair);
+  bool varies(uint32_t counter) const { return varies_[counter] != 0; }
+  size_t hit_count() const;
+  size_t variable_count(uint8_t pairs = 0xff) const;
+
+private:
+  std::vector<uint8_t> first_, is_hit_, varies_;
 };
 
 /// What comparing runs has shown: where they part, and which of a fuzzer's counters vary.
@@ -54,9 +68,8 @@ public:
 
   const std::map<uint64_t, Branch>& branches() const { return branches_; }
   bool has_compared(uint8_t pairs) const { return (compared_ & pairs) != 0; }
-  size_t hit_count() const;
-  size_t variable_count(uint8_t pairs = 0xff) const;
-  double figure(uint8_t pairs = 0xff) const { return figure_with(variable_count(pairs)); }
+  const Variation& counters() const { return of_map_.hit_count() != 0 ? of_map_ : of_edges_; }
+  double figure(uint8_t pairs = 0xff) const;
   /// If the runs did not part at those branches.
   double figure_without(const std::set<uint64_t>& fixed) const;
 
@@ -68,9 +81,7 @@ public:
   Divergence view(uint64_t address, const Lister& list) const;
 
 private:
-  double figure_with(size_t variable) const;
-  std::vector<uint8_t> count_hits(const Recording& recording);
-  void note_variation(const Recording& recording, Pair pair);
+  void note_variation(const Recording& recording, uint8_t pair);
   void compare(const Recording& first, const Recording& second, Pair pair);
   Branch::Side side_of(const std::string& run, std::span<const uint32_t> flow, size_t start,
                        size_t end) const;
@@ -80,8 +91,7 @@ private:
   std::string input_;
   Recording first_;
   std::optional<Recording> previous_;
-  std::vector<uint8_t> first_classes_;
-  std::vector<uint8_t> is_hit_, varies_;  ///< by counter; the second says in which pairs
+  Variation of_edges_, of_map_;
   std::vector<const Branch*> last_noted_; ///< by counter
   std::map<uint64_t, Branch> branches_;
   uint8_t compared_ = 0;

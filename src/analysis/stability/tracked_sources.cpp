@@ -53,7 +53,7 @@ void Tracker::after_host(std::span<const Source> sources, std::optional<Slot> re
   if (result && !is_hidden) current.slots[*result] = {};
   for (const Source& source : is_hidden ? sources.first(0) : sources) {
     if (source.size == 0 && result && is_clean(current.slots[*result]))
-      current.slots[*result] = cells_for(source, machine_.registers().get(*result));
+      set_slot(*result, cells_for(source, machine_.registers().get(*result)));
     const uint64_t size = machine_.memory().accessible(source.address, source.size, Read);
     if (source.kind == Source::Kind::Random) {
       memory_.fill(source.address, size,
@@ -113,6 +113,7 @@ Cells Tracker::allocate(const OpenCall& call, uint64_t block) {
   strand().last_own = call.site;
   memory_.fill(block + kept, size - kept,
                is_written ? 0 : taints_.shared(origin(Kind::Uninitialized, function.name)) << 3);
+  forget(block + size, align_up(size, 4) - size);
   const uint32_t region =
       map_.add_region(std::string(function.name), word_bits_ == 64 ? 4 : 3, call.site, true);
   map_.add_block(block, {size, region, call.site, call.is_from_own});
@@ -138,7 +139,9 @@ void Tracker::finish(const OpenCall& call) {
   switch (call.function->role) {
   case Role::Allocate:
   case Role::Reallocate: result = allocate(call, machine_.registers().get(calls.result).number()); break;
-  case Role::Free: map_.free_block(call.arguments[call.function->block]); break;
+  case Role::Free:
+    forget(call.arguments[call.function->block], map_.free_block(call.arguments[call.function->block]));
+    break;
   case Role::Draw: result = draw(call); break;
   case Role::Variable:
     strand().last_own = call.site;
@@ -150,7 +153,7 @@ void Tracker::finish(const OpenCall& call) {
     break;
   default: break;
   }
-  strand().slots[calls.result] = result;
+  set_slot(calls.result, result);
 }
 
 } // namespace clew::tracing

@@ -50,6 +50,7 @@ Tracker::Strand& Tracker::strand() {
   Strand& current = strands_[number];
   if (current.slots.empty()) {
     current.slots.resize(machine_.arch().slots.size());
+    current.numbers.resize(current.slots.size());
     current.slots[machine_.arch().stack_pointer] = pointer(map_.stack_region());
   }
   return current;
@@ -86,19 +87,29 @@ void Tracker::mark_state() {
   for (const Slot slot : task_.changes.arguments) {
     const std::string name =
         fmt::format("argument {}", std::ranges::find(arguments, slot) - arguments.begin() + 1);
-    Cells& cells = strand().slots[slot];
+    const Cells cells = get(strand(), slot, machine_.registers().get(slot).number());
     const OriginSet origins = origins_.join(taints_.origins_of(cells), origin(Kind::State, name, false));
-    cells = cells_of(taints_.shared(origins, taints_[cells[0]].region), word_bits_);
+    set_slot(slot, cells_of(taints_.shared(origins, taints_[cells[0]].region), word_bits_));
   }
 }
 
 void Tracker::begin_call(bool is_repeated, bool counts) {
-  if (is_repeated && !entry_slots_.empty()) strand().slots = entry_slots_;
-  entry_slots_ = strand().slots;
+  if (is_repeated && !at_entry_.slots.empty()) strand() = at_entry_;
+  at_entry_ = strand();
   is_in_call_ = false;
   if (counts) mark_state();
   mark_unwritten_stack();
   is_in_call_ = counts;
+}
+
+Cells Tracker::get(Strand& current, Slot slot, uint64_t number) const {
+  return current.numbers[slot] == number || slot == machine_.arch().stack_pointer ? current.slots[slot]
+                                                                                  : Cells{};
+}
+
+void Tracker::set_slot(Slot slot, const Cells& cells) {
+  strand().slots[slot] = cells;
+  strand().numbers[slot] = machine_.registers().get(slot).number();
 }
 
 Cells Tracker::constant(const ir::Instruction& at) {
@@ -126,6 +137,11 @@ void Tracker::resolve_marks(uint64_t address, unsigned size, Cells& cells, Value
     }
     const unsigned width = 8 * (end - start);
     if (taint.mark >= Mark::SettledState) {
+      // The C library reads past the end of a block.
+      if (!runs_own_ && map_.is_between_blocks(address + start)) {
+        std::fill(cells.begin() + start, cells.begin() + end, 0);
+        continue;
+      }
       Origin variable = map_.variable_at(address + start);
       variable.is_open = variable.is_open && taint.mark != Mark::SettledState && taint.region == 0 &&
                          (bytes.number() < lowest_sure_address || map_.region_at(bytes.number()) == 0);
@@ -175,7 +191,7 @@ Cells Tracker::load(const ir::Instruction& at, ir::Ref place, uint64_t pc) {
     if (const OriginSet origins = taints_.origins_of(cells); !origins_.is_open(origins))
       if (const uint32_t region = map_.region_at(bytes.number()))
         cells = cells_of(taints_.shared(origins, region), word_bits_);
-  return taints_.through(results_[at.a], cells, at.width);
+  return taints_.through(results_[at.a], cells, at.width, runs_own_);
 }
 
 void Tracker::store(const ir::Instruction& at, uint64_t pc) {
@@ -211,8 +227,11 @@ void Tracker::follow(const ir::Block& block, std::optional<uint64_t> stop) {
     Cells& result = results_[place];
     switch (at.code) {
     case Code::Constant: result = constant(at); break;
-    case Code::Get: result = current.slots[at.detail]; break;
-    case Code::Put: current.slots[at.detail] = results_[at.a]; break;
+    case Code::Get: result = get(current, at.detail, operands_->value(place).number()); break;
+    case Code::Put:
+      current.slots[at.detail] = results_[at.a];
+      current.numbers[at.detail] = operands_->value(at.a).number();
+      break;
     case Code::Load: result = load(at, place, pc); break;
     case Code::Store: store(at, pc); break;
     case Code::Ticks:

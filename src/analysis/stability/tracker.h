@@ -63,6 +63,7 @@ private:
   };
   struct Strand {
     std::vector<Cells> slots;
+    std::vector<uint64_t> numbers; ///< that those cells are for; a hook or a signal may have put others there
     std::optional<OpenCall> call;
     uint64_t last_own = 0; ///< the subject's last instruction
     bool was_own = false;  ///< the last block
@@ -72,6 +73,9 @@ private:
   Strand& strand();
   bool is_own(const ir::Block& block);
   void follow(const ir::Block& block, std::optional<uint64_t> stop);
+  Cells get(Strand& current, Slot slot, uint64_t number) const;
+  /// For what the register holds now.
+  void set_slot(Slot slot, const Cells& cells);
   Cells constant(const ir::Instruction& at);
   Cells load(const ir::Instruction& at, ir::Ref place, uint64_t pc);
   void resolve_marks(uint64_t address, unsigned size, Cells& cells, Value bytes, uint64_t pc);
@@ -100,7 +104,8 @@ private:
   MemoryMap map_;
   ShadowMemory memory_;
   std::deque<Strand> strands_;
-  std::vector<Cells> results_, entry_slots_;
+  std::vector<Cells> results_;
+  Strand at_entry_;
   std::unordered_map<const ir::Block*, bool> is_own_;
   std::unordered_map<uint64_t, uint64_t> writers_; ///< of the words that change
   std::unordered_map<uint64_t, const KnownFunction*> functions_;

@@ -69,6 +69,9 @@ private:
 /// How often a run has taken each counter.
 class HitCounts {
 public:
+  HitCounts() = default;
+  explicit HitCounts(std::vector<uint64_t> counts) : counts_(std::move(counts)) {}
+
   void add(const EdgeTable& edges, std::span<const uint32_t> flow);
   /// Each count in AFL++'s classes: 0, 1, 2, 3, 4 to 7, 8 to 15, 16 to 31, 32 to 127, and more.
   std::vector<uint8_t> classes() const;
