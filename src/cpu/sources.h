@@ -35,7 +35,8 @@ inline void report_source(Machine& machine, const Source& source) {
   if (SourceWatch* watch = machine.setup().sources) watch->on_source(machine, source);
 }
 
-/// A random number with which to vary the clock or the schedule; 0 if the run is not to be varied.
+/// Nanoseconds by which to advance the clock before it is read, or a random number with which to vary the
+/// schedule. 0 if the run is not to be varied.
 inline uint64_t source_noise(Machine& machine, Source::Kind kind) {
   SourceWatch* watch = machine.setup().sources;
   return watch ? watch->noise(kind) : 0;

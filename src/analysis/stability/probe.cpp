@@ -53,6 +53,7 @@ private:
 };
 
 std::unique_ptr<Monitor> Probe::monitor_for(Machine& machine) {
+  machine_ = &machine;
   return std::make_unique<Steps>(*this, machine);
 }
 
@@ -62,16 +63,18 @@ void Probe::use(const Fixes& fixes) {
 }
 
 void Probe::begin_process(uint64_t seed) {
-  random_ = Random(seed);
+  random_ = Random(seed_ = seed);
+  extra_ticks_ = random_.below(uint64_t{1} << 40);
   draws_.clear();
-  has_called_ = has_varied_ = false;
+  has_called_ = has_varied_ = has_read_clock_ = false;
 }
 
 void Probe::begin_call(Machine& machine) {
   constexpr uint64_t cleared_stack = 1 << 16;
   draws_.clear();
   answers_.clear();
-  has_called_ = true;
+  // So it makes no difference whether the process has run up to here or was copied.
+  if (!std::exchange(has_called_, true)) random_ = Random(~seed_);
   const uint64_t bottom = stack_pointer_of(machine) - cleared_stack;
   if (const Mapping* stack = machine.memory().mappings().find(stack_pointer_of(machine));
       is_pinned(*fixes_, Cause::Kind::Uninitialized, "") && stack && stack->start <= bottom)
@@ -87,7 +90,10 @@ void Probe::on_source(Machine& /*machine*/, const Source& source) {
 
 uint64_t Probe::noise(Source::Kind kind) {
   has_varied_ = has_varied_ || kind == Source::Kind::Thread;
-  return is_pinned(*fixes_, cause_of(kind), "") ? 0 : random_.next() | uint64_t{1} << 63;
+  if (is_pinned(*fixes_, cause_of(kind), "")) return 0;
+  if (kind == Source::Kind::Thread) return random_.next() | uint64_t{1} << 63;
+  // A process starts at any time of a day, and then the clock jitters by microseconds.
+  return random_.below(uint64_t{1} << (std::exchange(has_read_clock_, true) ? 10 + random_.below(8) : 46));
 }
 
 std::string Probe::replayed(std::string_view name, std::string bytes) {
@@ -101,10 +107,25 @@ uint64_t Probe::replayed(std::string_view name, uint64_t number) {
 }
 
 uint64_t Probe::on_ticks(uint64_t ticks) {
+  // The dynamic loader only times itself.
+  if (engine_.platform->is_loading(machine_->pc())) return ticks;
   names_.emplace("rdtsc");
-  has_varied_ = has_varied_ || has_called_;
+  has_varied_ = true;
   if (is_pinned(*fixes_, Cause::Kind::Time, "rdtsc")) return replayed("rdtsc", ticks);
-  return ticks + random_.below(4);
+  return ticks + (extra_ticks_ += random_.below(64));
+}
+
+/// Gives a pinned source its first value, and random bytes that differ between copies of a process.
+void Probe::replace(Machine& machine, const Source& source, std::optional<Slot> result) {
+  const bool pins = is_pinned(*fixes_, cause_of(source.kind), source.name);
+  if (pins && source.size == 0 && result)
+    machine.registers().set(*result, replayed(source.name, machine.registers().get(*result).number()));
+  std::vector<uint8_t> bytes(machine.memory().accessible(source.address, source.size, Write));
+  if (bytes.empty()) return;
+  machine.memory().read_bytes(source.address, bytes);
+  if (source.kind == Source::Kind::Random) std::ranges::generate(bytes, [this] { return random_.next(); });
+  if (pins) std::ranges::copy(replayed(source.name, {bytes.begin(), bytes.end()}), bytes.begin());
+  machine.memory().write_bytes(source.address, bytes);
 }
 
 void Probe::after_host(Machine& machine, std::optional<Slot> result) {
@@ -114,15 +135,8 @@ void Probe::after_host(Machine& machine, std::optional<Slot> result) {
       uint64_t& hash = answers_[std::string(source.name)];
       hash = mix(hash, number);
     }
-    if ((source.kind != Source::Kind::Random && source.kind != Source::Kind::Time) ||
-        !is_pinned(*fixes_, cause_of(source.kind), source.name))
-      continue;
-    if (source.size == 0 && result) machine.registers().set(*result, replayed(source.name, number));
-    std::vector<uint8_t> bytes(machine.memory().accessible(source.address, source.size, Write));
-    if (bytes.empty()) continue;
-    machine.memory().read_bytes(source.address, bytes);
-    std::ranges::copy(replayed(source.name, {bytes.begin(), bytes.end()}), bytes.begin());
-    machine.memory().write_bytes(source.address, bytes);
+    if (source.kind == Source::Kind::Random || source.kind == Source::Kind::Time)
+      replace(machine, source, result);
   }
   if (tracker && machine.state().current_process == 0) tracker->after_host(sources_, result);
 }

@@ -36,6 +36,7 @@ public:
 
 private:
   class Steps;
+  void replace(Machine& machine, const Source& source, std::optional<Slot> result);
   void after_host(Machine& machine, std::optional<Slot> result);
   /// What the same draw gave when it was first made.
   std::string replayed(std::string_view name, std::string bytes);
@@ -47,13 +48,16 @@ private:
   const Recorder& recorder_;
   HookTable& hooks_;
   const Fixes* fixes_ = nullptr;
+  Machine* machine_ = nullptr;
+  uint64_t seed_ = 0;
   Random random_;
+  uint64_t extra_ticks_ = 0;
   std::vector<Source> sources_; ///< of the running hook or system call
   std::map<std::string, uint64_t> answers_;
   std::map<std::string, size_t, std::less<>> draws_;
   std::map<std::tuple<bool, std::string, size_t>, std::string> pinned_;
   std::set<std::string> names_;
-  bool has_called_ = false, has_varied_ = false, has_hooks_ = false;
+  bool has_called_ = false, has_varied_ = false, has_read_clock_ = false, has_hooks_ = false;
 };
 
 } // namespace clew::tracing

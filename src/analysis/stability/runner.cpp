@@ -29,6 +29,7 @@ MachineSetup Runner::machine_setup() {
 void Runner::use(const Fixes& fixes) {
   fixes_ = &fixes;
   probe_.use(fixes);
+  checkpoint_.reset();
 }
 
 void Runner::take(uint32_t thread, std::span<const uint32_t> pieces) {
@@ -76,6 +77,8 @@ void Runner::reset_variables(AddressSpace& memory) const {
 }
 
 void Runner::begin_call() {
+  if (process_.calls == 0 && calls_ && !checkpoint_ && !probe_.has_varied())
+    checkpoint_ = std::make_unique<State>(machine_.state());
   if (process_.calls++ == 0) process_.prelude = machine_.state().instructions;
   if (process_.calls == fixes_->warm_up + 1 && calls_) save_variables();
   reset_variables(machine_.memory());
@@ -137,11 +140,14 @@ Runner::Process Runner::run(const Plan& plan) {
   entry_.reset();
   is_in_call_ = false;
   if (calls_) calls_->reset();
-  if (feeder_) feeder_->reset(plan.launch.standard_input.bytes);
+  const bool is_copy = checkpoint_ && !plan.make_tracker;
+  if (feeder_ && !is_copy) feeder_->reset(plan.launch.standard_input.bytes);
   Launch launch = plan.launch;
   launch.seed += plan.process;
   probe_.begin_process(launch.seed);
-  const std::unique_ptr<State> state = rig_.staging.start(machine_, launch);
+  const std::unique_ptr<State> state =
+      is_copy ? std::make_unique<State>(*checkpoint_) : rig_.staging.start(machine_, launch);
+  machine_.enter(*state);
   if (plan.untracked != 0) run_concretely(machine_, *state, plan.untracked);
   if (plan.make_tracker) tracker_ = plan.make_tracker();
   probe_.tracker = tracker_.get();

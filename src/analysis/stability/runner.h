@@ -38,7 +38,7 @@ public:
     bool was_ended = false; ///< since it had made enough calls
   };
 
-  /// `fixes` must stay until it is called again.
+  /// Before the first process of each input. `fixes` must stay until it is called again.
   void use(const Fixes& fixes);
   Process run(const Plan& plan);
 
@@ -70,6 +70,8 @@ private:
   EdgeTable edges_;
   EdgeMaker edge_maker_{recorder_.code(), edges_};
   const Fixes* fixes_ = nullptr;
+  /// At the first call, if every process comes there alike. Copies of it keep the generated code.
+  std::unique_ptr<State> checkpoint_;
 
   // Of the running process.
   const Plan* plan_ = nullptr;

@@ -3,7 +3,6 @@
 #include "arch/powerpc.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "cpu/sources.h"
 #include "os/linux/channels/network.h"
 #include "os/linux/tasks/signals.h"
 #include "os/linux/typing.h"
@@ -236,7 +235,6 @@ void load_executable(Machine& machine, const System& system, const Executable& e
 void start_process(Machine& machine, const System& system, const Launch& launch) {
   State& state = machine.state();
   state.components.edit<Chance>().random = Random(launch.seed);
-  state.components.edit<Chance>().slept = source_noise(machine, Source::Kind::Time) % (uint64_t{1} << 46);
   state.process().components.edit<Signals>();
   edit_info(state.thread());
   edit_signals(state.thread());

@@ -12,8 +12,8 @@ namespace {
 uint64_t read_clock(const Call& call, int clock) {
   constexpr uint64_t start_of_2026 = 1'767'225'600, year = 365 * 86400;
   report_chance(call.machine, "the time");
-  if (const uint64_t noise = source_noise(call.machine, Source::Kind::Time))
-    call.state().components.edit<Chance>().slept += (noise >> 8) % (uint64_t{1} << (10 + noise % 8));
+  if (const uint64_t delay = source_noise(call.machine, Source::Kind::Time))
+    call.state().components.edit<Chance>().slept += delay;
   const bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
   return nanoseconds(call.state()) + (is_calendar ? (start_of_2026 + call.system.seed % year) * billion : 0);
 }
