@@ -32,6 +32,7 @@ struct TracePiece {
   uint32_t module = no_module;
   Transfer end = Transfer::Onward;
   bool is_wanted = true;
+  bool is_stub = false; ///< a compact trace keeps neither of these
   std::string bytes;
   std::vector<uint16_t> offsets; ///< of the instructions
 

@@ -1,5 +1,6 @@
 #include "analysis/stability/probe.h"
 
+#include "analysis/runtime_code.h"
 #include "analysis/trace/function_calls.h"
 #include "cpu/calling.h"
 
@@ -22,21 +23,26 @@ public:
     if (tracker()) tracker()->on_departure(departure);
     last_ = departure;
     thread_ = thread_number(machine_.state());
+    probe_.step_.writes.clear();
+    if (departure.jump != ir::Jump::SystemCall) probe_.stand_in_ = 0;
   }
   void on_host_write(Value address, Value size) override {
-    if (tracker()) tracker()->on_host_write(address.number(), size.number());
+    probe_.step_.writes.push_back(
+        {address.number(), machine_.memory().accessible(address.number(), size.number(), Write)});
   }
   void after_host() override {
-    const Arch& arch = machine_.arch();
-    std::optional<Slot> result;
-    if (last_.jump == ir::Jump::SystemCall)
-      result = arch.system_calls.result;
-    else if (last_.target.number() != machine_.pc() && !probe_.is_own_jump)
-      result = arch.calls.result;
+    HostStep& step = probe_.step_;
+    const uint64_t start = last_.target.number();
+    const bool is_system_call = last_.jump == ir::Jump::SystemCall;
+    const bool has_moved =
+        !is_system_call && start != machine_.pc() && !std::exchange(probe_.is_own_jump, false);
+    if (is_system_call) step.result = machine_.arch().system_calls.result;
+    if (has_moved) step.result = machine_.arch().calls.result;
+    step.is_for_stand_in = is_system_call && probe_.name_after_stand_in(last_.instruction);
+    if (has_moved) probe_.stand_in_ = start;
     last_ = {machine_.word(machine_.pc())};
-    probe_.is_own_jump = false;
-    if (thread_number(machine_.state()) == thread_) probe_.after_host(machine_, result);
-    probe_.sources_.clear();
+    if (thread_number(machine_.state()) == thread_) probe_.after_host(machine_);
+    step = {};
   }
   void on_fault(MemoryFault /*fault*/) override {
     if (tracker()) tracker()->on_fault();
@@ -81,11 +87,15 @@ void Probe::begin_call(Machine& machine) {
     machine.memory().write_bytes(bottom, std::vector<uint8_t>(cleared_stack));
 }
 
-void Probe::on_source(Machine& /*machine*/, const Source& source) {
-  sources_.push_back(source);
-  if (source.kind == Source::Kind::Answer || source.kind == Source::Kind::Address) return;
-  names_.emplace(source.name);
-  has_varied_ = true;
+void Probe::on_source(Machine& /*machine*/, const Source& source) { step_.sources.push_back(source); }
+
+/// The program has not made that system call, and on Windows has never heard of it.
+bool Probe::name_after_stand_in(uint64_t system_call) {
+  const Location served = recorder_.locate(stand_in_);
+  if (!served.module || !is_runtime(*served.module) || !served.module->holds(system_call)) return false;
+  if (const std::optional<Symbol> function = served.module->image->symbol_at(stand_in_ - served.module->bias))
+    for (Source& source : step_.sources) source.name = function->name;
+  return true;
 }
 
 uint64_t Probe::noise(Source::Kind kind) {
@@ -128,17 +138,28 @@ void Probe::replace(Machine& machine, const Source& source, std::optional<Slot> 
   machine.memory().write_bytes(source.address, bytes);
 }
 
-void Probe::after_host(Machine& machine, std::optional<Slot> result) {
-  for (const Source& source : sources_) {
-    const uint64_t number = result ? machine.registers().get(*result).number() : 0;
-    if (source.kind == Source::Kind::Answer) {
-      uint64_t& hash = answers_[std::string(source.name)];
-      hash = mix(hash, number);
-    }
-    if (source.kind == Source::Kind::Random || source.kind == Source::Kind::Time)
-      replace(machine, source, result);
+void Probe::hash_answer(Machine& machine, std::string_view name) {
+  uint64_t& hash = answers_[std::string(name)];
+  if (step_.result) hash = mix(hash, machine.registers().get(*step_.result).number());
+  for (const AddressRange& written : step_.writes) {
+    std::string bytes(machine.memory().accessible(written.start, written.size, Read), 0);
+    machine.memory().read_bytes(written.start, {reinterpret_cast<uint8_t*>(bytes.data()), bytes.size()});
+    hash = mix(hash, std::hash<std::string>()(bytes));
   }
-  if (tracker && machine.state().current_process == 0) tracker->after_host(sources_, result);
+}
+
+void Probe::after_host(Machine& machine) {
+  const auto is_answer = [](const Source& source) { return source.kind == Source::Kind::Answer; };
+  if (!std::ranges::all_of(step_.sources, is_answer)) std::erase_if(step_.sources, is_answer);
+  for (const Source& source : step_.sources) {
+    if (is_answer(source)) hash_answer(machine, source.name);
+    if (is_answer(source) || source.kind == Source::Kind::Address) continue;
+    names_.emplace(source.name);
+    if (source.kind == Source::Kind::Environment) continue;
+    has_varied_ = true;
+    replace(machine, source, step_.result);
+  }
+  if (tracker && machine.state().current_process == 0) tracker->after_host(step_);
 }
 
 void Probe::draw(Machine& machine, const KnownFunction& function) {

@@ -37,7 +37,9 @@ public:
 private:
   class Steps;
   void replace(Machine& machine, const Source& source, std::optional<Slot> result);
-  void after_host(Machine& machine, std::optional<Slot> result);
+  bool name_after_stand_in(uint64_t system_call);
+  void hash_answer(Machine& machine, std::string_view name);
+  void after_host(Machine& machine);
   /// What the same draw gave when it was first made.
   std::string replayed(std::string_view name, std::string bytes);
   uint64_t replayed(std::string_view name, uint64_t number);
@@ -52,7 +54,8 @@ private:
   uint64_t seed_ = 0;
   Random random_;
   uint64_t extra_ticks_ = 0;
-  std::vector<Source> sources_; ///< of the running hook or system call
+  HostStep step_;
+  uint64_t stand_in_ = 0; ///< the hook that has just moved the pc
   std::map<std::string, uint64_t> answers_;
   std::map<std::string, size_t, std::less<>> draws_;
   std::map<std::tuple<bool, std::string, size_t>, std::string> pinned_;

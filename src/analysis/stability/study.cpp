@@ -82,8 +82,10 @@ void Study::run_calls(Sample& sample, Findings& findings, bool finds_changes) {
   if (process.calls != 0 && sample.calls == 0 && findings.reasons.empty())
     findings.reasons.emplace_back("no call came after the warm-up");
   if (sample.calls == 1 && !function_.empty())
-    add_once(findings.notes,
-             "only one call counted in each process, so state that calls leave was not looked for");
+    add_once(process.has_returned ? findings.notes : findings.reasons,
+             fmt::format("{}, so state that calls leave was not looked for",
+                         process.has_returned ? "only one call came after the warm-up"
+                                              : "the only call did not return"));
   sample.prelude = process.prelude;
   sample.processes = sample.calls != 0;
   sample.changes = changes_between(machine.arch(), starts, after ? &*after : nullptr);
@@ -109,7 +111,7 @@ void Study::run_processes(Sample& sample, Findings& findings) {
 /// Interpreting is slow, so once the calls are long it goes on only for branches that have diverged.
 void Study::track(const Sample& sample, const Fixes& fixes, const Tally& tally, Dependences& found) {
   constexpr uint64_t longest_prelude = 20'000'000, budget = 4'000'000;
-  Tracker::Task task{sample.changes, fixes, sample.changing_answers, sample.name};
+  Tracker::Task task{function_.empty(), sample.changes, fixes, sample.changing_answers, sample.name};
   for (const auto& [address, branch] : tally.branches())
     if (branch.counts && branch.is_jump && branch.input == sample.name) task.awaited.insert(address);
   Machine& machine = runner_.machine();

@@ -251,7 +251,11 @@ Cells Taints::through(const Cells& address, const Cells& loaded, unsigned width,
     taints_.push_back({origins, region, first.term, first.width});
     return cells_of(taints_.size() - 1, width);
   }
-  return cells_of(region != 0 ? shared(origins, region) : fresh(origins, width), width);
+  if (region == 0) return cells_of(fresh(origins, width), width);
+  Cells cells = loaded;
+  for (unsigned byte = 0; 8 * byte < width; ++byte)
+    cells[byte] = shared(origins, region) << 3 | (cells[byte] & 7);
+  return cells;
 }
 
 OriginSet Taints::can_change(const Input& input) {

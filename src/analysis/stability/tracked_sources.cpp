@@ -10,6 +10,9 @@ namespace {
 using Kind = Cause::Kind;
 using Role = KnownFunction::Role;
 
+/// What a stand-in may use of the stack.
+constexpr uint64_t scratch_size = 1024;
+
 } // namespace
 
 Kind cause_of(Source::Kind kind) {
@@ -47,29 +50,51 @@ Cells Tracker::cells_for(const Source& source, Value number) {
   return cells_of(taint, width);
 }
 
-void Tracker::after_host(std::span<const Source> sources, std::optional<Slot> result) {
-  Strand& current = strand();
-  const bool is_hidden = current.call && current.call->function->role != Role::Copy;
-  if (result && !is_hidden) current.slots[*result] = {};
-  for (const Source& source : is_hidden ? sources.first(0) : sources) {
-    if (source.size == 0 && result && is_clean(current.slots[*result]))
-      set_slot(*result, cells_for(source, machine_.registers().get(*result)));
-    const uint64_t size = machine_.memory().accessible(source.address, source.size, Read);
-    if (source.kind == Source::Kind::Random) {
-      memory_.fill(source.address, size,
-                   size == 0 ? 0 : taints_.shared(origin(Kind::Random, source.name)) << 3);
-      continue;
-    }
-    for (uint64_t at = source.address, part = 0; at < source.address + size; at += part) {
-      part = std::min<uint64_t>(word_bits_ / 8, source.address + size - at);
-      Cells cells = cells_for(source, machine_.in_byte_order(machine_.memory().read(at, part)));
-      if (machine_.arch().big_endian) std::reverse(cells.begin(), cells.begin() + part);
-      memory_.write(at, part, cells);
-    }
+void Tracker::taint(const Source& source, const HostStep& step) {
+  if (source.size == 0 && step.result)
+    set_slot(*step.result, cells_for(source, machine_.registers().get(*step.result)));
+  if (source.kind == Source::Kind::Answer)
+    for (const AddressRange& written : step.writes)
+      memory_.fill(written.start, written.size, cells_for(source, Value(0, 8))[0]);
+  const uint64_t size = machine_.memory().accessible(source.address, source.size, Read);
+  if (source.kind == Source::Kind::Random && size != 0)
+    return memory_.fill(source.address, size, taints_.shared(origin(Kind::Random, source.name)) << 3);
+  for (uint64_t at = source.address, part = 0; at < source.address + size; at += part) {
+    part = std::min<uint64_t>(word_bits_ / 8, source.address + size - at);
+    memory_.write(
+        at, part,
+        in_memory_order(cells_for(source, machine_.in_byte_order(machine_.memory().read(at, part))), part));
   }
-  if (current.call && current.call->function->role == Role::Copy && result) {
-    const auto& [to, from, size, unused] = current.call->arguments;
-    memory_.copy(to, from, size);
+}
+
+/// What the stand-in has stored for its caller has the source, or else its result has.
+void Tracker::relay(Source source, const HostStep& step) {
+  std::vector<AddressRange> given = step.writes;
+  const uint64_t top = stack_pointer_of(machine_);
+  std::erase_if(given, [&](const AddressRange& written) { return top - written.start - 1 < scratch_size; });
+  source.size = 0;
+  if (given.empty() || source.kind == Source::Kind::Answer)
+    return taint(source, {.writes = given, .result = step.result});
+  for (const AddressRange& written : given)
+    taint({source.kind, source.name, written.start, written.size}, {});
+}
+
+void Tracker::after_host(const HostStep& step) {
+  Strand& current = strand();
+  if (!current.call || current.call->function->role == Role::Copy) {
+    if (step.result) current.slots[*step.result] = {};
+    for (const AddressRange& written : step.writes) note_host_write(written);
+    if (current.relayed && recorder_.is_wanted(recorder_.locate(machine_.pc())))
+      relay(*std::exchange(current.relayed, {}), step);
+    for (const Source& source : step.sources) {
+      taint(source, step);
+      const bool is_in_scratch = current.callers_stack - source.address - 1 < scratch_size;
+      if (step.is_for_stand_in && (source.size == 0 || is_in_scratch)) current.relayed = source;
+    }
+    if (current.call && step.result) {
+      const auto& [to, from, size, unused] = current.call->arguments;
+      memory_.copy(to, from, machine_.memory().accessible(to, size, Write));
+    }
   }
   arrive(machine_.pc());
 }

@@ -14,13 +14,6 @@ using Mark = Taint::Mark;
 /// No other number is likely to be as high and also a mapped address.
 constexpr uint64_t lowest_sure_address = uint64_t{1} << 32;
 
-/// Whether the block only passes a call on to another module.
-bool is_stub(const ir::Block& block) {
-  const ir::Instruction& exit = block.code.back();
-  return block.guest_instructions <= 6 && exit.jump() == ir::Jump::Plain &&
-         block.code[exit.a].code != Code::Constant;
-}
-
 } // namespace
 
 bool is_pinned(const Fixes& fixes, Kind kind, std::string_view name) {
@@ -102,6 +95,11 @@ void Tracker::begin_call(bool is_repeated, bool counts) {
   is_in_call_ = counts;
 }
 
+Cells Tracker::in_memory_order(Cells cells, unsigned size) const {
+  if (machine_.arch().big_endian) std::reverse(cells.begin(), cells.begin() + size);
+  return cells;
+}
+
 Cells Tracker::get(Strand& current, Slot slot, uint64_t number) const {
   return current.numbers[slot] == number || slot == machine_.arch().stack_pointer ? current.slots[slot]
                                                                                   : Cells{};
@@ -177,7 +175,7 @@ void Tracker::resolve_marks(uint64_t address, unsigned size, Cells& cells, Value
       region != 0 && 8 * size == word_bits_ && cells != before &&
       std::all_of(cells.begin(), cells.begin() + size,
                   [&](Cell cell) { return taints_[cell].region == region; }))
-    cells = cells_of(taints_.shared(taints_.origins_of(cells), region), word_bits_);
+    cells = in_memory_order(cells_of(taints_.shared(taints_.origins_of(cells), region), word_bits_), size);
   if (cells != before) memory_.write(address, size, cells);
 }
 
@@ -187,10 +185,11 @@ Cells Tracker::load(const ir::Instruction& at, ir::Ref place, uint64_t pc) {
   Cells cells = memory_.read(address, at.width / 8);
   if (!is_clean(cells)) resolve_marks(address, at.width / 8, cells, bytes, pc);
   // The kernel and the dynamic loader leave pointers that no taint has come to.
-  if (bytes.number() >= lowest_sure_address && taints_[cells[0]].region == 0 && !machine_.arch().big_endian)
+  if (const uint64_t number = machine_.in_byte_order(bytes).number();
+      number >= lowest_sure_address && taints_[cells[0]].region == 0)
     if (const OriginSet origins = taints_.origins_of(cells); !origins_.is_open(origins))
-      if (const uint32_t region = map_.region_at(bytes.number()))
-        cells = cells_of(taints_.shared(origins, region), word_bits_);
+      if (const uint32_t region = map_.region_at(number))
+        cells = in_memory_order(cells_of(taints_.shared(origins, region), word_bits_), 8);
   return taints_.through(results_[at.a], cells, at.width, runs_own_);
 }
 
@@ -277,6 +276,8 @@ void Tracker::on_departure(const Departure& departure) {
   const ir::Block& block = *std::exchange(open_block_, nullptr);
   follow(block, std::nullopt);
   if (is_in_call_ && !task_.awaited.empty()) task_.awaited.erase(departure.instruction);
+  if (runs_own_) strand().relayed.reset();
+  if (departure.jump == ir::Jump::Call) strand().callers_stack = stack_pointer_of(machine_);
   const uint64_t target = departure.target.number();
   if (!strand().call) {
     strand().was_own = runs_own_;
@@ -289,11 +290,8 @@ void Tracker::on_departure(const Departure& departure) {
   if (departure.jump <= ir::Jump::Return) arrive(target);
 }
 
-void Tracker::on_host_write(uint64_t address, uint64_t size) {
-  if (const std::optional<OpenCall>& call = strand().call;
-      call && call->function->role != KnownFunction::Role::Copy)
-    return;
-  size = machine_.memory().accessible(address, size, Read);
+void Tracker::note_host_write(AddressRange written) {
+  const auto [address, size] = written;
   memory_.fill(address, size, 0);
   const std::map<uint64_t, Changes::Word>& words = task_.changes.words;
   for (auto word = words.lower_bound(align_down(address, 4));

@@ -23,6 +23,14 @@ struct Dependences {
   std::set<std::string> pinned; ///< the names of the sources that were met and left out
 };
 
+/// What a hook or a system call has done.
+struct HostStep {
+  std::vector<Source> sources;
+  std::vector<AddressRange> writes;
+  std::optional<Slot> result; ///< the register that it has set, if it has returned
+  bool is_for_stand_in = false;
+};
+
 bool is_pinned(const Fixes& fixes, Cause::Kind kind, std::string_view name);
 Cause::Kind cause_of(Source::Kind kind);
 
@@ -31,6 +39,7 @@ Cause::Kind cause_of(Source::Kind kind);
 class Tracker {
 public:
   struct Task {
+    bool is_whole_run = false;
     const Changes& changes;
     const Fixes& fixes;
     const std::set<std::string>& changing_answers; ///< of system calls
@@ -48,9 +57,7 @@ public:
   void on_block(const ir::Block& block);
   void on_operands(const Interpreter& operands) { operands_ = &operands; }
   void on_departure(const Departure& departure);
-  void on_host_write(uint64_t address, uint64_t size);
-  /// `result` is the register that the hook or system call has set, if it has returned.
-  void after_host(std::span<const Source> sources, std::optional<Slot> result);
+  void after_host(const HostStep& step);
   void on_fault();
 
 private:
@@ -65,8 +72,11 @@ private:
     std::vector<Cells> slots;
     std::vector<uint64_t> numbers; ///< that those cells are for; a hook or a signal may have put others there
     std::optional<OpenCall> call;
-    uint64_t last_own = 0; ///< the subject's last instruction
-    bool was_own = false;  ///< the last block
+    /// What a stand-in has got from the system, and will hand on where no taint can follow it.
+    std::optional<Source> relayed;
+    uint64_t callers_stack = 0; ///< the stack pointer when code last made a call
+    uint64_t last_own = 0;      ///< the subject's last instruction
+    bool was_own = false;       ///< the last block
   };
 
   // tracker.cpp
@@ -83,6 +93,7 @@ private:
   void decide(ir::Ref condition, const ir::Block& block, uint64_t pc);
   void mark_unwritten_stack();
   void mark_state();
+  Cells in_memory_order(Cells cells, unsigned size) const;
   Cells pointer(uint32_t region) { return cells_of(taints_.shared(0, region), word_bits_); }
   OriginSet origin(Cause::Kind kind, std::string_view name, bool is_open = true);
 
@@ -91,6 +102,9 @@ private:
   void finish(const OpenCall& call);
   Cells allocate(const OpenCall& call, uint64_t block);
   Cells draw(const OpenCall& call);
+  void note_host_write(AddressRange written);
+  void relay(Source source, const HostStep& step);
+  void taint(const Source& source, const HostStep& step);
   Cells cells_for(const Source& source, Value number);
 
   Machine& machine_;
@@ -115,7 +129,7 @@ private:
   bool runs_own_ = false, is_in_call_ = false;
   /// The C library's generator: what its seed comes from, and whether no earlier call may have drawn since.
   OriginSet seed_ = 0;
-  bool is_seeded_ = true;
+  bool is_seeded_ = task_.is_whole_run;
 };
 
 } // namespace clew::tracing

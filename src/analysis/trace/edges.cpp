@@ -25,7 +25,8 @@ uint32_t EdgeMaker::edge_between(uint32_t last, uint32_t next) {
   if (last == 0) return edges_.number(0, after.pc, Transfer::Jump, false, after.is_wanted);
   const TracePiece& before = code_.pieces[last - 1];
   if (before.end == Transfer::Onward && before.next_pc() == after.pc) return none;
-  return edges_.number(before.last_pc(), after.pc, before.end, before.is_wanted, after.is_wanted);
+  return edges_.number(before.last_pc(), after.pc, before.end, before.is_wanted,
+                       after.is_wanted && !(before.end == Transfer::Call && after.is_stub));
 }
 
 void EdgeMaker::add(Strand& strand, std::span<const uint32_t> pieces) {

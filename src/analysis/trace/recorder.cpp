@@ -55,6 +55,12 @@ bool is_instrumentation(std::string_view function) {
 
 } // namespace
 
+bool is_stub(const ir::Block& block) {
+  const ir::Instruction& exit = block.code.back();
+  return block.guest_instructions <= 6 && exit.jump() == ir::Jump::Plain &&
+         block.code[exit.a].code != ir::Code::Constant;
+}
+
 uint32_t thread_number(const State& state) { return state.thread().components.find<ThreadNumber>()->number; }
 
 Recorder::Recorder(const Engine& engine, Scope scope) : engine_(engine), scope_(std::move(scope)) {
@@ -163,6 +169,7 @@ void Recorder::define(uint64_t address, const ir::Block* block, unsigned instruc
       if (mark.code == ir::Code::Mark) piece.offsets.push_back(mark.detail);
     const bool is_whole = instructions >= piece.offsets.size();
     piece.bytes = is_whole ? block->bytes : block->bytes.substr(0, piece.offsets[instructions]);
+    piece.is_stub = is_stub(*block);
     piece.end = is_whole ? end_of(*block) : Transfer::Onward;
     if (!is_whole) piece.offsets.resize(instructions);
     if (!scope_.ranges.empty()) cut_to_ranges(piece);

@@ -17,6 +17,9 @@ struct Scope {
 /// Of the running thread, in order of their first turns.
 uint32_t thread_number(const State& state);
 
+/// Whether the block only passes a call on to another module.
+bool is_stub(const ir::Block& block);
+
 /// Keeps the table of the code that one machine runs, and passes on what the first process runs.
 class Recorder final : public Tape {
 public:
