@@ -20,6 +20,11 @@ struct Text {
   std::string_view file_name() const;
 };
 
+struct Statement {
+  std::string_view text;
+  Source source;
+};
+
 /// Thrown while a statement is read. `Import::read` adds the file and the line.
 struct NotUnderstood {
   std::string why;

@@ -201,12 +201,14 @@ Code encrypt(std::string_view key) {
                 allocate(encryption_key), assign(encryption_key, name_id(key))});
 }
 
+Expr is_encrypted() { return exists(encryption_key); }
+
 Code decrypt(std::string_view key) {
   const std::string_view reason = "the packet is not encrypted with this key";
   const auto from_esp = [&](const Family& family) {
     return block({constrain(eq(family.proto, protocol::esp), reason), deallocate(family.proto)});
   };
-  return block({constrain(exists(encryption_key) && eq(encryption_key, name_id(key)), reason),
+  return block({constrain(is_encrypted() && eq(encryption_key, name_id(key)), reason),
                 by_family(from_esp, fail(reason)), discard(encrypted_fields()), deallocate(encryption_key)});
 }
 

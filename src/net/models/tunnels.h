@@ -65,5 +65,6 @@ Code mpls_pop();
 Code encrypt(std::string_view key);
 /// Brings those values back, or drops a packet that was not last encrypted with `key`.
 Code decrypt(std::string_view key);
+Expr is_encrypted();
 
 } // namespace clew::net

@@ -114,8 +114,11 @@ bool is_one_of(string_view word, std::initializer_list<string_view> words) {
 
 /// `core1#show run`, `fw/admin(config)# ...`, `core1>enable`, `me@gw:~$ ip route`, `[me@gw ~]# ...`, `$ ...`
 std::optional<Prompt> prompt_in(string_view text) {
+  int spaces = 0; // After a user's name, they may set off the folder.
+  const bool has_user = first_word(text).find('@') != none;
   const auto* sign = std::find_if(text.begin(), text.end(), [&](char c) {
-    return c == '#' || c == '$' || c == '>' || (c == ' ' && text[0] != '[');
+    if (c == ' ' && has_user) return ++spaces > 2;
+    return c == '#' || c == '$' || c == '>' || c == ' ';
   });
   if (sign == text.end() || *sign == ' ') return {};
   const string_view before(text.begin(), sign), command = trimmed({sign + 1, text.end()});
@@ -173,7 +176,7 @@ Capture::Capture(std::string path, std::string contents)
     while (text.ends_with('\r')) text.remove_suffix(1);
     if (!is_plain(text)) text = rewritten_.emplace_back(as_shown(text));
     const Line line{without_end_space(text), number, uint32_t(text.size())};
-    if (!line.text.empty()) lines.push_back(line);
+    if (!line.text.empty() && !text.starts_with("[sudo] password")) lines.push_back(line);
     is_firewall |= text.starts_with(" nameif ") || text.starts_with("ASA Version");
   }
 

@@ -7,11 +7,6 @@
 
 namespace clew::net::kernel {
 
-struct Statement {
-  std::string_view text;
-  Source source;
-};
-
 struct Interface {
   std::string name, parent, master;
   Source source;
@@ -88,6 +83,8 @@ inline const Field mark = local("mark", 32, Notation::Hex),
                    connection_mark = local("connmark", 32, Notation::Hex);
 /// Stands in for the host's addresses if they are not known.
 inline const Field is_for_host = local("is_for_host", 1);
+/// Whether the host itself opened the connection.
+inline const Field is_from_host = local("is_from_host", 1);
 inline const Field path_mtu = local("path_mtu", 16);
 /// Whether the nat table is at a hook where it changes the source.
 inline const Field is_after_routing = local("is_after_routing", 1);

@@ -58,7 +58,7 @@ private:
     return block({assign(out_interface, 0), assign(mark, 0), assign(connection_mark, 0),
                   assign(state, Invalid), assign(translations, 0),
                   assign(is_for_host, host_.knows_addresses ? never() : symbolic(1, "is_for_host")),
-                  assign(is_known_, 0)});
+                  assign(is_known_, 0), assign(is_from_host, eq(in_interface, 0))});
   }
 
   Code finish() const {
@@ -100,10 +100,8 @@ private:
                         {eq(state, New), block({assign(is_after_routing, source), hook("nat", chain)})}});
   }
 
-  /// A reply whose destination was translated back is on its way through.
-  Code restored_host() const {
-    return branch(connections_.is_reply() && ne(translations & OfSource, 0), assign(is_for_host, 0));
-  }
+  /// A reply goes to whoever opened the connection.
+  Code restored_host() const { return branch(connections_.is_reply(), assign(is_for_host, is_from_host)); }
 
   Code before_routing(string_view chain) {
     return block(

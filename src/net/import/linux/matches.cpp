@@ -115,6 +115,7 @@ private:
 
   Expr address_in(const Expr& field, string_view word) const {
     const size_t slash = word.find('/');
+    if (word.starts_with('<')) return unknown("whether a packet has an address that was blanked out");
     // A mask need not be a prefix.
     if (const auto mask = slash == word.npos ? std::nullopt : parse_prefix(word.substr(slash + 1)))
       return masked(field, own_family(word.substr(0, slash)).address, mask->address);

@@ -57,7 +57,7 @@ Range ports_in(string_view word, char separator) {
 }
 
 Connections connections_of(const Family& family) {
-  return {family, "conntrack", {state, translations, connection_mark}};
+  return {family, "conntrack", {state, translations, connection_mark, is_from_host}};
 }
 
 Code Netfilter::hook(string_view table, string_view name) {

@@ -1,0 +1,369 @@
+#include "net/import/asa/configuration.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <strings.h>
+
+namespace clew::net::asa {
+namespace {
+
+using std::string_view;
+
+/// Commands that, with all that is indented under them, decide nothing about packets that pass through.
+constexpr string_view harmless =
+    "aaa aaa-server asdm pdm arp auth-prompt auto-update banner boot ca call-home class-map clock "
+    "command-alias compression configure conf "
+    "community-list as-path console coredump ddns dhcp-client dhcprelay dns dns-group dns-group-map "
+    "dns-guard domain-name "
+    "dynamic-access-policy-record enable en end exit quit failover fips fixup floodguard fragment ftp hpm "
+    "imap4s isakmp key l2tp lacp "
+    "ldap license logging mac-address mac-address-table management-access monitor-interface mount ntp "
+    "object-group-search pager passwd "
+    "password password-policy pop3s prefix-list priority-queue privilege prompt quota regex rest-api "
+    "route-map scansafe serial-number "
+    "service service-module sla smtp-server smtps snmp snmp-map ssl sunrpc-server tcp-map terminal "
+    "tftp-server time-range timeout "
+    "tls-proxy track tunnel-group tunnel-group-map url-server url-cache user-identity username vpdn vpn "
+    "vpn-addr-assign vpn-sessiondb "
+    "write wr copy xlate names flow-export flow-offload app-agent asp event forward-reference jumbo-frame "
+    "memory kernel power "
+    "client-update phone-proxy ctl-file hw-module sw-module ASA PIX Building Result Current";
+
+/// Commands of those blocks, for files that have lost their indentation.
+constexpr string_view harmless_below =
+    "description match class parameters inspect message-length service-type authentication encryption hash "
+    "group lifetime integrity prf "
+    "protocol ikev1 ikev2 pre-shared-key name-server feature throughput profile destination "
+    "subscribe-to-alert-group active "
+    "contact-email-addr tcp-inspection network neighbor redistribute router-id log-adj-changes "
+    "passive-interface default-information "
+    "version auto-summary address-family exit-address-family enrollment subject-name keypair crl "
+    "address-pool default-group-policy "
+    "dns-server vpn-tunnel-protocol split-tunnel-policy split-tunnel-network-list anyconnect";
+
+constexpr string_view modelled =
+    "hostname interface name object object-group access-list access-group route router nat static global "
+    "nat-control same-security-traffic mtu ip ipv6 icmp ssh telnet http snmp-server dhcpd crypto sysopt "
+    "firewall "
+    "webvpn group-policy policy-map service-policy threat-detection filter dynamic-filter nameif no";
+constexpr string_view of_interfaces = "security-level shutdown shut management-only vlan bridge-group "
+                                      "switchport channel-group member-interface";
+constexpr string_view interface_trivia =
+    "description speed duplex mac-address ospf rip delay hello-interval hold-time authentication "
+    "split-horizon summary-address flowcontrol lacp port-channel pppoe dhcp dhcprelay ddns igmp pim mfib "
+    "media-type negotiate-auto fec cts propagate policy asr-group bfd isis power nve-only";
+constexpr string_view of_objects =
+    "host subnet range fqdn service network-object group-object port-object service-object protocol-object "
+    "icmp-object user user-group security-group";
+
+bool starts_statement(string_view line) {
+  const string_view word = Words(line).peek();
+  const auto has = [&](string_view list) { return is_among(word, list); };
+  if (word.starts_with('!') || word.starts_with(':') || word.starts_with("Cryptochecksum")) return true;
+  if (line.starts_with(' '))
+    return has(of_interfaces) || has(interface_trivia) || word.ends_with("-object") ||
+           has("nat ip nameif no") || has(harmless_below);
+  // These words also stand in the middle of lines.
+  if (has("object object-group interface"))
+    return is_among(Words(line).peek(1), "network service protocol icmp-type") ||
+           (has("interface") && line.find('/') != line.npos) || line.starts_with("interface Vlan");
+  return has(harmless) || (has(modelled) && !has("static ssh telnet http icmp ip")) ||
+         (has(modelled) && !Words(line).peek(2).empty());
+}
+
+class Reader {
+public:
+  explicit Reader(Import& import) : import_(import) {}
+
+  void read(const Statement& line) {
+    Words words(line.text);
+    const string_view first = words.peek();
+    // Comments, and rules drawn between the parts of a file.
+    if (first.empty() || !std::isalnum(uint8_t(first[0])) || first.starts_with("Cryptochecksum")) return;
+    const bool is_indented = (line.text[0] == ' ' || line.text[0] == '\t') && !belongs_to_no_block(words);
+    const bool is_denied = words.accept("no");
+    if (mode_ == Mode::Interface && in_interface(words, is_denied, line)) return;
+    if (mode_ == Mode::Object && !is_denied && in_object(words, line)) return;
+    if (mode_ == Mode::Other &&
+        (is_indented || is_among(words.peek(), harmless_below) || words.peek() == "set"))
+      return in_block(words, is_denied, line);
+    if (is_indented && mode_ != Mode::None && !is_among(words.peek(), modelled) &&
+        !is_among(words.peek(), "exit end"))
+      refuse("Clew does not model this part of an interface or object");
+    // A file may be indented as a whole, and then its indentation tells nothing.
+    mode_ = is_indented ? Mode::None : Mode::Other;
+    block_ = words.peek();
+    if (is_denied) return denial(words);
+    if (!words.accept(harmless) && !words.accept(harmless_below)) command(words, line);
+  }
+
+  Configuration take() {
+    for (const Statement& line : of_named_interfaces_)
+      import_.read(line.source, line.text, [&] { set_by_name(line); });
+    return std::move(config);
+  }
+
+  Configuration config;
+
+private:
+  enum class Mode : uint8_t { None, Interface, Object, Other };
+
+  /// Whether the line is a command of its own however far it is indented.
+  bool belongs_to_no_block(const Words& words) const {
+    return is_among(words.peek(), "access-list access-group route static global object object-group "
+                                  "same-security-traffic nameif") ||
+           (is_among(words.peek(), "interface nat") && block_ != "vpn");
+  }
+
+  void denial(Words& words) {
+    if (words.accept("sysopt") && words.accept("connection") && words.accept("permit-vpn permit-ipsec"))
+      config.permits_vpn = false;
+    if (is_among(words.peek(), "access-list access-group nat static global route object object-group "
+                               "interface same-security-traffic"))
+      refuse("Clew reads saved configurations, not changes to them");
+  }
+
+  void command(Words& words, const Statement& line) {
+    const string_view first = words.take(), second = words.peek();
+    if (first == "hostname")
+      config.name = words.take();
+    else if (first == "name")
+      config.names[words.peek(1)] = second;
+    else if (first == "interface")
+      open_interface(words, line.source);
+    else if (first == "object" || first == "object-group")
+      open_object(words);
+    else if (first == "access-list")
+      config.access_lists[second].push_back(line);
+    else if (first == "access-group")
+      config.access_groups.push_back(line);
+    else if (first == "route" || (first == "ipv6" && second == "route"))
+      config.routes.push_back(line);
+    else if (first == "ipv6" && second == "access-list")
+      config.access_lists[words.peek(1)].push_back(line);
+    else if (is_among(first, "nat static global"))
+      config.nat.push_back(line), mode_ = Mode::None;
+    else if (first == "nat-control")
+      config.requires_nat = true;
+    else if (first == "same-security-traffic")
+      (words.peek(1).starts_with("intra") ? config.permits_hairpin : config.permits_same_level) = true;
+    else if (first == "router" || (first == "ipv6" && second == "router"))
+      config.routing_protocol = line.source;
+    else if (first == "firewall" && second == "transparent")
+      config.is_transparent = true;
+    else if (first == "crypto" && second == "map")
+      config.crypto_maps.push_back(line);
+    else if (first == "crypto" && second == "dynamic-map")
+      config.remote_access = line.source;
+    else if (is_among(first, "ssh telnet http icmp snmp-server dhcpd crypto") ||
+             (first == "ipv6" && second == "icmp"))
+      config.services.push_back(line);
+    else if (first == "mtu" || (first == "ip" && is_among(second, "verify address")))
+      of_named_interfaces_.push_back(line);
+    else if (first == "nameif")
+      name_interface(words, line.source);
+    else if (first == "filter" || first == "dynamic-filter" || (first == "ip" && second == "audit") ||
+             words.peek(1) == "shun")
+      config.deep_filter = line.source;
+    else if (!is_among(first, "webvpn group-policy policy-map service-policy threat-detection sysopt") &&
+             !(is_among(first, "ip ipv6") && is_among(second, "local neighbor")))
+      refuse("Clew does not model this command");
+  }
+
+  Interface& hardware(string_view name, Source source) {
+    const std::string full = full_interface_name(name);
+    const auto found = std::find_if(config.interfaces.begin(), config.interfaces.end(),
+                                    [&](const Interface& each) { return each.hardware == full; });
+    return found != config.interfaces.end() ? *found
+                                            : config.interfaces.emplace_back(Interface{full, source});
+  }
+
+  void open_interface(Words& words, Source source) {
+    std::string name(words.take());
+    if (name.find_first_of("0123456789") == name.npos) name += words.take();
+    if (is_among(name.substr(0, 3), "Tun tun vni")) {
+      mode_ = Mode::Other;
+      refuse("Clew does not model tunnel interfaces");
+    }
+    Interface& interface = hardware(name, source);
+    interface.is_shut |= words.peek(1) == "shutdown";
+    interface_ = interface.hardware;
+    mode_ = Mode::Interface;
+  }
+
+  /// A PIX's `nameif ethernet0 outside security0`.
+  void name_interface(Words& words, Source source) {
+    Interface& interface = hardware(words.take(), source);
+    interface.name = words.take();
+    const string_view level = words.take();
+    interface.security_level = number_in(level.substr(level.starts_with("security") ? 8 : 0), 7);
+  }
+
+  void set_by_name(const Statement& line) {
+    Words words(line.text);
+    if (words.accept("mtu")) {
+      // An interface that has lost its name keeps this line.
+      const string_view name = words.take();
+      for (Interface& interface : config.interfaces)
+        if (interface.name == name) interface.mtu = number_in(words.peek(), 16);
+    } else if (words.take(); words.accept("address")) {
+      if (config.is_transparent) return;
+      address_of(config.interfaces[config.interface(words.take())], words, line);
+    } else {
+      config.interfaces[config.interface(words.peek(3))].verifies_source = true;
+    }
+  }
+
+  void address_of(Interface& interface, Words& words, const Statement& line) {
+    if (words.accept("dhcp pppoe")) {
+      interface.is_dynamic = true;
+      return;
+    }
+    Prefix own = config.address(words.take());
+    const auto mask = parse_ipv4(words.peek());
+    own.length = mask                       ? length_of_mask(*mask)
+                 : own.address < 0x80000000 ? 8
+                 : own.address < 0xc0000000 ? 16
+                                            : 24;
+    interface.addresses.insert(interface.addresses.begin(), own);
+    interface.source = line.source;
+  }
+
+  bool in_interface(Words& words, bool is_denied, const Statement& line) {
+    const string_view first = words.peek(), second = words.peek(1);
+    const bool is_address = is_among(first, "ip ipv6") && is_among(second, "address enable nd ospf") &&
+                            (is_denied || first == "ipv6" || !is_name(words.peek(2)));
+    if (!is_address && !is_among(first, of_interfaces) && !is_among(first, interface_trivia) &&
+        !(first == "nameif" && words.peek(2).empty()) && first != "forward")
+      return false;
+    Interface& interface = hardware(interface_, line.source);
+    words.take();
+    if (first == "forward" && is_denied) refuse("Clew does not model restricted VLANs");
+    if (is_among(first, "shutdown shut")) interface.is_shut = !is_denied;
+    if (first == "management-only") interface.is_management_only = !is_denied;
+    if (is_denied) return true;
+    if (first == "nameif") interface.name = words.take();
+    if (first == "security-level") interface.security_level = words.number(7);
+    if (first == "bridge-group") interface.bridge_group = words.number(8);
+    if (first == "channel-group") interface.carries = {{"Port-channel" + std::string(words.take()), 0}};
+    if (first == "switchport") switch_port(interface, words);
+    if (first == "ip" && words.accept("address")) address_of(interface, words, line);
+    if (first == "ipv6" && words.accept("address") && !words.accept("autoconfig dhcp"))
+      interface.addresses.push_back(prefix_in(words.take()));
+    if (first == "member-interface") hardware(words.take(), line.source).carries = {{interface_, 0}};
+    if (first == "vlan") {
+      const unsigned tag = interface.vlan = words.number(12);
+      hardware(interface_.substr(0, interface_.find('.')), line.source).carries.emplace_back(interface_, tag);
+    }
+    return true;
+  }
+
+  bool is_name(string_view word) const {
+    return std::any_of(config.interfaces.begin(), config.interfaces.end(),
+                       [&](const Interface& each) { return !word.empty() && each.name == word; });
+  }
+
+  static void switch_port(Interface& interface, Words& words) {
+    if (words.done() || words.accept("mode monitor")) return;
+    const bool is_tagged = !words.accept("access") && (words.expect("trunk"), words.take() != "native");
+    words.expect("vlan vlans");
+    for (const string_view item : split(words.take(), ","))
+      for (unsigned tag = number_in(item.substr(0, item.find('-')), 12);
+           tag <= number_in(item.substr(item.find('-') + 1), 12); ++tag)
+        interface.carries.emplace_back("Vlan" + std::to_string(tag), is_tagged ? tag : 0);
+  }
+
+  void open_object(Words& words) {
+    words.accept("group");
+    const string_view kind = words.take();
+    object_ = &config.objects[words.take()];
+    object_->kind = kind;
+    if (!words.done()) object_->protocol = words.take();
+    mode_ = Mode::Object;
+  }
+
+  bool in_object(Words& words, const Statement& line) {
+    if (words.peek() == "nat") {
+      // Other kinds of NAT have "source" there, or a number.
+      const size_t mode = words.peek(1).starts_with('(') ? (words.peek(1).ends_with(')') ? 2 : 3) : 1;
+      if (!is_among(words.peek(mode), "static dynamic")) return false;
+      object_->nat = line;
+    } else if (is_among(words.peek(), of_objects) &&
+               (words.peek() != "service" || object_->kind == "service")) {
+      if (is_among(words.peek(), "host subnet range fqdn service")) object_->members.clear();
+      object_->members.push_back(line);
+    } else if (words.peek() != "description") {
+      return false;
+    }
+    return true;
+  }
+
+  /// The few lines of other blocks that matter.
+  void in_block(Words& words, bool is_denied, const Statement& line) {
+    if (is_denied) return;
+    const string_view first = words.take();
+    if (first == "class") class_ = words.peek();
+    if (first == "inspect" && words.peek() == "icmp" && words.peek(1).empty()) config.inspects_icmp = true;
+    if (first == "vpn-filter" && words.peek() == "value") config.vpn_filter = line.source;
+    if (first == "enable" && block_ == "webvpn")
+      config.remote_access = line.source, config.services.push_back(line);
+    if (is_among(first, "police ips csc cxsc sfr drop drop-connection reset"))
+      config.deep_filter = line.source;
+    if (first != "set" || !words.accept("connection")) return;
+    if (words.accept("decrement-ttl")) {
+      if (class_ != "class-default") refuse("Clew lowers the TTL only for class-default");
+      config.lowers_ttl = true;
+    } else if (words.accept("advanced-options")) {
+      if (words.peek().ends_with("state-bypass"))
+        refuse("Clew does not model the bypass of connection state");
+    } else if (words.peek().ends_with("-max")) {
+      config.deep_filter = line.source;
+    }
+  }
+
+  Import& import_;
+  Mode mode_ = Mode::None;
+  std::string interface_;
+  Object* object_ = nullptr;
+  string_view block_, class_;
+  std::vector<Statement> of_named_interfaces_;
+};
+
+} // namespace
+
+size_t Configuration::interface(string_view wanted) const {
+  for (size_t index = 0; index < interfaces.size(); ++index)
+    if (const string_view own = interfaces[index].name;
+        !own.empty() && own.size() == wanted.size() &&
+        strncasecmp(own.data(), wanted.data(), own.size()) == 0)
+      return index;
+  refuse_word(wanted, "the name of an interface");
+}
+
+const Object& Configuration::object(string_view wanted) const {
+  const auto found = objects.find(wanted);
+  if (found == objects.end()) refuse_word(wanted, "an object or a group that the file defines");
+  return found->second;
+}
+
+Prefix Configuration::address(string_view word) const {
+  const auto named = names.find(word);
+  return prefix_in(named == names.end() ? word : named->second);
+}
+
+Configuration read_configuration(Import& import, const Text& text) {
+  text.capture->unwrap(*text.section, starts_statement);
+  Reader reader(import);
+  reader.config.name = text.section->host.empty() ? std::filesystem::path(text.file_name()).stem().string()
+                                                  : text.section->host;
+  reader.config.source = text.source(text.section->lines[0]);
+  for (const Line& line : text.section->lines) {
+    if (const size_t at = line.text.find(" Version "); at == 3)
+      reader.config.has_old_nat = line.text.substr(12, 3) < "8.3" && std::isdigit(uint8_t(line.text[12]));
+    import.read(text.source(line), line.text, [&] { reader.read({line.text, text.source(line)});
+  });
+}
+return reader.take();
+} // namespace clew::net::asa
+
+} // namespace clew::net::asa

@@ -1,0 +1,42 @@
+// The stages that an ASA takes a packet through, as code for one family.
+#pragma once
+
+#include "net/import/asa/nat.h"
+#include "net/models/connections.h"
+
+namespace clew::net::asa {
+
+/// Private metadata. Interfaces are counted from 1, and 0 is none.
+inline const Field in_interface = local("in_interface", 16), out_interface = local("out_interface", 16);
+/// One more than the index of the translation that gave the packet its real destination.
+inline const Field untranslated_by = local("untranslated_by", 32);
+inline const Field is_from_vpn = local("is_from_vpn", 1);
+
+struct Context {
+  /// Whether `field` is the interface, or a member of it if it is a bridge. None is any.
+  Expr is_interface(const Field& field, std::optional<size_t> interface) const;
+  void read(const Statement& line, const std::function<void(Words&)>& read) const;
+
+  Resolver& resolver;
+  const Configuration& config;
+  const Family& family;
+  const std::vector<Translation>& translations;
+  Connections connections;
+};
+
+/// The bridge that the interface is a member of, or else the interface.
+size_t routed_interface(const Configuration& config, size_t interface);
+
+struct Routing {
+  /// Sets `out_interface` unless NAT has, and the next hop.
+  Code forward;
+  /// Drops a packet whose source is not behind the interface that it came by, where that is asked for.
+  Code verify_source;
+};
+Routing routing(const Context& context);
+
+/// Gives the packet its real destination, and perhaps its way out.
+Code translate_destination(const Context& context);
+Code translate_source(const Context& context);
+
+} // namespace clew::net::asa
