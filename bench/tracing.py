@@ -42,7 +42,9 @@ def bench_blocks(clew: str, scratch: Path) -> None:
         trace = [clew, "trace", "kernels", "-o", "out/trace", "--format"]
         coverage = best([*trace, "drcov", "--", kernel], scratch).seconds
         compact = best([*trace, "compact", "--", kernel], scratch).seconds
-        print(f"{kernel:20} {plain:8.2f} {compact / plain:7.2f}x {output_size(scratch)} {coverage / plain:7.2f}x")
+        print(
+            f"{kernel:20} {plain:8.2f} {compact / plain:7.2f}x {output_size(scratch)} {coverage / plain:7.2f}x"
+        )
 
 
 def bench_instructions(clew: str, scratch: Path, dynamorio: Path | None) -> None:
@@ -54,7 +56,13 @@ def bench_instructions(clew: str, scratch: Path, dynamorio: Path | None) -> None
         "Clew, compact": [*ours, "--format", "compact", "--"],
         "Clew, Tenet": [*ours, "--format", "tenet", "--"],
         "qemu-user, blocks": ["qemu-x86_64", "-d", "exec,nochain", "-D", "out/trace", gzip],
-        "Valgrind, blocks": ["valgrind", "--tool=lackey", "--trace-superblocks=yes", "--log-file=out/trace", gzip],
+        "Valgrind, blocks": [
+            "valgrind",
+            "--tool=lackey",
+            "--trace-superblocks=yes",
+            "--log-file=out/trace",
+            gzip,
+        ],
     }
     # Its samples write beside their library.
     for sample in ("simple", "x86_text", "x86_binary") if dynamorio else ():

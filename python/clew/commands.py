@@ -82,7 +82,11 @@ def _option_words(command: str, options: Mapping[str, object]) -> Iterator[bytes
 
 
 def _perform(
-    command: str, path: Text | list[Text], args: Sequence[Text], options: Mapping[str, object], stdin: bytes = b""
+    command: str,
+    path: Text | list[Text],
+    args: Sequence[Text],
+    options: Mapping[str, object],
+    stdin: bytes = b"",
 ) -> tuple[Any, str]:
     if isinstance(args, str | bytes):
         raise TypeError("args is a list of the program's arguments")

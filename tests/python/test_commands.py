@@ -120,6 +120,20 @@ class Commands(unittest.TestCase):
             done = python("-c", script, CRACKME, str(delay / 1000))
             self.assertEqual((done.returncode, done.stderr), (0, ""))
 
+    def test_trace_stability_and_compare(self):
+        program = build(HERE.parent.parent / "examples/late_binding.c", "-O1 -g")
+        result = clew.stability(program, function="print_me")
+        (cause,), (found,) = result.causes, result.divergences
+        self.assertEqual(
+            (bool(result), cause.name, cause.writer.function), (False, "cached_length", "print_me")
+        )
+        self.assertTrue(clew.stability(program, function="print_me", **cause.fix))
+        calls = clew.trace(
+            program, function="print_me", split=True, module=program.name, env={"LD_BIND_NOW": 1}
+        )
+        self.assertIn(b"Print me", calls.output)
+        self.assertEqual([other.branch for other in clew.compare(*calls.files).divergences], [found.branch])
+
     def test_the_stub_lists_the_options(self):
         keywords = {}
         for node in ast.parse(Path(clew.__file__).with_name("_options.pyi").read_text()).body:

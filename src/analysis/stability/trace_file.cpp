@@ -208,7 +208,8 @@ void TraceFile::find_stubs() {
   std::vector<bool> is_inside(code_.size());
   for (const Instruction& one : code_) {
     if (one.kind == Transfer::Call) calls.insert(one.address);
-    if (one.onward != none && !one.opcode.starts_with("endbr")) is_inside[one.onward] = true;
+    if (one.onward != none && !one.opcode.starts_with("endbr") && one.opcode != "push")
+      is_inside[one.onward] = true;
   }
   for (const auto& [from, to] : jumps_)
     if (code_[from].kind == Transfer::Return) returns.insert(code_[to].address);
