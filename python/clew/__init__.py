@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from clew import claripy as claripy
     from clew import exploration_techniques as exploration_techniques
+    from clew import net as net
     from clew import results as results
     from clew import sim_options as sim_options
     from clew import storage as storage

@@ -126,7 +126,7 @@ private:
       report.status = negative;
     if ((status == "unknown" || status == "incomplete") && !options_.allows_incomplete)
       report.status = incomplete;
-    if (options_.json) report.json = net::to_json(network_, result);
+    report.json = net::to_json(network_, result);
     if (!options_.json || !options_.page.empty()) report.text = net::to_text(network_, result, style...);
     if (!options_.pcap.empty()) write_file(options_.pcap, net::to_pcap(examples_));
     if (!options_.page.empty())

@@ -53,11 +53,13 @@ const std::vector<Graph::Id>& Graph::targets(Id id, Edge& edge) {
     std::erase_if(slots, [](const Slot& slot) { return slot.kind == Slot::Kind::Symbols; });
     store = interpreter_.stores.add(slots);
   }
+  // A falling TTL ends by itself.
+  const uint32_t depth = spent(store) > spent(nodes[id].store) ? 0 : nodes[id].depth + 1;
   if (edge.status == State::Status::Jumped)
-    edge.targets.push_back(arrival(edge.port, store, nodes[id].depth + 1));
+    edge.targets.push_back(arrival(edge.port, store, depth));
   else
     for (const PortId peer : interpreter_.network.ports[edge.port].links)
-      edge.targets.push_back(arrival(peer, store, nodes[id].depth + 1));
+      edge.targets.push_back(arrival(peer, store, depth));
   return edge.targets;
 }
 
@@ -65,8 +67,7 @@ void Graph::offer(Id id, Bdd packets) {
   Arrival& at = arrivals[id];
   if (at.waiting == Bdd::Empty) {
     const StoreId store = nodes[at.node].store;
-    queues_[options_.merges_ttls ? count_at(interpreter_.stores[store], {.kind = Slot::Kind::Spent}) : 0]
-        .push_back(id);
+    queues_[options_.merges_ttls ? spent(store) : 0].push_back(id);
   }
   at.waiting = interpreter_.space.bdds.either(at.waiting, packets);
 }

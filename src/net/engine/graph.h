@@ -57,6 +57,9 @@ public:
 
 private:
   Id node(PortId port, StoreId store, uint32_t depth);
+  uint32_t spent(StoreId store) const {
+    return count_at(interpreter_.stores[store], {.kind = Slot::Kind::Spent});
+  }
   void offer(Id arrival, Bdd packets);
 
   Interpreter& interpreter_;

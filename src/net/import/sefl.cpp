@@ -55,6 +55,7 @@ private:
 
   Code statement() {
     const Source source = here();
+    if (scan.sees("{")) return body();
     if (scan.takes("if")) return conditional(source);
     if (scan.takes("lookup")) return table();
     if (scan.takes("for")) return loop();
