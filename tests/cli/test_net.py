@@ -132,7 +132,8 @@ class Properties(NetCase):
 
     def test_a_port_collision_between_flows(self):
         policy = (
-            "isolated from n:in to n:out where ip.proto == udp then from n:in to n:out where ip.proto == udp && "
+            "isolated from n:in to n:out where ip.proto == udp "
+            "then from n:in to n:out where ip.proto == udp && ip.src in 10.0.0.0/8 && "
             "ip.src != in1.ip.src && ip.dst == in1.ip.dst && l4.dst == in1.l4.dst arrives l4.src == out1.l4.src"
         )
         self.assert_rulings(folder(NAT.format("unique=true")), [policy], [])

@@ -19,31 +19,28 @@ std::string access_problem(const Slots& slots, const Field& field, BoxId box) {
 }
 
 Word Evaluator::read(const Field& field) {
-  const Slot* slot = find_field(slots_, field, box_);
+  const Slot* slot = find_field(slots_, field, visit_.box);
   if (slot && slot->value != Slot::unassigned) return slot->value;
   const bool is_header = field.space == Field::Space::Header;
   if (unsafe == Bdd::Empty && (is_header || absent == Bdd::Empty))
-    problem = access_problem(slots_, field, box_);
+    problem = access_problem(slots_, field, visit_.box);
   Bdd& packets = is_header ? unsafe : absent;
   packets = space_.bdds.either(packets, ~(is_header ? absent : unsafe));
   return space_.number(0, field.width);
 }
 
 Word Evaluator::new_symbol(const Field& field) {
-  Slot count{.kind = Slot::Kind::Symbols, .owner = box_, .key = static_cast<int32_t>(field.name)};
-  count.value = std::max(count_at(slots_, count), count_at(counts, count)) + 1;
-  put(counts, count);
-  const bool is_input = box_ == Slot::everyone;
-  const std::string name = (is_input ? "" : network_.boxes[box_].name + '.') + name_of(field.name);
-  return space_.symbol(count.value == 1 ? name : fmt::format("{}#{}", name, count.value), field.width,
-                       field.notation, is_input);
+  std::string name = visit_.prefix + name_of(field.name);
+  if (const uint32_t count = ++visit_.symbols[field.name]; count > 1) name += fmt::format("#{}", count);
+  if (visit_.number > 1) name += fmt::format("@{}", visit_.number);
+  return space_.symbol(name, field.width, field.notation, visit_.box == Slot::everyone);
 }
 
 Bdd Evaluator::test(const Expr& condition) {
   const std::vector<Expr>& operands = condition->operands;
   switch (condition->kind) {
   case Kind::Exists: {
-    const Slot* slot = find_field(slots_, condition->field, box_);
+    const Slot* slot = find_field(slots_, condition->field, visit_.box);
     return slot && slot->value != Slot::unassigned ? Bdd::All : Bdd::Empty;
   }
   case Kind::Masked: return space_.masked(value(operands[0]), condition->number, condition->mask);

@@ -6,11 +6,17 @@
 
 namespace clew::net {
 
+/// The box that packets are in. Symbols are named after it, so two snapshots make the same ones.
+struct Visit {
+  BoxId box = Slot::everyone;
+  std::string prefix;
+  uint32_t number = 1;                  ///< among the visits of this path to the box that made symbols
+  std::map<uint32_t, uint32_t> symbols; ///< how many of each name it has made
+};
+
 class Evaluator {
 public:
-  /// `box` is `Slot::everyone` outside any box.
-  Evaluator(Space& space, const Network& network, const Slots& slots, BoxId box)
-      : space_(space), network_(network), slots_(slots), box_(box) {}
+  Evaluator(Space& space, const Slots& slots, Visit& visit) : space_(space), slots_(slots), visit_(visit) {}
 
   Word value(const Expr& expr);
   Bdd test(const Expr& condition);
@@ -18,17 +24,15 @@ public:
   /// The packets for which something was read that is not there, and so the result means nothing.
   Bdd unsafe = Bdd::Empty, absent = Bdd::Empty;
   std::string problem;
-  /// The counts of the symbols that were made, to be put in the store.
-  Slots counts;
 
 private:
   Word read(const Field& field);
   Word new_symbol(const Field& field);
 
   Space& space_;
-  const Network& network_;
+
   const Slots& slots_;
-  BoxId box_;
+  Visit& visit_;
 };
 
 /// Why `field` cannot be accessed.

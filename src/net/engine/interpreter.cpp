@@ -14,7 +14,7 @@ using Status = State::Status;
 
 // A packet that goes round a loop may gain a header or a symbol each time.
 constexpr size_t most_slots = 512;
-constexpr uint32_t most_symbols = 32, most_output_ports = 16;
+constexpr uint32_t most_visits = 32, most_output_ports = 16;
 
 } // namespace
 
@@ -54,18 +54,31 @@ void Interpreter::merge(States& states, size_t first) {
   states.resize(last + 1);
 }
 
-void Interpreter::count_symbols(const Slots& counts, State& state, States& out) {
-  if (counts.empty()) return;
-  Slots slots = stores[state.store];
-  for (const Slot& count : counts) put(slots, count);
-  state.store = stores.add(slots);
-  if (std::ranges::max(counts, {}, &Slot::value).value <= most_symbols) return;
-  end(state, Fate::Cut, name_id(fmt::format("a box made over {} symbols of one name", most_symbols)), out);
-  state.set = Bdd::Empty;
+void Interpreter::begin_visit(BoxId box, StoreId store) {
+  visit_ = {box, box == Slot::everyone ? "" : network.boxes[box].name + '.',
+            count_at(stores[store], {.kind = Slot::Kind::Symbols, .owner = box}) + 1};
+}
+
+void Interpreter::end_visit(States& states) {
+  if (visit_.symbols.empty()) return;
+  for (State& state : states) {
+    Slots slots = stores[state.store];
+    put(slots, {.kind = Slot::Kind::Symbols, .owner = visit_.box, .value = visit_.number});
+    state.store = stores.add(slots);
+    if (visit_.number <= most_visits) continue;
+    state = {Status::Ended,
+             Fate::Cut,
+             true,
+             no_port,
+             name_id(fmt::format("it chose values for one packet over {} times", most_visits)),
+             state.store,
+             state.trail,
+             state.set};
+  }
 }
 
 std::vector<Word> Interpreter::operands_of(const Instruction& code, State& state, States& out) {
-  Evaluator evaluator(space, network, stores[state.store], box_);
+  Evaluator evaluator(space, stores[state.store], visit_);
   std::vector<Word> words;
   for (const auto* list : {&code.keys, &code.values})
     for (const Expr& expr : *list) words.push_back(evaluator.value(expr));
@@ -75,7 +88,7 @@ std::vector<Word> Interpreter::operands_of(const Instruction& code, State& state
     end(faulty, Fate::Fault, name_id(evaluator.problem), out);
     state.set = space.bdds.without(state.set, bad);
   }
-  count_symbols(evaluator.counts, state, out);
+
   return words;
 }
 
@@ -94,24 +107,25 @@ std::string Interpreter::change(const Instruction& code, const std::vector<Word>
   if (code.kind == Kind::Remember) {
     std::vector<Word> entry{static_cast<Word>(code.keys.size())};
     entry.insert(entry.end(), operands.begin(), operands.end());
-    const Slot added{.kind = Slot::Kind::Memory, .owner = box_, .key = key, .value = entries_.add(entry)};
+    const Slot added{
+        .kind = Slot::Kind::Memory, .owner = visit_.box, .key = key, .value = entries_.add(entry)};
     std::erase_if(
         slots, [&](const Slot& slot) { return slot.place() == added.place() && slot.value == added.value; });
     push(slots, added);
     return "";
   }
   const Field& field = code.fields[0];
-  std::optional<Slot> place = slot_for(slots, field, box_);
-  if (!place) return access_problem(slots, field, box_);
+  std::optional<Slot> place = slot_for(slots, field, visit_.box);
+  if (!place) return access_problem(slots, field, visit_.box);
   const bool is_header = field.space == Field::Space::Header;
   if (code.kind == Kind::Allocate) {
     if (is_header && overlaps(slots, *place)) return name_of(field.name) + " overlaps another field";
     push(slots, *place);
     return "";
   }
-  const Slot* found = find_field(slots, field, box_);
+  const Slot* found = find_field(slots, field, visit_.box);
   if (!found && (is_header || code.kind == Kind::Deallocate || !frames_at(slots, *place).empty()))
-    return access_problem(slots, field, box_);
+    return access_problem(slots, field, visit_.box);
   if (code.kind == Kind::Deallocate) return slots.erase(slots.begin() + (found - slots.data())), "";
   place->value = operands[0];
   if (lowers_ttl(code)) {
@@ -140,8 +154,8 @@ void Interpreter::run_steps(std::span<const Code> steps, State state, States& ou
 }
 
 void Interpreter::run_table(const Instruction& code, State state, States& out) {
-  const Classes& result = tables_.classify(code, stores[state.store], box_);
-  count_symbols(result.counts, state, out);
+  const Classes& result = tables_.classify(code, stores[state.store], visit_);
+
   decide(state, {}, &result);
   for (const auto& [action, set] : result.classes) {
     State part = state;
@@ -156,7 +170,7 @@ void Interpreter::run_for(const Instruction& code, State state, States& out) {
   const Slots& slots = stores[state.store];
   std::multimap<std::string, Code> bodies;
   for (const Slot& slot : slots) {
-    if (slot.kind != Slot::Kind::Metadata || (slot.owner != Slot::everyone && slot.owner != box_) ||
+    if (slot.kind != Slot::Kind::Metadata || (slot.owner != Slot::everyone && slot.owner != visit_.box) ||
         &frames_at(slots, slot).back() != &slot ||
         fnmatch(name_of(code.name).c_str(), name_of(slot.name).c_str(), 0) != 0)
       continue;
@@ -174,8 +188,8 @@ void Interpreter::run_for(const Instruction& code, State state, States& out) {
 void Interpreter::run_recall(const Instruction& code, State state, States& out) {
   const std::vector<Word> keys = operands_of(code, state, out);
   const Slots& slots = stores[state.store];
-  const auto frames =
-      frames_at(slots, {.kind = Slot::Kind::Memory, .owner = box_, .key = static_cast<int32_t>(code.name)});
+  const auto frames = frames_at(
+      slots, {.kind = Slot::Kind::Memory, .owner = visit_.box, .key = static_cast<int32_t>(code.name)});
   for (auto frame = frames.rbegin(); frame != frames.rend() && state.set != Bdd::Empty; ++frame) {
     const std::vector<Word>& entry = entries_[frame->value];
     // An entry of another shape, such as an IPv6 flow among IPv4 ones, has other keys.
@@ -283,21 +297,23 @@ void Interpreter::run_output(State state, unsigned depth, States& out) {
 
 States Interpreter::cross(PortId port, StoreId store, Bdd set) {
   space.bdds.poll();
-  box_ = network.ports[port].box;
+  begin_visit(network.ports[port].box, store);
   States inside, out;
   run(network.ports[port].input.get(),
-      {.may_return = network.boxes[box_].hairpins, .store = store, .set = set}, inside);
+      {.may_return = network.boxes[visit_.box].hairpins, .store = store, .set = set}, inside);
   merge(inside, 0);
   for (const State& state : inside) run_output(state, 0, out);
   merge(out, 0);
   std::erase_if(out, [&](const State& state) { return !space.is_possible(state.set); });
+  end_visit(out);
   return out;
 }
 
 States Interpreter::run_outside(const Code& code, StoreId store, Bdd set) {
-  box_ = Slot::everyone;
+  begin_visit(Slot::everyone, store);
   States out;
   run(code.get(), {.store = store, .set = set}, out);
+  end_visit(out);
   return out;
 }
 
@@ -305,7 +321,7 @@ StoreId Interpreter::ageless(StoreId store) {
   if (const auto found = ageless_.find(store); found != ageless_.end()) return found->second;
   Slots slots = stores[store];
   std::erase_if(slots, [](const Slot& slot) {
-    return slot.kind == Slot::Kind::Spent || (slot.width == 8 && is_ttl(slot.name));
+    return slot.kind >= Slot::Kind::Symbols || (slot.width == 8 && is_ttl(slot.name));
   });
   return ageless_[store] = stores.add(slots);
 }

@@ -41,7 +41,7 @@ public:
   /// Runs code that belongs to no box.
   States run_outside(const Code& code, StoreId store, Bdd set);
 
-  /// Without what counts how far the TTL has fallen.
+  /// Without the TTLs, and what counts hops and visits.
   StoreId ageless(StoreId store);
 
   Space& space;
@@ -61,14 +61,15 @@ private:
   std::string change(const Instruction& code, const std::vector<Word>& operands, Slots& slots);
   /// The keys, then the values. Ends the packets for which one cannot be read, and takes them from `state`.
   std::vector<Word> operands_of(const Instruction& code, State& state, States& out);
-  void count_symbols(const Slots& counts, State& state, States& out);
+  void begin_visit(BoxId box, StoreId store);
+  void end_visit(States& states);
   void end(State state, Fate fate, uint32_t reason, States& out) const;
   void decide(State& state, Source source, const Classes* table);
   void merge(States& states, size_t first);
 
   Tables tables_;
   std::vector<Bdd> cuts_;
-  BoxId box_ = Slot::everyone;
+  Visit visit_;
   Interner<Word> entries_;
   std::map<std::tuple<const Instruction*, uint32_t, uint32_t, unsigned>, Code> bodies_;
   std::unordered_map<StoreId, StoreId> ageless_;

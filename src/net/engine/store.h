@@ -13,7 +13,7 @@ struct Slot {
     Metadata, ///< `key` is a name
     Tag,      ///< `value` is a bit position
     Memory,   ///< `value` numbers a list: how many keys, the keys, the values
-    Symbols,  ///< `value` is how many of that name the box has made
+    Symbols,  ///< `value` is on how many visits the box has made symbols
     Spent     ///< `value` is how far the TTL has fallen
   };
   static constexpr uint32_t unassigned = ~uint32_t{0}, everyone = ~uint32_t{0};

@@ -131,9 +131,9 @@ Source Classes::source_for(const Space& space, const Assignment& packet) const {
   return row ? row->source : Source();
 }
 
-void Tables::split_rules(Classes& result, const Slots& slots, BoxId box) {
+void Tables::split_rules(Classes& result, const Slots& slots, Visit& visit) {
   const Instruction& table = *result.table;
-  Evaluator evaluator(space_, network_, slots, box);
+  Evaluator evaluator(space_, slots, visit);
   Actions actions;
   std::vector<Part> rules, parts;
   for (const Rule& rule : table.rules) {
@@ -151,14 +151,12 @@ void Tables::split_rules(Classes& result, const Slots& slots, BoxId box) {
   first_matches(space_.bdds, rules, parts);
   for (const auto& [action, set] : parts)
     if (!is_of_no_interest(actions.codes[action])) result.classes.push_back({actions.codes[action], set});
-  result.counts = std::move(evaluator.counts);
 }
 
-void Tables::split_prefixes(Classes& result, const Slots& slots, BoxId box) {
+void Tables::split_prefixes(Classes& result, const Slots& slots, Visit& visit) {
   const Instruction& table = *result.table;
-  Evaluator evaluator(space_, network_, slots, box);
+  Evaluator evaluator(space_, slots, visit);
   result.key = evaluator.value(table.table->key);
-  result.counts = std::move(evaluator.counts);
   if (evaluator.unsafe != Bdd::Empty || evaluator.absent != Bdd::Empty) {
     result.problem = name_id(evaluator.problem);
     return result.classes.push_back({&table, Bdd::All});
@@ -175,7 +173,7 @@ void Tables::split_prefixes(Classes& result, const Slots& slots, BoxId box) {
   for (const auto& [action, set] : trie.parts) result.classes.push_back({actions.codes[action], set});
 }
 
-const Classes& Tables::classify(const Instruction& table, const Slots& slots, BoxId box) {
+const Classes& Tables::classify(const Instruction& table, const Slots& slots, Visit& visit) {
   const auto [entry, is_new] = known_.try_emplace(&table);
   Known& known = entry->second;
   if (is_new) {
@@ -191,13 +189,13 @@ const Classes& Tables::classify(const Instruction& table, const Slots& slots, Bo
   std::vector<Word> key;
   key.reserve(known.reads.size());
   for (const Field& field : known.reads) {
-    const Slot* slot = find_field(slots, field, box);
+    const Slot* slot = find_field(slots, field, visit.box);
     key.push_back(slot ? slot->value : Slot::unassigned);
   }
   const Classes*& cached = known.results[std::move(key)];
   if (cached && !known.makes_symbols) return *cached;
   Classes& result = results_.emplace_back(Classes{&table});
-  table.table ? split_prefixes(result, slots, box) : split_rules(result, slots, box);
+  table.table ? split_prefixes(result, slots, visit) : split_rules(result, slots, visit);
   return *(cached = &result);
 }
 

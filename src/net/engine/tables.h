@@ -28,7 +28,6 @@ struct Classes {
   std::vector<Bdd> matches;   ///< of each rule
   Word key = 0;               ///< of a lookup
   uint32_t problem = 0;
-  Slots counts;
 };
 
 class Tables {
@@ -38,7 +37,7 @@ public:
       : space_(space), network_(network), mode_(mode) {}
 
   /// `table` is `Rules` or `Lookup`.
-  const Classes& classify(const Instruction& table, const Slots& slots, BoxId box);
+  const Classes& classify(const Instruction& table, const Slots& slots, Visit& visit);
 
 private:
   struct Known {
@@ -47,8 +46,8 @@ private:
     std::map<std::vector<Word>, const Classes*> results;
   };
   bool is_of_no_interest(const Instruction* code) const;
-  void split_rules(Classes& result, const Slots& slots, BoxId box);
-  void split_prefixes(Classes& result, const Slots& slots, BoxId box);
+  void split_rules(Classes& result, const Slots& slots, Visit& visit);
+  void split_prefixes(Classes& result, const Slots& slots, Visit& visit);
 
   Space& space_;
   const Network& network_;

@@ -88,7 +88,8 @@ void Session::save_history(Slots& slots, const std::string& prefix) const {
 }
 
 Bdd Session::satisfying(const Expr& condition, StoreId store) {
-  Evaluator evaluator(space, network, interpreter.stores[store], Slot::everyone);
+  Visit outside;
+  Evaluator evaluator(space, interpreter.stores[store], outside);
   const Bdd holds = evaluator.test(sized(condition, 1));
   return space.bdds.without(holds, space.bdds.either(evaluator.unsafe, evaluator.absent));
 }

@@ -39,22 +39,43 @@ struct Space::Decider {
     return terms[set] = result;
   }
 
-  /// Changes `assignment` to a member of `set`, if there is one.
-  bool find(Bdd set, Assignment& assignment) {
+  /// The variables of `set`, and of the definitions that it depends on.
+  Assignment relevant_to(Bdd set) const {
+    Assignment relevant(space.variables());
+    space.bdds.mark_support(set, relevant);
+    for (uint32_t number = relevant.size(); number-- > 0;)
+      if (const auto& definition = space.symbol_of(number).definition; definition && relevant[number])
+        for (const Word operand : {definition->a, definition->b})
+          for (const Bdd bit : space.bits(operand)) space.bdds.mark_support(bit, relevant);
+    return relevant;
+  }
+
+  /// Gives each symbol in turn its value in `wanted` if it can have that, or else one that differs in the
+  /// last bits.
+  void approach(PathCondition& path, const Assignment& wanted, const Assignment& relevant) {
+    constexpr uint64_t conflicts = 1000;
+    for (const Symbol& symbol : space.symbols_) {
+      if (symbol.definition) continue;
+      for (const unsigned spared : {0U, 2U}) {
+        Value agrees = Value::truth(true);
+        for (uint32_t number = symbol.first; number + spared < symbol.first + symbol.width; ++number)
+          if (relevant[number]) agrees = agrees & (wanted[number] ? variable(number) : ~variable(number));
+        if (solver.assume(path, agrees, conflicts) == Verdict::Sat) break;
+      }
+    }
+  }
+
+  /// Whether `set` has a member. With `example`, changes that to one near it.
+  bool find(Bdd set, Assignment* example) {
     PathCondition path;
     const Verdict verdict = solver.assume(path, term(set));
     if (verdict == Verdict::Unknown) throw Stopped(space.stop_.cause());
-    if (verdict == Verdict::Unsat) return false;
-    Assignment relevant(space.variables());
-    space.bdds.mark_support(set, relevant);
-    for (uint32_t number = relevant.size(); number-- > 0;) {
-      if (!relevant[number]) continue;
-      assignment[number] = path.model().get(number) != 0;
-      if (const auto& definition = space.symbol_of(number).definition)
-        for (const Word operand : {definition->a, definition->b})
-          for (const Bdd bit : space.bits(operand)) space.bdds.mark_support(bit, relevant);
-    }
-    space.complete_definitions(assignment);
+    if (verdict == Verdict::Unsat || !example) return verdict == Verdict::Sat;
+    const Assignment relevant = relevant_to(set);
+    approach(path, *example, relevant);
+    for (uint32_t number = 0; number < relevant.size(); ++number)
+      if (relevant[number]) (*example)[number] = path.model().get(number) != 0;
+    space.complete_definitions(*example);
     return true;
   }
 
@@ -82,11 +103,12 @@ bool Space::solve(Bdd set, Assignment* example) {
   const Assignment guess = nearest_usual(set);
   Assignment assignment = guess;
   complete_definitions(assignment);
+  if (example) *example = assignment;
   // One branch is a far smaller question than a whole table, and usually has an answer.
-  const bool is_found = bdds.holds(set, assignment) ||
-                        decider_->find(decider_->branch(set, guess), assignment) ||
-                        decider_->find(set, assignment);
-  if (example) *example = std::move(assignment);
+  const bool is_found =
+      bdds.holds(set, assignment) ||
+      ((!example || bdds.is_huge(set)) && decider_->find(decider_->branch(set, guess), example)) ||
+      decider_->find(set, example);
   return decider_->verdicts[set] = is_found;
 }
 

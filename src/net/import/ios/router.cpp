@@ -31,6 +31,8 @@ Code Router::filter(const std::optional<Use>& use, size_t family) {
       known->second = access_list(*rules, "access list " + use->name);
   if (!known->second)
     import_.assume(use->source, "an access list that is not defined permits all, as in IOS");
+  else
+    import_.network.assume("access lists see the ports of every packet, as if none were a later fragment");
   return known->second ? at(use->source, known->second) : nullptr;
 }
 
