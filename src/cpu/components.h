@@ -2,6 +2,7 @@
 
 #include "cpu/archive.h"
 
+#include <span>
 #include <typeinfo>
 #include <vector>
 
@@ -17,7 +18,7 @@ class Components {
 public:
   template <Component T>
   const T* find() const {
-    for (const Shared<Holder>& holder : holders_)
+    for (const Shared<Holder>& holder : holders())
       if (holder->type == &typeid(T)) return &static_cast<const Held<T>&>(*holder->held).component;
     return nullptr;
   }
@@ -25,15 +26,16 @@ public:
   /// This state's own copy, made by default if there is none. A fork ends the reference's life.
   template <Component T>
   T& edit() {
-    for (Shared<Holder>& holder : holders_)
+    for (Shared<Holder>& holder : holders_.edit())
       if (holder->type == &typeid(T)) return static_cast<Held<T>&>(*holder.edit().held).component;
-    holders_.push_back(Shared<Holder>::make(Held<T>::maker()));
+    holders_.edit().push_back(Shared<Holder>::make(Held<T>::maker()));
     return edit<T>();
   }
 
   template <Component T>
   void erase() {
-    std::erase_if(holders_, [](const Shared<Holder>& holder) { return holder->type == &typeid(T); });
+    if (!find<T>()) return;
+    std::erase_if(holders_.edit(), [](const Shared<Holder>& holder) { return holder->type == &typeid(T); });
   }
 
   void relocate(Relocator& relocator);
@@ -79,7 +81,12 @@ private:
     void serialise(Archive& archive) override { archive.pass(component); }
   };
 
-  std::vector<Shared<Holder>> holders_;
+  using Holders = std::vector<Shared<Holder>>;
+  std::span<const Shared<Holder>> holders() const {
+    return holders_ ? std::span(*holders_) : std::span<const Shared<Holder>>();
+  }
+
+  Shared<Holders> holders_;
 };
 
 } // namespace clew

@@ -34,9 +34,10 @@ public:
   /// For executors, which keep clear of the symbolic slots themselves.
   std::span<uint64_t> words() { return words_; }
 
-  /// Keeps only the words that differ from their initial values. Until `unpack`, there are only copying and
-  /// relocating.
-  void pack();
+  using Template = Shared<std::vector<uint64_t>>;
+  /// Keeps only the words that differ from the template, which it may renew. Until `unpack`, there are only
+  /// copying and relocating.
+  void pack(Template& usual);
   void unpack();
 
   void relocate(Relocator& relocator);
@@ -45,12 +46,12 @@ public:
   void serialise(Archive& archive);
 
 private:
-  bool is_packed() const { return !changed_.empty() || words_.empty(); }
   unsigned width(Slot slot) const { return arch_->slots[slot].width; }
 
   const Arch* arch_ = nullptr;
   std::vector<uint64_t> words_;
   SlotSet symbolic_;
+  Template usual_;  ///< null unless it is packed
   SlotSet changed_; ///< the slots that `words_` has while it is packed
 };
 

@@ -10,11 +10,11 @@ void State::relocate(Relocator& relocator) {
   if (ending) relocator.move(ending->code);
 }
 
-void State::pack(PageTemplates& templates) {
+void State::pack(StateTemplates& templates) {
   if (std::exchange(is_packed, true)) return;
   for (Process& process : processes) {
-    process.memory.pack(templates);
-    for (Thread& thread : process.threads) thread.registers.pack();
+    process.memory.pack(templates.pages);
+    for (Thread& thread : process.threads) thread.registers.pack(templates.registers);
   }
 }
 

@@ -63,6 +63,12 @@ struct ForkPoint {
   bool deferred = false;     ///< whether this side is a remainder that is there only so that nothing is lost
 };
 
+/// What waiting states keep their differences from.
+struct StateTemplates {
+  PageTemplates pages;
+  Registers::Template registers;
+};
+
 struct State {
   /// Only to be loaded into.
   State() = default;
@@ -79,7 +85,7 @@ struct State {
   void relocate(Relocator& relocator);
   void serialise(Archive& archive);
   /// A state that waits keeps differences instead of copies. A machine unpacks it when it enters it.
-  void pack(PageTemplates& templates);
+  void pack(StateTemplates& templates);
   void unpack();
 
   std::vector<Process> processes;

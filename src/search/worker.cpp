@@ -28,6 +28,7 @@ uint64_t Worker::work_done() const { return machine_.work() + 200 * turns_; }
 uint64_t Worker::effort() const { return work_done() + 20 * machine_.solver_stats().simplified; }
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
+  added_.push_back(state.get());
   strategy_->add(std::move(state), has_run);
   ++waiting_;
 }
@@ -96,6 +97,7 @@ void Worker::sample(Cost cost, uint64_t branch, uint64_t amount) {
 
 void Worker::take_turn() {
   std::unique_ptr<State> state = strategy_->take();
+  added_.clear();
   --waiting_;
   const uint64_t start = work_done();
   ++turns_;
@@ -107,7 +109,6 @@ void Worker::take_turn() {
         state->unchecked.is(1) ? std::nullopt : std::optional(state->last_fork.address);
     const uint64_t solved = machine_.solver().stats().work();
     pause = run_state(*state, true);
-    forks_ += machine_.forks().size();
     sample(Cost::Forks, state->last_fork.address, machine_.forks().size());
     sample(Cost::Solving, asked_at.value_or(state->last_fork.address),
            machine_.solver().stats().work() - solved);
@@ -118,6 +119,7 @@ void Worker::take_turn() {
   strategy_->end_turn(*state, work_done() - start);
   paths_ += pause == Pause::Ended;
   if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
+  pack_added();
 }
 
 States Worker::unwrap(Parcel parcel) {
@@ -155,12 +157,11 @@ void Worker::share() {
   team_.hand_over(std::move(parcel));
 }
 
-/// Most states soon run, so only those that are still there now and then are packed.
-void Worker::pack_waiting() {
-  constexpr size_t many = 2000;
-  if (waiting_ < many || forks_ < next_packing_) return;
-  for (State* state : strategy_->states()) state->pack(templates_);
-  next_packing_ = forks_ + many + waiting_ / 4;
+/// While few states wait, each soon runs, and packing would only cost time.
+void Worker::pack_added() {
+  constexpr size_t many = 500;
+  if (waiting_ < many) return;
+  for (State* state : added_) state->pack(templates_);
 }
 
 void Worker::tidy_memory() {
@@ -215,7 +216,6 @@ void Worker::run() {
     while (waiting_ > 0 && !team_.stop.raised() && !team_.is_finished) {
       share_turn();
       share();
-      pack_waiting();
       tidy_memory();
       if (work_done() >= next_publishing_) publish_stats();
       if (const uint64_t work = effort() - work_on_numbers_;

@@ -63,7 +63,7 @@ private:
   States unwrap(Parcel parcel);
   void send_origins();
   void share();
-  void pack_waiting();
+  void pack_added();
   void tidy_memory();
   void report_unfinished();
   void publish_stats();
@@ -75,14 +75,14 @@ private:
   std::optional<Portfolio> portfolio_;
   bool awaits_origins_ = false;
   size_t waiting_ = 0;
-  uint64_t paths_ = 0, turns_ = 0, forks_ = 0;
+  uint64_t paths_ = 0, turns_ = 0;
   uint64_t next_sharing_, next_lull_, next_publishing_ = 0; ///< in work
   size_t next_collection_;                                  ///< in terms
-  uint64_t next_packing_ = 0;                               ///< in forks
 
   uint64_t work_on_numbers_ = 0;        ///< it earns the analysis no lull
   std::array<uint64_t, 2> unsampled_{}; ///< by cost
-  PageTemplates templates_;
+  std::vector<State*> added_;           ///< in this turn
+  StateTemplates templates_;
   uint32_t memory_warnings_ = 0;
 };
 

@@ -11,16 +11,18 @@ struct Place {
 };
 
 /// A term's key is its hash, or after a collision the next that is free.
-Place place_of(const PersistentMap<Constraint>& constraints, Term term) {
-  for (uint64_t key = term->hash;; ++key)
-    if (const Constraint* found = constraints.find(key); !found || found->term == term) return {key, found};
+Place place_of(const PersistentMap<Shared<Constraint>>& constraints, Term term) {
+  for (uint64_t key = term->hash;; ++key) {
+    const Shared<Constraint>* found = constraints.find(key);
+    if (!found || (*found)->term == term) return {key, found ? found->get() : nullptr};
+  }
 }
 
 } // namespace
 
 std::vector<const Constraint*> PathCondition::listed(const Constraints& constraints) {
   std::vector<const Constraint*> all;
-  constraints.for_each([&](const Constraint& constraint) { all.push_back(&constraint); });
+  constraints.for_each([&](const Shared<Constraint>& constraint) { all.push_back(constraint.get()); });
   std::ranges::sort(all, {}, [](const Constraint* constraint) { return constraint->term->index; });
   return all;
 }
@@ -45,7 +47,7 @@ bool PathCondition::narrow(const Constraint& constraint) {
   if (left.empty()) return false;
   if (found && left == found->allowed) return true;
   pins_ += left.is_single() && term->width() > 1;
-  constraints.edit(key) = {term, std::move(left)};
+  constraints.edit(key) = Shared<Constraint>::make(Constraint{term, std::move(left)});
   variable_bits_ |= term->variable_bits;
   if (!term->is_variable()) compound_bits_ |= term->variable_bits;
   version_ = fresh_version();
@@ -60,14 +62,17 @@ std::optional<bool> PathCondition::outcome(Term condition) const {
 
 void PathCondition::note_outcome(Term condition, bool holds) {
   if (condition->is(Op::Not)) return note_outcome(condition->operands[0], !holds);
-  outcomes_.edit(place_of(outcomes_, condition).key) = {condition, NumberSet::only(holds)};
+  outcomes_.edit(place_of(outcomes_, condition).key) =
+      Shared<Constraint>::make(Constraint{condition, NumberSet::only(holds)});
 }
 
 void PathCondition::relocate(Relocator& relocator) {
   model_.relocate(relocator);
   for (Constraints* constraints : {&domains_, &compounds_, &outcomes_})
-    constraints->relocate(relocator,
-                          [&](Constraint& constraint) { constraint.term = relocator.copy(constraint.term); });
+    constraints->relocate(relocator, [&](Shared<Constraint>& shared) {
+      relocator.move(shared,
+                     [&](Constraint& constraint) { constraint.term = relocator.copy(constraint.term); });
+    });
 }
 
 } // namespace clew

@@ -38,7 +38,7 @@ public:
   void relocate(Relocator& relocator);
 
 private:
-  using Constraints = PersistentMap<Constraint>;
+  using Constraints = PersistentMap<Shared<Constraint>>;
   static std::vector<const Constraint*> listed(const Constraints& constraints);
 
   Model model_;

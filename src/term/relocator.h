@@ -25,15 +25,21 @@ public:
   template <class T, class Fix>
   void move(Shared<T>& shared, Fix&& fix) {
     if (!shared) return;
+    once(shared.get(), shared, [&](Shared<T>& copy) { fix(copy.edit()); });
+  }
+
+  /// The same for any counted pointer to `target`. `fix` gets a second owner, to detach and relocate.
+  template <class Pointer, class Fix>
+  void once(const void* target, Pointer& pointer, Fix&& fix) {
     // The original is kept, so that its address cannot be reused while it is a key.
-    using Pair = std::pair<Shared<T>, Shared<T>>;
-    std::any& known = memo(shared.get());
+    using Pair = std::pair<Pointer, Pointer>;
+    std::any& known = memo(target);
     if (!known.has_value()) {
-      Shared<T> copied = Shared<T>::make(*shared);
-      fix(copied.edit());
-      known = Pair(shared, std::move(copied));
+      Pointer copy = pointer;
+      fix(copy);
+      known = Pair(pointer, std::move(copy));
     }
-    shared = std::any_cast<Pair&>(known).second;
+    pointer = std::any_cast<Pair&>(known).second;
   }
 
   /// What has been recorded about `original`, at first nothing. The reference stays valid.

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -86,6 +87,14 @@ class Case(unittest.TestCase):
         self.assertEqual(result["status"], status, result)
         self.assertEqual(done.returncode, {"found": 0, "unreachable": 1, "error": 2, "unknown": 3}[status])
         return result
+
+    def assert_at_time_limit(self, pattern, program, *words):
+        """How far a search gets depends on the machine, so a slow one is given longer."""
+        for seconds in ["1", "5", "25"]:
+            reasons = "\n".join(self.solve("unknown", program, "--timeout", seconds, *words)["reasons"])
+            if re.search(pattern, reasons, re.DOTALL):
+                break
+        self.assertRegex(reasons, re.compile(pattern, re.DOTALL))
 
     def explore(self, program, *words, code=None):
         folder = tempfile.mkdtemp(dir=SCRATCH)

@@ -37,9 +37,8 @@ class Unruly(Case):
             ("fork", "had not yet come to"),
         ]:
             with self.subTest(how):
-                self.assertRegex(
-                    self.reasons(how, "--timeout", "4" if SANITIZED else "1"), f"time limit.*{cause}"
-                )
+                words = ["--find-output", "lucky", "--", how]
+                self.assert_at_time_limit(f"time limit.*{cause}", build("unruly.c"), *words)
         self.assertEqual(
             clew("run", build("unruly.c"), "--timeout", "0.3", "--", "loop", input=b"abc").returncode, 3
         )

@@ -175,10 +175,10 @@ class Directed(Case):
         self.assertIn(b"vault swings", run_answer(program, result["inputs"]).stdout)
 
     def test_a_stuck_search_names_what_forks_most(self):
-        words = ["--stdin", "60", "--find-exit", "42", "--timeout", "1", "--no-merge", "--", "too many"]
-        reasons = "\n".join(self.solve("unknown", build("explosions.c", "-O0 -g"), *words)["reasons"])
-        self.assertRegex(reasons, r"forks were in balance, most often at balance.*explosions.c:1[26]\)")
-        self.assertRegex(reasons, r"the solver's work went into the queries at balance")
+        words = ["--stdin", "60", "--find-exit", "42", "--no-merge", "--", "too many"]
+        forks = r"forks were in balance, most often at balance\S+ \([^)]*explosions.c:1[25]\)"
+        queries = "the solver's work went into the queries at balance"
+        self.assert_at_time_limit(f"{forks}.*{queries}", build("explosions.c", "-O0 -g"), *words)
 
 
 class Explosions(Case):
