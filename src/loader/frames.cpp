@@ -18,7 +18,14 @@ public:
       const int language = dw_.srclang(&unit);
       is_c_ = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
               language == DW_LANG_C11;
+      const size_t first = table_.functions_.size();
+      empty_functions_.clear();
       read_children(unit, nullptr, 0);
+      // A function with no variables to tell by is like the rest of its unit.
+      const auto functions = std::span(table_.functions_).subspan(first);
+      if (functions.size() == empty_functions_.size() ||
+          std::ranges::any_of(functions, &FrameLayout::is_optimised))
+        for (const size_t function : empty_functions_) table_.functions_[function].is_optimised = true;
     }
     if (for_exceptions) dw_.cfi_end(for_exceptions);
   }
@@ -27,7 +34,12 @@ private:
   using Ranges = decltype(FrameVariable::scope);
   struct Scope {
     size_t function;
-    int64_t base; ///< from the canonical frame address
+    int64_t base;            ///< from the canonical frame address
+    unsigned base_operation; ///< the `DW_OP_reg…` that names the base, if it is a register
+    Ranges code;
+  };
+  struct Place {
+    int64_t offset; ///< from the scope's base
     Ranges code;
   };
 
@@ -81,7 +93,27 @@ private:
     if (!offset) return std::nullopt;
     for (const auto& [start, end] : code) table_.code_[end] = {start, table_.functions_.size()};
     table_.functions_.emplace_back();
-    return Scope{table_.functions_.size() - 1, *offset, std::move(code)};
+    return Scope{table_.functions_.size() - 1, *offset, base->atom, std::move(code)};
+  }
+
+  /// Clang lists a small array as a constant until it is stored, and then as lying at the base register.
+  std::optional<Place> listed_place(Dwarf_Die& entry, const Scope& scope) const {
+    Dwarf_Attribute attribute;
+    if (scope.base_operation > DW_OP_reg31 || !dw_.attr(&entry, DW_AT_location, &attribute))
+      return std::nullopt;
+    std::optional<Place> place;
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    Dwarf_Op* operations = nullptr;
+    size_t count = 0;
+    for (ptrdiff_t next = 0;
+         (next = dw_.getlocations(&attribute, next, &base, &start, &end, &operations, &count)) > 0;) {
+      if (count != 1 || operations->atom != scope.base_operation - DW_OP_reg0 + DW_OP_breg0) continue;
+      const auto offset = static_cast<int64_t>(operations->number);
+      if (!place) place = {offset, {}};
+      if (place->offset != offset) return std::nullopt;
+      place->code.emplace_back(start, end);
+    }
+    return place;
   }
 
   void read_variable(Dwarf_Die& entry, const Scope& scope) {
@@ -96,13 +128,16 @@ private:
         (place && place->atom == DW_OP_addr) || dw_.attr(&entry, DW_AT_declaration, &attribute);
     layout.is_optimised = layout.is_optimised || !(is_in_frame || is_elsewhere);
     // A function may walk from one of its parameters to the next.
-    if (!is_in_frame || dw_.tag(&entry) == DW_TAG_formal_parameter ||
-        !dw_.formref_die(dw_.attr_integrate(&entry, DW_AT_type, &attribute), &type) ||
-        dw_.aggregate_size(&type, &size) != 0 || size == 0)
+    if (dw_.tag(&entry) == DW_TAG_formal_parameter ||
+        !dw_.formref_die(dw_.attr_integrate(&entry, DW_AT_type, &attribute), &type))
       return;
+    const std::optional<Place> found = is_in_frame ? Place{static_cast<int64_t>(place->number), scope.code}
+                                       : !place && dw_.tag(&type) == DW_TAG_array_type
+                                           ? listed_place(entry, scope)
+                                           : std::nullopt;
+    if (!found || dw_.aggregate_size(&type, &size) != 0 || size == 0) return;
     const char* name = dw_.formstring(dw_.attr_integrate(&entry, DW_AT_name, &attribute));
-    layout.variables.push_back(
-        {name ? name : "", scope.base + static_cast<int64_t>(place->number), size, scope.code});
+    layout.variables.push_back({name ? name : "", scope.base + found->offset, size, found->code});
   }
 
   /// Variables whose lives do not meet may share a place. In optimised C++ so may temporaries, which DWARF
@@ -110,7 +145,6 @@ private:
   void widen(FrameLayout& layout) const {
     std::vector<FrameVariable>& all = layout.variables;
     std::ranges::stable_sort(all, {}, &FrameVariable::offset);
-    layout.is_optimised = layout.is_optimised || !has_variables_;
     for (size_t first = 0, next = 0; first < all.size(); first = next) {
       const int64_t start = all[first].offset;
       int64_t end = start + 1;
@@ -134,9 +168,10 @@ private:
         const std::optional<Scope> function = open_function(entry);
         if (function) has_variables_ = false;
         read_children(entry, function ? &*function : nullptr, depth + 1);
+        if (function && !has_variables_) empty_functions_.push_back(function->function);
         if (function) widen(table_.functions_[function->function]);
       } else if (scope && (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)) {
-        const Scope inner{scope->function, scope->base, code_of(entry)};
+        const Scope inner{scope->function, scope->base, scope->base_operation, code_of(entry)};
         read_children(entry, &inner, depth + 1);
       } else if (scope && (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)) {
         read_variable(entry, *scope);
@@ -149,8 +184,9 @@ private:
   const Libdw& dw_ = libdw();
   FrameTable& table_;
   std::vector<Dwarf_CFI*> unwinding_;
-  bool is_c_ = false;          ///< the unit
-  bool has_variables_ = false; ///< the function
+  std::vector<size_t> empty_functions_; ///< of the unit
+  bool is_c_ = false;                   ///< the unit
+  bool has_variables_ = false;          ///< the function
 };
 
 FrameTable::FrameTable(const Blob& file) { const Reader reader(*this, DwarfFile(file)); }

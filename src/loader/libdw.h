@@ -32,6 +32,7 @@ struct Libdw {
   CLEW_LIBDW_FUNCTION(formstring)
   CLEW_LIBDW_FUNCTION(formref_die)
   CLEW_LIBDW_FUNCTION(getlocation)
+  CLEW_LIBDW_FUNCTION(getlocations)
   CLEW_LIBDW_FUNCTION(ranges)
   CLEW_LIBDW_FUNCTION(aggregate_size)
   CLEW_LIBDW_FUNCTION(srclang)

@@ -82,6 +82,26 @@ class Checks(Case):
         self.assert_real(self.bug_in("stack_descent"))
         self.assert_real(self.bug_in("global_passed"))
 
+    def test_an_index_that_lands_in_the_next_global(self):
+        for name in ("global_neighbour", "global_beyond", "global_either"):
+            with self.subTest(name):
+                self.assert_real(self.bug_in(name))
+
+    def test_a_division_in_the_library_that_does_not_trap(self):
+        self.assert_real(self.bug_in("library_division", arch="aarch64"))
+
+    def test_an_array_that_clang_first_lists_as_a_constant(self):
+        program = SCRATCH / "bugs-clang"
+        subprocess.run(["clang", "-w", "-g", "-O2", HERE / "guests/bugs.c", "-o", program], check=True)
+        (bug,) = self.explore(program, "--stdin", "24", "--", "stack_append")["bugs"]
+        self.assert_real(bug)
+
+    def test_a_base_that_lies_in_another_array_raises_no_alarm(self):
+        for flags in ("-g -O0", "-g -O0 -no-pie -fno-pie", "-g -O2"):
+            for name in ("shifted_index", "one_based"):
+                result = self.explore(build("bugs.c", flags), "--stdin", "24", "--", name)
+                self.assertEqual((result["status"], result["bugs"]), ("complete", []), (flags, name))
+
     def test_a_negative_index(self):
         self.assertIn("offset -4 of the local variable table", self.bug_in("stack_before")["description"])
 

@@ -14,6 +14,7 @@ static unsigned char in[33];
 static volatile int sink;
 static void* volatile escaped;
 int scores[10], neighbours[10];
+int lower[8] = {1}, upper[8] = {2}, last[32] = {3};
 
 __attribute__((noinline)) static void use(const void* pointer) { escaped = (void*)pointer; }
 __attribute__((noinline)) static char* block(size_t size) { return escaped = malloc(size); }
@@ -58,6 +59,24 @@ __attribute__((noinline)) static void put(int* table, int index) { table[index] 
 
 CASE global_passed(void) {
   if (in[0] == 'g') put(scores, 10 + sink);
+}
+
+CASE global_neighbour(void) {
+  int index = 10 + sink;
+  if (in[0] == 'n') upper[index] = lower[index];
+}
+
+CASE global_beyond(void) {
+  if (in[0] >= 16 && in[0] < 20) sink = lower[in[0]] + upper[in[0]];
+}
+
+CASE global_either(void) { sink = lower[(in[0] & 1) * 8] + upper[(in[0] & 1) * 8]; }
+
+CASE library_division(void) { sink = div(5, in[0]).quot; }
+
+CASE stack_append(void) {
+  char name[8] = "abcd";
+  use(strncat(name, (char*)in, 4));
 }
 
 CASE global_index(void) {
@@ -216,6 +235,19 @@ CASE whole_copy(void) {
   use(&three);
 }
 
+CASE shifted_index(void) {
+  long code = 9 + sink;
+  sink = upper[code - 8] + *(last + code - 8) + last[in[0] % 32 + code - 9];
+}
+
+CASE one_based(void) {
+  int first[8] = {0}, second[8] = {0};
+  int *one = first - 1, *other = second - 1, *global = upper - 1; // NOLINT: old numerical code does this
+  use(first), use(second);
+  for (int i = 1; i <= 8; ++i) one[i] = other[i] + global[i];
+  sink = other[1 + in[0] % 8];
+}
+
 CASE tail_call(void) {
   sink = getpid() * 0;
   fill_own(200 + sink);
@@ -246,6 +278,13 @@ int main(int count, char** words) {
                ENTRY(stack_before),
                ENTRY(global_passed),
                ENTRY(global_index),
+               ENTRY(global_neighbour),
+               ENTRY(global_beyond),
+               ENTRY(global_either),
+               ENTRY(library_division),
+               ENTRY(stack_append),
+               ENTRY(shifted_index),
+               ENTRY(one_based),
                ENTRY(stack_index),
                ENTRY(stack_walk),
                ENTRY(stack_smash),

@@ -132,8 +132,10 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
   for (unsigned place = 0, mark_place = 0, accesses = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
     if (at.code == Code::Load || at.code == Code::Store) plan_access(place, accesses++, arch);
-    if (!is_program) continue;
     if (at.code == Code::Mark) mark_place = place, accesses = 0;
+    // On x86 the library's divisions trap by themselves.
+    if (is_division(at.code) && (is_program || arch.id > ArchId::X86)) plan_division(place, mark_place);
+    if (!is_program) continue;
     if (frame_pointer &&
         (at.code == Code::Store ||
          (at.code == Code::Put && at.detail != arch.stack_pointer && at.detail != *frame_pointer)))
@@ -143,7 +145,6 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
       word_slack = std::max<uint64_t>(word_slack, at.width / 8 - 1);
     if (at.code == Code::Put && !moves(at.a, {Cell::Kind::Register, at.detail}))
       replaced_slots_.insert(at.detail);
-    if (is_division(at.code)) plan_division(place, mark_place);
     if ((at.code == Code::FloatDiv || at.code == Code::ExtendedDiv) && checks.float_division)
       mark(place, {Step::Kind::FloatDivision, at.b});
     if (at.code == Code::ExitIf && at.jump() == ir::Jump::Plain && checks.uninitialized)

@@ -1,6 +1,7 @@
 #include "analysis/explore/checks/inspector.h"
 
 #include "analysis/explore/checks/uninitialized.h"
+#include "cpu/code_cache.h"
 #include "os/input/stream.h"
 
 #include <fmt/core.h>
@@ -74,48 +75,78 @@ const uint8_t* Inspector::on_block(const ir::Block& block, Arrival arrival) {
   return running_->marks.empty() ? nullptr : running_->marks.data();
 }
 
-/// Unoptimised code adds an index to the very pointer that the source names.
-std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, const Step& step,
-                                                        uint64_t pointer, Cell cell) const {
-  if (!running_->frame || running_->frame->is_optimised) return std::nullopt;
-  const unsigned width = use.address.width();
-  const Value holder = cell.kind == Cell::Kind::Memory ? machine_.registers().get(cell.slot) : Value();
-  const bool is_local_pointer =
-      holder.is_concrete() && holder.number() - stack_pointer(machine_) < largest_frame;
-  const uint64_t base = is_local_pointer ? pointer : (pointer + step.constant) & low_mask(width);
-  const std::optional<MemoryObject> object = bounds_.object_at(base);
-  if (!object || !object->is_variable()) return std::nullopt;
-  const int64_t offset = to_signed(use.address.number() - base, width);
-
-  const bool is_named = cell.kind != Cell::Kind::Memory && step.addends.size() == 1U + (pointer != 0) &&
-                        step.constants <= 1 && base == object->start &&
-                        object->size.number() > use.size.number();
-  if (is_local_pointer) return offset >= 0 ? object : std::nullopt;
-  // A pointer that was passed in may be the end of what lies before.
-  const bool is_global = object->kind == MemoryObject::Kind::Global;
-  if (!is_named || (offset < 0 && (step.constants == 0 || -offset > static_cast<int64_t>(longest_step) ||
-                                   (is_global && machine_.memory().accessible(base, 1, Write) == 0))))
-    return std::nullopt;
-  // What the index of a global has subtracted from it is folded into the base, which may then be the global
-  // before. And the start of any variable may be the end of an array.
-  const std::optional<MemoryObject> reached = offset < 0 || (is_global && step.constants != 0)
-                                                  ? bounds_.object_at(use.address.number())
-                                                  : std::nullopt;
-  return reached && reached->is_variable() && reached->size.number() > use.size.number() ? std::nullopt
-                                                                                         : object;
-}
-
-void Inspector::check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
-  const uint64_t address = use.address.number(), size = use.size.number(), pc = machine_.pc();
-  const unsigned width = use.address.width();
-  uint64_t pointer = 0;
-  Cell cell;
+Inspector::Pointer Inspector::pointer_of(const Step& step, const Interpreter& operands) const {
+  const unsigned width = machine_.arch().word_bits;
+  Pointer pointer;
   for (const BlockPlan::Addend& addend : step.addends)
     if (const Value value = operands.value(addend.ref);
         value.is_concrete() &&
         magnitude(value.number(), width) >
-            std::max(magnitude(pointer, width), magnitude(step.constant & low_mask(width), width)))
-      pointer = value.number(), cell = addend.cell;
+            std::max(magnitude(pointer.number, width), magnitude(step.constant & low_mask(width), width)))
+      pointer = {value.number(), addend.cell};
+  return pointer;
+}
+
+/// Whether one of the block's instructions so far names that address. Where addresses are fixed, a compiler
+/// may itself have folded something into it.
+bool Inspector::is_spelled_out(uint64_t address) const {
+  if (!code_.own_modules()[0].image->layout().position_independent) return false;
+  CodeCache code(machine_.setup().translator, nullptr);
+  return std::ranges::any_of(running_->block.code, [&](const ir::Instruction& mark) {
+    const uint64_t pc = running_->block.address + mark.detail;
+    const ir::Block* alone = mark.code == ir::Code::Mark && pc <= machine_.pc()
+                                 ? code.lift(machine_.memory(), pc, machine_.registers().words(), 1)
+                                 : nullptr;
+    return alone && std::ranges::any_of(alone->code, [&](const ir::Instruction& at) {
+             return at.code == ir::Code::Constant && at.number() == address;
+           });
+  });
+}
+
+/// Unoptimised code adds an index to the very pointer that the source names.
+std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, const Step& step,
+                                                        Pointer pointer) const {
+  if (!running_->frame || running_->frame->is_optimised) return std::nullopt;
+  const unsigned width = use.address.width();
+  const bool is_loaded = pointer.cell.kind == Cell::Kind::Memory;
+  const Value holder = is_loaded ? machine_.registers().get(pointer.cell.slot) : Value();
+  const bool is_local_pointer =
+      holder.is_concrete() && holder.number() - stack_pointer(machine_) < largest_frame;
+  const uint64_t base = (pointer.number + (is_local_pointer ? 0 : step.constant)) & low_mask(width);
+  const std::optional<MemoryObject> object = bounds_.object_at(base);
+  if (!object || !object->is_variable()) return std::nullopt;
+
+  const auto is_array = [&](const MemoryObject& one) { return one.size.number() > use.size.number(); };
+  const bool starts_array = base == object->start && is_array(*object);
+  const bool is_named =
+      !is_loaded && step.addends.size() == 1U + (pointer.number != 0) && step.constants <= 1 && starts_array;
+  // A pointer that was passed in may be the end of what lies before.
+  if (!is_local_pointer && !is_named) return std::nullopt;
+  if (use.address.is_symbolic() && is_possible(machine_, ult(use.address - object->start, object->size)))
+    return object;
+
+  const uint64_t address = machine_.state().path.model().evaluate(use.address);
+  const int64_t offset = to_signed(address - base, width);
+  const bool is_global = object->kind == MemoryObject::Kind::Global;
+  if (offset < 0 &&
+      (is_local_pointer || step.constants == 0 || -offset > static_cast<int64_t>(longest_step) ||
+       (is_global && machine_.memory().accessible(base, 1, Write) == 0)))
+    return std::nullopt;
+  const std::optional<MemoryObject> reached = bounds_.object_at(address);
+  if (!reached || !reached->is_variable() || reached->start == object->start || !is_array(*reached))
+    return object;
+  // The start of any variable may be the end of an array. A pointer may lie before its array, to count from
+  // 1. And the lifter folds what the index of a global has subtracted from it into the base.
+  const bool is_folded = is_named && is_global && step.constants != 0 &&
+                         (!is_spelled_out(base) || is_spelled_out(reached->start));
+  return offset < 0 || !starts_array || is_folded ? std::nullopt : object;
+}
+
+void Inspector::check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands) {
+  const uint64_t address = use.address.number(), size = use.size.number(), pc = machine_.pc();
+  const Pointer found = pointer_of(step, operands);
+  const uint64_t pointer = found.number;
+  Cell cell = found.cell;
   // The frame pointer and the stack pointer lead to any place in a frame.
   const auto is_own = [&](Slot slot) {
     return cell == Cell{Cell::Kind::Register, slot} ||
@@ -137,7 +168,7 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   std::optional<MemoryObject> meant = bounds_.claimed_object(address);
   if (!meant && goes_on && address + longest_step >= last->start && address < last->end + longest_step)
     meant = bounds_.object_at(last->start);
-  if (!meant) meant = indexed_variable(use, step, pointer, cell);
+  if (!meant) meant = indexed_variable(use, step, {pointer, cell});
   if (!meant && is_carried) meant = bounds_.overrun_local(address);
   if (meant) bounds_.check_inside(use, *meant);
   if (machine_.state().ending) return;
@@ -158,7 +189,11 @@ void Inspector::check_own_access(const MemoryUse& use, const Step& step, const I
   if (use.address.is_symbolic() && checks_.uninitialized)
     check_initialized(machine_, use.address, "an address");
   if (machine_.state().ending) return;
-  if (use.address.is_symbolic() || heap_blocks(machine_).at(use.address.number())) return bounds_.check(use);
+  if (use.address.is_symbolic()) {
+    const std::optional<MemoryObject> named = indexed_variable(use, step, pointer_of(step, operands));
+    return named ? bounds_.check_inside(use, *named) : bounds_.check(use);
+  }
+  if (heap_blocks(machine_).at(use.address.number())) return bounds_.check(use);
   check_variable_access(use, step, operands);
 }
 

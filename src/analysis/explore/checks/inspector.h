@@ -51,8 +51,14 @@ private:
   void check_handled_fault();
   void check_own_access(const MemoryUse& use, const Step& step, const Interpreter& operands);
   void check_variable_access(const MemoryUse& use, const Step& step, const Interpreter& operands);
-  std::optional<MemoryObject> indexed_variable(const MemoryUse& use, const Step& step, uint64_t pointer,
-                                               Cell cell) const;
+  /// The largest of the numbers that make an address, and where that was found. 0 if it is the constant.
+  struct Pointer {
+    uint64_t number = 0;
+    Cell cell;
+  };
+  Pointer pointer_of(const Step& step, const Interpreter& operands) const;
+  bool is_spelled_out(uint64_t address) const;
+  std::optional<MemoryObject> indexed_variable(const MemoryUse& use, const Step& step, Pointer pointer) const;
   void drop_finished_callback();
   void check_library_write(const MemoryUse& use);
   void check_jump(const Departure& departure);
