@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ def best(command: Sequence[str], scratch: Path, runs: int = 3) -> Timing:
     for _ in range(runs):
         shutil.rmtree(scratch / "out", ignore_errors=True)
         (scratch / "out").mkdir()
-        timings.append(measure(command, scratch))
+        timings.append(measure(command, scratch, 100))
     return min(timings, key=lambda timing: timing.seconds)
 
 
@@ -42,9 +43,8 @@ def bench_blocks(clew: str, scratch: Path) -> None:
         trace = [clew, "trace", "kernels", "-o", "out/trace", "--format"]
         coverage = best([*trace, "drcov", "--", kernel], scratch).seconds
         compact = best([*trace, "compact", "--", kernel], scratch).seconds
-        print(
-            f"{kernel:20} {plain:8.2f} {compact / plain:7.2f}x {output_size(scratch)} {coverage / plain:7.2f}x"
-        )
+        ratios = f"{compact / plain:7.2f}x {output_size(scratch)} {coverage / plain:7.2f}x"
+        print(f"{kernel:20} {plain:8.2f} {ratios}")
 
 
 def bench_instructions(clew: str, scratch: Path, dynamorio: Path | None) -> None:
@@ -66,7 +66,8 @@ def bench_instructions(clew: str, scratch: Path, dynamorio: Path | None) -> None
     }
     # Its samples write beside their library.
     for sample in ("simple", "x86_text", "x86_binary") if dynamorio else ():
-        script = f'cp {dynamorio}/api/bin/libinstrace_{sample}.so out/client.so && exec "$0" -c out/client.so -- "$@"'
+        copy = f"cp {shlex.quote(str(dynamorio))}/api/bin/libinstrace_{sample}.so out/client.so"
+        script = f'{copy} && exec "$0" -c out/client.so -- "$@"'
         commands[f"DynamoRIO, {sample}"] = ["sh", "-c", script, f"{dynamorio}/bin64/drrun", gzip]
     print(f"\n{'gzip, instructions':24} {'s':>6} {'size':>11}")
     for name, command in commands.items():

@@ -19,7 +19,11 @@ std::string as_dynamorio(std::string name) {
   for (const std::string_view stem : {"movs", "stos", "lods", "cmps", "scas"})
     if (name.starts_with("rep") && name.substr(0, name.size() - 1).ends_with(stem)) name.pop_back();
   if (name.starts_with("repe ")) name.erase(3, 1);
-  return name == "movabs" ? "mov" : name;
+  constexpr std::pair<std::string_view, std::string_view> others[] = {
+      {"movabs", "mov"}, {"cdqe", "cwde"}, {"cqo", "cdq"}, {"endbr64", "nop"}, {"endbr32", "nop"}};
+  for (const auto& [ours, theirs] : others)
+    if (name == ours) return std::string(theirs);
+  return name;
 }
 
 std::string opcode_of(const Arch& arch, std::string_view text) {

@@ -9,7 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HERE, SCRATCH, TRIPLETS, Case, build, clew
+from harness import HERE, TRIPLETS, Case, build, clew
 
 BARE = "-O1 -static -nostdlib -Wl,-e,start"
 TRACED = build("traced.c", BARE)

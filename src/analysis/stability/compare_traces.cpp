@@ -93,8 +93,8 @@ void Comparison::read(const std::string& path) {
     }
   for (size_t at = 0, number = 1; at < flow.size() && !stop_.raised(); ++at) {
     if (edges_[flow[at]].to != *wanted_.start) continue;
-    const std::string name =
-        fmt::format("call {}{}", number++, wanted_.traces.size() > 1 ? " of " + escaped(path) : "");
+    const std::string name = fmt::format(
+        "call {}{}", number++, wanted_.traces.size() > 1 ? fmt::format(" of trace {}", files_.size()) : "");
     const size_t end = end_of_call(flow, at);
     if (end == flow.size())
       return result_.notes.push_back(name + " does not end in the trace, and is left out");

@@ -130,6 +130,8 @@ void TraceFile::read_text(InputStream& file, const StopFlag& stop) {
 
   const std::string_view rest = bare(file.ahead());
   if (stop.raised() || rest.empty()) return;
+  if (file.ahead().find('\r') < file.ahead().find_last_not_of('\r'))
+    throw UserError("line {} of {} ends in a carriage return, with no line feed", line_number(), name);
   if (rest.size() > 100)
     throw UserError("line {} of {} is not an address, a comma and an opcode", line_number(), name);
   // Without its end, a line is known to be whole only if it has come before.
