@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "net/import/asa/asa.h"
+#include "net/import/click/click.h"
 #include "net/import/hassel.h"
 #include "net/import/ios/ios.h"
 #include "net/import/linux/linux.h"
@@ -24,7 +25,8 @@ struct Format {
 };
 
 /// A section goes to the first of these that recognises it.
-const std::vector<Format> formats = {{is_asa, import_asa}, {is_linux, import_linux}, {is_ios, import_ios}};
+const std::vector<Format> formats = {
+    {is_click, import_click}, {is_asa, import_asa}, {is_linux, import_linux}, {is_ios, import_ios}};
 
 bool describes_no_device(const fs::path& file) {
   const std::string name = file.filename();

@@ -27,7 +27,8 @@ constexpr string_view harmless =
     "vpn-addr-assign vpn-sessiondb "
     "write wr copy xlate names flow-export flow-offload app-agent asp event forward-reference jumbo-frame "
     "memory kernel power "
-    "client-update phone-proxy ctl-file hw-module sw-module ASA PIX Building Result Current";
+    "crashinfo show sh client-update phone-proxy ctl-file hw-module sw-module ASA PIX Building Result "
+    "Current";
 
 /// Commands of those blocks, for files that have lost their indentation.
 constexpr string_view harmless_below =
