@@ -19,15 +19,16 @@ bool put(const std::string& path, const char* mode, std::string_view contents) {
 
 } // namespace
 
-std::string read_file(const std::string& path) {
+std::string read_file(const std::string& path, std::string room) {
   std::FILE* file = std::fopen(path.c_str(), "rb");
   std::error_code is_stream;
   const uintmax_t size = std::filesystem::file_size(path, is_stream);
-  std::string contents;
-  for (size_t room = is_stream ? 1 << 16 : size + 1; file && !std::feof(file) && !std::ferror(file);) {
+  std::string contents = std::move(room);
+  contents.clear();
+  for (const size_t step = is_stream ? 1 << 16 : size + 1; file && !std::feof(file) && !std::ferror(file);) {
     const size_t filled = contents.size();
-    contents.resize(filled + room);
-    contents.resize(filled + std::fread(&contents[filled], 1, room, file));
+    contents.resize(filled + step);
+    contents.resize(filled + std::fread(&contents[filled], 1, step, file));
   }
   const int cause = errno;
   const bool has_failed = !file || std::ferror(file) != 0;

@@ -6,7 +6,8 @@
 
 namespace clew {
 
-std::string read_file(const std::string& path);
+/// Passing the previous file as `room` saves the page faults of fresh memory.
+std::string read_file(const std::string& path, std::string room = {});
 
 /// Makes the folder and its parents, as far as they are missing.
 void make_folder(const std::string& path);

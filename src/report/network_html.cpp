@@ -69,7 +69,7 @@ private:
         const Point along = (to - from) / std::max(std::abs(to - from), 1e-6), left = along * Point(0, -1);
         const Point bend = (from + to) / 2.0 + left * 22.0, heading = (to - bend) / std::abs(to - bend);
         const Point tip = to - heading * radius, base = tip - heading * 11.0, side = heading * Point(0, 5),
-                    label = bend + Point(0, 4);
+                    label = bend + left * (std::abs(to - from) < 90 ? 14.0 : 0.0) + Point(0, 4);
         markup += fmt::format(
             R"(<path d="M{1}Q{2} {3}" fill="none" stroke="{0}" stroke-width="2.5"/><path d="M{4}L{5}L{6}Z" fill="{0}"/>)"
             R"(<text x="{7:.0f}" y="{8:.0f}" text-anchor="middle" font-weight="bold">{9}</text>)",

@@ -27,6 +27,7 @@ from clew.net.code import (
     Remember,
     Scope,
     Send,
+    Suppose,
     Use,
 )
 from clew.net.expressions import (
@@ -55,6 +56,6 @@ __all__ = [
     "Acl", "Allocate", "Answer", "Assign", "Code", "Constrain", "CreateTag", "Deallocate", "Decrement",
     "Deliver", "DestroyTag", "Expr", "Fail", "Field", "For", "Fork", "Forward", "Global", "Header", "If",
     "InstructionBlock", "Jump", "Leave", "Local", "Lookup", "Lose", "Network", "NeverBack", "NoOp", "Recall",
-    "Remember", "Scope", "Send", "Snapshot", "Symbolic", "Tag", "Use", "all_of", "any_of", "concat", "eth",
+    "Remember", "Scope", "Send", "Snapshot", "Suppose", "Symbolic", "Tag", "Use", "all_of", "any_of", "concat", "eth",
     "icmp", "ip", "ip6", "l4", "load", "payload", "tcp", "vlan",
 ]  # fmt: skip

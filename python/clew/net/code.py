@@ -54,6 +54,10 @@ def Constrain(condition: Expr, reason: str | None = None) -> Code:
     return Code("constrain {} {}", condition, Text(quoted(reason or f"not {condition}")))
 
 
+def Suppose(condition: Expr) -> Code:
+    return Code("suppose {}", condition)
+
+
 def If(condition: Expr, then: Body, otherwise: Body = ()) -> Code:
     return Code("if {} {} else {}", condition, braced(then), braced(otherwise))
 

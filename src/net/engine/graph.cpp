@@ -104,7 +104,8 @@ void Graph::spread(const std::vector<std::pair<Id, Bdd>>& seeds, const Visitor& 
       if (goes_back(at.port, edge)) continue;
       visit(at, edge, packets);
       if (const Bdd taken = edge.is_linked ? bdds.both(packets, edge.set) : Bdd::Empty; taken != Bdd::Empty)
-        for (const Id target : targets(at.node, edge)) offer(target, taken);
+        for (const Id target : targets(at.node, edge))
+          offer(target, options_.widens ? options_.universe : taken);
     }
   }
 }

@@ -36,6 +36,7 @@ public:
   struct Options {
     Bdd universe = Bdd::All;
     bool merges_ttls = false;     ///< see `Survey::ttl_only_expires`
+    bool widens = false;          ///< where one packet arrives, all are taken to
     bool repeats_choices = false; ///< a box makes the same symbols on each visit
   };
   Graph(Interpreter& interpreter, Options options) : interpreter_(interpreter), options_(options) {}

@@ -247,7 +247,7 @@ void Interpreter::run(const Instruction* code, State state, States& out) {
     break;
   case Kind::Constrain: {
     const Bdd holds = space.bits(operands_of(*code, state, out)[0])[0];
-    if (mode.keeps_drops) {
+    if (mode.keeps_drops && code->name != 0) {
       State refused = state;
       refused.set = space.bdds.without(state.set, holds);
       end(refused, Fate::Dropped, code->name, out);

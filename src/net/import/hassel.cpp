@@ -103,11 +103,11 @@ public:
   }
 
   void read(const std::string& path) {
-    const std::string text = read_file(path);
+    text_ = read_file(path, std::move(text_));
     Source source{network_.add_file(path), 0};
     std::string device = fs::path(path).stem();
     bool has_heading = false;
-    for (std::string_view rest = text; !rest.empty();) {
+    for (std::string_view rest = text_; !rest.empty();) {
       std::string_view line = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
       ++source.line;
@@ -317,6 +317,7 @@ private:
   }
 
   Network& network_;
+  std::string text_;
   std::map<uint64_t, BoxId> boxes_; ///< by router
   std::map<uint64_t, PortId> ports_;
   std::vector<Entry> entries_;

@@ -96,6 +96,7 @@ private:
       scan.expect("=");
       return create_tag(name, address());
     }
+    if (scan.takes("suppose")) return suppose(condition());
     if (scan.takes("constrain")) {
       const Expr test = condition();
       return scan.sees("\"") ? constrain(test, scan.quoted()) : constrain(test);

@@ -53,8 +53,7 @@ Expr within(const Expr& value, const std::vector<Range>& ranges) {
 Code choose(const Field& field, const std::vector<Range>& ranges) {
   if (ranges.size() == 1 && ranges[0].low == ranges[0].high) return assign(field, ranges[0].low);
   const Expr any = symbolic(field.width, "chosen " + name_of(field.name), field.notation);
-  return block(
-      {assign(field, any), constrain(within(field, ranges), "a choice outside the pool is never made")});
+  return block({assign(field, any), suppose(within(field, ranges))});
 }
 
 Code shift(const Field& field, Range from, Wide to) {

@@ -137,8 +137,9 @@ Bdd Session::arriving(size_t flow, StoreId store) {
   return is_new ? found->second = satisfying(condition, store) : found->second;
 }
 
-Graph Session::graph(const State& entry, bool repeats_choices) {
-  return {interpreter, {entry.set, survey.ttl_only_expires && !repeats_choices, repeats_choices}};
+Graph Session::graph(const State& entry, bool is_for_loops) {
+  const bool is_rough = interpreter.mode.first_ignored != Bdds::no_variable;
+  return {interpreter, {entry.set, survey.ttl_only_expires && !is_for_loops, is_rough, is_for_loops}};
 }
 
 void Session::note(const State& end, BoxId box) {

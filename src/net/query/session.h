@@ -36,7 +36,7 @@ public:
   States enter(size_t flow, const State* before = nullptr);
   /// The packets in `store` that satisfy `arrives`.
   Bdd arriving(size_t flow, StoreId store);
-  Graph graph(const State& entry, bool repeats_choices = false);
+  Graph graph(const State& entry, bool is_for_loops = false);
   /// Notes a fault or a cut.
   void note(const State& end, BoxId box);
   /// As a `Graph::Visitor`, for the same.

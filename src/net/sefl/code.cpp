@@ -36,6 +36,7 @@ Code destroy_tag(std::string_view name) { return make({.kind = Kind::DestroyTag,
 Code constrain(const Expr& condition, std::string_view reason) {
   return make({.kind = Kind::Constrain, .name = name_id(reason), .values = {sized(condition, 1)}});
 }
+Code suppose(const Expr& condition) { return constrain(condition, ""); }
 Code branch(const Expr& condition, Code then, Code otherwise) {
   return first_match({{condition, std::move(then)}}, std::move(otherwise));
 }

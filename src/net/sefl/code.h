@@ -108,6 +108,8 @@ Code create_tag(std::string_view name, Address address);
 Code destroy_tag(std::string_view name);
 /// Drops the packets for which `condition` is false.
 Code constrain(const Expr& condition, std::string_view reason = "a constraint does not hold");
+/// Narrows a choice: the other packets do not exist, so they make no failed path.
+Code suppose(const Expr& condition);
 /// A test that reads absent metadata is false. One that reads an absent header field is a fault.
 Code branch(const Expr& condition, Code then, Code otherwise = {});
 /// Runs the action of the first rule that matches, as a chain of `branch` would.

@@ -101,7 +101,7 @@ Bdd Bdds::both(Bdd a, Bdd b) {
   if (a == Bdd::Empty || a == ~b) return Bdd::Empty;
   if (a == Bdd::All || a == b) return b;
   if (const Memo& known = memo(a, b); known.a == a && known.b == b) return known.result;
-  if (++misses_ > 4 * memos_.size()) {
+  if (++misses_ > 8 * memos_.size()) {
     poll();
     misses_ = 0;
     if (memos_.size() < most_memos) memos_.assign(memos_.size() * 4, {});

@@ -19,7 +19,8 @@ constexpr std::string_view harmless =
     "flow sampler "
     "track voice voice-card dial-peer dial-peer-group gatekeeper controller parser process security login "
     "secure rmon "
-    "port-channel spanning-tree vlan vrf zone time-range object-group end exit exit-address-family file "
+    "port-channel spanning-tree vlan vrf zone time-range object-group end exit address-family "
+    "exit-address-family file "
     "resource "
     "subscriber switch stack-mac authentication dot1x macro qos table-map bfd mmi upgrade config-register "
     "banner "
@@ -45,7 +46,7 @@ constexpr std::string_view harmless_on_interface =
     "full-duplex "
     "ppp clns dialer peer autostate";
 constexpr std::string_view harmless_ip_on_interface =
-    "redirects unreachables proxy-arp local-proxy-arp helper-address pim igmp cgmp dvmrp multicast "
+    "tcp redirects unreachables proxy-arp local-proxy-arp helper-address pim igmp cgmp dvmrp multicast "
     "mroute-cache "
     "route-cache flow ospf eigrp rip router hello-interval hold-time summary-address split-horizon "
     "authentication "
