@@ -165,7 +165,9 @@ void Machine::step(uint64_t budget) {
   Translation* translation = find_translation(site);
   if (!translation) return;
   Translation* retreated = std::exchange(parts_->retreated, nullptr);
-  if (const size_t size = setup_.steward ? setup_.steward->admit(*translation->block) : 0)
+  if (const size_t size = setup_.steward    ? setup_.steward->admit(*translation->block)
+                          : parts_->monitor ? parts_->monitor->admit(*translation->block)
+                                            : 0)
     return interpret(size < translation->block->bytes.size()
                          ? *parts_->code.lift(memory(), pc(), slots_in_model(), size)
                          : *translation->block,

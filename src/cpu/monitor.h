@@ -9,6 +9,8 @@ class Monitor {
 public:
   virtual ~Monitor() = default;
 
+  /// How many of the block's bytes are to be lifted and interpreted by themselves; 0 to run it as it is.
+  virtual size_t admit(const ir::Block& /*block*/) { return 0; }
   /// The block is about to be interpreted. Returns a byte for each of its instructions that says whether
   /// `on_marked` is to see it, or null for none.
   virtual const uint8_t* on_block(const ir::Block& block, Arrival arrival) = 0;

@@ -68,6 +68,10 @@ class Stability(Case):
                 causes_of(self.target("unstable", name, "--no-libs")), [(CAUSES[name][0], cause)]
             )
 
+    def test_an_address_that_the_lifter_could_fold(self):
+        self.assertEqual(causes_of(self.target("unstable", "hashes_global"))[0][0], "address")
+        self.target("stable", "hashes_global", flags="-O0 -no-pie")
+
     def test_a_branch_that_only_can_diverge(self):
         result = self.target("unstable", "rarely")
         (found,) = result["divergences"]

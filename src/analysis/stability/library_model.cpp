@@ -21,6 +21,7 @@ constexpr KnownFunction functions[] = {
     {"random", Role::Draw},
     {"lrand48", Role::Draw},
     {"mrand48", Role::Draw},
+    {"drand48", Role::DrawFraction},
     {"srand", Role::Seed},
     {"srandom", Role::Seed},
     {"srand48", Role::Seed},
@@ -30,6 +31,10 @@ constexpr KnownFunction functions[] = {
     {"memmove", Role::Copy, 2},
 };
 
+bool returns_floats_in_argument(const Arch& arch) {
+  return arch.id == ArchId::Amd64 || arch.id == ArchId::AArch64;
+}
+
 } // namespace
 
 std::unordered_map<uint64_t, const KnownFunction*> known_functions(std::span<const Module> modules) {
@@ -38,7 +43,9 @@ std::unordered_map<uint64_t, const KnownFunction*> known_functions(std::span<con
     if (module.is_program || is_runtime(module))
       for (const KnownFunction& function : functions)
         for (const Symbol& symbol : module.image->symbols_named(function.name))
-          if (symbol.kind == Symbol::Kind::Function) found.emplace(module.bias + symbol.entry, &function);
+          if (symbol.kind == Symbol::Kind::Function &&
+              (function.role != Role::DrawFraction || returns_floats_in_argument(module.image->arch())))
+            found.emplace(module.bias + symbol.entry, &function);
   return found;
 }
 

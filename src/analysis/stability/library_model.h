@@ -6,7 +6,7 @@
 namespace clew::tracing {
 
 struct KnownFunction {
-  enum class Role : uint8_t { Allocate, Reallocate, Free, Draw, Seed, Variable, Copy };
+  enum class Role : uint8_t { Allocate, Reallocate, Free, Draw, DrawFraction, Seed, Variable, Copy };
   std::string_view name;
   Role role;
   /// Which arguments are the size, what that is multiplied by, and the old block; -1 for none.

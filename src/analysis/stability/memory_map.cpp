@@ -70,7 +70,7 @@ uint32_t MemoryMap::region_at(uint64_t address) {
              : region = add_region(recorder_.locate(address).module ? "" : "mapped memory", page_bits);
 }
 
-Origin MemoryMap::in_module(const Location& location) const {
+Origin MemoryMap::in_module(const Location& location, AddressRange loaded) const {
   const Module& module = *location.module;
   const uint64_t in_file = location.address - module.bias;
   const auto spelled = [&](uint64_t address) {
@@ -78,13 +78,12 @@ Origin MemoryMap::in_module(const Location& location) const {
                              : fmt::format("{}+{:#x}", escaped(module.name),
                                            address - page_of(module.image->layout().start));
   };
-  const unsigned word = machine_.arch().word_bytes();
   Origin origin{.name = without_number(engine_.places.function_of(location)), .is_open = !is_runtime(module)};
   const std::optional<Symbol> symbol = module.image->symbol_at(in_file);
   if (!symbol || symbol->size == 0) {
-    const uint64_t start = align_down(in_file, 4);
+    const uint64_t start = loaded.start - module.bias;
     if (origin.name.empty()) origin.name = spelled(start);
-    origin.reset = fmt::format("{}:{}", spelled(start), start % word == 0 ? word : 4);
+    origin.reset = fmt::format("{}:{}", spelled(start), loaded.size);
     return origin;
   }
   const bool is_plain = module.is_program && symbol->name == origin.name &&
@@ -93,19 +92,26 @@ Origin MemoryMap::in_module(const Location& location) const {
   return origin;
 }
 
-Origin MemoryMap::variable_at(uint64_t address) const {
+Origin MemoryMap::variable_at(uint64_t address, AddressRange loaded) const {
   if (const auto* found = block_at(address)) {
     const Block& block = found->second;
     return {.name = "a heap block from " + engine_.places.describe(recorder_.locate(block.site)),
             .is_open = block.is_own,
             .reset = fmt::format("{:#x}:{}", found->first, std::max<uint64_t>(block.size, 1))};
   }
-  if (const Location location = recorder_.locate(address); location.module) return in_module(location);
+  if (const Location location = recorder_.locate(address); location.module)
+    return in_module(location, loaded);
   const Mappings& mappings = machine_.memory().mappings();
-  const uint64_t start = align_down(address, 4);
+  const uint64_t start = loaded.start;
   if (mappings.find(address) == mappings.find(stack_pointer_of(machine_)))
     return {.name = "the caller's stack", .is_open = false};
-  return {.name = fmt::format("{:#x}", start), .reset = fmt::format("{:#x}:4", start)};
+  constexpr int64_t furthest_from_thread = 1 << 12;
+  const auto offset =
+      static_cast<int64_t>(start - machine_.registers().get(machine_.arch().thread_pointer).number());
+  return {.name = std::abs(offset) < furthest_from_thread
+                      ? fmt::format("thread-local data at offset {}", offset)
+                      : fmt::format("{:#x}", start),
+          .reset = fmt::format("{:#x}:{}", start, loaded.size)};
 }
 
 } // namespace clew::tracing

@@ -32,11 +32,12 @@ public:
   uint32_t stack_region();
   bool is_between_blocks(uint64_t address) const;
   /// The variable there, which is open unless it is a library's or the stack's. It has no site.
-  Origin variable_at(uint64_t address) const;
+  /// Without a symbol, it is taken to be what was `loaded`.
+  Origin variable_at(uint64_t address, AddressRange loaded) const;
 
 private:
   const std::pair<const uint64_t, Block>* block_at(uint64_t address) const;
-  Origin in_module(const Location& location) const;
+  Origin in_module(const Location& location, AddressRange loaded) const;
 
   Machine& machine_;
   const Engine& engine_;

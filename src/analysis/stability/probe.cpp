@@ -4,6 +4,7 @@
 #include "analysis/trace/function_calls.h"
 #include "cpu/calling.h"
 
+#include <cmath>
 #include <fmt/core.h>
 
 namespace clew::tracing {
@@ -12,6 +13,7 @@ class Probe::Steps final : public Monitor {
 public:
   Steps(Probe& probe, Machine& machine) : probe_(probe), machine_(machine) { marks_[0] = 1; }
 
+  size_t admit(const ir::Block& block) override { return tracker() ? tracker()->admit(block) : 0; }
   const uint8_t* on_block(const ir::Block& block, Arrival /*arrival*/) override {
     return tracker() ? tracker()->on_block(block), marks_.data() : nullptr;
   }
@@ -167,7 +169,11 @@ void Probe::draw(Machine& machine, const KnownFunction& function) {
   names_.insert(name);
   if (!is_pinned(*fixes_, Cause::Kind::Random, name)) return;
   const unsigned bits = drawn_bits(function, engine_.platform->locate(machine.state(), machine.pc()));
-  CallFrame(machine).finish(Value(mix(++draws_[name], 1) & low_mask(bits), 32));
+  const uint64_t drawn = mix(++draws_[name], 1) & low_mask(bits);
+  CallFrame(machine).finish(Value(drawn, 32));
+  if (function.role == KnownFunction::Role::DrawFraction)
+    machine.registers().set(machine.arch().calls.float_arguments[0],
+                            std::bit_cast<uint64_t>(std::ldexp(drawn, -static_cast<int>(bits))));
 }
 
 void Probe::allocate(Machine& machine, uint64_t clearing_function) const {
@@ -185,6 +191,9 @@ void Probe::allocate(Machine& machine, uint64_t clearing_function) const {
 }
 
 void Probe::on_new_code(Machine& machine, Arrival /*arrival*/) {
+  if (own_start_ == 0 && !engine_.platform->is_loading(machine.pc()) &&
+      recorder_.is_wanted(engine_.platform->locate(machine.state(), machine.pc())))
+    own_start_ = machine.state().instructions + 1;
   if (machine.pc() != engine_.platform->entry() || std::exchange(has_hooks_, true)) return;
   const std::vector<Module> modules = engine_.platform->modules(machine.state());
   for (const Module& module : modules) {
@@ -193,7 +202,7 @@ void Probe::on_new_code(Machine& machine, Arrival /*arrival*/) {
     for (const auto& [address, function] : functions)
       if (function->name == "calloc") calloc = address;
     for (const auto& [address, function] : functions) {
-      if (function->role == KnownFunction::Role::Draw)
+      if (function->role == KnownFunction::Role::Draw || function->role == KnownFunction::Role::DrawFraction)
         hooks_.add(
             {address, [this, drawing = function](Machine& running) { draw(running, *drawing); }, true});
       if (function->name == "malloc" && calloc != 0)

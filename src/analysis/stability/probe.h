@@ -22,6 +22,8 @@ public:
   const std::map<std::string, uint64_t>& answers() const { return answers_; }
   /// Whether this process may differ from another.
   bool has_varied() const { return has_varied_; }
+  /// About how many instructions come before the first of the subject's own.
+  uint64_t own_start() const { return own_start_; }
   /// Of all sources that any run has used.
   const std::set<std::string>& names() const { return names_; }
 
@@ -53,7 +55,7 @@ private:
   Machine* machine_ = nullptr;
   uint64_t seed_ = 0;
   Random random_;
-  uint64_t extra_ticks_ = 0;
+  uint64_t extra_ticks_ = 0, own_start_ = 0;
   HostStep step_;
   uint64_t stand_in_ = 0; ///< the hook that has just moved the pc
   std::map<std::string, uint64_t> answers_;

@@ -115,6 +115,14 @@ void Study::track(const Sample& sample, const Fixes& fixes, const Tally& tally, 
   for (const auto& [address, branch] : tally.branches())
     if (branch.counts && branch.is_jump && branch.input == sample.name) task.awaited.insert(address);
   Machine& machine = runner_.machine();
+  // With 64 bits, the pointers that the dynamic loader leaves show by their values.
+  constexpr uint64_t margin = 10'000;
+  const uint64_t loading = machine.arch().word_bits == 64 && !function_.empty()
+                               ? std::min(runner_.probe().own_start(), sample.prelude)
+                               : 0;
+  const uint64_t untracked = sample.prelude - loading > longest_prelude
+                                 ? sample.prelude - longest_prelude / 10
+                                 : loading - std::min(loading, margin);
   for (unsigned process = 0; process < sample.processes && (process == 0 || !task.awaited.empty());
        ++process) {
     unsigned calls = 0;
@@ -128,7 +136,7 @@ void Study::track(const Sample& sample, const Fixes& fixes, const Tally& tally, 
          .repeats_after = sample.repeats_after,
          .make_tracker =
              [&] { return std::make_unique<Tracker>(machine, engine_, runner_.recorder(), found, task); },
-         .untracked = sample.prelude > longest_prelude ? sample.prelude - longest_prelude / 10 : 0,
+         .untracked = untracked,
          .on_call = on_call});
   }
 }

@@ -150,8 +150,16 @@ Cells Tracker::draw(const OpenCall& call) {
   strand().last_own = call.site;
   if ((is_seeded_ && seed_ == 0) || is_pinned(task_.fixes, Kind::Random, name)) return {};
   const unsigned bits = drawn_bits(*call.function, recorder_.locate(call.entry));
+  const OriginSet origins = origins_.join(seed_, origin(Kind::Random, name));
+  // The numbers below the bits of 1.0 are the doubles from 0 up to it.
+  if (call.function->role == Role::DrawFraction)
+    return cells_of(taints_.fresh(origins, 64, 62,
+                                  [](Value any) {
+                                    return ite(ult(any, std::bit_cast<uint64_t>(1.0)), any, Value(0, 62));
+                                  }),
+                    64);
   return cells_of(
-      taints_.fresh(origins_.join(seed_, origin(Kind::Random, name)), word_bits_, bits,
+      taints_.fresh(origins, word_bits_, bits,
                     [&](Value drawn) { return bits == 32 ? resize_signed(drawn, word_bits_) : drawn; }),
       word_bits_);
 }
@@ -168,6 +176,7 @@ void Tracker::finish(const OpenCall& call) {
     forget(call.arguments[call.function->block], map_.free_block(call.arguments[call.function->block]));
     break;
   case Role::Draw: result = draw(call); break;
+  case Role::DrawFraction: return set_slot(calls.float_arguments[0], draw(call));
   case Role::Variable:
     strand().last_own = call.site;
     if (call.is_from_own)

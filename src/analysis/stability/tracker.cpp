@@ -49,11 +49,34 @@ Tracker::Strand& Tracker::strand() {
   return current;
 }
 
-bool Tracker::is_own(const ir::Block& block) {
-  const auto [entry, is_new] = is_own_.try_emplace(&block);
-  if (is_new) entry->second = recorder_.is_wanted(recorder_.locate(block.address));
-  return entry->second;
+bool Tracker::makes_address(const ir::Block& block, uint16_t offset) {
+  const std::span code(reinterpret_cast<const uint8_t*>(block.bytes.data()), block.bytes.size());
+  const ir::Block& alone = machine_.setup().translator.translate(
+      {block.address + offset, code.subspan(offset), 1, machine_.registers().words()});
+  return std::ranges::any_of(alone.code, [&](const ir::Instruction& at) {
+    return at.code == Code::Put && alone.code[at.a].code == Code::Constant &&
+           !is_clean(constant(alone.code[at.a]));
+  });
 }
+
+const Tracker::Traits& Tracker::traits_of(const ir::Block& block) {
+  const auto [entry, is_new] = traits_.try_emplace(&block);
+  Traits& traits = entry->second;
+  if (is_new) traits.is_own = recorder_.is_wanted(recorder_.locate(block.address));
+  if (!is_new || !traits.is_own) return traits;
+  // The lifter has folded whatever the block goes on to do with an address of its module.
+  bool is_folded = false;
+  uint16_t last = 0;
+  for (const ir::Instruction& at : block.code) {
+    if (at.code == Code::Mark && is_folded && makes_address(block, last))
+      return traits.admitted = at.detail, traits;
+    if (at.code == Code::Mark) last = at.detail, is_folded = true;
+    if (at.is_operation() || at.code == Code::Load || at.code == Code::Store) is_folded = false;
+  }
+  return traits;
+}
+
+size_t Tracker::admit(const ir::Block& block) { return is_in_call_ ? traits_of(block).admitted : 0; }
 
 void Tracker::mark_unwritten_stack() {
   constexpr uint64_t deepest = 1 << 20;
@@ -140,7 +163,7 @@ void Tracker::resolve_marks(uint64_t address, unsigned size, Cells& cells, Value
         std::fill(cells.begin() + start, cells.begin() + end, 0);
         continue;
       }
-      Origin variable = map_.variable_at(address + start);
+      Origin variable = map_.variable_at(address + start, {address, size});
       variable.is_open = variable.is_open && taint.mark != Mark::SettledState && taint.region == 0 &&
                          (bytes.number() < lowest_sure_address || map_.region_at(bytes.number()) == 0);
       if (const auto writer = writers_.find(align_down(address + start, 4)); writer != writers_.end())
@@ -219,7 +242,7 @@ void Tracker::decide(ir::Ref condition, const ir::Block& block, uint64_t pc) {
 void Tracker::follow(const ir::Block& block, std::optional<uint64_t> stop) {
   Strand& current = strand();
   if (current.call && current.call->function->role != KnownFunction::Role::Copy) return;
-  runs_own_ = is_own(block);
+  runs_own_ = traits_of(block).is_own;
   uint64_t pc = block.address;
   for (ir::Ref place = 0;; ++place) {
     const ir::Instruction& at = block.code[place];

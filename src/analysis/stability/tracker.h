@@ -54,6 +54,7 @@ public:
   void forget(uint64_t address, uint64_t size) { memory_.fill(address, size, 0); }
 
   /// As for a `Monitor`.
+  size_t admit(const ir::Block& block);
   void on_block(const ir::Block& block);
   void on_operands(const Interpreter& operands) { operands_ = &operands; }
   void on_departure(const Departure& departure);
@@ -68,6 +69,10 @@ private:
     bool is_from_own = false;
     std::array<uint64_t, 4> arguments{};
   };
+  struct Traits {
+    bool is_own = false;
+    size_t admitted = 0;
+  };
   struct Strand {
     std::vector<Cells> slots;
     std::vector<uint64_t> numbers; ///< that those cells are for; a hook or a signal may have put others there
@@ -81,7 +86,8 @@ private:
 
   // tracker.cpp
   Strand& strand();
-  bool is_own(const ir::Block& block);
+  bool makes_address(const ir::Block& block, uint16_t offset);
+  const Traits& traits_of(const ir::Block& block);
   void follow(const ir::Block& block, std::optional<uint64_t> stop);
   Cells get(Strand& current, Slot slot, uint64_t number) const;
   /// For what the register holds now.
@@ -120,7 +126,7 @@ private:
   std::deque<Strand> strands_;
   std::vector<Cells> results_;
   Strand at_entry_;
-  std::unordered_map<const ir::Block*, bool> is_own_;
+  std::unordered_map<const ir::Block*, Traits> traits_;
   std::unordered_map<uint64_t, uint64_t> writers_; ///< of the words that change
   std::unordered_map<uint64_t, const KnownFunction*> functions_;
   size_t known_modules_ = 0;

@@ -94,6 +94,10 @@ TARGET hashes_local(void) {
   if (((uintptr_t)&local >> 12) & 1) sink = 1;
 }
 
+TARGET hashes_global(void) {
+  if (((uintptr_t)&table >> 16) % 3) sink = 1;
+}
+
 TARGET reads_unwritten_heap(void) {
   volatile int* block = malloc(64);
   block[6] = 1;
@@ -174,6 +178,7 @@ const struct {
                LISTED(reads_unwritten_stack),
                LISTED(makes_folder),
                LISTED(races),
+               LISTED(hashes_global),
                LISTED(passes_flag),
                LISTED(several),
                LISTED(reads_input),
