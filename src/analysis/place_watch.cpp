@@ -61,10 +61,12 @@ void PlaceWatch::hook_at_start(Request& request, std::span<const Module> modules
     const bool unpacks = is_packed(*modules[0].image);
     const bool is_address = request.place.starts_with("0x") || address_in_name(request.place);
     if (is_address &&
-        (unpacks || !platform_.system() || uses(modules.first(1), {"mprotect", "mmap", "mmap64"}))) {
+        (unpacks || !platform_.system() ||
+         uses(modules.first(1), {"mprotect", "mmap", "mmap64", "VirtualProtect", "VirtualAlloc"}))) {
       found = places_.find_code(request.place, modules, Places::Code::Anywhere);
       request.unpacked = found[0].address;
-    } else if (is_address || (!unpacks && !uses(modules, {"dlopen", "dlmopen"}))) {
+    } else if (is_address || (!unpacks && !uses(modules, {"dlopen", "dlmopen", "LoadLibraryA", "LoadLibraryW",
+                                                          "LoadLibraryExA", "LoadLibraryExW"}))) {
       throw;
     }
     request.is_late = has_late_ = true;

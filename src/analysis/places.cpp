@@ -129,6 +129,7 @@ std::vector<Places::Match> Places::find(std::string_view place, std::span<const 
   if (find_name(name, modules).empty())
     for (const Module& module : modules)
       if (module.name == name || module.name.starts_with(std::string(name) + ".so") ||
+          module.name == std::string(name) + ".dll" || module.name == std::string(name) + ".exe" ||
           last_component(module.image->name()) == name)
         return {{&module, page_of(module.image->layout().start) + *number, std::nullopt}};
   found = find(name, modules);

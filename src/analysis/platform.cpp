@@ -3,11 +3,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "loader/library_caller.h"
+#include "loader/pe_file.h"
 #include "os/firmware/firmware.h"
 #include "os/firmware/idle_loops.h"
 #include "os/linux/descriptors.h"
 #include "os/linux/linux.h"
 #include "os/linux/system.h"
+#include "os/windows/windows.h"
 
 #include <filesystem>
 
@@ -75,6 +77,31 @@ private:
   Linux linux_;
 };
 
+class OnWindows final : public Platform {
+public:
+  explicit OnWindows(const Launch& launch) : windows_(launch) {}
+
+  Kernel& kernel() override { return windows_; }
+  const Image& image() const override { return *system()->program; }
+  const System* system() const override { return &windows_.system(); }
+  bool is_library() const override { return image().pe()->is_library; }
+
+  std::unique_ptr<Observer> equip(MachineSetup& /*setup*/, HookTable& hooks) override {
+    windows_.add_hooks(hooks);
+    return nullptr;
+  }
+  std::unique_ptr<State> start(Machine& machine, const Launch& launch) override {
+    return windows_.start(machine, launch);
+  }
+  uint64_t entry() const override { return windows_.entry(); }
+  uint64_t popped_by(uint64_t pc) const override { return windows_.popped_by(pc); }
+  std::vector<Module> modules(const State& state) const override { return loaded_modules(*system(), state); }
+  Location locate(const State& state) const override { return program_location(*system(), state); }
+
+private:
+  Windows windows_;
+};
+
 class OnBoard final : public Platform {
 public:
   explicit OnBoard(const Launch& launch) : firmware_(launch), module_(module_of(firmware_.image(), 0)) {
@@ -113,6 +140,7 @@ private:
 
 std::unique_ptr<Platform> Platform::of(const Launch& launch) {
   if (launch.board) return std::make_unique<OnBoard>(launch);
+  if (!launch.contents && is_pe(*Blob::of_file(launch.program))) return std::make_unique<OnWindows>(launch);
   return std::make_unique<OnLinux>(launch);
 }
 

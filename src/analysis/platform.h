@@ -6,7 +6,7 @@
 
 namespace clew {
 
-/// What a program runs on, as analyses see it: Linux, or a board.
+/// What a program runs on, as analyses see it: Linux, Windows, or a board.
 class Platform {
 public:
   /// Throws `UserError` if the program cannot be started.
@@ -17,7 +17,7 @@ public:
   /// The program or library that the user gave.
   virtual const Image& image() const = 0;
   const Arch& arch() const { return image().arch(); }
-  /// Null without Linux.
+  /// Null on a board.
   virtual const System* system() const { return nullptr; }
   virtual bool is_library() const { return false; }
   virtual bool has_only_thumb() const { return false; }
@@ -33,6 +33,9 @@ public:
   virtual uint64_t entry() const = 0;
   /// Whether `pc` is the dynamic loader's, which maps every library before it runs code of any other module.
   virtual bool is_loading(uint64_t /*pc*/) const { return false; }
+
+  /// The bytes of arguments that the system's function at `pc` takes off the stack itself.
+  virtual uint64_t popped_by(uint64_t /*pc*/) const { return 0; }
 
   /// What the user gave comes first, and only it `is_program`.
   virtual std::vector<Module> modules(const State& state) const = 0;

@@ -5,8 +5,9 @@
 namespace clew {
 
 bool is_runtime(const Module& module) {
-  constexpr std::string_view prefixes[] = {"libc.",       "libm.",     "libstdc++.", "libc++", "libgcc_s.",
-                                           "libpthread.", "libubsan.", "ld-",        "ld.",    "ld64."};
+  constexpr std::string_view prefixes[] = {
+      "libc.", "libm.",     "libstdc++.",  "libc++",    "libstdc++-", "libgcc_s_", "libwinpthread-",
+      "msvcp", "libgcc_s.", "libpthread.", "libubsan.", "ld-",        "ld.",       "ld64."};
   return !module.is_program &&
          (module.name == stand_ins_name || std::ranges::any_of(prefixes, [&](std::string_view prefix) {
             return module.name.starts_with(prefix);

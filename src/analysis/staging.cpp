@@ -7,6 +7,7 @@
 #include "loader/library_caller.h"
 #include "os/input/numbers.h"
 #include "os/linux/system.h"
+#include "arch/windows.h"
 
 namespace clew {
 namespace {
@@ -38,9 +39,12 @@ void assume(Machine& machine, std::string what) {
   machine.report({Caveat::Kind::Assumption, std::move(what), ""});
 }
 
-void skip(Machine& machine, const SkippedFunction& function, InputId id) {
+void skip(Machine& machine, const Platform& platform, const SkippedFunction& function, InputId id) {
   const NumberInput& result = function.result;
+  const uint64_t popped = platform.popped_by(machine.pc());
+  const Slot top = machine.arch().stack_pointer;
   CallFrame(machine).finish(draw_for_register(machine, id, result));
+  machine.registers().set(top, machine.registers().get(top) + popped);
   assume(machine, fmt::format("{} does not run, and returns {}", escaped(function.place),
                               result.kind == NumberInput::Kind::Fixed
                                   ? std::to_string(static_cast<int64_t>(result.fixed))
@@ -67,8 +71,8 @@ Staging::Staging(const Launch& launch, const Places& places, Platform& platform,
     hooks.add({return_address(platform.arch()), [this](Machine& machine) { at_return(machine); }});
   for (uint32_t i = 0; const SkippedFunction& function : launch.skipped)
     watch.add(function.place, PlaceWatch::Role::Skip,
-              [&function, id = InputId{InputId::Kind::Result, i++}](Machine& machine) {
-                skip(machine, function, id);
+              [&function, &platform, id = InputId{InputId::Kind::Result, i++}](Machine& machine) {
+                skip(machine, platform, function, id);
               });
 }
 
@@ -95,6 +99,7 @@ void Staging::on_new_code(Machine& machine, Arrival arrival) {
 void Staging::watch_for_main(Machine& machine, Arrival arrival) {
   constexpr uint64_t entry_size = 192;
   const Arch& arch = machine.arch();
+  if (is_windows(arch)) return watch_for_windows_main(machine, arrival);
   if (arrival.from - arch.code_address(platform_.entry()) > entry_size || has_begun_) return;
   const CallFrame frame(machine);
   const bool has_table = arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64;
@@ -103,6 +108,23 @@ void Staging::watch_for_main(Machine& machine, Arrival arrival) {
                                  : frame.argument(0);
     if (main.is_concrete() && platform_.modules(machine.state())[0].holds(main.number()))
       hooks_.add({main.number(), [this](Machine& arrived) { begin(arrived); }, true});
+  } catch (const MemoryFault&) {
+    return;
+  }
+}
+
+/// There the program's own start-up code calls main, with as many arguments as it was given and an environment.
+void Staging::watch_for_windows_main(Machine& machine, Arrival arrival) {
+  if (has_begun_ || arrival.jump != ir::Jump::Call) return;
+  const CallFrame frame(machine);
+  const unsigned word = machine.arch().word_bytes();
+  const auto is_list = [&](Value table, uint64_t count) {
+    return table.is_concrete() && (count == 0 || !machine.load(table + (count - 1) * word, word).is(0)) && machine.load(table + count * word, word).is(0);
+  };
+  try {
+    const uint64_t count = launch_.arguments.size() + 1;
+    if (resize(frame.argument(0), 32).is(count) && is_list(frame.argument(1), count) && is_list(frame.argument(2), launch_.environment.size()))
+      hooks_.add({machine.pc(), [this](Machine& arrived) { begin(arrived); }, true});
   } catch (const MemoryFault&) {
     return;
   }

@@ -39,6 +39,7 @@ private:
     return !launch_.start.empty() || !launch_.call.empty() || !launch_.memory.empty() || watched_;
   }
   void watch_for_main(Machine& machine, Arrival arrival);
+  void watch_for_windows_main(Machine& machine, Arrival arrival);
   void at_entry(Machine& machine);
   bool start_musl(Machine& machine) const;
   bool run_constructor(Machine& machine) const;

@@ -1,4 +1,5 @@
 #include "arch/describe.h"
+#include "arch/windows.h"
 
 #include <elf.h>
 
@@ -43,6 +44,8 @@ std::vector<std::string_view> arch_names() {
 const Arch* arch_named(std::string_view name) {
   for (const auto& entry : known)
     if (entry.name == name) return &entry.get();
+  for (const unsigned word_bits : {32, 64})
+    if (windows_arch(word_bits).name == name) return &windows_arch(word_bits);
   return nullptr;
 }
 

@@ -1,11 +1,13 @@
 #include "loader/image.h"
 
+#include "arch/windows.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "loader/frames.h"
 #include "loader/headers.h"
 #include "loader/lines.h"
 #include "loader/linking.h"
+#include "loader/pe_file.h"
 #include "loader/symbols.h"
 
 #include <algorithm>
@@ -73,7 +75,8 @@ struct Image::Parts {
 };
 
 Image::Image(std::shared_ptr<const Blob> file, std::string name)
-    : file_(std::move(file)), name_(std::move(name)) {
+    : pe_(is_pe(*file) ? std::make_unique<PeFile>(file, name) : nullptr),
+      file_(pe_ ? as_elf(*pe_) : std::move(file)), name_(std::move(name)) {
   const ElfFile elf = open_elf(*file_, name_);
   layout_ = read_layout(elf, name_);
   parts_ = std::make_unique<Parts>(elf, *this);
@@ -83,6 +86,7 @@ Image::Image(std::shared_ptr<const Blob> file, std::string name)
 Image::~Image() = default;
 
 const Arch& Image::arch() const {
+  if (pe_) return windows_arch(pe_->word_bits);
   if (const Arch* arch = arch_of_elf(layout_.machine, layout_.word_bits, layout_.big_endian)) return *arch;
   throw UserError("{} is for {}, an unsupported architecture", escaped(name_), describe_machine(layout_));
 }
@@ -100,6 +104,7 @@ std::span<const uint8_t> Image::bytes_at(uint64_t address) const {
 }
 
 bool Image::stripped() const {
+  if (pe_) return pe_->symbols.empty();
   return std::ranges::count(parts_->elf.sections(), SHT_SYMTAB, &GElf_Shdr::sh_type) == 0;
 }
 
@@ -115,7 +120,12 @@ std::optional<Symbol> Image::symbol_at(uint64_t address) const {
   return symbol && segment && segment == segment_at(symbol->address) ? symbol : std::nullopt;
 }
 
-std::vector<std::string_view> Image::imports() const { return parts_->symbols().imports(); }
+std::vector<std::string_view> Image::imports() const {
+  std::vector<std::string_view> names = parts_->symbols().imports();
+  if (pe_)
+    for (const PeFile::Import& import : pe_->imports) names.push_back(import.name);
+  return names;
+}
 
 std::vector<IndirectSlot> Image::indirect_slots() const {
   std::vector<GElf_Rela> relocations = parts_->dynamic.relocations();

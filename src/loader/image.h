@@ -5,6 +5,8 @@
 
 namespace clew {
 
+class PeFile;
+
 /// A part of the file that is loaded. Past `file_size` it holds zeros.
 struct Segment {
   uint64_t address = 0;
@@ -88,7 +90,7 @@ struct Linkage {
   std::string runpath;
 };
 
-/// An ELF program or shared library. Addresses are those in the file, as objdump shows them. Symbols
+/// An ELF or PE program or shared library. Addresses are those in the file, as objdump shows them. Symbols
 /// and line tables are read on first use, and damage in them only hides them. Any thread may use it.
 class Image {
 public:
@@ -97,7 +99,10 @@ public:
   ~Image();
 
   const std::string& name() const { return name_; }
+  /// Always ELF: a PE file is converted.
   const std::shared_ptr<const Blob>& file() const { return file_; }
+  /// Null unless it is for Windows.
+  const PeFile* pe() const { return pe_.get(); }
   const ImageLayout& layout() const { return layout_; }
   const Linkage& linkage() const { return linkage_; }
   /// Throws `UserError` if the engine does not have the architecture.
@@ -131,6 +136,7 @@ public:
 private:
   struct Parts;
 
+  std::unique_ptr<const PeFile> pe_;
   std::shared_ptr<const Blob> file_;
   std::string name_;
   ImageLayout layout_;

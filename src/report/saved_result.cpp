@@ -1,5 +1,6 @@
 #include "report/saved_result.h"
 
+#include "arch/windows.h"
 #include "base/blob.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -42,6 +43,7 @@ std::string on_host(const Launch& launch, const std::string& path) {
 
 std::string emulator_for(const Launch& launch) {
   const Arch& arch = Image(Blob::of_file(launch.program), launch.program).arch();
+  if (is_windows(arch)) return "wine ";
   if (arch.id == ArchId::Amd64 || (arch.id == ArchId::X86 && launch.sysroot.empty())) return "";
   return fmt::format("qemu-{} {}",
                      arch.id == ArchId::X86         ? "i386"

@@ -159,6 +159,11 @@ Launch concrete_launch(Machine& machine, Launch launch) {
     } else if (is_declared(machine, id)) {
       text = text_of(machine, used_bytes(machine, find_stream(machine, id)));
       add_unread(machine, find_stream(machine, id), text);
+      // Text mode drops one CR before each LF.
+      for (size_t at = 0;
+           find_stream(machine, id).is_translated && (at = text.find("\r\n", at)) != std::string::npos;
+           at += 3)
+        text.insert(at, 1, '\r');
     } else {
       return;
     }

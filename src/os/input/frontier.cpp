@@ -66,7 +66,7 @@ void Frontier::end_here() {
 bool Frontier::at_end(Expect expect) {
   if (stream_.next.presence == Presence::Unknown && stream_.shape.is_framed) frame_next();
   if (stream_.next.presence == Presence::Unknown) {
-    Value goes_on = fits({1, 32}, 1);
+    Value goes_on = fits({1, 32}, 1) & Value::truth(!stream_.is_translated || may_be(ByteSet::all()));
     if (!stream_.size) goes_on = goes_on & eq(fresh(8), 0);
     if (fork(goes_on, expect == Expect::No ? Expect::Yes : expect == Expect::Yes ? Expect::No : expect))
       stream_.next.presence = Presence::Present;
@@ -79,7 +79,7 @@ bool Frontier::at_end(Expect expect) {
 
 bool Frontier::next_in(const ByteSet& set, Expect expect) {
   Lookahead& next = stream_.next;
-  if (set.includes(next.allowed)) return true;
+  if (set.includes(stream_.readable(next.allowed))) return true;
   if (!may_be(set)) return false;
   const bool inside = next.byte ? fork(set.contains(*next.byte), expect) : choose(expect);
   next.allowed = next.allowed & (inside ? set : ~set);
@@ -94,11 +94,12 @@ bool Frontier::admits(const ByteSet& set) const {
 std::vector<Value> Frontier::make_bytes(size_t count, const ByteSet& set, Value any) {
   std::vector<Value> bytes;
   bytes.reserve(count);
-  const bool restricted = set != ByteSet::all();
+  const ByteSet members = stream_.readable(set);
+  const bool restricted = members != ByteSet::all();
   for (size_t i = 0; i < count; ++i) {
     machine_.check_stop();
     bytes.push_back(input_byte(machine_, stream_.id, stream_.bytes_made + i));
-    if (restricted) machine_.assume(set.contains(bytes.back()));
+    if (restricted) machine_.assume(members.contains(bytes.back()));
   }
   const Lookahead& next = stream_.next;
   if (count > 0 && (next.byte || !next.allowed.includes(set)))

@@ -32,7 +32,9 @@ public:
   /// Whether all of `set` can come next, whatever else the path has learned.
   bool admits(const ByteSet& set) const;
   /// Whether it is still open which of `set`, if any, comes next.
-  bool may_be(const ByteSet& set) const { return !has_ended() && !(stream_.next.allowed & set).empty(); }
+  bool may_be(const ByteSet& set) const {
+    return !has_ended() && !stream_.readable(stream_.next.allowed & set).empty();
+  }
 
   /// The next byte, which is known to be there.
   Value take();

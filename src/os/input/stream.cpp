@@ -65,6 +65,11 @@ void report_shortcut(Machine& machine, std::string what) {
 }
 
 void observe_position(Machine& machine, const Stream& stream) {
+  if (stream.is_translated)
+    machine.report({Caveat::Kind::Gap,
+                    "a position in a file that is read in text mode matters, and no input with CR LF or "
+                    "Ctrl-Z was tried",
+                    ""});
   if (stream.abbreviated)
     report_shortcut(machine,
                     "the length of text that scanf read matters, and only its usual spelling was tried");

@@ -14,6 +14,9 @@ namespace clew {
 /// `is_text`.
 ByteSet middle_of(const InputShape& shape, bool is_text);
 
+/// Ctrl-Z, at which a file ends for a reader in text mode.
+inline constexpr char end_of_text = 0x1a;
+
 enum class VariableRole : uint8_t { Byte, Other };
 
 Value input_variable(Machine& machine, InputId input, VariableRole role, uint32_t serial, unsigned width);
@@ -83,15 +86,21 @@ struct Stream {
   bool has_long_lines = false;
   /// Whether this path is the remainder in which text may hold NULs.
   bool has_nuls = false;
+  /// Whether the pieces are what a reader in Windows's text mode gets, and not what the file holds.
+  bool is_translated = false;
   StreamShape shape;
 
+  /// The members of `set` that can be read.
+  ByteSet readable(const ByteSet& set) const {
+    return is_translated ? set & ~ByteSet::only(end_of_text) : set;
+  }
   bool is_shaped() const { return shape.is_framed || !shape.known.empty(); }
   /// Makes `text` come after the last piece.
   void expect(std::string text);
   bool ended() const { return next.presence == Lookahead::Presence::Absent; }
   auto fields() {
     return std::tie(id, bound, default_bound, pieces, total, least, most, next, size, bytes_made, others_made,
-                    abbreviated, is_text, has_long_lines, has_nuls, shape);
+                    abbreviated, is_text, has_long_lines, has_nuls, is_translated, shape);
   }
 };
 

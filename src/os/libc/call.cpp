@@ -118,6 +118,22 @@ std::string Call::fixed_string(uint64_t address) const {
   return text;
 }
 
+std::u16string Call::fixed_wide_string(uint64_t address) const {
+  std::u16string text;
+  while (const auto unit = static_cast<char16_t>(load(address + 2 * text.size(), 2))) text += unit;
+  return text;
+}
+
+std::vector<Value> Call::characters(uint64_t address, unsigned unit, uint64_t limit) const {
+  std::vector<Value> found;
+  while (found.size() < limit) {
+    const Value character = machine.simplify(machine.load(word(address + unit * found.size()), unit));
+    if (machine.branch(eq(character, 0))) break;
+    found.push_back(character);
+  }
+  return found;
+}
+
 unsigned heap_alignment(const Arch& arch) {
   return arch.id == ArchId::Arm || arch.id == ArchId::Mips32 ? 8 : 16;
 }

@@ -1,6 +1,7 @@
 // What summaries of C functions are written with.
 #pragma once
 
+#include "arch/windows.h"
 #include "cpu/calling.h"
 #include "os/guest_bytes.h"
 #include "os/input/byte_set.h"
@@ -28,7 +29,8 @@ struct Library {
   int64_t errno_offset = 0;
   uint64_t errno_place = 0; ///< or where it lies, if the thread pointer is another library's
   const Numbering* errors = nullptr;
-  bool imitates_musl = false; ///< whether the absent library is musl
+  bool imitates_musl = false;   ///< whether the absent library is musl
+  bool imitates_msvcrt = false; ///< or the runtime that Windows had before the UCRT
 
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;
@@ -81,6 +83,7 @@ public:
 
   bool has_library() const { return library.kind != Library::Kind::Absent; }
   bool is_musl() const { return library.kind == Library::Kind::Musl; }
+  bool is_windows() const { return clew::is_windows(machine.arch()); }
   /// These three are for an absent library.
   bool imitates_musl() const { return library.imitates_musl; }
   uint64_t errno_address() const {
@@ -112,6 +115,9 @@ public:
   std::optional<std::string> concrete_string(uint64_t address) const;
   /// Forks for each symbolic byte. Throws `MemoryFault`.
   std::string fixed_string(uint64_t address) const;
+  std::u16string fixed_wide_string(uint64_t address) const;
+  /// The `unit` bytes of each character, up to `limit` of them and without the NUL. Forks for each length.
+  std::vector<Value> characters(uint64_t address, unsigned unit, uint64_t limit = ~uint64_t{0}) const;
   /// Whether the real function is there, and would find no symbolic byte in those.
   bool can_leave(uint64_t address, uint64_t limit = ~uint64_t{0}, std::optional<uint8_t> end = 0) const {
     return has_library() && !has_terms(address, limit, end);
@@ -136,6 +142,11 @@ public:
   Machine& machine;
   const Library& library;
   const Function& function;
+  /// The forms of printf and scanf that only Windows has here.
+  struct {
+    bool is_wide = false;     ///< the format, and the strings that it names unless it says otherwise
+    bool takes_sizes = false; ///< one after each buffer, as `scanf_s` does
+  } dialect;
   /// The most bytes that a summary looks at.
   size_t longest = 1 << 14;
   /// For a stand-in, which has nothing to leave longer ones to.

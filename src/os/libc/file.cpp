@@ -1,6 +1,7 @@
 #include "os/libc/file.h"
 
 #include "os/linux/streams.h"
+#include "os/windows/text_mode.h"
 
 namespace clew::libc {
 namespace {
@@ -61,6 +62,13 @@ std::optional<File> File::at(Machine& machine, uint64_t address) {
   const unsigned size = word_count * machine.arch().word_bytes();
   if (machine.memory().accessible(address, size, Write) < size) return std::nullopt;
   File file(machine, address);
+  if (const unsigned word = machine.arch().word_bytes();
+      is_windows(machine.arch()) && !(file.field(0, 4) & 0xffff0000).is(magic)) {
+    const Value behind = file.word(front_size(8 * word) / word - 1);
+    if (behind.is_symbolic() || machine.memory().accessible(behind.number(), size, Write) < size)
+      return std::nullopt;
+    file.address_ = behind.number();
+  }
   const Value flags = file.field(0, 4);
   if (flags.is_symbolic()) return std::nullopt;
   file.is_musl_ = (flags.number() & 0xffff0000) != magic;
@@ -91,7 +99,12 @@ bool File::has(Flag flag) const {
 }
 
 void File::set(Flag flag, bool value) const {
-  if (has(flag) != value) machine_->store(machine_->word(address_), field(0, 4) ^ flag);
+  if (has(flag) == value) return;
+  machine_->store(machine_->word(address_), field(0, 4) ^ flag);
+  // Old headers test these two bits themselves, which are the same there.
+  if (!is_windows(machine_->arch()) || (flag != at_end && flag != has_error)) return;
+  const Value place = word(chain_word) + front_flags(machine_->arch().word_bits);
+  machine_->store(place, (machine_->load(place, 4) & ~flag) | (value ? flag : Flag{}));
 }
 
 void File::set(Pointer pointer, Value value) const {
@@ -117,6 +130,7 @@ std::optional<FileReader> FileReader::open(const Call& call, std::optional<File>
   if (!cursor || file->has(File::no_reads) || file->has(File::in_backup) || file->has(File::putting))
     return std::nullopt;
   if (file->is_contended()) return std::nullopt;
+  if (call.is_windows() && !windows::prepare_read(machine, file->descriptor())) return std::nullopt;
   if (cursor->borrower != 0 && machine.state().processes.size() > 1)
     report_shortcut(machine, "several processes may share what stdio would have read ahead");
   if (file->get(File::read_next) != file->get(File::read_end) || !Frontier::is_at(machine, *cursor))

@@ -34,6 +34,10 @@ public:
   static constexpr uint32_t magic = 0xfbad0000;
   static constexpr unsigned chain_word = 13, descriptor_word = 14, word_count = 21;
   static constexpr unsigned lock_word(unsigned word_bits) { return word_bits == 64 ? 17 : 18; }
+  /// A Windows program gets a FILE as its runtime lays that out, which is only a front for one of these. Each
+  /// points to the other: this one with its chain, and the front with its last word.
+  static constexpr unsigned front_size(unsigned word_bits) { return word_bits == 64 ? 48 : 32; }
+  static constexpr unsigned front_flags(unsigned word_bits) { return 3 * word_bits / 8; }
   /// Where a lock names the thread that holds it.
   static constexpr unsigned owner_offset = 8;
 

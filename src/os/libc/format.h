@@ -1,6 +1,8 @@
 // What the formats of printf and scanf have in common.
 #pragma once
 
+#include "arch/windows.h"
+
 #include <charconv>
 #include <optional>
 #include <string_view>
@@ -27,11 +29,14 @@ struct FormatReader {
   }
 
   /// The bits of the integer that a length modifier names, if there is one.
-  std::optional<unsigned> integer_width(unsigned word_bits) {
+  std::optional<unsigned> integer_width(const Arch& arch) {
+    if (is_windows(arch) && skip("I")) return skip("64") ? 64 : skip("32") ? 32 : arch.word_bits;
+    if (is_windows(arch) && skip("w")) return 32;
     if (skip("hh")) return 8;
     if (skip("h")) return 16;
     if (skip("ll") || skip("j") || skip("q")) return 64;
-    return skip("l") || skip("z") || skip("t") ? std::optional(word_bits) : std::nullopt;
+    if (skip("l")) return long_bits(arch);
+    return skip("z") || skip("t") ? std::optional<unsigned>(arch.word_bits) : std::nullopt;
   }
 };
 
@@ -41,6 +46,14 @@ constexpr unsigned base_of(char conversion) {
          : conversion == 'o'                                         ? 8
          : conversion == 'x' || conversion == 'X'                    ? 16
                                                                      : 0;
+}
+
+/// On Windows, makes `conversion` the plain letter, and says whether it takes wide text.
+constexpr bool takes_wide_text(char& conversion, std::optional<unsigned> width, bool is_wide_format) {
+  const bool is_other = conversion == 'S' || conversion == 'C';
+  if (is_other) conversion += 'a' - 'A';
+  return (conversion == 's' || conversion == 'c' || conversion == '[') &&
+         (width ? width != 16 : is_wide_format != is_other);
 }
 
 constexpr bool is_float(char conversion) {

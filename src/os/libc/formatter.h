@@ -9,7 +9,7 @@ namespace clew::libc {
 using Rope = std::vector<Chunk>;
 
 /// What printf would make of the format in `argument` and those after it. Nothing for a format that is not
-/// covered, or if the library is there and can do it on numbers.
+/// covered, or if the library is there and can do it on numbers. A wide format gives characters of 16 bits.
 std::optional<Rope> format_arguments(const Call& call, unsigned argument, Passed how);
 
 Chunk concrete_chunk(std::string_view text);

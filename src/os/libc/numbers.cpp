@@ -93,7 +93,7 @@ Result parse_number(Call& call) {
                  base = How & decimal_only ? 10 : call.machine.concretize(call.int_argument(2));
   static const ByteSet others = ~(digits_of(36) | ByteSet("+-"));
   auto text = call.string_until(address, others, whitespace());
-  const unsigned width = How & of_long_long ? 64 : call.word_bits();
+  const unsigned width = How & of_long_long ? 64 : long_bits(call.machine.arch());
   if (base == 1 || base > 36) {
     if (call.imitates_musl() && end_pointer != 0)
       call.machine.store(call.word(end_pointer), call.word(address));
@@ -106,8 +106,8 @@ Result parse_number(Call& call) {
   if (!parser.parse()) return declined;
   const Value largest =
       How & is_unsigned ? Value(low_mask(width), 64) : resize(parser.is_negative, 64) + low_mask(width - 1);
-  // musl's `atoi` wraps around, and leaves errno alone.
-  const bool wraps = call.imitates_musl() && (How & decimal_only) != 0;
+  // The `atoi` of musl and msvcrt wraps around, and leaves errno alone.
+  const bool wraps = (call.imitates_musl() || call.library.imitates_msvcrt) && (How & decimal_only) != 0;
   const bool fits = wraps || call.machine.prefer(ule(parser.magnitude, largest) & ~parser.overflows);
   if (call.imitates_musl() && !wraps && !call.machine.prefer(ne(parser.end, 0))) call.set_errno(EINVAL);
   if (!fits && call.has_library()) return declined;

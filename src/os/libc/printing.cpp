@@ -33,9 +33,9 @@ Result put_string(Call& call) {
   Rope rope = {{*text, resize(call.length_of(*text), 32)}};
   if (FileArgument == standard_output) rope.push_back(concrete_chunk("\n"));
   if (!write_through(call, *file, rope)) return declined;
-  return file->is_musl() || call.imitates_musl() ? Value(0, 32)
-         : FileArgument == standard_output       ? length_of(rope)
-                                                 : Value(1, 32);
+  return file->is_musl() || call.imitates_musl() || call.is_windows() ? Value(0, 32)
+         : FileArgument == standard_output                            ? length_of(rope)
+                                                                      : Value(1, 32);
 }
 
 template <int FileArgument>
@@ -83,7 +83,17 @@ Result print_to_memory(Call& call) {
   return text.count;
 }
 
+/// Its first argument has 64 bits of options.
+Result print_for_ucrt(Call& call) {
+  return call.word_bits() == 64 ? print_formatted<1, 2, Passed::AfterLocale>(call)
+                                : print_formatted<2, 3, Passed::AfterLocale>(call);
+}
+
 constexpr Summary summaries[] = {
+    {"__stdio_common_vfprintf", print_for_ucrt},
+    {"__mingw_vfprintf", print_formatted<0, 1, Passed::InList>},
+    {"__mingw_vsprintf", print_to_memory<1, 0, 0, Passed::InList>},
+    {"__mingw_vsnprintf", print_to_memory<2, 1, 0, Passed::InList>},
     {"printf", print_formatted<standard_output, 0>},
     {"__printf_chk", print_formatted<standard_output, 1>},
     {"fprintf", print_formatted<0, 1>},

@@ -20,6 +20,7 @@ struct Directive {
   bool assigns = false;
   size_t limit = no_limit;
   unsigned width = 32;
+  bool is_wide = false; ///< the text that it stores
 };
 
 std::optional<ByteSet> parse_set(FormatReader& format) {
@@ -47,9 +48,12 @@ std::optional<std::vector<Directive>> parse_format(const Call& call, FormatReade
     }
     Directive directive{.assigns = !format.skip("*")};
     const unsigned limit = format.number().value_or(0);
-    const bool is_long = format.rest.starts_with('l') && !format.rest.starts_with("ll");
-    const std::optional<unsigned> width = format.integer_width(call.word_bits());
+    const bool is_double = call.is_windows() && !call.has_library() && format.skip("L");
+    const bool is_long = is_double || (format.rest.starts_with('l') && !format.rest.starts_with("ll"));
+    std::optional<unsigned> width = is_double ? 64 : format.integer_width(call.machine.arch());
     directive.conversion = format.next();
+    if (call.is_windows())
+      directive.is_wide = takes_wide_text(directive.conversion, width, call.dialect.is_wide);
     directive.limit = limit != 0 ? limit : directive.conversion == 'c' ? 1 : no_limit;
     directive.width = width.value_or(32);
     if (is_float(directive.conversion) && width && !is_long) return std::nullopt;
@@ -63,7 +67,8 @@ std::optional<std::vector<Directive>> parse_format(const Call& call, FormatReade
         : directive.conversion == 'c' && (directive.limit == 1 || !call.has_library())
             ? std::optional(ByteSet::all())
             : std::nullopt;
-    if (set ? width.has_value() : base_of(directive.conversion) == 0 && !is_extra) return std::nullopt;
+    if (set ? width && !call.is_windows() : base_of(directive.conversion) == 0 && !is_extra)
+      return std::nullopt;
     directive.set = set.value_or(ByteSet());
     if (directive.conversion != '[' && directive.conversion != 'c' && directive.conversion != 'n')
       directives.push_back({' '});
@@ -147,6 +152,12 @@ private:
     return assign_number(directive, Value(bits, 64)), true;
   }
 
+  static Chunk widened(const Chunk& text) {
+    Chunk wide{{}, text.count * 2};
+    for (const Value byte : text.bytes) wide.bytes.insert(wide.bytes.end(), {byte, Value(0, 8)});
+    return wide;
+  }
+
   bool scan_text(const Directive& directive, bool is_last) {
     if (!source_.next_in(directive.set, Expect::Yes)) return false;
     const bool is_run = directive.conversion == 'c' ? directive.limit > 1 : directive.conversion != '=';
@@ -155,8 +166,15 @@ private:
     has_peeked = is_run && !text.count.is(directive.limit);
     // musl takes no fewer characters than `%c` asks for.
     is_unusual_ |= call_.imitates_musl() && directive.conversion == 'c' && has_peeked;
-    assign(directive, std::move(text), is_run && directive.conversion != 'c' ? nul : "");
-    return true;
+    const size_t unit = directive.is_wide ? 2 : 1, ending = is_run && directive.conversion != 'c';
+    const Value needed = text.count + ending;
+    if (directive.is_wide) text = widened(text);
+    assign(directive, std::move(text), std::string_view("\0", ending * unit));
+    if (!call_.dialect.takes_sizes || !directive.assigns) return true;
+    const Value room = arguments_.next(32);
+    if (call_.machine.prefer(ule(needed, room))) return true;
+    stores_.back() = {stores_.back().address, {{}, {0, 32}}, std::string_view("\0", room.is(0) ? 0 : unit)};
+    return false;
   }
 
   bool scan_number(const Directive& directive) {
@@ -207,7 +225,7 @@ private:
     // glibc looks at the next byte even when the field is full.
     if (room == 0 && call_.is_musl()) has_peeked = false;
     if (room == 0 && !call_.has_library() && !call_.imitates_musl()) source_.at_end();
-    const unsigned parsed_width = std::max(directive.width, call_.word_bits());
+    const unsigned parsed_width = call_.is_windows() ? 64 : std::max(directive.width, call_.word_bits());
     const Value largest = resize(is_negative & is_signed, 64) + low_mask(parsed_width - is_signed);
     if (!call_.machine.prefer(ule(magnitude, largest) & ~overflows)) return is_unusual_ = true, largest;
     return has_digits ? std::optional(ite(is_negative, -magnitude, magnitude)) : std::nullopt;
@@ -222,19 +240,24 @@ private:
 };
 
 std::optional<std::vector<Directive>> directives_of(const Call& call, unsigned argument) {
+  if (call.dialect.is_wide) {
+    const std::u16string wide = call.fixed_wide_string(call.pointer(argument));
+    if (std::ranges::any_of(wide, [](char16_t unit) { return unit > UINT8_MAX; })) return std::nullopt;
+    return parse_format(call, {std::string(wide.begin(), wide.end())});
+  }
   const std::optional<std::string> format = call.concrete_string(call.pointer(argument));
   return format ? parse_format(call, {*format}) : std::nullopt;
 }
 
-template <unsigned FormatArgument>
+template <unsigned FormatArgument, Passed How = Passed::Directly>
 Result scan_file(Call& call) {
   auto reader =
       FileReader::open(call, FormatArgument == 0 ? File::named_by(call.machine, call.library.stdin_place)
-                                                 : File::at(call.machine, call.pointer(0)));
+                                                 : File::at(call.machine, call.pointer(FormatArgument - 1)));
   const auto directives = reader ? directives_of(call, FormatArgument) : std::nullopt;
   if (!directives) return declined;
   const auto source = stream_source(reader->frontier);
-  Scanner scanner(call, *source, Varargs(call, FormatArgument + 1));
+  Scanner scanner(call, *source, Varargs(call, FormatArgument + 1, How));
   const Result result = scanner.scan(*directives);
   if (!result) return reader->frontier.abandon(), declined;
   // Looking at the byte after a number may meet the end, which `feof` can tell.
@@ -250,7 +273,17 @@ Result scan_string(Call& call) {
   return text ? scan(call, *string_source(call, std::move(*text)), 1, How) : declined;
 }
 
+/// Its first argument has 64 bits of options.
+Result scan_for_ucrt(Call& call) {
+  call.dialect.takes_sizes = (call.pointer(0) & 1) != 0;
+  return call.word_bits() == 64 ? scan_file<2, Passed::AfterLocale>(call)
+                                : scan_file<3, Passed::AfterLocale>(call);
+}
+
 constexpr Summary summaries[] = {{"scanf", scan_file<0>},
+                                 {"__mingw_vfscanf", scan_file<1, Passed::InList>},
+                                 {"__mingw_vsscanf", scan_string<Passed::InList>},
+                                 {"__stdio_common_vfscanf", scan_for_ucrt},
                                  {"fscanf", scan_file<1>},
                                  {"sscanf", scan_string<Passed::Directly>},
                                  {"vsscanf", scan_string<Passed::InList>}};

@@ -71,9 +71,8 @@ Distance distance_of(const Call& call) {
 }
 
 /// For unequal bytes, in a form from which it is plain to the rewrites that it is not 0.
-Value order_of(const Call& call, Value x, Value y) {
+Value order_of(const Call& call, Value x, Value y, Distance kind) {
   const Value is_less = ult(x, y);
-  const Distance kind = distance_of(call);
   if (kind == Distance::Irregular) {
     // Any number of the right sign covers the real one, and the replay refuses an answer that needs another.
     constexpr VariableId first_distance = first_variable(VariableRange::StringDistance);
@@ -110,7 +109,11 @@ Result compare(Call& call) {
     x = ite(matches, x, p);
     y = ite(matches, y, q);
   }
-  return is_equal.is(1) ? Value(0, 32) : ite(is_equal, Value(0, 32), order_of(call, x, y));
+  return is_equal.is(1)
+             ? Value(0, 32)
+             : ite(is_equal, Value(0, 32),
+                   order_of(call, x, y,
+                            call.is_windows() && !(How & without_case) ? Distance::One : distance_of(call)));
 }
 
 enum class Search : uint8_t { Memory, RawMemory, String, StringOrEnd };

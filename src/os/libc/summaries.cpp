@@ -134,6 +134,12 @@ void Summaries::Parts::start(Machine& machine) {
   library.stdout_place = address_of(modules, "stdout");
   for (const Module& module : modules)
     if (module.is_program || module.name.starts_with("libstdc++.so")) hook_streams(module);
+  if (program.image->pe()) {
+    // MinGW links its own printf and scanf into each module.
+    std::vector<const Summary*> own = summaries;
+    std::erase_if(own, [](const Summary* summary) { return !summary->name.starts_with("__mingw_"); });
+    for (const Module& module : modules) hook_by_name(module, own);
+  }
   if (modules.size() > 1) {
     start_dynamic(modules);
   } else if (!program.image->stripped()) {

@@ -5,15 +5,15 @@ namespace {
 
 /// Elsewhere a variadic function gets a `double` as it would an integer, and a `va_list` is a pointer.
 bool keeps_floats_apart(const Arch& arch) {
-  return arch.id == ArchId::Amd64 || arch.id == ArchId::AArch64 || arch.id == ArchId::PowerPc32 ||
-         arch.id == ArchId::S390x;
+  return (arch.id == ArchId::Amd64 && !is_windows(arch)) || arch.id == ArchId::AArch64 ||
+         arch.id == ArchId::PowerPc32 || arch.id == ArchId::S390x;
 }
 
 } // namespace
 
 Varargs::Varargs(const Call& call, unsigned index, Passed how) : call_(call) {
-  if (how == Passed::InList) {
-    read_list(call.pointer(index));
+  if (how != Passed::Directly) {
+    read_list(call.pointer(index + (how == Passed::AfterLocale)));
     return;
   }
   const Arch& arch = call.machine.arch();
@@ -33,7 +33,7 @@ void Varargs::read_list(uint64_t list) {
                          unsigned size) {
     for (size_t i = 0; i < count; ++i) into.push_back(call_.machine.load(call_.word(first + i * step), size));
   };
-  switch (arch.id) {
+  switch (is_windows(arch) ? ArchId::X86 : arch.id) {
   case ArchId::Amd64:
     stack_ = field(8, 8), words_taken_ = field(0, 4) / 8;
     saved(words_, field(16, 8), 6, 8, 8);

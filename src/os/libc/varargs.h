@@ -5,7 +5,11 @@
 namespace clew::libc {
 
 /// How a function takes the arguments after its last named one.
-enum class Passed : uint8_t { Directly, InList };
+enum class Passed : uint8_t {
+  Directly,
+  InList,
+  AfterLocale, ///< in a list that follows a locale, as the UCRT takes them
+};
 
 /// Those arguments, in order. A `va_list` is only read.
 class Varargs {

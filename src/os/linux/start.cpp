@@ -122,23 +122,6 @@ const Image& find_interpreter(const System& system, State& state, const Image& p
       escaped(program.name()), escaped(path), file ? "not one for it" : "missing", system.arch.triplet);
 }
 
-Invocation invocation_of(Machine& machine, const Launch& launch) {
-  const auto text_of = [&](const std::string& prefix, const Input& input, InputId id) {
-    GuestBytes text(prefix + input.bytes);
-    if (input.bound)
-      for (const Value byte : declare_string(machine, id, input)) text.append(byte);
-    return text;
-  };
-  Invocation invocation{launch.name.empty() ? launch.program : launch.name};
-  invocation.arguments.emplace_back(invocation.name);
-  for (uint32_t i = 0; i < launch.arguments.size(); ++i)
-    invocation.arguments.push_back(text_of("", launch.arguments[i], {InputId::Kind::Argument, i}));
-  for (uint32_t i = 0; i < launch.environment.size(); ++i)
-    invocation.environment.push_back(text_of(launch.environment[i].name + '=', launch.environment[i].input,
-                                             {InputId::Kind::Environment, i}));
-  return invocation;
-}
-
 FileNode add_input_file(Machine& machine, FileSystem& files, const std::string& path, const Input& input,
                         InputId id) {
   if (!input.bound) return files.create(path, {.data = Shared<GuestBytes>::make(input.bytes)});
@@ -232,17 +215,43 @@ void load_executable(Machine& machine, const System& system, const Executable& e
   }
 }
 
-void start_process(Machine& machine, const System& system, const Launch& launch) {
+Invocation invocation_of(Machine& machine, const Launch& launch) {
+  const auto text_of = [&](const std::string& prefix, const Input& input, InputId id) {
+    GuestBytes text(prefix + input.bytes);
+    if (input.bound)
+      for (const Value byte : declare_string(machine, id, input)) text.append(byte);
+    return text;
+  };
+  Invocation invocation{launch.name.empty() ? launch.program : launch.name};
+  invocation.arguments.emplace_back(invocation.name);
+  for (uint32_t i = 0; i < launch.arguments.size(); ++i)
+    invocation.arguments.push_back(text_of("", launch.arguments[i], {InputId::Kind::Argument, i}));
+  for (uint32_t i = 0; i < launch.environment.size(); ++i)
+    invocation.environment.push_back(text_of(launch.environment[i].name + '=', launch.environment[i].input,
+                                             {InputId::Kind::Environment, i}));
+  return invocation;
+}
+
+void prepare_process(Machine& machine, const Launch& launch) {
   State& state = machine.state();
   state.components.edit<Chance>().random = Random(launch.seed);
   state.process().components.edit<Signals>();
   edit_info(state.thread());
   edit_signals(state.thread());
-  load_executable(machine, system, {system.program_module, system.interpreter}, system.sandbox.program_path(),
-                  invocation_of(machine, launch));
+}
+
+void connect_process(Machine& machine, const System& system, const Launch& launch) {
+  State& state = machine.state();
   open_files(machine, system, launch);
   offer_network_input(state, launch);
   note_typed_strings(state, system, launch);
+}
+
+void start_process(Machine& machine, const System& system, const Launch& launch) {
+  prepare_process(machine, launch);
+  load_executable(machine, system, {system.program_module, system.interpreter}, system.sandbox.program_path(),
+                  invocation_of(machine, launch));
+  connect_process(machine, system, launch);
 }
 
 } // namespace clew

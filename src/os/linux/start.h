@@ -24,6 +24,12 @@ Executable place_executable(const System& system, State& state, const Image& ima
 void load_executable(Machine& machine, const System& system, const Executable& executable,
                      const std::string& path, const Invocation& invocation);
 
+/// Declares the arguments and variables that are symbolic.
+Invocation invocation_of(Machine& machine, const Launch& launch);
+/// These come before and after the first process of an empty state gets its program.
+void prepare_process(Machine& machine, const Launch& launch);
+void connect_process(Machine& machine, const System& system, const Launch& launch);
+
 /// Gives the machine's empty state its first process, with the standard streams open.
 void start_process(Machine& machine, const System& system, const Launch& launch);
 

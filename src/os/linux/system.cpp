@@ -4,6 +4,7 @@
 #include "os/linux/abi/abi.h"
 #include "os/linux/settings.h"
 #include "os/linux/start.h"
+#include "os/windows/layout.h"
 
 namespace clew {
 namespace {
@@ -37,6 +38,12 @@ System::System(const Launch& launch)
                                       launch.program)),
       arch(program->arch()), abi(describe_abi(arch)), sandbox(launch), layout(abi->layout), seed(launch.seed),
       calls(calls_of(*abi)) {
+  if (program->pe()) {
+    layout = windows::memory_layout(arch);
+    program_module = module_of(*program, windows::program_bias(*program, layout));
+    program_module.is_program = true;
+    return;
+  }
   layout.program = launch.load_address.value_or(layout.program);
   State empty(arch);
   empty.process().components.edit<ProcessInfo>();
@@ -56,7 +63,10 @@ const Image* System::image_of(const std::shared_ptr<const Blob>& file, const std
   } catch (const UserError&) {
     return nullptr;
   }
-  return place->second.second.get();
+  const std::shared_ptr<const Image> image = place->second.second;
+  // What is mapped of a PE file is not the file itself.
+  if (is_new) images_.try_emplace(image->file().get(), image->file(), image);
+  return image.get();
 }
 
 } // namespace clew

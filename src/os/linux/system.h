@@ -56,7 +56,7 @@ struct System {
   explicit System(const Launch& launch);
   ~System();
 
-  /// Null unless the blob is an ELF image. Thread-safe.
+  /// Null unless the blob is an image. Thread-safe.
   const Image* image_of(const std::shared_ptr<const Blob>& file, const std::string& name) const;
 
   std::unique_ptr<const Image> program;
@@ -75,7 +75,7 @@ struct System {
 
 private:
   mutable std::mutex mutex_;
-  mutable std::map<const Blob*, std::pair<std::shared_ptr<const Blob>, std::unique_ptr<const Image>>> images_;
+  mutable std::map<const Blob*, std::pair<std::shared_ptr<const Blob>, std::shared_ptr<const Image>>> images_;
 };
 
 /// The component for what a process has other than files and signals.
@@ -122,6 +122,8 @@ std::string random_bytes(State& state, size_t count);
 /// Reports that the guest has asked for `what`, which would differ from run to run on a real machine.
 void report_chance(Machine& machine, std::string_view what);
 inline constexpr uint64_t instructions_a_nanosecond = 4;
+/// In nanoseconds. It reports that the guest has asked.
+uint64_t read_clock(Machine& machine, const System& system, int clock);
 /// Since the guest started.
 uint64_t nanoseconds(const State& state);
 

@@ -10,12 +10,7 @@ namespace clew {
 namespace {
 
 uint64_t read_clock(const Call& call, int clock) {
-  constexpr uint64_t start_of_2026 = 1'767'225'600, year = 365 * 86400;
-  report_chance(call.machine, "the time");
-  if (const uint64_t delay = source_noise(call.machine, Source::Kind::Time))
-    call.state().components.edit<Chance>().slept += delay;
-  const bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
-  return nanoseconds(call.state()) + (is_calendar ? (start_of_2026 + call.system.seed % year) * billion : 0);
+  return clew::read_clock(call.machine, call.system, clock);
 }
 
 unsigned time_size(const Call& call) { return call.is_wide() ? 8 : 4; }
@@ -110,6 +105,15 @@ Record time_record(const Call& call, uint64_t time, bool in_microseconds) {
 
 uint64_t time_until(const Call& call, int clock, uint64_t time) {
   return time - std::min(time, read_clock(call, clock));
+}
+
+uint64_t read_clock(Machine& machine, const System& system, int clock) {
+  constexpr uint64_t start_of_2026 = 1'767'225'600, year = 365 * 86400;
+  report_chance(machine, "the time");
+  if (const uint64_t delay = source_noise(machine, Source::Kind::Time))
+    machine.state().components.edit<Chance>().slept += delay;
+  const bool is_calendar = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
+  return nanoseconds(machine.state()) + (is_calendar ? (start_of_2026 + system.seed % year) * billion : 0);
 }
 
 std::string random_bytes(State& state, size_t count) {

@@ -30,6 +30,11 @@ struct Typing {
 using Manner = Typing::Manner;
 
 bool has_own_text_code(const Image& program) {
+  // So has a Windows program into which the C runtime is linked.
+  if (const std::vector<std::string_view> imports = program.imports();
+      program.pe() && std::ranges::count(imports, "malloc") == 0)
+    return std::ranges::count(imports, "GetCommandLineA") + std::ranges::count(imports, "GetCommandLineW") !=
+           0;
   const std::string_view file = program.file()->text();
   // What Go's linker stamps, and the paths in the messages of Rust's library.
   return std::ranges::any_of(std::array<std::string_view, 2>{"\xff Go buildinf:", "/rustc/"},
@@ -103,7 +108,8 @@ std::optional<Chunk> read_typed(Machine& machine, const System& system, StreamCu
 }
 
 void note_typed_strings(State& state, const System& system, const Launch& launch) {
-  const bool is_wanted = launch.has_symbolic_string() && has_own_text_code(*system.program);
+  const bool is_wanted =
+      launch.has_symbolic_string() && (system.program->pe() || has_own_text_code(*system.program));
   state.components.edit<Typing>().has_open_strings = is_wanted;
   if (is_wanted) reschedule(state);
 }

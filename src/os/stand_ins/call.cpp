@@ -38,7 +38,9 @@ uint64_t stack_pointer(Machine& machine) {
 bool unwind(Machine& machine, uint64_t Frame::*field) {
   const uint64_t wanted = stack_pointer(machine);
   std::vector<Frame>& frames = frames_of(machine);
-  while (!frames.empty() && frames.back().*field != wanted) frames.pop_back();
+  while (!frames.empty() && wanted - frames.back().*field >
+                                (field == &Frame::stack_pointer ? 0U : frames.back().inner_arguments))
+    frames.pop_back();
   if (frames.empty())
     machine.end({Ending::Kind::Unsupported, {}, "the program comes into the middle of a stand-in"});
   return !frames.empty();
@@ -47,7 +49,11 @@ bool unwind(Machine& machine, uint64_t Frame::*field) {
 void finish_frame(const Call& call, Value result) {
   if (call.frame().origin == Frame::Origin::Program) {
     call.litter_stack(call.frame().stack_pointer, Call::scratch_size);
-    return call.finish(result), frames_of(call.machine).pop_back();
+    call.finish(result);
+    if (const auto popped = call.runtime.popped.find(call.name); popped != call.runtime.popped.end())
+      call.machine.registers().set(call.machine.arch().stack_pointer,
+                                   stack_pointer(call.machine) + popped->second * call.word_bytes());
+    return frames_of(call.machine).pop_back();
   }
   std::vector<Frame>& frames = frames_of(call.machine);
   const bool is_detour = frames.back().origin == Frame::Origin::Detour;
@@ -101,12 +107,12 @@ void Call::come_back(Machine& machine, bool from_kernel) {
   const Registers before = frame.saved.value_or(machine.registers());
   const CallingConvention& calls = machine.arch().calls;
   // What else the program's own code has changed, such as the rounding mode, stays so.
-  if (from_kernel) machine.registers() = before;
+  if (from_kernel || frame.is_arranged) machine.registers() = before;
   for (const Slot slot : calls.arguments) machine.registers().set(slot, before.get(slot));
   if (calls.link) machine.registers().set(*calls.link, before.get(*calls.link));
   machine.registers().set(machine.arch().stack_pointer, frame.stack_pointer);
   frame.saved.reset();
-  frame.inner_stack_pointer = 0;
+  frame.inner_stack_pointer = 0, frame.inner_arguments = 0, frame.is_arranged = false;
   frame.journal.push_back(result);
   machine.jump(frame.resume);
 }
@@ -170,10 +176,14 @@ Value Call::checked(Value result) const {
   return word(-1);
 }
 
-Value Call::call_program(uint64_t address, const Words& arguments) {
+Value Call::call_program(uint64_t address, const Words& arguments,
+                         const std::function<void(Registers&)>& arrange) {
   if (const std::optional<Value> known = recall()) return *known;
   const Registers before = machine.registers();
+  if (arrange) arrange(machine.registers());
   begin_call(machine, address, to_words(arguments), runtime.code.returned);
+  frame().is_arranged = arrange != nullptr;
+  frame().inner_arguments = is_windows() && word_bits() == 32 ? 4 * arguments.size() : 0;
   const uint64_t top = stack_pointer(machine);
   frame().saved = before;
   frame().inner_stack_pointer = top + (machine.arch().calls.link ? 0 : word_bytes());
@@ -218,16 +228,6 @@ Value Call::narrow_offset(unsigned& index) const {
   const Value offset = offset_argument(index), narrow = resize(offset, word_bits());
   if (!machine.prefer(eq(resize_signed(narrow, 64), offset))) give_up("offsets of more than 2 GiB");
   return narrow;
-}
-
-std::vector<Value> Call::text(uint64_t address, uint64_t limit) const {
-  std::vector<Value> found;
-  while (found.size() < limit) {
-    const Value byte = machine.simplify(machine.load(word(address + found.size()), 1));
-    if (machine.branch(eq(byte, 0))) break;
-    found.push_back(byte);
-  }
-  return found;
 }
 
 Chunk Call::loose_text(uint64_t address, uint64_t limit) const {

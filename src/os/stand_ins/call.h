@@ -25,9 +25,11 @@ struct Frame {
   /// While the kernel or the program's code runs for it: its registers, and the stack pointer at the return.
   std::optional<Registers> saved;
   uint64_t inner_stack_pointer = 0;
+  uint8_t inner_arguments = 0; ///< the bytes of them that the program's function may take off the stack
+  bool is_arranged = false; ///< whether that function is part of another, and may leave any register changed
   auto fields() {
     return std::tie(name, origin, resume, stack_pointer, notes, journal, has_failed, saved,
-                    inner_stack_pointer);
+                    inner_stack_pointer, inner_arguments, is_arranged);
   }
 };
 
@@ -64,7 +66,9 @@ public:
   }
   Value checked(Value result) const;
   bool is_failure(Value result) const { return machine.branch(ult(word(-4096), result)); }
-  Value call_program(uint64_t address, const Words& arguments);
+  /// `arrange` may set registers for the call, such as a lower stack pointer.
+  Value call_program(uint64_t address, const Words& arguments,
+                     const std::function<void(Registers&)>& arrange = {});
   /// Runs a routine, whose steps stay out of this journal.
   Value perform(std::string_view routine, const Words& arguments);
   /// Runs a routine that removes the need for itself, and starts afresh.
@@ -94,7 +98,9 @@ public:
   Value narrow_offset(unsigned& index) const;
   Value offset_result(Value offset) const { return has_wide_offsets() ? resize_signed(offset, 64) : offset; }
   /// The string, without its NUL. Forks for each length.
-  std::vector<Value> text(uint64_t address, uint64_t limit = ~uint64_t{0}) const;
+  std::vector<Value> text(uint64_t address, uint64_t limit = ~uint64_t{0}) const {
+    return characters(address, 1, limit);
+  }
   /// The same, but the length stays symbolic where it can.
   Chunk loose_text(uint64_t address, uint64_t limit = ~uint64_t{0}) const;
   /// Runs the summary of that name. `size` is an argument to make concrete if it needs that.

@@ -1,4 +1,5 @@
 // The environment, the auxiliary vector and the locale.
+#include "os/libc/characters.h"
 #include "os/libc/formatter.h"
 #include "os/stand_ins/heap.h"
 #include "os/stand_ins/variables.h"
@@ -28,10 +29,11 @@ Value set_environment(const Call& call, const std::vector<uint64_t>& entries) {
 }
 
 bool defines(const Call& call, uint64_t entry, std::span<const Value> name) {
+  const auto folded = [&](Value byte) { return call.is_windows() ? libc::upper(byte) : byte; };
   Value matches = Value::truth(true);
   for (size_t i = 0; i <= name.size() && !matches.is(0); ++i)
-    matches =
-        matches & eq(call.machine.load(call.word(entry + i), 1), i < name.size() ? name[i] : Value('=', 8));
+    matches = matches & eq(folded(call.machine.load(call.word(entry + i), 1)),
+                           i < name.size() ? folded(name[i]) : Value('=', 8));
   return call.machine.branch(matches);
 }
 

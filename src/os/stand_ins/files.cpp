@@ -6,16 +6,6 @@
 namespace clew::stand_in {
 namespace {
 
-std::optional<int> flags_of(std::string_view mode) {
-  const auto has = [&](char letter) { return mode.find(letter) != std::string_view::npos; };
-  if (mode.empty() || std::string_view("rwa").find(mode[0]) == std::string_view::npos) return std::nullopt;
-  return (has('+')         ? O_RDWR
-          : mode[0] == 'r' ? O_RDONLY
-                           : O_WRONLY) |
-         (mode[0] == 'r' ? 0 : O_CREAT | (mode[0] == 'w' ? O_TRUNC : O_APPEND)) | (has('x') ? O_EXCL : 0) |
-         (has('e') ? O_CLOEXEC : 0);
-}
-
 /// Gives the descriptor, or -1.
 int open_path(Call& call, int flags) {
   const Value result = call.checked_call(
@@ -102,7 +92,7 @@ Value flush_file(Call& call) {
   const Value result = stream.flush(call);
   // What was read ahead stays if the descriptor cannot go back.
   if (!stream.unread().is(0) &&
-      !call.is_failure(stream.locked_call(call, "lseek", {-stream.unread(), SEEK_CUR})))
+      !call.is_failure(stream.locked_call(call, "lseek", {-stream.read_ahead(), SEEK_CUR})))
     stream.drop_unread();
   return result;
 }
@@ -110,8 +100,8 @@ Value flush_file(Call& call) {
 Value seek(Call& call, Value offset, int whence) {
   const Stream stream = Stream::of(call, 0);
   stream.flush(call);
-  const Value result = call.checked(
-      stream.locked_call(call, "lseek", {whence == SEEK_CUR ? offset - stream.unread() : offset, whence}));
+  const Value result = call.checked(stream.locked_call(
+      call, "lseek", {whence == SEEK_CUR ? offset - stream.read_ahead() : offset, whence}));
   if (call.is_failure(result)) return result;
   stream.drop_unread();
   stream.set(Stream::at_end, false);
@@ -126,9 +116,11 @@ Value seek_to_offset(Call& call) {
 
 Value tell(Call& call) {
   const Stream stream = Stream::of(call, 0);
+  // In text mode, what is pending grows when it is written.
+  if (call.is_windows()) stream.flush(call);
   const int whence = stream.has(Stream::appending) && stream.pending() != 0 ? SEEK_END : SEEK_CUR;
   const Value result = call.checked(stream.locked_call(call, "lseek", {0, whence}));
-  return call.is_failure(result) ? result : result - stream.unread() + stream.pending();
+  return call.is_failure(result) ? result : result - stream.read_ahead() + stream.pending();
 }
 
 Value set_buffering(Call& call, int mode, uint64_t size) {
@@ -155,6 +147,16 @@ Value clear_flags(Call& call) {
 
 } // namespace
 
+std::optional<int> flags_of(std::string_view mode) {
+  const auto has = [&](char letter) { return mode.find(letter) != std::string_view::npos; };
+  if (mode.empty() || std::string_view("rwa").find(mode[0]) == std::string_view::npos) return std::nullopt;
+  return (has('+')         ? O_RDWR
+          : mode[0] == 'r' ? O_RDONLY
+                           : O_WRONLY) |
+         (mode[0] == 'r' ? 0 : O_CREAT | (mode[0] == 'w' ? O_TRUNC : O_APPEND)) | (has('x') ? O_EXCL : 0) |
+         (has('e') ? O_CLOEXEC : 0);
+}
+
 StandInList file_functions() {
   return {
       {"fopen fopen64", open_file},
@@ -164,7 +166,12 @@ StandInList file_functions() {
       {"fclose", close_file},
       {"fflush fflush_unlocked", flush_file},
       {".flush_all", flush_all},
-      {"fseek", [](Call& call) { return seek(call, call.argument(1), call.integer(2)); }},
+      {"fseek",
+       [](Call& call) {
+         return seek(
+             call, resize_signed(resize(call.argument(1), long_bits(call.machine.arch())), call.word_bits()),
+             call.integer(2));
+       }},
       {"fseeko fseeko64", seek_to_offset},
       {"rewind", [](Call& call) { return seek(call, call.word(0), SEEK_SET), clear_flags(call); }},
       {"fsetpos",

@@ -18,7 +18,8 @@ FloatCall::FloatCall(const Call& call)
 
 Value FloatCall::next_float(unsigned width) {
   if (!uses_registers_) return next_integer(width);
-  const unsigned index = floats_++;
+  // On Windows, an argument has the register of its position.
+  const unsigned index = call_.is_windows() ? words_++ : floats_++;
   const bool is_half = arch_.id == ArchId::Arm && width == 32;
   const Value held = call_.machine.simplify(
       call_.machine.registers().get(arch_.calls.float_arguments[is_half ? index / 2 : index]));

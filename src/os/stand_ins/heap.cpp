@@ -26,6 +26,8 @@ uint64_t enough(const Call& call, Value size) {
              : ~uint64_t{0};
 }
 
+uint64_t overhead(const Call& call) { return call.word_bytes() * (call.is_windows() ? 2 : 1); }
+
 Value block_or_failure(const Call& call, uint64_t block) {
   return block != 0 ? call.word(block) : call.fail(ENOMEM, 0);
 }
@@ -57,9 +59,18 @@ Value new_object(Call& call) {
 uint64_t Heap::with_header(uint64_t size) const {
   constexpr uint64_t small = 1024;
   const uint64_t word = call_.word_bytes();
-  return std::max(align_up(size + word, size <= small ? libc::heap_alignment(call_.machine.arch())
-                                                      : std::bit_floor(size) / 8),
+  return std::max(align_up(size + overhead(call_), size <= small ? libc::heap_alignment(call_.machine.arch())
+                                                                 : std::bit_floor(size) / 8),
                   4 * word);
+}
+
+uint64_t Heap::with_size(uint64_t block, uint64_t size) const {
+  if (call_.is_windows()) call_.store_word(block + capacity(block), size);
+  return block;
+}
+
+uint64_t Heap::usable_size(uint64_t block) const {
+  return call_.is_windows() ? call_.load_word(block + capacity(block)) : capacity(block);
 }
 
 bool Heap::grow_to(uint64_t end) const {
@@ -73,6 +84,8 @@ bool Heap::grow_to(uint64_t end) const {
       return false;
     call_.machine.memory().map({from, to, Read | Write, nullptr, 0, "[heap]"});
     arena.mapped = to - start;
+    // There the process has no break, and this is what counts as its heap.
+    if (call_.is_windows()) call_.statics<ProcessInfo>().heap_end = to;
   }
   arena.used = end - start;
   return true;
@@ -85,7 +98,7 @@ uint64_t Heap::allocate_fresh(uint64_t size, uint64_t alignment) const {
                                   std::max<uint64_t>(alignment, libc::heap_alignment(call_.machine.arch())));
   if (!grow_to(block - word + total)) return 0;
   call_.store_word(block - word, total | in_use);
-  return block;
+  return with_size(block, size);
 }
 
 uint64_t Heap::allocate(uint64_t size) const {
@@ -96,7 +109,7 @@ uint64_t Heap::allocate(uint64_t size) const {
   call_.store_word(block - call_.word_bytes(), total | in_use);
   call_.store_word(block, 0);
   call_.statics<Arena>().free[total] = next;
-  return block;
+  return with_size(block, size);
 }
 
 uint64_t Heap::capacity(uint64_t block) const {
@@ -105,12 +118,12 @@ uint64_t Heap::capacity(uint64_t block) const {
   if (block % word != 0 || offset >= used || total < 4 * word || total % 8 != 0 || total > used - offset)
     throw libc::Abort{"free(): invalid pointer"};
   if (!(header & in_use)) throw libc::Abort{"free(): double free detected in tcache 2"};
-  return total - word;
+  return total - overhead(call_);
 }
 
 void Heap::free(uint64_t block) const {
   if (block == 0) return;
-  const uint64_t size = capacity(block), total = size + call_.word_bytes();
+  const uint64_t size = capacity(block), total = size + overhead(call_);
   constexpr uint64_t large = 128 << 10;
   if (size >= large) call_.machine.memory().discard(align_up(block, page_size), page_of(block + size));
   call_.store_word(block - call_.word_bytes(), total);
@@ -120,10 +133,11 @@ void Heap::free(uint64_t block) const {
 uint64_t Heap::reallocate(uint64_t block, uint64_t size) const {
   if (block == 0) return allocate(size);
   const uint64_t held = capacity(block), word = call_.word_bytes();
-  if (size <= held) return block;
-  const bool is_last = block + held == call_.runtime.heap_start + call_.statics<Arena>().used;
+  if (size <= held) return with_size(block, size);
+  const bool is_last =
+      block - word + held + overhead(call_) == call_.runtime.heap_start + call_.statics<Arena>().used;
   if (is_last && size <= largest_block && grow_to(block - word + with_header(size)))
-    return call_.store_word(block - word, with_header(size) | in_use), block;
+    return call_.store_word(block - word, with_header(size) | in_use), with_size(block, size);
   const uint64_t moved = allocate(size);
   if (moved != 0) call_.copy(moved, block, held), free(block);
   return moved;
@@ -174,7 +188,9 @@ StandInList heap_functions() {
          return block == 0 ? int_of(ENOMEM) : (call.store_word(place, block), int_of(0));
        }},
       {"malloc_usable_size",
-       [](Call& call) { return call.word(call.pointer(0) == 0 ? 0 : Heap(call).capacity(call.pointer(0))); }},
+       [](Call& call) {
+         return call.word(call.pointer(0) == 0 ? 0 : Heap(call).usable_size(call.pointer(0)));
+       }},
       {"malloc_trim", gives<0>},
       {"mallopt", gives<1>},
   };

@@ -18,11 +18,14 @@ public:
   /// Aborts the guest unless the block is in use, or is null.
   void free(uint64_t block) const;
   uint64_t capacity(uint64_t block) const;
+  /// Windows tells the size that was asked for, so there a block ends with that.
+  uint64_t usable_size(uint64_t block) const;
   /// A new block that holds the text and a NUL.
   uint64_t duplicate(const Chunk& text) const;
 
 private:
   uint64_t with_header(uint64_t size) const;
+  uint64_t with_size(uint64_t block, uint64_t size) const;
   bool grow_to(uint64_t end) const;
 
   const Call& call_;

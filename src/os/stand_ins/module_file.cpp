@@ -68,10 +68,14 @@ struct Writer {
 ModuleFile::ModuleFile(const Arch& arch) : arch_(arch) {}
 
 uint64_t ModuleFile::add_function(std::string_view name, Instruction first) {
+  constexpr uint32_t push_flags = 0x9c909090;
   const auto [nothing, system_call] = encodings_of(arch_);
   symbols_.push_back({name, code_start + code_.size(), function_size, false});
   code_ += Writer{arch_}
-               .put(step, {first == Instruction::Nothing ? nothing : system_call, nothing, nothing, nothing})
+               .put(step, {first == Instruction::Nothing      ? nothing
+                           : first == Instruction::SystemCall ? system_call
+                                                              : push_flags,
+                           nothing, nothing, nothing})
                .bytes;
   return symbols_.back().address;
 }

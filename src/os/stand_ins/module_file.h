@@ -11,12 +11,14 @@ class ModuleFile {
 public:
   /// The instructions of a function lie this far apart.
   static constexpr unsigned step = 4;
-  enum class Instruction : uint8_t { Nothing, SystemCall };
+  enum class Instruction : uint8_t { Nothing, SystemCall, PushFlags /* of x86 */ };
 
   explicit ModuleFile(const Arch& arch);
 
   /// Returns its address. The instruction is followed by room for hooks.
   uint64_t add_function(std::string_view name, Instruction first = Instruction::Nothing);
+  /// A further name for the last function or variable.
+  void add_alias(std::string_view name) { symbols_.emplace_back(Entry(symbols_.back())).name = name; }
   /// Returns its offset in the data, which holds zeros.
   uint64_t add_variable(std::string_view name, uint64_t size);
 

@@ -49,12 +49,12 @@ Value put_line(Call& call) {
   const Value count = Stream::of(call, standard_output).put(call, [&] {
     return Rope{call.loose_text(call.pointer(0)), concrete_chunk("\n")};
   });
-  return slt(count, 0).is(1) || !call.imitates_musl() ? count : int_of(0);
+  return slt(count, 0).is(1) || !(call.imitates_musl() || call.is_windows()) ? count : int_of(0);
 }
 
 Value put_string(Call& call) {
   const Value count = Stream::of(call, 1).put(call, [&] { return Rope{call.loose_text(call.pointer(0))}; });
-  return slt(count, 0).is(1) ? count : int_of(call.imitates_musl() ? 0 : 1);
+  return slt(count, 0).is(1) ? count : int_of(call.imitates_musl() || call.is_windows() ? 0 : 1);
 }
 
 template <int FileArgument, unsigned ByteArgument>

@@ -76,7 +76,7 @@ Value start_main(Call& call) {
 }
 
 /// Takes the status. The handler that is running is kept after it.
-Value exit_process(Call& call) {
+Value run_handlers(Call& call) {
   const Value status = call.frame().notes[0];
   const auto take_handler = [&] {
     auto& handlers = call.statics<ExitHandlers>().list;
@@ -88,6 +88,12 @@ Value exit_process(Call& call) {
   };
   for (uint64_t function; (function = call.once(take_handler).number()) != 0; call.forget())
     call.call_program(function, {call.frame().notes[1], call.frame().notes[2]});
+  return {};
+}
+
+Value exit_process(Call& call) {
+  const Value status = call.frame().notes[0];
+  call.perform(".run_handlers", {status});
   call.perform(".flush_all", {});
   return call.system_call("exit_group", {status});
 }
@@ -170,6 +176,7 @@ StandInList process_functions() {
   return {
       {"__libc_start_main __uClibc_main", start_main},
       {".initialise", initialise},
+      {".run_handlers", run_handlers},
       {".exit", exit_process},
       {".fail", fail},
       {"exit", [](Call& call) { return call.perform(".exit", {call.int_argument(0)}); }},

@@ -41,7 +41,7 @@ StandInList thread_functions();
 StandInList musl_functions();
 
 /// The library that the program was built for, as far as the libraries differ.
-enum class Flavour : uint8_t { Glibc, Musl, UClibc };
+enum class Flavour : uint8_t { Glibc, Musl, UClibc, Windows };
 
 using Functions = std::unordered_map<std::string_view, Value (*)(Call&)>;
 Functions functions_for(Flavour flavour);
@@ -49,6 +49,8 @@ Functions functions_for(Flavour flavour);
 struct Runtime {
   /// With a `room`, they serve no imports, and their module ends at that address.
   Runtime(const System& given, std::optional<uint64_t> room);
+  /// For Windows, where the `own` functions come before the others.
+  Runtime(const System& given, Functions own, uint64_t heap, int64_t errno_offset);
 
   uint64_t variable(std::string_view name) const { return variables.at(name); }
   bool has_call(std::string_view name) const { return call_numbers.contains(name); }
@@ -65,6 +67,8 @@ struct Runtime {
   libc::Library library;
   const Functions functions;
   std::unordered_map<std::string_view, uint32_t> call_numbers;
+  /// How many arguments a function takes off the stack itself.
+  std::unordered_map<std::string_view, unsigned> popped;
 
   // The rest is known once the program is linked.
   /// The first two are instructions that enter the kernel. The others are hooked.
@@ -75,6 +79,11 @@ struct Runtime {
   /// These are filled when the program starts, since that runs its code.
   std::vector<IndirectSlot> indirect_slots;
 };
+
+/// Hooks the code that all stand-ins use.
+void hook_runtime(const Runtime& runtime, HookTable& hooks);
+/// Makes the function at `address` the stand-in of that name.
+void hook_function(const Runtime& runtime, HookTable& hooks, std::string_view name, uint64_t address);
 
 std::vector<std::string_view> words_of(std::string_view text);
 

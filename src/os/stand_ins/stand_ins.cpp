@@ -20,7 +20,6 @@ struct StandIns::Parts {
   void start(Machine& machine, uint64_t top) const;
   void report(Machine& machine) const;
   void hook_import(HookTable& hooks, const Linker::Import& import) const;
-  void after_clone(Machine& machine) const;
 
   Runtime runtime;
   Linker linker;
@@ -69,17 +68,10 @@ void StandIns::Parts::report(Machine& machine) const {
   }
 }
 
-/// An import starts with an instruction that does nothing, so that goals and summaries there come first.
 void StandIns::Parts::hook_import(HookTable& hooks, const Linker::Import& import) const {
-  const uint64_t body = import.address + ModuleFile::step, resume = body + ModuleFile::step;
-  if (import.service == Service::StandIn) {
-    hooks.add({body, [name = libc::plain_name(import.name), resume](Machine& machine) {
-                 stand_in::Call::enter(machine, name, resume);
-               }});
-    hooks.add({resume, [this](Machine& machine) { stand_in::Call::run(machine, runtime); }});
-    return;
-  }
-  hooks.add({body, [&import](Machine& machine) {
+  if (import.service == Service::StandIn)
+    return hook_function(runtime, hooks, libc::plain_name(import.name), import.address);
+  hooks.add({import.address + ModuleFile::step, [&import](Machine& machine) {
                const std::string what =
                    fmt::format("the program calls {}, which has no stand-in", escaped(import.name));
                if (import.service == Service::EndsPath)
@@ -88,17 +80,6 @@ void StandIns::Parts::hook_import(HookTable& hooks, const Linker::Import& import
                                "give its library with --sysroot, or another result with --return"});
                CallFrame(machine).finish(Value(0, 64));
              }});
-}
-
-/// A new thread has a stack of its own, on top of which lies its thread pointer.
-void StandIns::Parts::after_clone(Machine& machine) const {
-  const Value top = machine.registers().get(machine.arch().stack_pointer);
-  const Frames* frames = machine.state().thread().components.find<Frames>();
-  if (frames && !frames->list.empty() && top.is(frames->list.back().inner_stack_pointer))
-    return stand_in::Call::come_back(machine, true);
-  machine.registers().set(machine.arch().thread_pointer, machine.load(top, machine.arch().word_bytes()));
-  machine.state().thread().components.edit<Frames>() = {};
-  stand_in::Call::enter(machine, ".thread", machine.pc() + ModuleFile::step);
 }
 
 StandIns::StandIns(const System& system) {
@@ -123,17 +104,11 @@ void StandIns::link(Machine& machine, uint64_t top) const {
 void StandIns::add_hooks(HookTable& hooks) const {
   if (!parts_) return;
   const Runtime& runtime = parts_->runtime;
-  constexpr unsigned step = ModuleFile::step;
   for (const Linker::Import& import : parts_->linker.imports())
     if (import.is_function) parts_->hook_import(hooks, import);
   for (const Linker::Branch& branch : parts_->linker.branches())
     hooks.add({branch.place, [&branch](Machine& machine) { machine.jump(branch.target); }});
-  hooks.add(
-      {runtime.code.system_call + step, [](Machine& machine) { stand_in::Call::come_back(machine, true); }});
-  hooks.add({runtime.code.returned, [](Machine& machine) { stand_in::Call::come_back(machine, false); }});
-  hooks.add({runtime.code.clone + step, [this](Machine& machine) { parts_->after_clone(machine); }});
-  hooks.add({runtime.code.clone + 2 * step,
-             [&runtime](Machine& machine) { stand_in::Call::run(machine, runtime); }});
+  hook_runtime(runtime, hooks);
   // It finds the descriptor where results go, and keeps all other registers.
   hooks.add({runtime.code.descriptor, [](Machine& machine) {
                const Arch& arch = machine.arch();

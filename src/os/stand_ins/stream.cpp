@@ -1,6 +1,7 @@
 #include "os/stand_ins/stream.h"
 
 #include "os/stand_ins/heap.h"
+#include "os/windows/text_mode.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -15,6 +16,8 @@ constexpr uint64_t musl_block_size = 1024;
 constexpr auto seems_terminal = static_cast<Stream::Flag>(0x4000);
 /// The lock lies after the fields that programs know.
 constexpr uint64_t lock_offset = 224, file_size = 256;
+/// After that comes the front, if there is one, and the critical section that MinGW expects behind it.
+constexpr uint64_t front_room = 96;
 /// What `ungetc` finds before the unread bytes.
 constexpr uint64_t headroom = 16;
 
@@ -33,6 +36,9 @@ Value prepare(Call& call) {
   stream.set_capacity(call.imitates_musl() ? musl_block_size
                       : is_terminal        ? terminal_block_size
                                            : block_size);
+  // Windows shows on a console at once what each call writes.
+  if (is_terminal && call.is_windows() && !stream.has(Stream::no_writes))
+    stream.set(Stream::unbuffered, true);
   if (is_terminal || is_mistaken) stream.set(Stream::line_buffered, true);
   stream.set(seems_terminal, is_mistaken);
   return {};
@@ -88,25 +94,26 @@ Value drain(Call& call) {
 /// Moves the descriptor back to where the program has read.
 Value give_back(Call& call) {
   const Stream stream = Stream::at(call, call.note(0));
-  stream.locked_call(call, "lseek", {-stream.unread(), SEEK_CUR});
+  stream.locked_call(call, "lseek", {-stream.read_ahead(), SEEK_CUR});
   return stream.drop_unread(), Value();
 }
 
 } // namespace
 
 Stream Stream::create(const Call& call, int descriptor, int flags) {
-  const uint64_t address = Heap(call).allocate(file_size);
-  call.fill(address, file_size);
+  const uint64_t size = file_size + (call.is_windows() ? front_room : 0), address = Heap(call).allocate(size);
+  call.fill(address, size);
   call.store_int(address, magic | is_file);
   call.store_word(address + lock_word(call.word_bits()) * call.word_bytes(), address + lock_offset);
   call.statics<OpenStreams>().addresses.push_back(address);
   const Stream stream(call, *File::at(call.machine, address));
+  if (call.is_windows()) call.store_word(stream.chain_place(), address + file_size);
   stream.attach(descriptor, flags);
   return stream;
 }
 
 Stream Stream::at(Call& call, uint64_t address) {
-  call.machine.check_access(address, file_size, Write);
+  call.machine.check_access(address, call.is_windows() ? front_size(call.word_bits()) : file_size, Write);
   const std::optional<File> file = File::at(call.machine, address);
   if (!file || file->is_musl()) call.give_up("a FILE that is closed or damaged");
   const Stream stream(call, *file);
@@ -128,6 +135,20 @@ void Stream::attach(int descriptor, int flags) const {
   Heap(*call_).free(place(buffer_base));
   Heap(*call_).free(place(read_base));
   call_->fill(address() + read_next * call_->word_bytes(), buffer_end * call_->word_bytes());
+  if (call_->is_windows()) show_at(handle());
+}
+
+void Stream::show_at(uint64_t front) const {
+  constexpr int reads = 0x1, writes = 0x2, does_both = 0x80;
+  const uint64_t flags = front + front_flags(call_->word_bits());
+  call_->store_word(chain_place(), front);
+  call_->store_int(flags, has(no_writes) ? reads : has(no_reads) ? writes : does_both);
+  call_->store_int(flags + 4, descriptor());
+  call_->store_word(front + front_size(call_->word_bits()) - call_->word_bytes(), address());
+}
+
+Value Stream::read_ahead() const {
+  return call_->is_windows() ? windows::size_in_file(call_->machine, descriptor(), unread()) : unread();
 }
 
 void Stream::destroy() const {
@@ -213,7 +234,9 @@ bool Stream::has_unread(Call& call, uint64_t count) const {
 Value Stream::locked_call(Call& call, std::string_view system_call, Call::Words arguments) const {
   arguments.insert(arguments.begin(), descriptor());
   call.store_word(owner_address(), call.own(0));
-  const Value result = call.system_call(system_call, arguments);
+  // Routines of those names do what text mode needs.
+  const Value result = call.is_windows() ? call.perform('.' + std::string(system_call), arguments)
+                                         : call.system_call(system_call, arguments);
   return call.store_word(owner_address(), 0), result;
 }
 

@@ -28,6 +28,12 @@ public:
   uint64_t place(Pointer pointer) const { return call_->machine.concretize(get(pointer)); }
   uint64_t pending() const { return place(write_next) - place(write_base); }
   Value unread() const { return get(read_end) - get(read_next); }
+  /// How far the descriptor is past what the program has read.
+  Value read_ahead() const;
+  /// The pointer to it that the program gets.
+  uint64_t handle() const { return call_->is_windows() ? call_->load_word(chain_place()) : address(); }
+  /// Makes the Windows FILE at `front` stand for it.
+  void show_at(uint64_t front) const;
 
   /// Starts afresh with another descriptor.
   void attach(int descriptor, int flags) const;
@@ -51,6 +57,7 @@ public:
 private:
   Stream(const Call& call, const File& file) : File(file), call_(&call) {}
   uint64_t owner_address() const;
+  uint64_t chain_place() const { return address() + chain_word * call_->word_bytes(); }
   void append(const Chunk& text) const;
   uint64_t due(uint64_t added) const;
 
@@ -82,6 +89,9 @@ private:
   uint64_t start_;
   size_t taken_ = 0;
 };
+
+/// The flags of `open` for a mode of `fopen`.
+std::optional<int> flags_of(std::string_view mode);
 
 /// Writes what `make` gives to `stderr`.
 void complain(Call& call, const std::function<libc::Rope()>& make);

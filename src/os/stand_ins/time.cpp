@@ -13,7 +13,9 @@ constexpr int std::tm::*calendar_fields[] = {&std::tm::tm_sec,  &std::tm::tm_min
 uint64_t zone_offset(const Call& call) { return align_up(4 * std::size(calendar_fields), call.word_bytes()); }
 
 /// A 32-bit program that was built for 64-bit times calls functions with names of their own.
-unsigned time_bits(const Call& call) { return call.name.starts_with("__") ? 64 : call.word_bits(); }
+unsigned time_bits(const Call& call) {
+  return call.name.ends_with("32") ? 32 : call.name.starts_with("__") ? 64 : call.word_bits();
+}
 
 struct Moment {
   Value seconds, nanoseconds;
@@ -48,6 +50,7 @@ std::tm load_calendar(const Call& call, uint64_t address) {
 Value store_calendar(const Call& call, uint64_t address, const std::tm& calendar) {
   for (uint64_t place = address; const auto field : calendar_fields)
     call.store_int(std::exchange(place, place + 4), calendar.*field);
+  if (call.is_windows()) return call.word(address);
   const std::string_view zone =
       call.name.find("gm") != std::string_view::npos && !call.imitates_musl() ? "GMT" : "UTC";
   call.store_word(address + zone_offset(call), 0);
@@ -84,13 +87,15 @@ Value to_seconds(Call& call) {
 
 Value to_text(const Call& call, const std::optional<std::tm>& calendar) {
   char text[64];
-  return calendar && asctime_r(&*calendar, text) ? call.store_text(result_place(call, "date"), text)
-                                                 : call.fail(EOVERFLOW, 0);
+  if (!calendar || !asctime_r(&*calendar, text)) return call.fail(EOVERFLOW, 0);
+  if (char& tens_of_day = text[8]; call.library.imitates_msvcrt && tens_of_day == ' ') tens_of_day = '0';
+  return call.store_text(result_place(call, "date"), text);
 }
 
 Value format_time(Call& call) {
   const uint64_t address = call.pointer(3),
-                 zone = call.load_word(address + zone_offset(call) + call.word_bytes());
+                 zone =
+                     call.is_windows() ? 0 : call.load_word(address + zone_offset(call) + call.word_bytes());
   std::tm calendar = load_calendar(call, address);
   const bool is_greenwich =
       call.machine.memory().accessible(zone, 4, Read) == 4 && call.fixed_string(zone) == "GMT";

@@ -51,8 +51,11 @@ void Checkers::start(Machine& machine) {
   const auto defines_malloc = [](const Module& module) {
     return !module.image->symbols_named("malloc").empty();
   };
-  const bool has_own_heap = !code_.is_static() && std::ranges::any_of(code_.own_modules(), defines_malloc);
-  const bool is_replaceable = replaces_heap_ && !launch_.no_libs && !has_own_heap;
+  // On Windows, even a runtime that is linked in gets each block from the system.
+  const bool on_windows = is_windows(machine.arch());
+  const bool has_own_heap =
+      !on_windows && !code_.is_static() && std::ranges::any_of(code_.own_modules(), defines_malloc);
+  const bool is_replaceable = replaces_heap_ && (on_windows || (!launch_.no_libs && !has_own_heap));
   std::set<std::string_view> imports;
   for (const Module& module : code_.own_modules())
     for (const std::string_view name : module.image->imports()) imports.insert(name);
@@ -67,7 +70,7 @@ void Checkers::start(Machine& machine) {
     for (const Contract& contract : contracts()) {
       const Module* client = serves_cxx_library(contract) ? cxx_library : nullptr;
       for (const std::string& name : libc::forms_of(contract.function))
-        if (code_.is_static() || imports.contains(name) || client)
+        if (code_.is_static() || on_windows || imports.contains(name) || client)
           hook(module, name, [this, &contract, client](Machine& called) {
             // A static program may have a function of its own by that name.
             if (code_.is_program(called.pc()) && contract.arguments != "!") return;
@@ -85,7 +88,7 @@ void Checkers::start(Machine& machine) {
             report_finding(called, {alarm.kind, std::string(alarm.what)});
           });
 
-  if (!rig_.engine.platform->system() || !code_.has_plain_stacks()) return;
+  if (!rig_.engine.platform->system() || on_windows || !code_.has_plain_stacks()) return;
   if (launch_.no_libs ? imports.contains("malloc") || imports.contains("calloc") ||
                             imports.contains("realloc") || imports.contains("_Znwm")
                       : has_own_heap)

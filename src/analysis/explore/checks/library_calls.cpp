@@ -117,10 +117,10 @@ CallCheck::GoesOn CallCheck::rule_for(char letter, unsigned index) const {
     });
   default:
     return [this](uint64_t start, uint64_t offset) {
-      const uint64_t last = start + offset;
-      return offset % 4 != 3
-                 ? Value::truth(true)
-                 : ne(byte_at(last - 3) | byte_at(last - 2) | byte_at(last - 1) | byte_at(last), 0);
+      const unsigned size = wide_character_size(machine_.arch());
+      Value goes_on = Value::truth(offset % size != size - 1);
+      for (unsigned back = 0; back < size && !goes_on.is(1); ++back) goes_on = goes_on | ne(byte_at(start + offset - back), 0);
+      return goes_on;
     };
   }
 }
@@ -162,7 +162,7 @@ void CallCheck::check_printed(std::string_view format, unsigned index, libc::Pas
     if (reader.skip("."))
       limit = reader.skip("*") ? resize_signed(arguments.next(32), call_.word_bits())
                                : call_.word(reader.number().value_or(0));
-    const std::optional<unsigned> width = reader.integer_width(call_.word_bits());
+    const std::optional<unsigned> width = reader.integer_width(call_.machine.arch());
     const char conversion = reader.next();
     if (conversion == 's')
       check_string(machine_.simplify(arguments.next(call_.word_bits())), width ? call_.word(1) : limit);
@@ -207,7 +207,7 @@ void CallCheck::run(const std::optional<Claim>& claim) {
     if (letter == 'd' || letter == 'a') add_receiver(machine_.word(machine_.concretize(pointer)));
     if (letter == 't') check_string(pointer, limit);
     if (std::string_view("cChHpPil").find(letter) != std::string_view::npos)
-      check_scan(pointer, letter == 'l' ? ite(ule(limit, longest), limit * 4, limit) : limit,
+      check_scan(pointer, letter == 'l' ? ite(ule(limit, longest), limit * wide_character_size(machine_.arch()), limit) : limit,
                  rule_for(letter, i));
     if (std::string_view("safgv").find(letter) == std::string_view::npos) continue;
     check_string(pointer, call_.word(~uint64_t{0}));
