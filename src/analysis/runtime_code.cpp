@@ -4,6 +4,24 @@
 
 namespace clew {
 
+namespace {
+
+/// MinGW's libraries come after the program's plain functions, and before its inline, cold and start-up ones.
+std::optional<AddressRange> linked_by_mingw(const Module& program) {
+  const std::vector<Symbol> first = program.image->symbols_named("__do_global_dtors");
+  const Segment* code = first.empty() ? nullptr : program.image->segment_at(first[0].address);
+  if (!code) return std::nullopt;
+  uint64_t end = code->address + code->memory_size;
+  for (const auto& symbol : program.image->symbols())
+    if (symbol.address > first[0].address &&
+        (symbol.name == "main" || symbol.name == "wmain" || symbol.name.starts_with("_Z") ||
+         symbol.name.starts_with("_GLOBAL_") || symbol.name.ends_with(".cold")))
+      end = std::min(end, symbol.address);
+  return AddressRange{program.bias + first[0].address, end - first[0].address};
+}
+
+} // namespace
+
 bool is_runtime(const Module& module) {
   constexpr std::string_view prefixes[] = {
       "libc.", "libm.",     "libstdc++.",  "libc++",    "libstdc++-", "libgcc_s_", "libwinpthread-",
@@ -15,6 +33,7 @@ bool is_runtime(const Module& module) {
 }
 
 std::optional<AddressRange> linked_library(const Module& program) {
+  if (program.image->pe()) return linked_by_mingw(program);
   const std::vector<Symbol> found = program.image->symbols_named("__libc_start_main");
   if (found.empty()) return std::nullopt;
   return AddressRange{program.bias + found[0].address, program.image->layout().end - found[0].address};

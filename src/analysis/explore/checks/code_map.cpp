@@ -47,6 +47,8 @@ void CodeMap::fill(Machine& machine) {
   for (const Module& module : own_) {
     // Firmware clears and copies all its variables in one loop.
     if (platform_.system()) add_globals(module);
+    if (const auto linked = module.image->pe() ? linked_library(module) : std::nullopt)
+      excluded_.push_back(*linked);
     for (const Symbol& symbol : module.image->symbols())
       if (symbol.kind == Symbol::Kind::Function && symbol.name.starts_with("klee_"))
         excluded_.push_back({module.bias + symbol.address, symbol.size});

@@ -1,5 +1,4 @@
 // Prints what the C runtime gives, for comparing with Wine's.
-#define __USE_MINGW_ANSI_STDIO 0
 #include <ctype.h>
 #include <direct.h>
 #include <errno.h>
@@ -19,16 +18,19 @@ static void last(void) { puts("at exit"); }
 static void text(void) {
   char buffer[64] = "", *end = NULL;
   wchar_t wide[32] = L"", *wide_end = NULL;
-  printf("%ld %lu %I64d %p %5.1f %e %g %05s %ls %c\n", -1L, -1L, 1LL << 40, (void*)255, 2.26, 1234.5, 1e20, "ab", L"wide", 'x');
+  printf("%ld %lu %I64d %p %5.1f %e %g %05s %ls %c\n", -1L, -1L, 1LL << 40, (void*)255, 2.26, 1234.5, 1e20,
+         "ab", L"wide", 'x');
   printf("%d ", _snprintf(buffer, 4, "%d", 123456)), puts(buffer);
   printf("%ld ", strtol("99999999999x", &end, 10)), printf("%d %s\n", errno, end);
   printf("%d %d %d %d\n", strcmp(end, "a"), _stricmp(end, "A"), isalpha(*end) != 0, atoi(" -12"));
   printf("%s ", _itoa(-255, buffer, 16)), puts(_strupr(_strrev(buffer)));
   _snwprintf(wide, 32, L"%s-%S-%d", L"a", "b", 31), wprintf(L"%s %d\n", wide, (int)wcslen(wide));
-  printf("%ld ", wcstol(wcsrchr(wide, '-') + 1, &wide_end, 16)), printf("%d %d\n", (int)(wide_end - wide), wcscmp(wide, L"b"));
+  printf("%ld ", wcstol(wcsrchr(wide, '-') + 1, &wide_end, 16)),
+      printf("%d %d\n", (int)(wide_end - wide), wcscmp(wide, L"b"));
   int number = 0;
   long other[2] = {0, 5};
-  printf("%d ", sscanf("12 -7 word", "%d %ld %S", &number, other, wide)), printf("%d %ld %ld %ls\n", number, other[0], other[1], wide);
+  printf("%d ", sscanf("12 -7 word", "%d %ld %S", &number, other, wide)),
+      printf("%d %ld %ld %ls\n", number, other[0], other[1], wide);
   srand(7), printf("%d ", rand()), printf("%d %.4f\n", rand(), pow(number, 0.5));
   int numbers[] = {3, 1, 2};
   qsort(numbers, 3, sizeof *numbers, order);
@@ -50,7 +52,8 @@ static void files(void) {
   while (fgets(buffer, sizeof buffer, file)) printf("%d ", (int)strlen(buffer));
   printf("%d\n", feof(file) != 0), fclose(file);
   const int descriptor = _open("folder/lines.txt", _O_RDONLY | _O_BINARY);
-  printf("%d ", _read(descriptor, buffer, sizeof buffer)), printf("%ld\n", _lseek(descriptor, -2, SEEK_END)), _close(descriptor);
+  printf("%d ", _read(descriptor, buffer, sizeof buffer)), printf("%ld\n", _lseek(descriptor, -2, SEEK_END)),
+      _close(descriptor);
   struct _finddata_t found;
   const intptr_t search = _findfirst("folder\\*.txt", &found);
   printf("%s %d %d\n", found.name, (int)found.size, _findnext(search, &found)), _findclose(search);
