@@ -65,7 +65,8 @@ def as_msvc(arch):
         "clang", f"--target={arch}-windows-msvc", "-c", GUESTS / "msvc_exceptions.cpp", "-o", folder / "a.obj"
     )
     start = "start" if arch == "x86_64" else "_start"
-    unused = [f"/alternatename:{name}={start}" for name in ("??_7type_info@@6B@", "__fltused", "_fltused")]
+    names = ("??_7type_info@@6B@", "_fltused", "__fltused", "__std_terminate", "___std_terminate")
+    unused = [f"/alternatename:{name}={start}" for name in names]
     inputs = [folder / name for name in ("a.obj", "msvcrt.a", "kernel32.a")]
     options = ["/entry:start", "/subsystem:console", "/safeseh:no", f"/out:{folder}/a.exe"]
     tool("lld-link", *inputs, *options, *unused)

@@ -132,8 +132,10 @@ void Summaries::Parts::start(Machine& machine) {
   hook_go_scanning(hooks, program);
   library.stdin_place = address_of(modules, "stdin");
   library.stdout_place = address_of(modules, "stdout");
+  // These know only the layouts and conventions of libstdc++ on Linux.
   for (const Module& module : modules)
-    if (module.is_program || module.name.starts_with("libstdc++.so")) hook_streams(module);
+    if (!program.image->pe() && (module.is_program || module.name.starts_with("libstdc++.so")))
+      hook_streams(module);
   if (program.image->pe()) {
     // MinGW links its own printf and scanf into each module.
     std::vector<const Summary*> own = summaries;

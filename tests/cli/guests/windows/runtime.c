@@ -54,9 +54,9 @@ static void files(void) {
   const int descriptor = _open("folder/lines.txt", _O_RDONLY | _O_BINARY);
   printf("%d ", _read(descriptor, buffer, sizeof buffer)), printf("%ld\n", _lseek(descriptor, -2, SEEK_END)),
       _close(descriptor);
-  struct _finddata_t found;
-  const intptr_t search = _findfirst("folder\\*.txt", &found);
-  printf("%s %d %d\n", found.name, (int)found.size, _findnext(search, &found)), _findclose(search);
+  struct __finddata64_t found;
+  const intptr_t search = _findfirst64("folder\\*.txt", &found);
+  printf("%s %d %d\n", found.name, (int)found.size, _findnext64(search, &found)), _findclose(search);
   printf("%d ", _rmdir("folder")), puts(strerror(errno));
   printf("%d ", remove("folder/lines.txt")), printf("%d\n", _rmdir("folder"));
 }
