@@ -7,6 +7,7 @@
 #include "net/import/hassel.h"
 #include "net/import/ios/ios.h"
 #include "net/import/linux/linux.h"
+#include "net/import/neutron/neutron.h"
 #include "net/import/reading.h"
 #include "net/import/sefl.h"
 
@@ -25,8 +26,11 @@ struct Format {
 };
 
 /// A section goes to the first of these that recognises it.
-const std::vector<Format> formats = {
-    {is_click, import_click}, {is_asa, import_asa}, {is_linux, import_linux}, {is_ios, import_ios}};
+const std::vector<Format> formats = {{is_neutron, import_neutron},
+                                     {is_click, import_click},
+                                     {is_asa, import_asa},
+                                     {is_linux, import_linux},
+                                     {is_ios, import_ios}};
 
 bool describes_no_device(const fs::path& file) {
   const std::string name = file.filename();

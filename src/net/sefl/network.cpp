@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "net/text/capture.h"
 
 #include <algorithm>
 #include <strings.h>
@@ -49,6 +50,8 @@ std::optional<PortId> Network::find_port(std::string_view name) const {
   const size_t colon = name.find(':');
   const std::optional<BoxId> owner = find_box(name.substr(0, colon));
   if (!owner || colon == name.npos) return {};
+  const std::string full = boxes[*owner].name + ':' + full_interface_name(name.substr(colon + 1));
+  if (const auto found = port_ids_.find(full); found != port_ids_.end()) return found->second;
   std::optional<PortId> match;
   for (PortId id = 0; id < ports.size(); ++id) {
     if (ports[id].box != *owner || !same_interface(ports[id].name, name.substr(colon + 1))) continue;

@@ -138,6 +138,7 @@ std::optional<Prompt> prompt_in(string_view text) {
   const auto in_name = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_' || c == '.'; };
   if (*sign == '$' || host.empty() || host.back() == '-' || !std::all_of(host.begin(), host.end(), in_name))
     return {};
+  if (before.find('(') != none && before.find("(config") == none) return {};
   const bool configures = before.find("(config") != none && !command.starts_with("do ") &&
                           !is_one_of(first_word(command), {"sh", "sho", "show"});
   return Prompt{host, command.substr(command.starts_with("do ") ? 3 : 0), configures};

@@ -1,16 +1,15 @@
-// Elements that packets start from or leave by, and those of radio links and meshes.
+// Elements that packets start from or leave by, and those of radio links.
 #include "net/import/click/router.h"
 #include "net/import/click/tokens.h"
 
 namespace clew::net::click {
 namespace {
 
-constexpr std::string_view radio_receivers =
-    "Prism2Decap ExtraDecap RadiotapDecap AthdescDecap WifiDecap CheckGridHeader";
+constexpr std::string_view radio_receivers = "Prism2Decap ExtraDecap RadiotapDecap AthdescDecap WifiDecap";
 
 Code takes_it(const Visit& visit) { return deliver(visit.element.kind + " takes it"); }
 
-/// Whether what a device receives goes to an element that expects a radio's or a mesh's headers.
+/// Whether what a device receives goes to an element that expects a radio's headers.
 bool receives_wrapped(const Visit& visit) {
   std::vector<const Element*> waiting{&visit.element};
   std::set<const Element*> seen;
@@ -26,8 +25,9 @@ bool receives_wrapped(const Visit& visit) {
 }
 
 Code wrap(const Visit& visit, unsigned port = 0) {
-  visit.router.import.assume(visit.source, "the headers of 802.11 and of Grid are not modelled: they may "
-                                           "hold anything, and carry the packet unchanged");
+  visit.router.import.assume(
+      visit.source,
+      "the headers of 802.11 are not modelled: they may hold anything, and carry the packet unchanged");
   return visit.out(port, wrapped);
 }
 
@@ -128,27 +128,16 @@ const std::vector<Model>& device_models() {
 
       {"WifiDecap", [](const Visit& visit) { return visit.out(0, at_ethernet); }},
       {"WifiEncap WepEncap WepDecap WifiSeq WifiDupeFilter WifiDefrag WifiFragment Prism2Decap Prism2Encap "
-       "ExtraDecap ExtraEncap RadiotapDecap "
-       "RadiotapEncap AthdescDecap AthdescEncap SetTXRate SetTXPower SetRTS SetNoAck RXStats GridEncap "
-       "SetGridChecksum FixSrcLoc FixDstLoc "
-       "PingPong LinkTracker",
+       "ExtraDecap ExtraEncap RadiotapDecap RadiotapEncap AthdescDecap AthdescEncap SetTXRate SetTXPower "
+       "SetRTS SetNoAck RXStats",
        [](const Visit& visit) { return wrap(visit); }},
       {"ProbeTXRate MadwifiRate AutoRateFallback",
        [](const Visit& visit) { return wrap(visit, visit.input); }},
-      {"FilterPhyErr FilterTX FilterFailures CheckGridHeader FilterByRange LookupLocalGridRoute "
-       "LookupLocalGridRoute2 LookupGeographicGridRoute "
-       "FloodingLocQuerier",
-       [](const Visit& visit) {
-         return visit.any_output("what a radio hears, and what routes a mesh has learnt,", wrapped);
-       }},
+      {"FilterPhyErr FilterTX FilterFailures",
+       [](const Visit& visit) { return visit.any_output("what a radio reports about a frame", wrapped); }},
       // These hold settings, or speak only their own protocols.
-      {"WirelessInfo AvailableRates AiroInfo BeaconScanner BeaconSource BeaconTracker ProbeRequester "
-       "ProbeResponder OpenAuthRequester "
-       "OpenAuthResponder AssociationRequester AssociationResponder DSDVRouteTable GridRouteTable "
-       "GridLocationInfo GridLocationInfo2 "
-       "GridGatewayInfo GridHeaderInfo GridLogger GridProbeHandler GridProbeSender GridProbeReplyReceiver "
-       "GridTxError LocQueryResponder "
-       "LinkStat ETXMetric HopcountMetric",
+      {"WirelessInfo AvailableRates BeaconScanner BeaconSource BeaconTracker ProbeRequester ProbeResponder "
+       "OpenAuthRequester OpenAuthResponder AssociationRequester AssociationResponder",
        [](const Visit& visit) { return fail(visit.element.kind + " takes no data packets"); }},
   };
   return models;

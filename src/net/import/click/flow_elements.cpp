@@ -106,7 +106,7 @@ const std::vector<Model>& flow_models() {
        "Null1 PushNull PullNull Counter "
        "AverageCounter AggregateCounter PacketStore TimestampAccum TimeRange SetCycleCount CycleCountAccum "
        "Print IPPrint IP6Print ARPPrint "
-       "Print80211 PrintWifi PrintGrid PrintTXFeedback SetTimestamp Align SetIPChecksum SetTCPChecksum "
+       "Print80211 PrintWifi PrintTXFeedback SetTimestamp Align SetIPChecksum SetTCPChecksum "
        "SetUDPChecksum IPGWOptions "
        "IPReassembler FTPPortMapper EtherPad Pad SetPacketType IPsecESPEncap IPsecAuthHMACSHA1 IPsecAES "
        "IPsecDES",

@@ -12,7 +12,7 @@ using Position = int;
 constexpr Position at_ethernet = 0, at_ip = 14, at_transport = 34, at_udp_payload = 42;
 /// Bytes from a source that have no headers yet.
 constexpr Position bare = -1;
-/// Somewhere in the headers of a radio link or a mesh, which are not modelled and have the packet inside.
+/// Somewhere in the headers of a radio link, which are not modelled and have the packet inside.
 constexpr Position wrapped = -2;
 
 /// Click's annotations.

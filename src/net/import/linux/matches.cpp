@@ -93,6 +93,8 @@ private:
   Expr unknown(const std::string& what) const { return context_.import.unknown(source_, what); }
 
   Expr module(string_view name) const {
+    // Without a connection there is no mark to compare, even for a negated match.
+    if (name == "connmark") return is_tracked();
     if (is_among(name, modelled)) return always();
     const std::optional<unsigned> protocol = number_named(name, opaque_headers);
     if (!protocol && !is_among(name, undecidable)) refuse_word(name, "a match that Clew models");
@@ -228,6 +230,8 @@ private:
     return {};
   }
 
+  static Expr is_tracked() { return eq(state, New) || eq(state, Established); }
+
   static Expr in_state(string_view name) {
     if (name == "SNAT" || name == "DNAT")
       return ne(translations & (name == "SNAT" ? OfSource : OfDestination), 0);
@@ -247,17 +251,16 @@ private:
     if (!is_among(name, "--ctproto --ctdir --ctorigsrc --ctorigdst --ctorigsrcport --ctorigdstport"))
       return {};
     const Connections connections = connections_of(family_);
-    const Expr is_tracked = in_state("NEW") || in_state("ESTABLISHED"),
-               is_reply = in_state("ESTABLISHED") && connections.is_reply();
-    if (name == "--ctproto") return is_tracked && eq(family_.proto, protocol_in(option.value()));
-    if (name == "--ctdir") return is_tracked && (option.value() == "REPLY" ? is_reply : !is_reply);
+    const Expr is_reply = in_state("ESTABLISHED") && connections.is_reply();
+    if (name == "--ctproto") return is_tracked() && eq(family_.proto, protocol_in(option.value()));
+    if (name == "--ctdir") return is_tracked() && (option.value() == "REPLY" ? is_reply : !is_reply);
     const auto test = [&](const Connections::Ends& ends, bool is_source) {
       if (!name.ends_with("port")) return address_in(is_source ? ends.src : ends.dst, option.value());
       return within(is_source ? ends.src_port : ends.dst_port, ports_in(option.value(), ':'));
     };
     const bool is_source = name.starts_with("--ctorigsrc");
-    return is_tracked && ((is_reply && test(connections.restored(), !is_source)) ||
-                          (!is_reply && test(connections.original(), is_source)));
+    return is_tracked() && ((is_reply && test(connections.restored(), !is_source)) ||
+                            (!is_reply && test(connections.original(), is_source)));
   }
 
   const Context& context_;

@@ -1,0 +1,161 @@
+"""Packets go through a real Linux router, in a network namespace with no link to any other, and come out as predicted."""
+
+import collections
+import json
+import os
+import random
+import subprocess
+import sys
+import unittest
+
+from harness import HERE, SCRATCH
+from networks import NetCase, folder
+
+ISOLATED = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
+DEVICES = ["lan", "dmz", "wan"]
+ROUNDS = int(os.environ.get("CLEW_KERNEL_ROUNDS", 4))
+
+
+def address(version, net, host):
+    return f"10.0.{net}.{host}" if version == 4 else f"fd00:{net}::{host}"
+
+
+def subnet(version, net):
+    return address(version, net, 0) + ("/24" if version == 4 else "/64")
+
+
+def some_address(rng, version):
+    return address(version, rng.choice([1, 2, 3, 3, 4, 5, 6, 7, 8]), rng.choice([1, 2, 5, 5, 9, 9]))
+
+
+def match(rng, version, chain):
+    def no():
+        return rng.choice(["", "", "", "! "])
+
+    icmp = "icmp --icmp-type" if version == 4 else "icmpv6 --icmpv6-type"
+    choices = [
+        f"{no()}-s {subnet(version, rng.randint(1, 5))}",
+        f"{no()}-d {rng.choice([subnet(version, rng.randint(1, 5)), some_address(rng, version)])}",
+        rng.choice(
+            [
+                f"-p tcp {no()}--dport {rng.choice(['22', '80', '50:500'])}",
+                f"-p udp -m multiport {no()}--dports 22,53,400:500",
+                f"-p tcp {no()}--syn",
+                "-p tcp --tcp-flags ACK,RST ACK",
+                f"-p {icmp} echo-request",
+                f"{no()}-p udp",
+            ]
+        ),
+        f"-m conntrack {no()}--ctstate {rng.choice(['NEW', 'ESTABLISHED,RELATED', 'INVALID', 'DNAT', 'UNTRACKED'])}",
+        f"-m {rng.choice(['mark', 'connmark'])} {no()}--mark {rng.choice(['1', '2/2', '0'])}",
+        f"-m iprange {no()}--dst-range {address(version, 2, 3)}-{address(version, 4, 6)}",
+        f"-m length --length {rng.choice(['0:40', '41:60', '57:99'])}",
+        f"-m ttl --ttl-lt {rng.choice([2, 64])}" if version == 4 else "-m hl --hl-gt 63",
+        f"-m addrtype {no()}--dst-type LOCAL",
+    ]
+    choices += [f"{no()}-i {rng.choice([*DEVICES, 'l+'])}"] * (chain != "POSTROUTING")
+    choices += [f"{no()}-o {rng.choice(DEVICES)}"] * (chain in ("FORWARD", "POSTROUTING"))
+    return " ".join(rng.sample(choices, rng.choice([1, 2, 2])))
+
+
+def setup(rng):
+    lines = ["ip link set lo up", "echo 1 > /proc/sys/net/ipv4/ip_forward", "echo 1 > /proc/sys/net/ipv6/conf/all/forwarding"]
+    lines += [f"echo {rng.choice([0, 0, 1, 2])} > /proc/sys/net/ipv4/conf/{name}/rp_filter" for name in DEVICES]
+    for version in (4, 6):
+        ip, tables = f"ip -{version}", "iptables-legacy" if version == 4 else "ip6tables-legacy"
+        for net, name in enumerate(DEVICES, 1):
+            lines += [f"ip link set {name} up", f"{ip} addr add {address(version, net, 1)}/{24 if version == 4 else 64} dev {name}"]
+        lines += [
+            f"{ip} route add {subnet(version, 4)} via {address(version, 1, 9)} metric 20",
+            f"{ip} route add {subnet(version, 4)} via {address(version, 2, 9)} metric {rng.choice([10, 30])}",
+            f"{ip} route add {rng.choice(['blackhole', 'unreachable'])} {subnet(version, 6)}",
+            f"{ip} route add default via {address(version, 3, 9)}",
+            f"{ip} route add default via {address(version, 2, 9)} table 7",
+            f"{ip} route add throw {subnet(version, 1)} table 7",
+            f"{ip} rule add {rng.choice(['fwmark 1', 'fwmark 2/2', 'from ' + subnet(version, 4), 'iif dmz'])} lookup 7",
+            f"{tables} -N first; {tables} -N second; {tables} -P INPUT {rng.choice(['ACCEPT', 'ACCEPT', 'DROP'])}",
+        ]
+        verdicts = ["-j ACCEPT", "-j DROP", "-j RETURN", "-j LOG", "-j REJECT"]
+        marks = ["-j MARK --set-mark 1", "-j MARK --or-mark 2", "-j CONNMARK --save-mark", "-j CONNMARK --restore-mark"]
+        marks += ["-j TTL --ttl-set 9" if version == 4 else "-j HL --hl-inc 3"]
+        for table, chain, count, targets in [
+            ("raw", "PREROUTING", 1, ["-p udp --dport 443 -j NOTRACK"]),
+            ("mangle", "PREROUTING", 5, marks),
+            ("filter", "second", 2, verdicts),
+            ("filter", "first", 3, [*verdicts, "-j second", "-g second"]),
+            ("filter", "FORWARD", 4, [*verdicts, "-j first", "-j first", "-g second"]),
+            ("filter", "INPUT", 2, [*verdicts, "-j first"]),
+            ("nat", "PREROUTING", 2, [f"-j DNAT --to {address(version, 2, 5)}", f"-j NETMAP --to {subnet(version, 4)}", "-j REDIRECT"]),
+            ("nat", "POSTROUTING", 3, ["-j MASQUERADE", f"-j SNAT --to {address(version, 9, 9)}", "-j RETURN"]),
+        ]:
+            for _ in range(count):
+                condition = "" if table == "raw" else match(rng, version, chain)
+                lines.append(f"{tables} -t {table} -A {chain} {condition} {rng.choice(targets)}")
+        target = address(version, 2, 5) if version == 4 else f"[{address(version, 2, 5)}]"
+        lines.append(f"{tables} -t nat -I PREROUTING -i wan -p tcp --dport 80 -j DNAT --to {target}:8080")
+    return "\n".join(lines)
+
+
+def some_packet(rng, number):
+    version, net = rng.choice([4, 4, 6]), rng.randint(1, 3)
+    proto = rng.choice([6, 6, 17, 17, 1 if version == 4 else 58])
+    packet = {
+        "port": DEVICES[net - 1],
+        "src": address(version, net, rng.choice([5, 7])) if rng.random() < 0.8 else some_address(rng, version),
+        "dst": some_address(rng, version),
+        "proto": proto,
+        "ttl": rng.choice([64] * 8 + [1, 2]),
+        "flags": rng.choice([2] * 6 + [0x10, 0x12, 0x04, 0x03]),
+        "sport": 2000 + number,
+        "dport": rng.choice([22, 53, 80, 443]),
+    }
+    if proto in (1, 58):
+        packet |= {"sport": rng.choice([8, 8, 0] if version == 4 else [128, 128, 129]) << 8, "dport": 0}
+    packet["replies"] = packet["flags"] == 2 if proto == 6 else proto == 17 or packet["sport"] >> 8 in (8, 128)
+    return packet
+
+
+def outcome_of(leg, ip):
+    if leg["fate"] != "left":
+        return None
+    port, result = leg["port"].split(":")[1], leg["result"]
+    fields = {name: result[f"{ip}.{name}"] for name in ("src", "dst", "ttl", "proto")}
+    return {"port": port} | ({} if port == "local" else fields | {"sport": result["l4.src"], "dport": result["l4.dst"]})
+
+
+class Kernel(NetCase):
+    def predict(self, path, packet):
+        ip = "ip6" if ":" in packet["src"] else "ip"
+        length = (28 if packet["proto"] == 6 else 16) + (20 if ip == "ip" else 0)
+        where = [f"{ip}.{name} == {packet[name]}" for name in ("src", "dst", "ttl", "proto")] + [f"{ip}.length == {length}"]
+        where += [f"l4.src == {packet['sport']}", f"l4.dst == {packet['dport']}", f"tcp.flags == {packet['flags']}", "vlan == 0"]
+        words = ["--from", f"gw:{packet['port']}", "--where", " && ".join(where)] + ["--reply"] * packet["replies"]
+        (trace,) = self.net("trace", path, *words)["paths"]
+        there = outcome_of(trace, ip)
+        return [there, outcome_of(trace["then"][0], ip) if packet["replies"] and there and there["port"] != "local" else None]
+
+    def test_packets_and_replies_come_out_as_predicted(self):
+        environment = os.environ | {"PATH": os.environ["PATH"] + ":/usr/sbin", "XTABLES_LOCKFILE": str(SCRATCH / "lock")}
+        probe = "test -w /dev/net/tun && iptables-legacy -t nat -L && ip6tables-legacy -t nat -L"
+        if (tried := subprocess.run([*ISOLATED, "sh", "-c", probe], capture_output=True, env=environment)).returncode:
+            self.skipTest(f"no network namespace with TUN devices and iptables: {tried.stderr.decode()}")
+        seen = collections.Counter()
+        for seed in range(ROUNDS):
+            rng = random.Random(seed)
+            job = {"devices": DEVICES, "setup": setup(rng), "packets": [some_packet(rng, n) for n in range(100)]}
+            command = [*ISOLATED, sys.executable, "-B", HERE / "kernel_router.py"]
+            done = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, env=environment, check=True, timeout=600)
+            real = json.loads(done.stdout)
+            path = folder({f"gw.{name}": text for name, text in real["files"].items()})
+            for packet, outcome in zip(job["packets"], real["outcomes"], strict=True):
+                with self.subTest(seed=seed, packet=packet):
+                    self.assertEqual(self.predict(path, packet), outcome)
+                there, back = outcome
+                seen["dropped" if not there else "local" if there["port"] == "local" else "forwarded"] += 1
+                seen["translated and answered"] += bool(back and there["src"] != packet["src"])
+        print(dict(seen))
+        self.assertEqual(len(+seen), 4)
+
+
+if __name__ == "__main__":
+    unittest.main()
