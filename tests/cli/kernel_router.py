@@ -42,7 +42,12 @@ def encode(packet, marker):
     proto = packet["proto"]
     if proto == 6:
         seq, ack = (5000, 1001) if packet["flags"] == 0x12 else (1000, 0)
-        body, at = struct.pack("!HHIIBBHHH", packet["sport"], packet["dport"], seq, ack, 0x50, packet["flags"], 9999, 0, 0), 16
+        body, at = (
+            struct.pack(
+                "!HHIIBBHHH", packet["sport"], packet["dport"], seq, ack, 0x50, packet["flags"], 9999, 0, 0
+            ),
+            16,
+        )
     elif proto == 17:
         body, at = struct.pack("!HHHH", packet["sport"], packet["dport"], 8 + len(marker), 0), 6
     else:
@@ -83,7 +88,9 @@ def send(devices, listeners, port, packet, marker):
             # The router's own errors and answers quote the marker too.
             if len(data) == len(sent) and data.endswith(marker):
                 seen = decode(data)
-                if seen["proto"] == packet["proto"] and (seen["proto"] not in ECHO or seen["sport"] == packet["sport"]):
+                if seen["proto"] == packet["proto"] and (
+                    seen["proto"] not in ECHO or seen["sport"] == packet["sport"]
+                ):
                     outcome = {"port": name, **seen}
     for listener in listeners:
         if any([len(data) <= len(sent) and data.endswith(marker) for data in drain(listener.fileno())]):
@@ -110,15 +117,22 @@ def main():
     while shell("ip -6 route show table local").count("local fd00") < len(devices):
         time.sleep(0.05)
     kinds = [(socket.AF_INET, p) for p in (1, 6, 17)] + [(socket.AF_INET6, p) for p in (58, 6, 17)]
-    listeners = [socket.socket(family, socket.SOCK_RAW | socket.SOCK_NONBLOCK, proto) for family, proto in kinds]
+    listeners = [
+        socket.socket(family, socket.SOCK_RAW | socket.SOCK_NONBLOCK, proto) for family, proto in kinds
+    ]
     outcomes = []
     for number, packet in enumerate(job["packets"]):
         there = send(devices, listeners, packet["port"], packet, struct.pack("!4sHH", b"ping", number, 0))
         back = None
         if packet["replies"] and there and there["port"] != "local":
-            back = send(devices, listeners, there["port"], reply_to(there), struct.pack("!4sHH", b"pong", number, 0))
+            back = send(
+                devices, listeners, there["port"], reply_to(there), struct.pack("!4sHH", b"pong", number, 0)
+            )
         outcomes.append([there, back])
-    json.dump({"files": {name: shell(command) for name, command in LISTINGS.items()}, "outcomes": outcomes}, sys.stdout)
+    json.dump(
+        {"files": {name: shell(command) for name, command in LISTINGS.items()}, "outcomes": outcomes},
+        sys.stdout,
+    )
 
 
 if __name__ == "__main__":

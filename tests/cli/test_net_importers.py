@@ -77,19 +77,60 @@ COMMIT
 def cloud():
     def port(name, address, groups, owner="compute:nova"):
         fixed = [{"ip_address": address, "subnet_id": "s1"}]
-        return {"id": "id-" + name, "name": name, "network_id": "n1", "fixed_ips": fixed, "security_groups": groups, "device_owner": owner, "device_id": "r1"}
+        return {
+            "id": "id-" + name,
+            "name": name,
+            "network_id": "n1",
+            "fixed_ips": fixed,
+            "security_groups": groups,
+            "device_owner": owner,
+            "device_id": "r1",
+        }
 
     def group(name, number, **remote):
-        rule = {"direction": "ingress", "ethertype": "IPv4", "protocol": "tcp", "port_range_min": number, "port_range_max": number}
-        return {"id": name, "security_group_rules": [rule | remote, {"direction": "egress", "ethertype": "IPv4", "protocol": None}]}
+        rule = {
+            "direction": "ingress",
+            "ethertype": "IPv4",
+            "protocol": "tcp",
+            "port_range_min": number,
+            "port_range_max": number,
+        }
+        return {
+            "id": name,
+            "security_group_rules": [
+                rule | remote,
+                {"direction": "egress", "ethertype": "IPv4", "protocol": None},
+            ],
+        }
 
-    gateway = {"network_id": "n0", "enable_snat": True, "external_fixed_ips": [{"ip_address": "203.0.113.2", "subnet_id": "s0"}]}
+    gateway = {
+        "network_id": "n0",
+        "enable_snat": True,
+        "external_fixed_ips": [{"ip_address": "203.0.113.2", "subnet_id": "s0"}],
+    }
     listings = {
-        "networks": [{"id": "n0", "name": "public", "router:external": True}, {"id": "n1", "name": "private"}],
-        "subnets": [{"id": "s0", "cidr": "203.0.113.0/24", "gateway_ip": "203.0.113.1"}, {"id": "s1", "cidr": "10.0.0.0/24", "gateway_ip": "10.0.0.1"}],
-        "ports": [port("web", "10.0.0.5", ["web"]), port("db", "10.0.0.6", ["db"]), port("", "10.0.0.1", [], "network:router_interface")],
+        "networks": [
+            {"id": "n0", "name": "public", "router:external": True},
+            {"id": "n1", "name": "private"},
+        ],
+        "subnets": [
+            {"id": "s0", "cidr": "203.0.113.0/24", "gateway_ip": "203.0.113.1"},
+            {"id": "s1", "cidr": "10.0.0.0/24", "gateway_ip": "10.0.0.1"},
+        ],
+        "ports": [
+            port("web", "10.0.0.5", ["web"]),
+            port("db", "10.0.0.6", ["db"]),
+            port("", "10.0.0.1", [], "network:router_interface"),
+        ],
         "routers": [{"id": "r1", "name": "edge", "external_gateway_info": gateway}],
-        "floatingips": [{"id": "f1", "router_id": "r1", "floating_ip_address": "203.0.113.5", "fixed_ip_address": "10.0.0.5"}],
+        "floatingips": [
+            {
+                "id": "f1",
+                "router_id": "r1",
+                "floating_ip_address": "203.0.113.5",
+                "fixed_ip_address": "10.0.0.5",
+            }
+        ],
         "security_groups": [group("web", 443), group("db", 5432, remote_group_id="web")],
     }
     return {f"{kind}.json": json.dumps({kind: items}, indent=1) for kind, items in listings.items()}
@@ -102,51 +143,105 @@ class Importers(NetCase):
 
     def assert_round_trip(self, path, start, src, dst, port, end, seen_as):
         trace = self.trace(path, start, src, dst, port)
-        self.assertEqual((trace["port"], trace["result"]["ip.src"], trace["result"]["ip.dst"]), (end, *seen_as), trace["reason"])
+        self.assertEqual(
+            (trace["port"], trace["result"]["ip.src"], trace["result"]["ip.dst"]),
+            (end, *seen_as),
+            trace["reason"],
+        )
         (reply,) = trace["then"]
-        self.assertEqual((reply["port"], reply["result"]["ip.src"], reply["result"]["ip.dst"]), (start, dst, src), reply["reason"])
+        self.assertEqual(
+            (reply["port"], reply["result"]["ip.src"], reply["result"]["ip.dst"]),
+            (start, dst, src),
+            reply["reason"],
+        )
         self.assertEqual(reply["result"]["l4.dst"], trace["example"]["l4.src"])
 
     def test_asa_of_both_generations(self):
         for text in (ASA, OLD_ASA):
             path = folder({"fw.cfg": text})
-            self.assert_round_trip(path, "fw:inside", "10.0.0.7", "8.8.8.8", 80, "fw:outside", ("203.0.113.1", "8.8.8.8"))
-            self.assert_round_trip(path, "fw:outside", "198.51.100.7", "203.0.113.80", 80, "fw:inside", ("198.51.100.7", "10.0.0.80"))
-            self.assertEqual(self.trace(path, "fw:Gi0/0", "198.51.100.7", "203.0.113.80", 22)["fate"], "dropped")
-            self.assertNotIn("fw:inside", self.egress(path, "fw:outside", "ip.proto != 50 && ip.dst != 203.0.113.80"))
+            self.assert_round_trip(
+                path, "fw:inside", "10.0.0.7", "8.8.8.8", 80, "fw:outside", ("203.0.113.1", "8.8.8.8")
+            )
+            self.assert_round_trip(
+                path,
+                "fw:outside",
+                "198.51.100.7",
+                "203.0.113.80",
+                80,
+                "fw:inside",
+                ("198.51.100.7", "10.0.0.80"),
+            )
+            self.assertEqual(
+                self.trace(path, "fw:Gi0/0", "198.51.100.7", "203.0.113.80", 22)["fate"], "dropped"
+            )
+            self.assertNotIn(
+                "fw:inside", self.egress(path, "fw:outside", "ip.proto != 50 && ip.dst != 203.0.113.80")
+            )
 
     def test_two_asas_with_a_tunnel(self):
-        far = ASA.replace("hostname fw", "hostname far").replace("10.0.0.", "10.9.0.").replace("10.9.0.0 255.255.0.0", "10.0.0.0 255.255.0.0")
-        far = far.replace("203.0.113.1 ", "203.0.113.254 ").replace("113.254 1", "113.1 1").replace("192.0.2.9", "203.0.113.1")
-        path = folder({"a": ASA.replace("192.0.2.9", "203.0.113.254"), "b": far, "links.tsv": "fw outside far outside"})
-        self.assert_round_trip(path, "fw:inside", "10.0.0.7", "10.9.0.7", 22, "far:inside", ("10.0.0.7", "10.9.0.7"))
-        self.assertEqual(self.egress(path, "fw:inside", "ip.src == 10.0.0.7 && ip.dst == 10.9.0.7")["fw:outside"]["result"]["ip.proto"], 50)
+        far = (
+            ASA.replace("hostname fw", "hostname far")
+            .replace("10.0.0.", "10.9.0.")
+            .replace("10.9.0.0 255.255.0.0", "10.0.0.0 255.255.0.0")
+        )
+        far = (
+            far.replace("203.0.113.1 ", "203.0.113.254 ")
+            .replace("113.254 1", "113.1 1")
+            .replace("192.0.2.9", "203.0.113.1")
+        )
+        path = folder(
+            {"a": ASA.replace("192.0.2.9", "203.0.113.254"), "b": far, "links.tsv": "fw outside far outside"}
+        )
+        self.assert_round_trip(
+            path, "fw:inside", "10.0.0.7", "10.9.0.7", 22, "far:inside", ("10.0.0.7", "10.9.0.7")
+        )
+        self.assertEqual(
+            self.egress(path, "fw:inside", "ip.src == 10.0.0.7 && ip.dst == 10.9.0.7")["fw:outside"][
+                "result"
+            ]["ip.proto"],
+            50,
+        )
 
     def test_click(self):
         path = folder({"nat.click": CLICK})
-        self.assert_round_trip(path, "nat:eth0", "10.0.0.7", "8.8.8.8", 80, "nat:eth1", ("203.0.113.1", "8.8.8.8"))
+        self.assert_round_trip(
+            path, "nat:eth0", "10.0.0.7", "8.8.8.8", 80, "nat:eth1", ("203.0.113.1", "8.8.8.8")
+        )
         self.assertEqual(self.egress(path, "nat:eth0", "l4.dst == 25 || ip.src == 10.0.1.0/24"), {})
         self.assertEqual(self.egress(path, "nat:eth1"), {})
 
     def test_neutron(self):
         path = folder(cloud())
-        self.assert_round_trip(path, "public:uplink", "8.8.8.8", "203.0.113.5", 443, "private:web", ("8.8.8.8", "10.0.0.5"))
-        self.assert_round_trip(path, "private:db", "10.0.0.6", "8.8.8.8", 80, "public:uplink", ("203.0.113.2", "8.8.8.8"))
-        self.assert_round_trip(path, "private:web", "10.0.0.5", "10.0.0.6", 5432, "private:db", ("10.0.0.5", "10.0.0.6"))
+        self.assert_round_trip(
+            path, "public:uplink", "8.8.8.8", "203.0.113.5", 443, "private:web", ("8.8.8.8", "10.0.0.5")
+        )
+        self.assert_round_trip(
+            path, "private:db", "10.0.0.6", "8.8.8.8", 80, "public:uplink", ("203.0.113.2", "8.8.8.8")
+        )
+        self.assert_round_trip(
+            path, "private:web", "10.0.0.5", "10.0.0.6", 5432, "private:db", ("10.0.0.5", "10.0.0.6")
+        )
         self.assertNotIn("private:db", self.egress(path, "public:uplink", "ip.proto == 6"))
         self.assertEqual(self.egress(path, "private:db", "ip.src == 10.0.0.5"), {})
 
     def test_formats_share_a_folder(self):
         path = folder({"gw.txt": GATEWAY, "fw.txt": ASA, "links.tsv": "gw\teth0\tfw\tinside\n"})
-        self.assert_round_trip(path, "gw:eth1.7", "10.7.0.9", "8.8.8.8", 80, "fw:outside", ("203.0.113.1", "8.8.8.8"))
+        self.assert_round_trip(
+            path, "gw:eth1.7", "10.7.0.9", "8.8.8.8", 80, "fw:outside", ("203.0.113.1", "8.8.8.8")
+        )
         self.assertIn("fw:outside", self.egress(path, "gw:eth1", "vlan == 7"))
         self.assertEqual(self.egress(path, "gw:eth1", "vlan == 8"), {})
 
     def test_saved_sessions_read_as_clean_files(self):
         def wrapped(text):
-            return "".join(line[at : at + 80] + "\n" for line in text.splitlines() for at in range(0, len(line), 80))
+            return "".join(
+                line[at : at + 80] + "\n" for line in text.splitlines() for at in range(0, len(line), 80)
+            )
 
-        for name, text, start, prompt in [("fw", ASA, "fw:outside", "fw# show run"), ("gw", GATEWAY, "gw:eth1.7", "root@gw:~# sh dump")]:
+        for name, text, start, prompt in [
+            ("fw", ASA, "fw:outside", "fw# show run"),
+            ("gw", GATEWAY, "gw:eth1.7", "root@gw:~# sh dump"),
+        ]:
             lines = text.splitlines(keepends=True)
             clean = self.egress(folder({name: text}), start)
             for saved in [
@@ -155,7 +250,15 @@ class Importers(NetCase):
                 text.encode("utf-16"),
                 wrapped(text),
                 f"Authorised use only\n{prompt}\n{text}{prompt.split()[0]} \n",
-                "".join([*lines[:4], "<--- More --->\r              \r", *lines[4:9], " --More-- \b\b\b\b\b\b\b\b\b        \b\b\b\b\b\b\b\b\b", *lines[9:]]),
+                "".join(
+                    [
+                        *lines[:4],
+                        "<--- More --->\r              \r",
+                        *lines[4:9],
+                        " --More-- \b\b\b\b\b\b\b\b\b        \b\b\b\b\b\b\b\b\b",
+                        *lines[9:],
+                    ]
+                ),
             ]:
                 with self.subTest(saved=saved):
                     self.assertEqual(self.egress(folder({name: saved}), start), clean)
@@ -176,8 +279,13 @@ class Importers(NetCase):
 
     def test_a_rate_limit_goes_both_ways(self):
         rules = "*filter\n:FORWARD DROP [0:0]\n-A FORWARD -m limit --limit 1/s -j ACCEPT\nCOMMIT\n"
-        result = self.answer("paths", folder({"gw": GATEWAY + rules}), "--from", "gw:eth0", "--where", "ip.dst == 10.7.0.9")
-        self.assertLessEqual({"gw:eth1.7", "the policy of FORWARD"}, {each["port"] or each["reason"] for each in result["paths"]})
+        result = self.answer(
+            "paths", folder({"gw": GATEWAY + rules}), "--from", "gw:eth0", "--where", "ip.dst == 10.7.0.9"
+        )
+        self.assertLessEqual(
+            {"gw:eth1.7", "the policy of FORWARD"},
+            {each["port"] or each["reason"] for each in result["paths"]},
+        )
         self.assertTrue(any("limit" in each and "gw:17" in each for each in result["assumptions"]))
 
 

@@ -59,12 +59,21 @@ def match(rng, version, chain):
 
 
 def setup(rng):
-    lines = ["ip link set lo up", "echo 1 > /proc/sys/net/ipv4/ip_forward", "echo 1 > /proc/sys/net/ipv6/conf/all/forwarding"]
-    lines += [f"echo {rng.choice([0, 0, 1, 2])} > /proc/sys/net/ipv4/conf/{name}/rp_filter" for name in DEVICES]
+    lines = [
+        "ip link set lo up",
+        "echo 1 > /proc/sys/net/ipv4/ip_forward",
+        "echo 1 > /proc/sys/net/ipv6/conf/all/forwarding",
+    ]
+    lines += [
+        f"echo {rng.choice([0, 0, 1, 2])} > /proc/sys/net/ipv4/conf/{name}/rp_filter" for name in DEVICES
+    ]
     for version in (4, 6):
         ip, tables = f"ip -{version}", "iptables-legacy" if version == 4 else "ip6tables-legacy"
         for net, name in enumerate(DEVICES, 1):
-            lines += [f"ip link set {name} up", f"{ip} addr add {address(version, net, 1)}/{24 if version == 4 else 64} dev {name}"]
+            lines += [
+                f"ip link set {name} up",
+                f"{ip} addr add {address(version, net, 1)}/{24 if version == 4 else 64} dev {name}",
+            ]
         lines += [
             f"{ip} route add {subnet(version, 4)} via {address(version, 1, 9)} metric 20",
             f"{ip} route add {subnet(version, 4)} via {address(version, 2, 9)} metric {rng.choice([10, 30])}",
@@ -76,7 +85,12 @@ def setup(rng):
             f"{tables} -N first; {tables} -N second; {tables} -P INPUT {rng.choice(['ACCEPT', 'ACCEPT', 'DROP'])}",
         ]
         verdicts = ["-j ACCEPT", "-j DROP", "-j RETURN", "-j LOG", "-j REJECT"]
-        marks = ["-j MARK --set-mark 1", "-j MARK --or-mark 2", "-j CONNMARK --save-mark", "-j CONNMARK --restore-mark"]
+        marks = [
+            "-j MARK --set-mark 1",
+            "-j MARK --or-mark 2",
+            "-j CONNMARK --save-mark",
+            "-j CONNMARK --restore-mark",
+        ]
         marks += ["-j TTL --ttl-set 9" if version == 4 else "-j HL --hl-inc 3"]
         for table, chain, count, targets in [
             ("raw", "PREROUTING", 1, ["-p udp --dport 443 -j NOTRACK"]),
@@ -85,8 +99,22 @@ def setup(rng):
             ("filter", "first", 3, [*verdicts, "-j second", "-g second"]),
             ("filter", "FORWARD", 4, [*verdicts, "-j first", "-j first", "-g second"]),
             ("filter", "INPUT", 2, [*verdicts, "-j first"]),
-            ("nat", "PREROUTING", 2, [f"-j DNAT --to {address(version, 2, 5)}", f"-j NETMAP --to {subnet(version, 4)}", "-j REDIRECT"]),
-            ("nat", "POSTROUTING", 3, ["-j MASQUERADE", f"-j SNAT --to {address(version, 9, 9)}", "-j RETURN"]),
+            (
+                "nat",
+                "PREROUTING",
+                2,
+                [
+                    f"-j DNAT --to {address(version, 2, 5)}",
+                    f"-j NETMAP --to {subnet(version, 4)}",
+                    "-j REDIRECT",
+                ],
+            ),
+            (
+                "nat",
+                "POSTROUTING",
+                3,
+                ["-j MASQUERADE", f"-j SNAT --to {address(version, 9, 9)}", "-j RETURN"],
+            ),
         ]:
             for _ in range(count):
                 condition = "" if table == "raw" else match(rng, version, chain)
@@ -101,7 +129,9 @@ def some_packet(rng, number):
     proto = rng.choice([6, 6, 17, 17, 1 if version == 4 else 58])
     packet = {
         "port": DEVICES[net - 1],
-        "src": address(version, net, rng.choice([5, 7])) if rng.random() < 0.8 else some_address(rng, version),
+        "src": address(version, net, rng.choice([5, 7]))
+        if rng.random() < 0.8
+        else some_address(rng, version),
         "dst": some_address(rng, version),
         "proto": proto,
         "ttl": rng.choice([64] * 8 + [1, 2]),
@@ -111,7 +141,9 @@ def some_packet(rng, number):
     }
     if proto in (1, 58):
         packet |= {"sport": rng.choice([8, 8, 0] if version == 4 else [128, 128, 129]) << 8, "dport": 0}
-    packet["replies"] = packet["flags"] == 2 if proto == 6 else proto == 17 or packet["sport"] >> 8 in (8, 128)
+    packet["replies"] = (
+        packet["flags"] == 2 if proto == 6 else proto == 17 or packet["sport"] >> 8 in (8, 128)
+    )
     return packet
 
 
@@ -120,31 +152,64 @@ def outcome_of(leg, ip):
         return None
     port, result = leg["port"].split(":")[1], leg["result"]
     fields = {name: result[f"{ip}.{name}"] for name in ("src", "dst", "ttl", "proto")}
-    return {"port": port} | ({} if port == "local" else fields | {"sport": result["l4.src"], "dport": result["l4.dst"]})
+    return {"port": port} | (
+        {} if port == "local" else fields | {"sport": result["l4.src"], "dport": result["l4.dst"]}
+    )
 
 
 class Kernel(NetCase):
     def predict(self, path, packet):
         ip = "ip6" if ":" in packet["src"] else "ip"
         length = (28 if packet["proto"] == 6 else 16) + (20 if ip == "ip" else 0)
-        where = [f"{ip}.{name} == {packet[name]}" for name in ("src", "dst", "ttl", "proto")] + [f"{ip}.length == {length}"]
-        where += [f"l4.src == {packet['sport']}", f"l4.dst == {packet['dport']}", f"tcp.flags == {packet['flags']}", "vlan == 0"]
-        words = ["--from", f"gw:{packet['port']}", "--where", " && ".join(where)] + ["--reply"] * packet["replies"]
+        where = [f"{ip}.{name} == {packet[name]}" for name in ("src", "dst", "ttl", "proto")] + [
+            f"{ip}.length == {length}"
+        ]
+        where += [
+            f"l4.src == {packet['sport']}",
+            f"l4.dst == {packet['dport']}",
+            f"tcp.flags == {packet['flags']}",
+            "vlan == 0",
+        ]
+        words = ["--from", f"gw:{packet['port']}", "--where", " && ".join(where)] + ["--reply"] * packet[
+            "replies"
+        ]
         (trace,) = self.net("trace", path, *words)["paths"]
         there = outcome_of(trace, ip)
-        return [there, outcome_of(trace["then"][0], ip) if packet["replies"] and there and there["port"] != "local" else None]
+        return [
+            there,
+            outcome_of(trace["then"][0], ip)
+            if packet["replies"] and there and there["port"] != "local"
+            else None,
+        ]
 
     def test_packets_and_replies_come_out_as_predicted(self):
-        environment = os.environ | {"PATH": os.environ["PATH"] + ":/usr/sbin", "XTABLES_LOCKFILE": str(SCRATCH / "lock")}
+        environment = os.environ | {
+            "PATH": os.environ["PATH"] + ":/usr/sbin",
+            "XTABLES_LOCKFILE": str(SCRATCH / "lock"),
+        }
         probe = "test -w /dev/net/tun && iptables-legacy -t nat -L && ip6tables-legacy -t nat -L"
-        if (tried := subprocess.run([*ISOLATED, "sh", "-c", probe], capture_output=True, env=environment)).returncode:
+        if (
+            tried := subprocess.run([*ISOLATED, "sh", "-c", probe], capture_output=True, env=environment)
+        ).returncode:
             self.skipTest(f"no network namespace with TUN devices and iptables: {tried.stderr.decode()}")
         seen = collections.Counter()
         for seed in range(ROUNDS):
             rng = random.Random(seed)
-            job = {"devices": DEVICES, "setup": setup(rng), "packets": [some_packet(rng, n) for n in range(100)]}
+            job = {
+                "devices": DEVICES,
+                "setup": setup(rng),
+                "packets": [some_packet(rng, n) for n in range(100)],
+            }
             command = [*ISOLATED, sys.executable, "-B", HERE / "kernel_router.py"]
-            done = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, env=environment, check=True, timeout=600)
+            done = subprocess.run(
+                command,
+                input=json.dumps(job),
+                stdout=subprocess.PIPE,
+                text=True,
+                env=environment,
+                check=True,
+                timeout=600,
+            )
             real = json.loads(done.stdout)
             path = folder({f"gw.{name}": text for name, text in real["files"].items()})
             for packet, outcome in zip(job["packets"], real["outcomes"], strict=True):

@@ -23,13 +23,27 @@ class Models(NetCase):
             *[(f"use ipip.encap({ends})", "use ipip.decap") for ends in (V4, V6)],
             (f"use gre.encap({V4}, key=7)", "use gre.decap(key=7)"),
             (f"use vxlan.encap({V6}, vni=9)", "use vxlan.decap(vni=9, dst=2001:db8::2)"),
-            ("use mpls.push(label=5); use mpls.push(label=6)", "use mpls.swap(label=8); use mpls.pop; use mpls.pop"),
-            (f"use gre.encap({V4}); use ipip.encap({V6}); use encrypt(key=a)", "use decrypt(key=a); use ipip.decap; use gre.decap"),
+            (
+                "use mpls.push(label=5); use mpls.push(label=6)",
+                "use mpls.swap(label=8); use mpls.pop; use mpls.pop",
+            ),
+            (
+                f"use gre.encap({V4}); use ipip.encap({V6}); use encrypt(key=a)",
+                "use decrypt(key=a); use ipip.decap; use gre.decap",
+            ),
         ]:
             for version, ip in ((4, "ip"), (6, "ip6")):
                 with self.subTest(into=into, version=version):
                     (values,) = self.values(chain(into, out), 1, f"ip.version == {version}")
-                    fields = [f"{ip}.src", f"{ip}.dst", f"{ip}.proto", f"{ip}.length", "l4.dst", "eth.src", "payload.0"]
+                    fields = [
+                        f"{ip}.src",
+                        f"{ip}.dst",
+                        f"{ip}.proto",
+                        f"{ip}.length",
+                        "l4.dst",
+                        "eth.src",
+                        "payload.0",
+                    ]
                     self.assertEqual([values[field] for field in fields], fields)
 
     def test_a_wrong_key_or_number_opens_nothing(self):
@@ -44,7 +58,12 @@ class Models(NetCase):
             self.assertEqual(self.values(chain(into, out), 1), [], out)
 
     def test_each_tunnel_costs_its_own_bytes_of_the_mtu(self):
-        for model, most in [("ipip.encap(", 1480), ("gre.encap(", 1476), ("gre.encap(key=1, ", 1472), ("vxlan.encap(vni=1, ", 1450)]:
+        for model, most in [
+            ("ipip.encap(", 1480),
+            ("gre.encap(", 1476),
+            ("gre.encap(key=1, ", 1472),
+            ("vxlan.encap(vni=1, ", 1450),
+        ]:
             path = chain(f"use {model}{V4}, mtu=1500)")
             (values,) = self.values(path, 0, f"ip.length == {most}")
             self.assertEqual(values["ip.length"], f"ip.length + {1500 - most}")
@@ -55,11 +74,15 @@ class Models(NetCase):
         self.assertTrue(self.values(path, 2, "l4.dst == 22"))
 
     def test_a_tunnel_from_outside_may_carry_anything(self):
-        path = chain("constrain ip.dst == 192.0.2.2; use ipip.decap; constrain ip.version == 4 && ip.dst == 10.0.0.1")
+        path = chain(
+            "constrain ip.dst == 192.0.2.2; use ipip.decap; constrain ip.version == 4 && ip.dst == 10.0.0.1"
+        )
         self.assertTrue(self.values(path, 0))
 
     def test_a_firewall_lets_in_only_replies(self):
-        path = folder("box f { input in { use firewall.out; send out } input out { use firewall.in; send in } }")
+        path = folder(
+            "box f { input in { use firewall.out; send out } input out { use firewall.in; send in } }"
+        )
         self.assertEqual(self.egress(path, "f:out"), {})
         for where in ("ip.proto == 17", "ip6.proto == 6", "ip.proto == 1 && l4.src == 0x800"):
             (trace,) = self.answer("trace", path, "--from", "f:in", "--where", where, "--reply")["paths"]

@@ -7,7 +7,9 @@ namespace {
 
 using std::string_view;
 
-bool is_icmp(std::optional<unsigned> number) { return number == protocol::icmp || number == protocol::icmp6; }
+bool is_icmp(std::optional<unsigned> number) {
+  return number && (*number == protocol::icmp || *number == protocol::icmp6);
+}
 
 std::vector<Service> protocols_named(string_view word) {
   if (word == "ip") return {{}};

@@ -125,14 +125,12 @@ private:
         connect(from, next->second, seen);
       return;
     }
-    auto& outputs = elements_[from.element].outputs;
-    const std::pair<const unsigned, Endpoint> link(from.port, to);
-    if (std::find(outputs.begin(), outputs.end(), link) == outputs.end()) outputs.insert(link);
+    if (made_.emplace(from, to).second) elements_[from.element].outputs.emplace(from.port, to);
     elements_[to.element].inputs = std::max(elements_[to.element].inputs, to.port + 1);
   }
 
   std::vector<Element> elements_;
-  std::set<std::pair<Endpoint, Endpoint>> connections_;
+  std::set<std::pair<Endpoint, Endpoint>> connections_, made_;
   size_t last_junction_ = junctions;
 };
 

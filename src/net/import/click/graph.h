@@ -13,7 +13,10 @@ namespace clew::net::click {
 struct Endpoint {
   size_t element;
   unsigned port;
-  auto operator<=>(const Endpoint&) const = default;
+  bool operator==(const Endpoint&) const = default;
+  bool operator<(const Endpoint& other) const {
+    return std::pair(element, port) < std::pair(other.element, other.port);
+  }
 };
 
 struct Element {

@@ -229,10 +229,10 @@ private:
 
   Expr compare(const Qualifiers& given, std::optional<string_view> mask, string_view relation,
                string_view value) {
-    // "!=" denies the comparison of both sides together, but not the protocol.
-    const bool denies = is_among(relation, "!= >= <=");
+    // Click reads these as denials of "==", ">=" and ">" for both sides together, but not of the protocol.
+    const bool denies = is_among(relation, "!= < <=");
     const string_view plain = relation == "!="   ? "=="
-                              : relation == ">=" ? "<"
+                              : relation == "<"  ? ">="
                               : relation == "<=" ? ">"
                                                  : relation;
     const auto signed_as = [&](const Expr& test) { return denies ? !test : test; };

@@ -48,7 +48,7 @@ Expr Context::is_interface(const Field& field, std::string_view pattern) const {
 }
 
 Expr Context::is_own(const Field& address, Source source) const {
-  const Expr known = within(address, host.addresses(family));
+  Expr known = within(address, host.addresses(family));
   if (host.knows_addresses) return known;
   return known || (address == family.dst
                        ? is_for_host

@@ -18,7 +18,9 @@ struct Interface {
 };
 
 struct NextHop {
-  auto operator<=>(const NextHop&) const = default;
+  bool operator<(const NextHop& other) const {
+    return std::tie(interface, gateway, is_named) < std::tie(other.interface, other.gateway, other.is_named);
+  }
   size_t interface = 0;
   std::optional<Wide> gateway;
   bool is_named = true; ///< false if the gateway is of the other family

@@ -44,8 +44,16 @@ public:
       refuse("the target lacks its address, or takes none");
     if (to && name != "NETMAP") read_pool(to->value(), pool);
 
-    const Code of_source = assign(translations, translations | OfSource);
-    const Code of_destination = assign(translations, translations | OfDestination);
+    // A translation to the address that the packet has already counts as none.
+    const bool is_open = pool.ports ||
+                         (!pool.addresses.empty() && pool.addresses[0].low != pool.addresses[0].high) ||
+                         (!to && !context_.host.knows_addresses);
+    const auto note = [&](const Field& address, const Field& before, Translation kind) {
+      return branch(is_open ? always() : ne(address, before), assign(translations, translations | kind));
+    };
+    const Connections::Ends original = connections_of(family_).original();
+    const Code of_source = note(family_.src, original.src, OfSource),
+               of_destination = note(family_.dst, original.dst, OfDestination);
     const Code leaves_host = assign(is_for_host, 0);
     const Code new_source = block({connections_of(family_).translate_source(pool), of_source});
     const Code new_port = !pool.ports ? nullptr

@@ -132,7 +132,7 @@ Code Filters::of_port(const Resource& port, bool is_sent) {
 
 Code Filters::policy(const std::string& id) const {
   std::vector<Rule> rules;
-  const Code allow = leave("allowed"), deny = fail("the firewall denies it");
+  Code allow = leave("allowed"), deny = fail("the firewall denies it");
   if (id.empty()) return deny;
   for (const Resource& listed : cloud_.get("firewall_policies", id).list("firewall_rules")) {
     const Resource& rule = cloud_.get("firewall_rules", listed["id"]);
