@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def problem_in(clew: str, file: Path) -> str | None:
-    command = [clew, "net", "reach", str(file), "--from", "*", "--where", "false", "--json"]
+    command = [clew, "net", "reach", str(file), "--from", "*", "--where", "ip.dst == 192.0.2.1", "--json"]
     result = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
     return str(result["message"]) if result["status"] == "error" else None
 

@@ -1,8 +1,8 @@
 """Runs inside an empty network namespace: sets up a router on TUN devices and passes packets through it.
 
-Standard input is JSON with the commands and the packets. Standard output is JSON with what the router's own tools
-print, and with where each packet and its reply came out. A write to a TUN device returns when the kernel is done
-with the packet, so nothing here waits.
+Standard input is JSON with the commands and the packets. Standard output is JSON with what the router's
+own tools print, and with where each packet and its reply came out. A write to a TUN device returns when the
+kernel is done with the packet, so nothing waits for one.
 """
 
 import fcntl
@@ -24,7 +24,8 @@ LISTINGS = {
     "ip6-rule": "ip -6 rule",
     "iptables": "iptables-legacy-save",
     "ip6tables": "ip6tables-legacy-save",
-    "sysctl": "grep -H . /proc/sys/net/ipv4/conf/*/rp_filter /proc/sys/net/ipv?/conf/*/forwarding | sed 's,/proc/sys/,,; s,/,.,g; s,:, = ,'",
+    "sysctl": "grep -H . /proc/sys/net/ipv4/conf/*/rp_filter /proc/sys/net/ipv?/conf/*/forwarding"
+    " | sed 's,/proc/sys/,,; s,/,.,g; s,:, = ,'",
 }
 
 

@@ -1,4 +1,4 @@
-"""Packets go through a real Linux router, in a network namespace with no link to any other, and come out as predicted."""
+"""Packets go through a real Linux router, in a network namespace of its own, and come out as predicted."""
 
 import collections
 import json
@@ -13,6 +13,7 @@ from networks import NetCase, folder
 
 ISOLATED = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
 DEVICES = ["lan", "dmz", "wan"]
+STATES = ["NEW", "ESTABLISHED,RELATED", "INVALID", "DNAT", "UNTRACKED"]
 ROUNDS = int(os.environ.get("CLEW_KERNEL_ROUNDS", 4))
 
 
@@ -46,7 +47,7 @@ def match(rng, version, chain):
                 f"{no()}-p udp",
             ]
         ),
-        f"-m conntrack {no()}--ctstate {rng.choice(['NEW', 'ESTABLISHED,RELATED', 'INVALID', 'DNAT', 'UNTRACKED'])}",
+        f"-m conntrack {no()}--ctstate {rng.choice(STATES)}",
         f"-m {rng.choice(['mark', 'connmark'])} {no()}--mark {rng.choice(['1', '2/2', '0'])}",
         f"-m iprange {no()}--dst-range {address(version, 2, 3)}-{address(version, 4, 6)}",
         f"-m length --length {rng.choice(['0:40', '41:60', '57:99'])}",
@@ -69,6 +70,7 @@ def setup(rng):
     ]
     for version in (4, 6):
         ip, tables = f"ip -{version}", "iptables-legacy" if version == 4 else "ip6tables-legacy"
+        selectors = ["fwmark 1", "fwmark 2/2", f"from {subnet(version, 4)}", "iif dmz"]
         for net, name in enumerate(DEVICES, 1):
             lines += [
                 f"ip link set {name} up",
@@ -81,8 +83,9 @@ def setup(rng):
             f"{ip} route add default via {address(version, 3, 9)}",
             f"{ip} route add default via {address(version, 2, 9)} table 7",
             f"{ip} route add throw {subnet(version, 1)} table 7",
-            f"{ip} rule add {rng.choice(['fwmark 1', 'fwmark 2/2', 'from ' + subnet(version, 4), 'iif dmz'])} lookup 7",
-            f"{tables} -N first; {tables} -N second; {tables} -P INPUT {rng.choice(['ACCEPT', 'ACCEPT', 'DROP'])}",
+            f"{ip} rule add {rng.choice(selectors)} lookup 7",
+            f"{tables} -N first; {tables} -N second",
+            f"{tables} -P INPUT {rng.choice(['ACCEPT', 'ACCEPT', 'DROP'])}",
         ]
         verdicts = ["-j ACCEPT", "-j DROP", "-j RETURN", "-j LOG", "-j REJECT"]
         marks = [

@@ -389,7 +389,8 @@ bool is_asa(const Text& text) {
                      [](const Line& line) {
                        const std::string_view rest = line.text.substr(line.text.find_first_not_of(" \t"));
                        return rest.starts_with("ASA Version") || rest.starts_with("PIX Version") ||
-                              rest.starts_with("nameif ");
+                              rest.starts_with("nameif ") || rest.starts_with("Cryptochecksum:") ||
+                              rest.starts_with("ssh stricthostkeycheck");
                      });
 }
 
