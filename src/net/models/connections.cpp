@@ -12,8 +12,8 @@ Connections::Ends ends_named(const Family& family, const std::string& prefix) {
 
 Connections::Connections(const Family& family, std::string_view table, std::vector<Field> notes)
     : family_(family), table_(std::string(table) + '.' + family.name), notes_(std::move(notes)),
-      original_(ends_named(family, "original." + family.name)),
-      final_(ends_named(family, "final." + family.name)), is_reply_(local("is_reply", 1)) {}
+      original_(ends_named(family, "_original." + family.name)),
+      final_(ends_named(family, "_final." + family.name)), is_reply_(local("_is_reply", 1)) {}
 
 Code Connections::note(const Ends& into) const {
   const auto ports = [&](const Expr& src, const Expr& dst) {
@@ -55,7 +55,7 @@ Code Connections::restore_destination() const {
 }
 
 Code Connections::translate_source(const SourcePool& pool) const {
-  const Field is_taken = local("is_taken", 1);
+  const Field is_taken = local("_is_taken", 1);
   std::vector<Expr> reply = key(final_, true);
   reply.emplace_back(family_.proto);
   const Code probe =

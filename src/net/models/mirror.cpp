@@ -5,7 +5,7 @@
 namespace clew::net {
 
 Code swap(const Field& a, const Field& b) {
-  const Field held = local("held", a.width);
+  const Field held = local("_held", a.width);
   return block({allocate(held), assign(held, a), assign(a, b), assign(b, held), deallocate(held)});
 }
 

@@ -23,7 +23,7 @@ Field after_l4(Field field, int bits) {
 }
 
 /// Private metadata that holds a field's value while the field moves.
-Field held(const Field& field) { return local("held." + name_of(field.name), field.width, field.notation); }
+Field held(const Field& field) { return local("_held." + name_of(field.name), field.width, field.notation); }
 Code hold(const Field& field) { return assign(held(field), field); }
 Code put_back(const Field& field) { return block({assign(field, held(field)), deallocate(held(field))}); }
 

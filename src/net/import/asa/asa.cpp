@@ -63,7 +63,7 @@ public:
   /// For a packet whose `in_interface` is set.
   Code code() {
     const Connections& connections = context_.connections;
-    const Field arrived_by = local("arrived_by", 16);
+    const Field arrived_by = local("_arrived_by", 16);
     const Code admit = admission();
     const Code known =
         block({constrain(eq(in_interface, arrived_by), "the connection runs between other interfaces"),

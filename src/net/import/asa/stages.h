@@ -7,10 +7,10 @@
 namespace clew::net::asa {
 
 /// Private metadata. Interfaces are counted from 1, and 0 is none.
-inline const Field in_interface = local("in_interface", 16), out_interface = local("out_interface", 16);
+inline const Field in_interface = local("_in_interface", 16), out_interface = local("_out_interface", 16);
 /// One more than the index of the translation that gave the packet its real destination.
-inline const Field untranslated_by = local("untranslated_by", 32);
-inline const Field is_from_vpn = local("is_from_vpn", 1);
+inline const Field untranslated_by = local("_untranslated_by", 32);
+inline const Field is_from_vpn = local("_is_from_vpn", 1);
 
 struct Context {
   /// Whether `field` is the interface, or a member of it if it is a bridge. None is any.

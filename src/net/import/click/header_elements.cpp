@@ -164,7 +164,7 @@ Code turn_round(const Visit& visit, Code more) {
 
 /// Between IPv4 and the IPv6 addresses ::ffff:a.b.c.d.
 Code translate(const Visit& visit, const Family& from, const Family& to) {
-  const Field src = local("translated src", to.width), dst = local("translated dst", to.width);
+  const Field src = local("_translated src", to.width), dst = local("_translated dst", to.width);
   const Wide mapped = Wide{0xffff} << 32;
   const auto convert = [&](const Field& address) {
     return to.width == 32 ? resize(address, 32) : resize(address, 128) | mapped;

@@ -103,7 +103,7 @@ private:
 
   const Visit& visit_;
   bool is_for_pings_;
-  const Field output_ = local("output", 16);
+  const Field output_ = local("_output", 16);
   Connections connections_;
 };
 
@@ -142,7 +142,7 @@ Code translate_addresses(const Visit& visit) {
   for (size_t index = dynamic + 3; index < visit.element.arguments.size(); ++index)
     pool.push_back(range_of(visit.router.prefix(visit, visit.argument(index), 128)));
   const std::string outwards = visit.element.name + ".out", inwards = visit.element.name + ".in";
-  const Field inner = local("inner address", 128);
+  const Field inner = local("_inner address", 128);
   const Code bind = block({assign(inner, address), choose(address, pool),
                            recall(inwards, {address}, {}, fail("another host has the address")),
                            remember(outwards, {inner}, {address}), remember(inwards, {address}, {inner}),

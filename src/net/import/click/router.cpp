@@ -53,7 +53,7 @@ std::optional<Prefix> literal_prefix(string_view word) {
 } // namespace
 
 const Field& destination(const Family& family) {
-  static const Field v4 = local("dst_ip", 32, Notation::Ipv4), v6 = local("dst_ip6", 128, Notation::Ipv6);
+  static const Field v4 = local("_dst_ip", 32, Notation::Ipv4), v6 = local("_dst_ip6", 128, Notation::Ipv6);
   return family.width == 32 ? v4 : v6;
 }
 

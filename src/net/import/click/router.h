@@ -17,7 +17,7 @@ constexpr Position wrapped = -2;
 
 /// Click's annotations.
 const Field& destination(const Family& family);
-inline const Field paint = local("paint", 8), needs_source = local("fix_ip_src", 1);
+inline const Field paint = local("_paint", 8), needs_source = local("_fix_ip_src", 1);
 
 class Router;
 

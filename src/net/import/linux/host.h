@@ -78,19 +78,19 @@ bool is_output(const Section& section);
 void read_outputs(Import& import, Host& host, const std::vector<Text>& texts);
 
 /// The private metadata of a packet on its way through the kernel. Interfaces are counted from 1.
-inline const Field in_interface = local("in_interface", 16), out_interface = local("out_interface", 16);
+inline const Field in_interface = local("_in_interface", 16), out_interface = local("_out_interface", 16);
 /// Where replies to the source would leave.
-inline const Field return_interface = local("return_interface", 16);
-inline const Field mark = local("mark", 32, Notation::Hex),
-                   connection_mark = local("connmark", 32, Notation::Hex);
+inline const Field return_interface = local("_return_interface", 16);
+inline const Field mark = local("_mark", 32, Notation::Hex),
+                   connection_mark = local("_connmark", 32, Notation::Hex);
 /// Stands in for the host's addresses if they are not known.
-inline const Field is_for_host = local("is_for_host", 1);
+inline const Field is_for_host = local("_is_for_host", 1);
 /// Whether the host itself opened the connection.
-inline const Field is_from_host = local("is_from_host", 1);
-inline const Field path_mtu = local("path_mtu", 16);
+inline const Field is_from_host = local("_is_from_host", 1);
+inline const Field path_mtu = local("_path_mtu", 16);
 /// Whether the nat table is at a hook where it changes the source.
-inline const Field is_after_routing = local("is_after_routing", 1);
-inline const Field state = local("state", 8), translations = local("translations", 2);
+inline const Field is_after_routing = local("_is_after_routing", 1);
+inline const Field state = local("_state", 8), translations = local("_translations", 2);
 
 enum State : uint8_t { New = 1, Established = 2, Invalid = 4, Untracked = 8 };
 enum Translation : uint8_t { OfSource = 1, OfDestination = 2 };

@@ -201,7 +201,7 @@ private:
   const Family& family_;
   Netfilter netfilter_;
   Connections connections_;
-  const Field is_known_ = local("is_known", 1);
+  const Field is_known_ = local("_is_known", 1);
   PortId local_port_;
   bool tracks_;
   Code route_;

@@ -300,7 +300,7 @@ private:
 
   Code router_code(const Resource& router, const Family& family) {
     const std::vector<Attachment>& ports = attached_[router["id"]];
-    const Field in = local("in_interface", 32), out = local("out_interface", 32);
+    const Field in = local("_in_interface", 32), out = local("_out_interface", 32);
     const Filters& filters = filters_.at(&family);
     PrefixTable routes{family.dst};
     std::vector<Range> own;
@@ -336,7 +336,7 @@ private:
     const Code route = block({branch(within(family.dst, own), deliver()), decrement_ttl(family.ttl),
                               lookup(std::move(routes), lose("no route"))});
     const bool is_v4 = family.width == 32;
-    const Field was_floating = local("was_floating", 1);
+    const Field was_floating = local("_was_floating", 1);
     std::vector<Range> floating;
     for (const Resource* each : floating_ips(router["id"]))
       floating.push_back(range_of(prefix_in((*each)["floating_ip_address"])));
@@ -361,7 +361,7 @@ private:
                           : per_family([&](const Family& family) { return router_code(router, family); });
     for (const Attachment& attachment : attached_[router["id"]])
       network_.ports[attachment.on_router].input =
-          block({assign(local("in_interface", 32), attachment.on_router), code});
+          block({assign(local("_in_interface", 32), attachment.on_router), code});
   }
 
   Import& import_;
