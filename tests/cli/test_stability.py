@@ -1,7 +1,9 @@
 """`clew stability` on functions whose causes are known."""
 
+import functools
 import json
 import re
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -30,6 +32,13 @@ CAUSES = {
 def line_of(text, source=HERE / "guests/unsteady.c"):
     (number,) = (number for number, line in enumerate(source.read_text().splitlines(), 1) if text in line)
     return f"{source.name}:{number}"
+
+
+@functools.cache
+def build_for_windows(arch, name):
+    program = Path(f"{Path(name).stem}-{arch}.exe")
+    subprocess.run([f"{arch}-w64-mingw32-gcc", "-O1", "-g", "-w", EXAMPLES / name, "-o", program], check=True)
+    return program
 
 
 def causes_of(result):
@@ -105,6 +114,20 @@ class Stability(Case):
 
     def test_the_examples(self):
         self.check_examples(lambda name: build(EXAMPLES / name, "-O1 -g"))
+
+    def test_the_examples_on_windows(self):
+        for arch in ("x86_64", "i686"):
+            with self.subTest(arch):
+                self.check_examples(functools.partial(build_for_windows, arch))
+
+    def test_a_windows_trace_has_objdumps_addresses(self):
+        for arch in ("x86_64", "i686"):
+            program = build_for_windows(arch, "coin.c")
+            listing = subprocess.check_output([f"{arch}-w64-mingw32-objdump", "-d", program], text=True)
+            traced = clew("trace", program, "--function", "toss", "--module", program.name, "-o", "-")
+            addresses = re.findall(r"^0x(\w+),", traced.stdout.decode(), re.MULTILINE)
+            self.assertRegex(listing, rf"{addresses[0]} <_?toss>:")
+            self.assertLessEqual(set(addresses), set(re.findall(r"^ +(\w+):", listing, re.MULTILINE)))
 
     def check_examples(self, make):
         coin = self.check("unstable", make("coin.c"), "--function", "toss")
