@@ -313,6 +313,8 @@ void add_ports(Network& network, BoxId box, Configuration& config) {
     if (is_switch && interface.hardware.starts_with("Ethernet") && interface.name.empty() &&
         interface.carries.empty())
       interface.carries = {{"Vlan1", 0}};
+    for (const Interface& parent : config.interfaces)
+      interface.is_shut |= parent.is_shut && interface.hardware.starts_with(parent.hardware + '.');
     interface.port = network.port(box, interface.name.empty() ? interface.hardware : interface.name);
     network.alias(interface.port, interface.hardware);
     network.ports[interface.port].is_internal = interface.hardware.starts_with("BVI");

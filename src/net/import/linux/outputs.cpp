@@ -163,8 +163,9 @@ private:
     const std::vector<string_view> flags = split(words.take(), "<,>");
     interface.source = source;
     interface.parent = names.size() > 1 ? names[1] : "";
-    interface.is_up =
-        std::count(flags.begin(), flags.end(), "UP") && !std::count(flags.begin(), flags.end(), "NO-CARRIER");
+    interface.is_up = std::count(flags.begin(), flags.end(), "UP") &&
+                      std::none_of(flags.begin(), flags.end(),
+                                   [](string_view flag) { return is_among(flag, "NO-CARRIER M-DOWN"); });
     interface.is_bonded = std::count(flags.begin(), flags.end(), "SLAVE");
     host_.lists_interfaces = true;
     while (!words.done()) {
