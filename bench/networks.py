@@ -11,6 +11,7 @@ import gzip
 import ipaddress
 import json
 import random
+import resource
 import shutil
 import statistics
 import tempfile
@@ -73,7 +74,9 @@ def write_fat_tree(folder: Path, k: int) -> tuple[int, int]:
             hop = ports[(pod * half + rack) % len(ports)]
             lines.append(f"10.{pod}.{rack}.0/24 attached GigabitEthernet0/{hop}\n")
         rules += len(racks)
-        config = "".join(f"interface GigabitEthernet0/{port}\n ip unnumbered Loopback0\n" for port in range(k))
+        config = "".join(
+            f"interface GigabitEthernet0/{port}\n ip unnumbered Loopback0\n" for port in range(k)
+        )
         (folder / f"{name}_route.txt").write_text("".join(lines))
         (folder / f"{name}_config.txt").write_text(f"hostname {name}\n{config}")
 
@@ -88,6 +91,11 @@ def write_fat_tree(folder: Path, k: int) -> tuple[int, int]:
         write(f"core{core}", [[pod] for pod, _ in racks])
     (folder / "links.tsv").write_text("".join(links))
     return 2 * len(racks) + half * half, rules
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
@@ -108,12 +116,15 @@ def main() -> None:
             return scratch / name
 
         def report(name: str, command: Sequence[str], repeats: int) -> None:
+            before = cpu_seconds()
             runs = [measure(command, folder(".")) for _ in range(repeats)]
             seconds = statistics.median(run.seconds for run in runs)
+            cpu = (cpu_seconds() - before) / repeats
             answer = json.loads(runs[0].output) if "--json" in command else {}
             counts = [f"{len(answer[key])} {key}" for key in ("loops", "pairs", "egress") if key in answer]
             found = ", ".join([answer.get("message", answer.get("status", "")), *counts])
-            print(f"| {name} | {seconds:.3f} s | {runs[0].megabytes:.0f} MB | {found} |", flush=True)
+            figures = f"{seconds:.3f} s | {cpu:.3f} s CPU | {runs[0].megabytes:.0f} MB"
+            print(f"| {name} | {figures} | {found} |", flush=True)
 
         def clew(name: str, command: str, path: Path, *words: str) -> None:
             line = [str(options.clew.resolve()), "net", command, str(path.resolve()), *words, "--json"]

@@ -11,7 +11,8 @@ DNAT = """box a { input 0 {
   constrain ip.dst == 1.1.1.1
   if l4.dst == 20 { ip.dst = 192.168.0.1; l4.dst = 30; forward 0 } else forward 1
 } }"""
-NAT = "box n {{ input in {{ use nat.out(address=203.0.113.1, {}); send out }} input out {{ use nat.in; send in }} }}"
+NAT = """box n {{ input in {{ use nat.out(address=203.0.113.1, {}); send out }}
+                 input out {{ use nat.in; send in }} }}"""
 
 
 def box(code, before=""):
@@ -31,7 +32,10 @@ class Language(NetCase):
     def test_the_filter_with_dnat(self):
         paths = {p["port"]: p for p in self.paths(folder(DNAT), "--arriving", start="a:0")}
         self.assertEqual(paths["a:0"]["constraints"]["any_of"], [{"ip.dst": ["1.1.1.1"], "l4.dst": ["20"]}])
-        self.assertEqual([paths["a:0"]["values"][f] for f in ("ip.dst", "l4.dst", "ip.src")], ["192.168.0.1", "30", "ip.src"])
+        self.assertEqual(
+            [paths["a:0"]["values"][f] for f in ("ip.dst", "l4.dst", "ip.src")],
+            ["192.168.0.1", "30", "ip.src"],
+        )
         self.assertEqual(paths["a:1"]["constraints"]["any_of"][0]["l4.dst"], ["0..19", "21..65535"])
         self.assertEqual([d["line"] for d in paths["a:1"]["hops"][0]["decisions"]], [2, 3])
 
@@ -60,19 +64,27 @@ class Language(NetCase):
         self.assertEqual((faults, len(paths)), ([[{"ip.proto": ["4"]}]], 2))
 
     def test_values_wrap_and_frames_keep_their_constraints(self):
-        code = "l4.dst = l4.dst + 10; constrain l4.dst < 3; allocate l4.dst; l4.dst = 9; deallocate l4.dst; send 1"
+        code = "l4.dst = l4.dst + 10; constrain l4.dst < 3;"
+        code += "allocate l4.dst; l4.dst = 9; deallocate l4.dst; send 1"
         (path,) = self.paths(box(code), "--arriving")
         self.assertEqual(path["constraints"]["any_of"], [{"l4.dst": ["65526..65528"]}])
         self.assertEqual(path["values"]["l4.dst"], "l4.dst + 10")
 
     def test_tcp_options_as_metadata(self):
         options = """global OPT-2 : 1; global OPT-30 : 1; global OPT-99 : 1; global DATA-2 : 16
-                     prepare { OPT-2 = symbolic; OPT-30 = symbolic; OPT-99 = symbolic; DATA-2 = symbolic }"""
-        path = box('for option : 1 in "OPT-*" { option = 0 }; OPT-2 = 1; if DATA-2 > 1380 DATA-2 = 1380; send 1', options)
+                     prepare { OPT-2 = symbolic; OPT-30 = symbolic
+                               OPT-99 = symbolic; DATA-2 = symbolic }"""
+        path = box(
+            'for option : 1 in "OPT-*" { option = 0 }; OPT-2 = 1; if DATA-2 > 1380 DATA-2 = 1380; send 1',
+            options,
+        )
         self.assertEqual(len(self.paths(path)), 2)
         self.assert_rulings(
             path,
-            ["isolated arrives OPT-30 == 1 || OPT-99 == 1 || OPT-2 == 0 || DATA-2 > 1380", "reachable from b:0 where OPT-30 == 1"],
+            [
+                "isolated arrives OPT-30 == 1 || OPT-99 == 1 || OPT-2 == 0 || DATA-2 > 1380",
+                "reachable from b:0 where OPT-30 == 1",
+            ],
             ["invariant DATA-2"],
         )
 
@@ -84,16 +96,23 @@ class Language(NetCase):
         self.assertEqual(set(self.egress(path, "a:0")), {"a:1", "b:shared"})
 
     def test_ipv6(self):
-        path = box("constrain ip.version == 6; lookup ip6.dst { 2001:db8::/32 -> send 1; 2001:db8:1::/48 -> send 2 }")
+        path = box(
+            "constrain ip.version == 6; lookup ip6.dst { 2001:db8::/32 -> send 1; 2001:db8:1::/48 -> send 2 }"
+        )
         egress = self.egress(path, "b:0", "ip.dst in 2001:db8::/47 && ip.proto == udp")
-        self.assertEqual(egress["b:2"]["packets"]["any_of"], [{"ip.version": ["6"], "ip6.dst": ["2001:db8:1::/48"], "ip6.proto": ["17"]}])
+        self.assertEqual(
+            egress["b:2"]["packets"]["any_of"],
+            [{"ip.version": ["6"], "ip6.dst": ["2001:db8:1::/48"], "ip6.proto": ["17"]}],
+        )
         self.assertEqual(self.egress(path, "b:0", "ip.dst == 10.0.0.1"), {})
 
     def test_a_switch_keeps_vlans_apart(self):
-        path = folder("""box s { switch { access a vlan 10; access b vlan 10; access c vlan 20; trunk t vlan 10, 20
-                                          mac 10 02:00:00:00:00:0b -> b } }""")
+        path = folder("""box s { switch { access a vlan 10; access b vlan 10; access c vlan 20; 
+                                 trunk t vlan 10, 20; mac 10 02:00:00:00:00:0b -> b } }""")
         egress = self.egress(path, "s:a")
-        self.assertEqual({port: each["result"]["vlan"] for port, each in egress.items()}, {"s:b": 0, "s:t": 10})
+        self.assertEqual(
+            {port: each["result"]["vlan"] for port, each in egress.items()}, {"s:b": 0, "s:t": 10}
+        )
         self.assertEqual(set(self.egress(path, "s:a", "eth.dst == 0200.0000.000b")), {"s:b"})
         self.assertEqual(set(self.egress(path, "s:t", "vlan > 10")), {"s:c"})
 
@@ -108,7 +127,9 @@ class Language(NetCase):
             "box a { input 0 use nat.out(adress=1.2.3.4) }": "needs the argument address",
         }.items():
             self.assert_error(cause, "loops", folder(text))
-        self.assert_error("--where: expected a field", "reach", OFFICE, "--from", "core:staff", "--where", "ip.dest == 1")
+        self.assert_error(
+            "--where: expected a field", "reach", OFFICE, "--from", "core:staff", "--where", "ip.dest == 1"
+        )
         self.assert_error("staff, servers, up", "reach", OFFICE, "--from", "core:stuff")
 
 
@@ -119,22 +140,31 @@ class Properties(NetCase):
                          box b { input 0 { use ipip.decap(dst=10.0.0.2); send 1 } }
                          link a:1 -> wire:0; link wire:1 -> b:0""")
         self.assertEqual(self.egress(path, "a:0")["b:1"]["packets"]["any_of"], [{"ip.length": ["0..1480"]}])
-        self.assert_rulings(path, ["invariant ip.src, ip.dst, ip.length from a:0 to b:1"], ["invariant ip.dst from a:0 to wire:1"])
+        self.assert_rulings(
+            path,
+            ["invariant ip.src, ip.dst, ip.length from a:0 to b:1"],
+            ["invariant ip.dst from a:0 to wire:1"],
+        )
 
     def test_a_nat_and_its_reply(self):
         path = folder(NAT.format("ports=1024..2047"))
         self.assertEqual(self.egress(path, "n:out"), {})
-        paths = self.answer("paths", path, "--from", "n:in", "--where", "ip.proto == udp", "--reply", "--arriving")["paths"]
+        paths = self.answer(
+            "paths", path, "--from", "n:in", "--where", "ip.proto == udp", "--reply", "--arriving"
+        )["paths"]
         self.assertTrue(paths)
         for found in paths:
             self.assertEqual((found["result"]["ip.src"], found["result"]["l4.src"] >> 10), ("203.0.113.1", 1))
-            self.assertEqual([found["then"][0]["values"][f] for f in ("ip.dst", "l4.dst")], ["ip.src", "l4.src"])
+            self.assertEqual(
+                [found["then"][0]["values"][f] for f in ("ip.dst", "l4.dst")], ["ip.src", "l4.src"]
+            )
 
     def test_a_port_collision_between_flows(self):
         policy = (
             "isolated from n:in to n:out where ip.proto == udp "
             "then from n:in to n:out where ip.proto == udp && ip.src in 10.0.0.0/8 && "
-            "ip.src != in1.ip.src && ip.dst == in1.ip.dst && l4.dst == in1.l4.dst arrives l4.src == out1.l4.src"
+            "ip.src != in1.ip.src && ip.dst == in1.ip.dst && l4.dst == in1.l4.dst "
+            "arrives l4.src == out1.l4.src"
         )
         self.assert_rulings(folder(NAT.format("unique=true")), [policy], [])
         (ruling,) = self.rulings(folder(NAT.format("unique=false")), policy)
@@ -144,10 +174,16 @@ class Properties(NetCase):
         self.assertEqual(first["result"]["l4.src"], second["result"]["l4.src"])
 
     def test_a_knock_opens_a_port(self):
-        path = box("if l4.dst == 7000 { remember knocked(ip.src); deliver }; recall knocked(ip.src) send 1 else fail")
+        path = box(
+            "if l4.dst == 7000 { remember knocked(ip.src); deliver }; recall knocked(ip.src) send 1 else fail"
+        )
         self.assert_rulings(
             path,
-            ["isolated to b:1", "reachable to b where l4.dst == 7000 then from b:0 to b:1", "reachable dropped"],
+            [
+                "isolated to b:1",
+                "reachable to b where l4.dst == 7000 then from b:0 to b:1",
+                "reachable dropped",
+            ],
             ["reachable from b:0 to b then from b:0 to b:1 where ip.src != in1.ip.src"],
         )
 
@@ -170,12 +206,17 @@ class Properties(NetCase):
         self.assertEqual((lost["witness"][0]["fate"], lost["witness"][0]["device"]), ("lost", "r"))
         self.assert_rulings(
             path,
-            ["waypoint from r:0 to end:out via fw where ip.dst in 10.8.0.0/16", "no black holes from r:0 where ip.dst in 10.0.0.0/8"],
+            [
+                "waypoint from r:0 to end:out via fw where ip.dst in 10.8.0.0/16",
+                "no black holes from r:0 where ip.dst in 10.0.0.0/8",
+            ],
             ["always from r:0 to end:out"],
         )
 
     def test_a_falling_ttl_hides_no_loop(self):
-        self.assertEqual([loop["ports"] for loop in self.answer("loops", OFFICE)["loops"]], [["core:up", "gateway:lan"]])
+        self.assertEqual(
+            [loop["ports"] for loop in self.answer("loops", OFFICE)["loops"]], [["core:up", "gateway:lan"]]
+        )
         self.assertEqual(self.answer("loops", OFFICE, "--endless")["loops"], [])
 
     def test_a_tunnel_into_itself_is_not_called_free_of_loops(self):
@@ -203,7 +244,10 @@ class Output(NetCase):
         data = (SCRATCH / "out.pcap").read_bytes()
         self.assertEqual(struct.unpack(">IHH12xI8xI", data[:36]), (0xA1B2C3D4, 2, 4, 1, len(data) - 40))
         tag, packet = data[52:58], data[58:]
-        self.assertEqual((tag.hex(), packet[16:20], packet[22:24], packet[28:30]), ("810000070800", b"\10" * 4, b"\0005", b"hi"))
+        self.assertEqual(
+            (tag.hex(), packet[16:20], packet[22:24], packet[28:30]),
+            ("810000070800", b"\10" * 4, b"\0005", b"hi"),
+        )
         self.assertTrue(sums_to_ones(packet[:20]))
         self.assertTrue(sums_to_ones(packet[12:] + struct.pack(">HH", 17, len(packet) - 20)))
 
@@ -216,7 +260,9 @@ class Output(NetCase):
         self.assertNotIn("\x1b", page + done.stdout.decode())
 
     def test_a_trace_quotes_the_line_that_decided(self):
-        done = clew("net", "trace", OFFICE, "--from", "core:staff", "--where", "ip.dst == 10.0.2.5 && l4.dst == 23")
+        done = clew(
+            "net", "trace", OFFICE, "--from", "core:staff", "--where", "ip.dst == 10.0.2.5 && l4.dst == 23"
+        )
         self.assertEqual(done.returncode, 1)
         self.assertIn("office.sefl:11: SERVERS -> send servers", done.stdout.decode())
         self.assertIn("dropped at core: the servers take only SSH and HTTPS", done.stdout.decode())

@@ -103,7 +103,10 @@ STAFF = "ip.src == 10.0.10.7 && "
 
 class Ios(NetCase):
     def ports(self, path, start, where):
-        return {port[5:]: each["result"]["vlan"] for port, each in self.egress(path, f"core:{start}", where).items()}
+        return {
+            port[5:]: each["result"]["vlan"]
+            for port, each in self.egress(path, f"core:{start}", where).items()
+        }
 
     def test_routing(self):
         for table in CEF, ROUTE:
@@ -117,11 +120,16 @@ class Ios(NetCase):
                 "10.9.1.1": {},
                 "10.0.10.1": {},
             }.items():
-                self.assertEqual(self.ports(path, "GigabitEthernet0/1", f"{STAFF}ip.dst == {destination}"), ports, destination)
+                self.assertEqual(
+                    self.ports(path, "GigabitEthernet0/1", f"{STAFF}ip.dst == {destination}"),
+                    ports,
+                    destination,
+                )
 
     def test_filters(self):
         path = folder({"core.cfg": CONFIG})
-        outside = "vlan == 50 && ip.dst == 10.0.20.5 && ip.src == 198.51.100.1 && l4.src == 2000 && ip.proto == tcp && "
+        outside = "vlan == 50 && ip.dst == 10.0.20.5 && ip.src == 198.51.100.1 && "
+        outside += "l4.src == 2000 && ip.proto == tcp && "
         for start, where, passes in [
             ("gi0/4", outside + "l4.dst == 22 && tcp.flags == 2", True),
             ("gi0/4", outside + "l4.dst == 24 && tcp.flags == 2", False),
@@ -144,13 +152,17 @@ class Ios(NetCase):
         path = folder(TABLES)
         self.assertEqual(self.ports(path, "gi0/1", "eth.dst == 0200.0000.0007"), {"gi0/2": 10})
         self.assertEqual(self.ports(path, "gi0/1", "eth.dst == 0200.0000.0008"), {"gi0/2": 10, "gi0/3": 10})
-        self.assertEqual(self.ports(path, "gi0/1", "eth.dst == 0200.0000.0001 && ip.dst == 8.8.8.8"), {"gi0/4": 50})
+        self.assertEqual(
+            self.ports(path, "gi0/1", "eth.dst == 0200.0000.0001 && ip.dst == 8.8.8.8"), {"gi0/4": 50}
+        )
         self.assertEqual(self.ports(path, "gi0/2", "vlan == 31"), {"gi0/3": 31})
-        tree = "VLAN0031\n  Spanning tree enabled protocol ieee\nGi0/2  Root FWD 4  128.2  P2p\nGi0/3  Altn BLK 4  128.3  P2p\n"
+        tree = "VLAN0031\n  Spanning tree enabled protocol ieee\n"
+        tree += "Gi0/2  Root FWD 4  128.2  P2p\nGi0/3  Altn BLK 4  128.3  P2p\n"
         self.assertEqual(self.ports(folder(TABLES | {"core_stp.txt": tree}), "gi0/2", "vlan == 31"), {})
 
     def test_only_the_next_hop_on_a_segment_takes_a_packet(self):
-        peer = "interface Gi0/0.1\n encapsulation dot1q 50\n ip address 192.0.2.{} 255.255.255.0\nip route 0.0.0.0 0.0.0.0 192.0.2.1\n"
+        peer = "interface Gi0/0.1\n encapsulation dot1q 50\n ip address 192.0.2.{} 255.255.255.0\n"
+        peer += "ip route 0.0.0.0 0.0.0.0 192.0.2.1\n"
         links = "core\tgi0/4\ta\tGi0/0\ncore\tgi0/4\tb\tGi0/0\n"
         files = {"core.cfg": CONFIG, "a.cfg": peer.format(2), "b.cfg": peer.format(3), "links.tsv": links}
         loops = self.answer("loops", folder(files))["loops"]
@@ -184,21 +196,37 @@ class Ios(NetCase):
         }.items():
             self.assertEqual(self.ports(path, "gi0/1", where), ports, where)
 
+    def test_a_managed_switch_only_bridges(self):
+        ports = "".join(f"interface Gi0/{n}\n switchport mode access\n" for n in (1, 2))
+        path = folder({"core.cfg": ports + "interface Vlan1\n ip address 10.0.0.2 255.0.0.0\n"})
+        self.assertEqual(self.ports(path, "gi0/1", "ip.dst == 8.8.8.8"), {"gi0/2": 0})
+
     def test_a_saved_session_is_the_same_as_clean_files(self):
-        config = CONFIG.replace("GigabitEthernet0/1\n", "Gi0/1\n").replace("!\n", "!\nbanner motd ^C\nip nat me\n^C\n", 1)
+        config = CONFIG.replace("GigabitEthernet0/1\n", "Gi0/1\n").replace(
+            "!\n", "!\nbanner motd ^C\nip nat me\n^C\n", 1
+        )
         outputs = {"show run": config, "sh ip cef": CEF, "sh arp": ARP, "show mac address-table": MACS}
         lines = "".join(f"core#{command}\n{text}" for command, text in outputs.items()).splitlines()
         rows = [line[at : at + 80] for line in lines for at in range(0, len(line), 80)]
         pager = " --More-- " + "\b" * 9 + " " * 8 + "\b" * 9
-        session = "\r\n".join(pager + row if i % 9 == 8 else row + "\0" for i, row in enumerate(rows)) + "\r\ncore#"
-        self.assertEqual(self.answer("diff", folder(TABLES), folder({"putty.log": session}))["status"], "same")
+        session = (
+            "\r\n".join(pager + row if i % 9 == 8 else row + "\0" for i, row in enumerate(rows)) + "\r\ncore#"
+        )
+        self.assertEqual(
+            self.answer("diff", folder(TABLES), folder({"putty.log": session}))["status"], "same"
+        )
 
     def test_what_is_not_understood_is_an_error_or_listed(self):
-        for old, new in {" ip mtu 1400": " ip nat outside", " permit tcp any any established": " evaluate SESSIONS"}.items():
+        for old, new in {
+            " ip mtu 1400": " ip nat outside",
+            " permit tcp any any established": " evaluate SESSIONS",
+        }.items():
             path = folder({"core.cfg": CONFIG.replace(old, new)})
             line = CONFIG.splitlines().index(old) + 1
             self.assert_error(f"core.cfg:{line}: not understood", "loops", path)
-            self.assertEqual([each["line"] for each in self.answer("loops", path, "--keep-going")["skipped"]], [line])
+            self.assertEqual(
+                [each["line"] for each in self.answer("loops", path, "--keep-going")["skipped"]], [line]
+            )
         self.assert_error("add its `show ip cef`", "loops", folder({"core.cfg": CONFIG + "router ospf 1\n"}))
 
 

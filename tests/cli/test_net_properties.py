@@ -13,7 +13,7 @@ PORTS = "abc"
 
 
 class Maker:
-    """Makes code as text, and as a function from a packet to its ends: a port or None to go on, and a packet."""
+    """Makes code as text, and as a function from a packet to pairs of a port (None to go on) and a packet."""
 
     def __init__(self, seed, is_simple):
         self.chance = random.Random(seed)
@@ -58,7 +58,9 @@ class Maker:
         for _ in range(4):
             free = self.chance.randrange(4)
             rows[free, self.chance.randrange(8) >> free] = self.code(depth)
-        text = " ".join(f"0.0.0.{high << free}/{32 - free} -> {{ {code} }}" for (free, high), (code, _) in rows.items())
+        text = " ".join(
+            f"0.0.0.{high << free}/{32 - free} -> {{ {code} }}" for (free, high), (code, _) in rows.items()
+        )
 
         def run(packet):
             found = [rows[key][1] for key in sorted(rows) if packet["ip.dst"] >> key[0] == key[1]]
@@ -79,7 +81,9 @@ class Maker:
             return self.table(depth - 1)
         (first, a), (second, b) = self.change() if kind == 4 else self.code(depth - 1), self.code(depth - 1)
         if kind <= 5:
-            return f"{first}; {second}", lambda p: [e for out, q in a(p) for e in ([(out, q)] if out else b(q))]
+            return f"{first}; {second}", lambda p: [
+                e for out, q in a(p) for e in ([(out, q)] if out else b(q))
+            ]
         if kind == 6:
             return f"fork {{ {first} }} {{ {second} }};", lambda p: a(p) + b(p)
         text, holds = self.condition()
@@ -182,7 +186,9 @@ class Properties(NetCase):
             for port, found in egress.items():
                 self.assertIn(port, exits[PACKETS.index(packet_of(found["example"]))])
                 if is_simple and found["packets"]["whole"]:
-                    self.assertEqual([contains(found["packets"], p) for p in PACKETS], [port in e for e in exits])
+                    self.assertEqual(
+                        [contains(found["packets"], p) for p in PACKETS], [port in e for e in exits]
+                    )
 
         self.each_model(100, check)
 
@@ -202,7 +208,9 @@ class Properties(NetCase):
             graph = model.explore(itertools.product(model.inputs, PACKETS), lowers_ttl=False)[1]
             counts.append(len(result["loops"]))
             for loop in result["loops"]:
-                self.assertTrue(returns(graph, (loop["ports"][0], tuple(packet_of(loop["example"]).values()))))
+                self.assertTrue(
+                    returns(graph, (loop["ports"][0], tuple(packet_of(loop["example"]).values())))
+                )
             if result["complete"]:
                 ports = {port for loop in result["loops"] for port in loop["ports"]}
                 self.assertEqual(ports, {state[0] for state in graph if returns(graph, state)})
@@ -214,10 +222,14 @@ class Properties(NetCase):
 
     def test_each_path_is_one_that_its_example_takes(self):
         def check(model, path, _):
-            for found in self.net("paths", path, "--from", "y:a", "--where", WHERE, "--max-paths", "50")["paths"]:
+            for found in self.net("paths", path, "--from", "y:a", "--where", WHERE, "--max-paths", "50")[
+                "paths"
+            ]:
                 packets = [packet_of(found["example"])]
                 for hop in found["hops"] if found["fate"] == "left" else found["hops"][:-1]:
-                    packets = [q for p in packets for out, q in model.cross(hop["in"], p, True) if out == hop["out"]]
+                    packets = [
+                        q for p in packets for out, q in model.cross(hop["in"], p, True) if out == hop["out"]
+                    ]
                 self.assertTrue(packets, found)
                 if found["fate"] == "left":
                     self.assertIn(packet_of(found["result"]), packets)
@@ -235,26 +247,42 @@ class Properties(NetCase):
             for port in [100000] * 8 + [110001, 110002, 110003] * 2:
                 length = chance.randrange(4 if port == 100000 else 2)
                 dst = "".join(chance.choices("01", k=length)).ljust(3, "x")
-                outs = chance.sample([110001, 110002, 110003], chance.randrange(3)) if port == 100000 else [port + 10000]
-                rules.append(([port], dst, chance.choice(["xx", "xx", "x1"]), chance.choice([None, 1, 2]), outs))
+                outs = (
+                    chance.sample([110001, 110002, 110003], chance.randrange(3))
+                    if port == 100000
+                    else [port + 10000]
+                )
+                rules.append(
+                    ([port], dst, chance.choice(["xx", "xx", "x1"]), chance.choice([None, 1, 2]), outs)
+                )
             text = "32$r$0$0$0$\n#\n"
             for ins, dst, vlan, new, outs in rules:
                 mask = ",".join(["1" * 8] * 14 + ["0" * 8] * 2)
                 written = ",".join(["0" * 8] * 15 + [f"{new or 0:08b}"])
-                match = pattern(dst, vlan) if seed % 2 else pattern(dst, vlan)[:-17] + "xxxxxxxx,xxxxxx" + vlan
-                text += f"{'rw' if new else 'fwd'}${ins}${match}${mask}${written}$None$None${outs}$#$#$$$id$\n"
+                match = (
+                    pattern(dst, vlan) if seed % 2 else pattern(dst, vlan)[:-17] + "xxxxxxxx,xxxxxx" + vlan
+                )
+                text += (
+                    f"{'rw' if new else 'fwd'}${ins}${match}${mask}${written}$None$None${outs}$#$#$$$id$\n"
+                )
 
             def apply(port, dst, vlan, rules=rules):
                 if port > 120000:
                     return {port - 20000}
                 for ins, *patterns, new, outs in rules:
-                    if port in ins and all(p in ("x", b) for p, b in zip("".join(patterns), f"{dst:03b}{vlan:02b}", strict=True)):
+                    if port in ins and all(
+                        p in ("x", b) for p, b in zip("".join(patterns), f"{dst:03b}{vlan:02b}", strict=True)
+                    ):
                         return {end for out in outs for end in apply(out, dst, new or vlan)}
                 return set()
 
             egress = self.egress(folder({"r.tf": text}), "r:100001", "ip.dst < 8 && vlan < 4")
             for dst, vlan in itertools.product(range(8), range(4)):
-                found = {int(p[2:]) for p, e in egress.items() if contains(e["packets"], {"ip.dst": dst, "vlan": vlan})}
+                found = {
+                    int(p[2:])
+                    for p, e in egress.items()
+                    if contains(e["packets"], {"ip.dst": dst, "vlan": vlan})
+                }
                 self.assertEqual(found, apply(100001, dst, vlan) - {100001}, text)
 
 

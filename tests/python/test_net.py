@@ -9,7 +9,11 @@ from clew.net import ip, l4
 
 class Builders(unittest.TestCase):
     def test_every_instruction(self):
-        shim, mark, seen = net.Header("shim", net.Tag("S") + 8, 16), net.Global("mark-a", 4), net.Local("seen", 16)
+        shim, mark, seen = (
+            net.Header("shim", net.Tag("S") + 8, 16),
+            net.Global("mark-a", 4),
+            net.Local("seen", 16),
+        )
         network = net.Network()
         network.prepare(net.Assign(mark, net.Symbolic(4, "mark")))
         first = [
@@ -27,7 +31,11 @@ class Builders(unittest.TestCase):
             net.Constrain((shim == seen + 1) & ~(mark.bits(0, 1) != 3)),
             net.Deallocate(shim),
             net.DestroyTag("S"),
-            net.Fork(net.If(seen == 22, net.Forward(1), net.Send(2)), net.Deliver(), [net.NeverBack(), net.Send("later")]),
+            net.Fork(
+                net.If(seen == 22, net.Forward(1), net.Send(2)),
+                net.Deliver(),
+                [net.NeverBack(), net.Send("later")],
+            ),
         ]
         network.box("a", {0: first}, internal={"later": later})
         answer = network.reach("a:0", where=net.payload[0] == 1)
@@ -48,7 +56,9 @@ class Builders(unittest.TestCase):
         self.assertEqual(network.loops().status, "loop-free")
         self.assertIn(["s:host", "r:wan"], network.pairs()["pairs"])
         self.assertEqual(network.check("isolated from s:t").status, "holds")
-        self.assertEqual({each["to"] for each in network.diff(build("x"), from_="r:wan").differences}, {"s:host", "r:x"})
+        self.assertEqual(
+            {each["to"] for each in network.diff(build("x"), from_="r:wan").differences}, {"s:host", "r:x"}
+        )
         with self.assertRaisesRegex(clew.Error, "there is no port"):
             network.reach("s:none")
         with self.assertRaises(TypeError):

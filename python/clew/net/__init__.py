@@ -55,7 +55,7 @@ from clew.net.networks import Answer, Network, Snapshot, load
 __all__ = [
     "Acl", "Allocate", "Answer", "Assign", "Code", "Constrain", "CreateTag", "Deallocate", "Decrement",
     "Deliver", "DestroyTag", "Expr", "Fail", "Field", "For", "Fork", "Forward", "Global", "Header", "If",
-    "InstructionBlock", "Jump", "Leave", "Local", "Lookup", "Lose", "Network", "NeverBack", "NoOp", "Recall",
-    "Remember", "Scope", "Send", "Snapshot", "Suppose", "Symbolic", "Tag", "Use", "all_of", "any_of", "concat", "eth",
-    "icmp", "ip", "ip6", "l4", "load", "payload", "tcp", "vlan",
+    "InstructionBlock", "Jump", "Leave", "Local", "Lookup", "Lose", "Network", "NeverBack", "NoOp",
+    "Recall", "Remember", "Scope", "Send", "Snapshot", "Suppose", "Symbolic", "Tag", "Use", "all_of",
+    "any_of", "concat", "eth", "icmp", "ip", "ip6", "l4", "load", "payload", "tcp", "vlan",
 ]  # fmt: skip

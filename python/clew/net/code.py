@@ -128,7 +128,7 @@ def Lookup(key: Expr, rows: Mapping[Operand, Body | Port], otherwise: Body | Non
 
 
 def Acl(rules: Iterable[tuple[str, Expr]]) -> Code:
-    """Each rule is "permit" or "deny" with a condition. The first that matches decides; the default is deny."""
+    """Each rule is "permit" or "deny" with a condition. The first match decides; the default is deny."""
     actions = {"permit": NoOp(), "deny": Fail("an access list denies it")}
     lines = [Text("if {} {{ {} }}", condition, actions[action]) for action, condition in rules]
     return Code("{}", joined("\nelse ", [*lines, Fail("no line of an access list permits it")]))

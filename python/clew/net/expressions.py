@@ -27,8 +27,8 @@ def checked_name(name: str) -> str:
 class Text:
     def __init__(self, text: str, *parts: Text, declares: Iterable[str] = ()) -> None:
         """`text` has a `{}` for each part."""
-        self.text = text.format(*(part.text for part in parts)) if parts else text
-        self.declarations = frozenset(declares).union(*(part.declarations for part in parts))
+        self.text: str = text.format(*(part.text for part in parts)) if parts else text
+        self.declarations: frozenset[str] = frozenset(declares).union(*(part.declarations for part in parts))
 
     def __str__(self) -> str:
         return self.text

@@ -135,7 +135,10 @@ class Network(Snapshot):
             return [Decrement(header.ttl), Lookup(header.dst, rows, unrouted)] if rows else unrouted
 
         is_v4: Expr = ip.version == 4
-        self.box(name, {tuple(dict.fromkeys([*routes.values(), *ports])): If(is_v4, table(ip, False), table(ip6, True))})
+        self.box(
+            name,
+            {tuple(dict.fromkeys([*routes.values(), *ports])): If(is_v4, table(ip, False), table(ip6, True))},
+        )
 
     def switch(
         self,

@@ -14,19 +14,21 @@ struct Input {
   bool is_major = false;
 };
 
-/// In the order of the BDD's variables. Small fields that boxes test come before the destination, so that a
-/// test does not copy a large table's set; the rest come after it, so that sets share them.
+/// In the order of the BDD's variables. The TTL and length come before the destination, so that a test of
+/// them does not copy a large table's set. The rest come after it, so that a filter for each VLAN copies that
+/// set only once.
 const std::vector<Input>& inputs() {
   constexpr Wide documentation = Wide{0x20010db8} << 96;
   constexpr unsigned transport_bytes = tcp::bits / 8 + payload::bytes;
-  static const std::vector<Input> all{{vlan, 0, true},
-                                      {ip::ttl, 64, true},
+  static const std::vector<Input> all{{ip::ttl, 64, true},
                                       {ip6::ttl, 64, true},
                                       {ip::length, ip::bits / 8 + transport_bytes},
                                       {ip6::length, transport_bytes},
-                                      {eth::dst, 0x020000000002},
+
                                       {ip::dst, 0xc6336401, true},
                                       {ip6::dst, documentation | 2, true},
+                                      {vlan, 0, true},
+                                      {eth::dst, eth::usual_dst},
                                       {ip::src, 0xc0000201, true},
                                       {ip6::src, documentation | 1, true},
                                       {ip::proto, 6, true},

@@ -72,7 +72,9 @@ std::optional<std::vector<uint64_t>> parse_ports(std::string_view text) {
 }
 
 struct Action {
-  auto operator<=>(const Action&) const = default;
+  bool operator<(const Action& other) const {
+    return std::tie(kept, written, outputs) < std::tie(other.kept, other.written, other.outputs);
+  }
   Wide kept = ~Wide{0}, written = 0;
   std::vector<uint64_t> outputs;
 };
@@ -118,7 +120,7 @@ public:
         column = line.substr(0, line.find('$'));
         line.remove_prefix(std::min(line.size(), column.size() + 1));
       }
-      if (!std::exchange(has_heading, true) && parse_number(columns[0])) {
+      if (!std::exchange(has_heading, true) && parse_number(columns[0]) && columns[7].empty()) {
         if (!columns[1].empty()) device = columns[1];
       } else if (const char* problem = add_rule(columns, device, source)) {
         network_.not_understood(source, problem);

@@ -183,6 +183,7 @@ Specimen choose(Session& session, PortId start) {
                            !(edge.is_linked && session.flows[0].to.empty());
       if (!arrives && !edge.is_linked) return;
       Bdd& all = arrives ? arriving : moving;
+      if (space.bdds.is_huge(all)) return;
       all = space.bdds.either(all, space.bdds.both(space.bdds.both(set, edge.set),
                                                    arrives ? session.arriving(0, edge.store) : Bdd::All));
     });

@@ -196,7 +196,7 @@ Expr ExprParser::membership(const Expr& value) {
 }
 
 Expr ExprParser::comparison() {
-  const Expr left = arithmetic(0);
+  Expr left = arithmetic(0);
   if (scan.takes("in")) return membership(left);
   if (scan.takes("not")) return scan.expect("in"), !membership(left);
   using Compare = Expr (*)(const Expr&, const Expr&);

@@ -14,6 +14,8 @@ inline const Field src = header("eth.src", {"L2", 48}, 48, Notation::Mac);
 inline const Field type = header("eth.type", {"L2", 96}, 16, Notation::Hex);
 inline const std::vector<Field> fields{dst, src, type};
 constexpr int bits = 112;
+/// The destination of an example, unless it needs another. Routers take it for their own.
+constexpr Wide usual_dst = 0x020000000002;
 } // namespace eth
 
 namespace ip {

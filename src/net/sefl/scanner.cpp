@@ -21,7 +21,7 @@ Scanner::Scanner(std::string text, std::string origin, uint32_t line)
 void Scanner::skip() {
   for (bool is_comment = false; at_ < text_->size(); ++at_) {
     const char c = (*text_)[at_];
-    is_comment = c != '\n' && (is_comment || c == '#');
+    is_comment = c != '\n' && c != '\r' && (is_comment || c == '#');
     if (!is_comment && !is_space(c)) return;
     if (c == '\n' && line_ != 0) ++line_;
   }

@@ -205,7 +205,9 @@ private:
       const unsigned number = vlan_of(name).value_or(0);
       std::vector<Range> macs = macs_[number];
       macs.insert(macs.end(), macs_[0].begin(), macs_[0].end());
-      const Expr is_for_us = macs.empty() ? always() : exists(for_gateway) || within(eth::dst, macs);
+      const Expr is_for_us =
+          macs.empty() ? always()
+                       : exists(for_gateway) || eq(eth::dst, eth::usual_dst) || within(eth::dst, macs);
       claims_.push_back(
           {eq(vlan, number) && (is_for(name) || (!has_next_hop() && is_for_us)), leave("bridging")});
       entries.push_back({eq(vlan, number), router_.entry(name), interface.source});

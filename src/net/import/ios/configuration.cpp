@@ -86,7 +86,7 @@ public:
     line_ = line.substr(line.find_first_not_of(" \t"));
     Words words(line);
     const bool is_indented = line_.size() != line.size();
-    if (line_[0] == '!' || line_[0] == ':') {
+    if (line_[0] == '!' || line_[0] == '#' || line_[0] == ':') {
       if (!is_indented) block_ = Block::None;
       return;
     }
@@ -138,7 +138,8 @@ private:
       return block_ = Block::Ignored, true;
     }
     if (is_ip && second == "route") return words.take(), words.take(), read_route(words), true;
-    if (is_ip && is_among(second, "routing unicast-routing")) return device_.is_routing[family] = true;
+    if (is_ip && is_among(second, "routing unicast-routing"))
+      return device_.says_routing = device_.is_routing[family] = true;
     if (first == "no" && second == "ip" && words.peek(2) == "routing")
       return device_.is_routing[0] = false, true;
     if (first == "no" && second == "spanning-tree" && words.peek(2) == "vlan")
@@ -343,8 +344,8 @@ bool starts_statement(std::string_view line) {
     return is_among(first, "ip ipv6 no switchport standby permit deny remark shutdown encapsulation mtu "
                            "channel-group match set") ||
            is_among(first, harmless_on_interface) || is_among(words.peek(1), "permit deny remark");
-  return line[0] == '!' || is_among(first, "interface hostname access-list router route-map no") ||
-         is_among(first, harmless) ||
+  return line[0] == '!' || line[0] == '#' ||
+         is_among(first, "interface hostname access-list router route-map no") || is_among(first, harmless) ||
          (is_among(first, "ip ipv6") && !is_among(words.peek(1), "any host") && !parse_prefix(words.peek(1)));
 }
 
@@ -352,7 +353,7 @@ bool starts_statement(std::string_view line) {
 
 void read_configuration(Import& import, const Text& text, Device& device) {
   text.capture->unwrap(*text.section, starts_statement);
-  device.is_configured = true;
+
   Reader reader(import, device);
   for (const Line& line : text.section->lines)
     import.read(text.source(line), line.text, [&] { reader.read(line.text, text.source(line));

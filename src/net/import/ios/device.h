@@ -43,7 +43,10 @@ struct Interface {
 
 struct NextHop {
   enum class Kind : uint8_t { Forward, Receive, Drop, Unrouted, Multicast };
-  auto operator<=>(const NextHop&) const = default;
+  bool operator==(const NextHop&) const = default;
+  bool operator<(const NextHop& other) const {
+    return std::tie(kind, gateway, interface) < std::tie(other.kind, other.gateway, other.interface);
+  }
   Kind kind = Kind::Forward;
   std::optional<Wide> gateway;
   std::string interface;
@@ -103,7 +106,7 @@ struct Device {
   std::vector<Station> stations;
   std::vector<std::vector<std::string>> port_lists; ///< "router" is the device itself
   Vlans in_spanning_tree, outside_spanning_tree;
-  bool is_configured = false;
+  bool says_routing = false;
 };
 
 /// The name of a port in answers: `te1/4`, `gi0/1.20`, `po10`, `vlan5`, `serial0/0`.

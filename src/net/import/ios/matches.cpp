@@ -129,7 +129,7 @@ Expr read_match(Words& words, const Family& family, bool is_standard) {
     number = words.accept("icmp") ? family.icmp : words.accept("ahp") ? 51 : protocol_in(words.take());
     tests.push_back(masked(family.proto, *number, ~Wide{0}));
   }
-  const bool has_ports = number == protocol::tcp || number == protocol::udp || number == 132U;
+  const bool has_ports = number && (*number == protocol::tcp || *number == protocol::udp || *number == 132);
   read_addresses(words, family, family.src, is_standard, tests);
   if (has_ports) read_ports(words, l4::src, tests);
   if (!is_standard) read_addresses(words, family, family.dst, false, tests);

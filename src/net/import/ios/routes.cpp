@@ -24,6 +24,14 @@ bool is_usable(const Device& device, const StaticRoute& route, const std::vector
          });
 }
 
+/// A switch whose one address is for managing it.
+bool is_only_managed(const Device& device) {
+  const auto has_address = [](const auto& each) { return !each.second.layers[0].addresses.empty(); };
+  const auto first = std::ranges::find_if(device.interfaces, has_address);
+  return first != device.interfaces.end() && first->first.starts_with("vlan") && device.statics.empty() &&
+         !device.routing_protocol && std::ranges::count_if(device.interfaces, has_address) == 1;
+}
+
 /// The connected and static routes, of which the lowest distance counts for each prefix.
 void derive(const Device& device, size_t family, Routes& routes) {
   std::vector<StaticRoute> all;
@@ -59,6 +67,10 @@ uint32_t Routes::number(const std::vector<NextHop>& hops) {
 
 void complete_routes(Import& import, Device& device) {
   const bool has_table = !device.routes[0].rows.empty() || !device.routes[1].rows.empty();
+  if (!has_table && !device.says_routing && is_only_managed(device)) {
+    device.is_routing[0] = false;
+    return;
+  }
   if (!has_table && device.routing_protocol)
     import.network.not_understood(*device.routing_protocol,
                                   "the device learns routes, so add its `show ip cef` or `show ip route`");
