@@ -28,7 +28,7 @@ Tracker::Tracker(Machine& machine, const Engine& engine, const Recorder& recorde
       task_(task), word_bits_(machine.arch().word_bits),
       taints_(origins_, machine.setup(), [this](uint64_t address) { return map_.region_at(address); }),
       map_(machine, engine, recorder, origins_, taints_), results_(ir::max_instructions) {
-  for (const auto& [address, word] : task.changes.words) writers_.emplace(address, 0);
+  for (const auto& [address, word] : task.changes.words) writers_.try_emplace(address);
 }
 
 OriginSet Tracker::origin(Kind kind, std::string_view name, bool is_open) {
@@ -113,6 +113,7 @@ void Tracker::begin_call(bool is_repeated, bool counts) {
   if (is_repeated && !at_entry_.slots.empty()) strand() = at_entry_;
   at_entry_ = strand();
   is_in_call_ = false;
+  background_ = other_threads(machine_.state());
   if (counts) mark_state();
   mark_unwritten_stack();
   is_in_call_ = counts;
@@ -166,8 +167,11 @@ void Tracker::resolve_marks(uint64_t address, unsigned size, Cells& cells, Value
       Origin variable = map_.variable_at(address + start, {address, size});
       variable.is_open = variable.is_open && taint.mark != Mark::SettledState && taint.region == 0 &&
                          (bytes.number() < lowest_sure_address || map_.region_at(bytes.number()) == 0);
-      if (const auto writer = writers_.find(align_down(address + start, 4)); writer != writers_.end())
-        variable.site = writer->second;
+      if (const auto writer = writers_.find(align_down(address + start, 4));
+          writer != writers_.end() && writer->second.pc != 0) {
+        variable.site = writer->second.pc;
+        if (std::ranges::count(background_, writer->second.thread) != 0) variable.kind = Kind::Thread;
+      }
       const OriginSet origins = origins_.join(taint.origins, origins_.only(variable));
       if (taint.region != 0) {
         for (unsigned i = start; i < end; ++i)
@@ -221,7 +225,7 @@ void Tracker::store(const ir::Instruction& at, uint64_t pc) {
   memory_.write(address, at.width / 8, results_[at.b]);
   for (uint64_t word = align_down(address, 4); !writers_.empty() && word < address + at.width / 8; word += 4)
     if (const auto writer = writers_.find(word); writer != writers_.end())
-      writer->second = runs_own_ ? pc : strand().last_own;
+      writer->second = {runs_own_ ? pc : strand().last_own, thread_number(machine_.state())};
 }
 
 void Tracker::decide(ir::Ref condition, const ir::Block& block, uint64_t pc) {
@@ -319,7 +323,7 @@ void Tracker::note_host_write(AddressRange written) {
   const std::map<uint64_t, Changes::Word>& words = task_.changes.words;
   for (auto word = words.lower_bound(align_down(address, 4));
        word != words.end() && word->first < address + size; ++word)
-    writers_[word->first] = strand().last_own;
+    writers_[word->first] = {strand().last_own, thread_number(machine_.state())};
 }
 
 } // namespace clew::tracing

@@ -73,6 +73,10 @@ private:
     bool is_own = false;
     size_t admitted = 0;
   };
+  struct Writer {
+    uint64_t pc = 0;
+    uint32_t thread = 0;
+  };
   struct Strand {
     std::vector<Cells> slots;
     std::vector<uint64_t> numbers; ///< that those cells are for; a hook or a signal may have put others there
@@ -127,7 +131,8 @@ private:
   std::vector<Cells> results_;
   Strand at_entry_;
   std::unordered_map<const ir::Block*, Traits> traits_;
-  std::unordered_map<uint64_t, uint64_t> writers_; ///< of the words that change
+  std::vector<uint32_t> background_;             ///< the threads that were there when the call began
+  std::unordered_map<uint64_t, Writer> writers_; ///< of the words that change
   std::unordered_map<uint64_t, const KnownFunction*> functions_;
   size_t known_modules_ = 0;
   const Interpreter* operands_ = nullptr;

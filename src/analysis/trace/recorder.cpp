@@ -63,6 +63,15 @@ bool is_stub(const ir::Block& block) {
 
 uint32_t thread_number(const State& state) { return state.thread().components.find<ThreadNumber>()->number; }
 
+std::vector<uint32_t> other_threads(const State& state) {
+  std::vector<uint32_t> numbers;
+  for (const Thread& thread : state.process().threads)
+    if (const ThreadNumber* known = thread.components.find<ThreadNumber>();
+        known && &thread != &state.thread())
+      numbers.push_back(known->number);
+  return numbers;
+}
+
 Recorder::Recorder(const Engine& engine, Scope scope) : engine_(engine), scope_(std::move(scope)) {
   code_.arch = &engine.platform->arch();
   code_.name_of = [this](uint32_t number) {

@@ -16,6 +16,8 @@ struct Scope {
 
 /// Of the running thread, in order of their first turns.
 uint32_t thread_number(const State& state);
+/// Those of the other threads of its process that have had a turn.
+std::vector<uint32_t> other_threads(const State& state);
 
 /// Whether the block only passes a call on to another module.
 bool is_stub(const ir::Block& block);

@@ -29,7 +29,7 @@ public:
   void on_departure(const Departure& departure) override;
   void on_host_write(Value address, Value size) override;
   void after_host() override;
-  void on_fault(MemoryFault /*fault*/) override {}
+  void on_fault(MemoryFault /*fault*/) override { block_ = nullptr; }
 
 private:
   void add_line(uint64_t address);
