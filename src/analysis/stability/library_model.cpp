@@ -1,6 +1,7 @@
 #include "analysis/stability/library_model.h"
 
 #include "analysis/runtime_code.h"
+#include "arch/windows.h"
 
 namespace clew::tracing {
 namespace {
@@ -49,9 +50,9 @@ std::unordered_map<uint64_t, const KnownFunction*> known_functions(std::span<con
   return found;
 }
 
-unsigned drawn_bits(const KnownFunction& function, const Location& location) {
+unsigned drawn_bits(const KnownFunction& function, const Arch& arch) {
   if (function.name == "mrand48") return 32;
-  return location.module && location.module->image->file()->text().starts_with("MZ") ? 15 : 31;
+  return is_windows(arch) ? 15 : 31;
 }
 
 } // namespace clew::tracing

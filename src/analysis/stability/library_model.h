@@ -17,7 +17,7 @@ struct KnownFunction {
 /// By their first instruction, in the modules that are loaded.
 std::unordered_map<uint64_t, const KnownFunction*> known_functions(std::span<const Module> modules);
 
-/// Of the numbers that a function with the role Draw gives, there.
-unsigned drawn_bits(const KnownFunction& function, const Location& location);
+/// Of the numbers that a function with the role Draw gives.
+unsigned drawn_bits(const KnownFunction& function, const Arch& arch);
 
 } // namespace clew::tracing

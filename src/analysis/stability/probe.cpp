@@ -39,7 +39,10 @@ public:
     const bool has_moved =
         !is_system_call && start != machine_.pc() && !std::exchange(probe_.is_own_jump, false);
     if (is_system_call) step.result = machine_.arch().system_calls.result;
-    if (has_moved) step.result = machine_.arch().calls.result;
+    // A stand-in that goes on elsewhere starts afresh later, and then reports its sources again.
+    if (has_moved)
+      probe_.is_in_stand_in(start, machine_.pc()) ? step.sources.clear()
+                                                  : void(step.result = machine_.arch().calls.result);
     step.is_for_stand_in = is_system_call && probe_.name_after_stand_in(last_.instruction);
     if (has_moved) probe_.stand_in_ = start;
     last_ = {machine_.word(machine_.pc())};
@@ -91,10 +94,15 @@ void Probe::begin_call(Machine& machine) {
 
 void Probe::on_source(Machine& /*machine*/, const Source& source) { step_.sources.push_back(source); }
 
+bool Probe::is_in_stand_in(uint64_t hook, uint64_t pc) const {
+  const std::optional<Module> module = recorder_.locate(hook).module;
+  return module && is_runtime(*module) && module->holds(pc);
+}
+
 /// The program has not made that system call, and on Windows has never heard of it.
 bool Probe::name_after_stand_in(uint64_t system_call) {
+  if (!is_in_stand_in(stand_in_, system_call)) return false;
   const Location served = recorder_.locate(stand_in_);
-  if (!served.module || !is_runtime(*served.module) || !served.module->holds(system_call)) return false;
   if (const std::optional<Symbol> function = served.module->image->symbol_at(stand_in_ - served.module->bias))
     for (Source& source : step_.sources) source.name = function->name;
   return true;
@@ -168,7 +176,7 @@ void Probe::draw(Machine& machine, const KnownFunction& function) {
   const std::string name(function.name);
   names_.insert(name);
   if (!is_pinned(*fixes_, Cause::Kind::Random, name)) return;
-  const unsigned bits = drawn_bits(function, engine_.platform->locate(machine.state(), machine.pc()));
+  const unsigned bits = drawn_bits(function, machine.arch());
   const uint64_t drawn = mix(++draws_[name], 1) & low_mask(bits);
   CallFrame(machine).finish(Value(drawn, 32));
   if (function.role == KnownFunction::Role::DrawFraction)

@@ -39,6 +39,7 @@ public:
 private:
   class Steps;
   void replace(Machine& machine, const Source& source, std::optional<Slot> result);
+  bool is_in_stand_in(uint64_t hook, uint64_t pc) const;
   bool name_after_stand_in(uint64_t system_call);
   void hash_answer(Machine& machine, std::string_view name);
   void after_host(Machine& machine);

@@ -114,7 +114,7 @@ void Tracker::arrive(uint64_t pc) {
   if (known == functions_.end()) return;
   const CallFrame frame(machine_);
   const uint64_t return_address = frame.return_address().number();
-  open = {known->second, pc, return_address, stack_pointer_of(machine_), strand().last_own, strand().was_own};
+  open = {known->second, return_address, stack_pointer_of(machine_), strand().last_own, strand().was_own};
   for (unsigned i = 0; i < open->arguments.size(); ++i) open->arguments[i] = frame.argument(i).number();
   if (known->second->role != Role::Seed) return;
   const CallingConvention& calls = machine_.arch().calls;
@@ -149,7 +149,7 @@ Cells Tracker::draw(const OpenCall& call) {
   const std::string_view name = call.function->name;
   strand().last_own = call.site;
   if ((is_seeded_ && seed_ == 0) || is_pinned(task_.fixes, Kind::Random, name)) return {};
-  const unsigned bits = drawn_bits(*call.function, recorder_.locate(call.entry));
+  const unsigned bits = drawn_bits(*call.function, machine_.arch());
   const OriginSet origins = origins_.join(seed_, origin(Kind::Random, name));
   // The numbers below the bits of 1.0 are the doubles from 0 up to it.
   if (call.function->role == Role::DrawFraction)

@@ -65,7 +65,7 @@ private:
   /// A known function that has not returned.
   struct OpenCall {
     const KnownFunction* function = nullptr;
-    uint64_t entry = 0, return_address = 0, stack_pointer = 0, site = 0;
+    uint64_t return_address = 0, stack_pointer = 0, site = 0;
     bool is_from_own = false;
     std::array<uint64_t, 4> arguments{};
   };
