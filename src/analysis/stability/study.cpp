@@ -69,7 +69,10 @@ void Study::run_calls(Sample& sample, Findings& findings, bool finds_changes) {
             first != first_answers.end() && first->second != hash)
           sample.changing_answers.insert(name);
       findings.tally.add_call(std::move(call.recording));
-      findings.failures += !call.has_returned && machine.state().ending;
+      if (!call.has_returned && machine.state().ending) {
+        ++findings.failures;
+        add_once(findings.reasons, "the program did not survive a later call" + on_input(sample.name));
+      }
     }
     return sample.calls < wanted_.runs;
   };
