@@ -106,8 +106,8 @@ Result parse_number(Call& call) {
   if (!parser.parse()) return declined;
   const Value largest =
       How & is_unsigned ? Value(low_mask(width), 64) : resize(parser.is_negative, 64) + low_mask(width - 1);
-  // The `atoi` of musl and msvcrt wraps around, and leaves errno alone.
-  const bool wraps = (call.imitates_musl() || call.library.imitates_msvcrt) && (How & decimal_only) != 0;
+  // musl's `atoi` wraps around, and leaves errno alone.
+  const bool wraps = call.imitates_musl() && (How & decimal_only) != 0;
   const bool fits = wraps || call.machine.prefer(ule(parser.magnitude, largest) & ~parser.overflows);
   if (call.imitates_musl() && !wraps && !call.machine.prefer(ne(parser.end, 0))) call.set_errno(EINVAL);
   if (!fits && call.has_library()) return declined;

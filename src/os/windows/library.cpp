@@ -54,9 +54,10 @@ const Table& table() {
 }
 
 uint64_t heap_for(const System& system) {
-  const uint64_t usual = system.arch.word_bits == 64 ? uint64_t{1} << 37 : 0x1100'0000,
-                 start = system.program_module.bias + system.program->layout().start,
+  const uint64_t start = system.program_module.bias + system.program->layout().start,
                  end = system.program_module.bias + system.program->layout().end;
+  // Old 64-bit programs lie low, and may count on a heap that does too.
+  const uint64_t usual = start > INT32_MAX ? uint64_t{1} << 37 : 0x1100'0000;
   return start < usual + (1 << 26) && end > usual ? align_up(end, granularity) : usual;
 }
 
@@ -67,11 +68,12 @@ std::vector<std::string> folders_for(const System& system, const Launch& launch)
     for (const char* below : {"", "/bin", "/lib"}) folders.push_back(launch.sysroot + below);
   constexpr std::string_view mark = "GCC: (GNU) ";
   const std::string_view text = system.program->pe()->file().text();
-  if (const size_t at = text.find(mark); at != std::string_view::npos) {
+  for (size_t at = 0; (at = text.find(mark, at + 1)) != std::string_view::npos;) {
     const std::string_view version = text.substr(at + mark.size(), 32);
-    folders.push_back(
+    std::string folder =
         fmt::format("/usr/lib/gcc/{}/{}", system.arch.triplet,
-                    version.substr(0, version.find_first_not_of("0123456789-abcdefghijklmnopqrstuvwxyz"))));
+                    version.substr(0, version.find_first_not_of("0123456789-abcdefghijklmnopqrstuvwxyz")));
+    if (std::ranges::count(folders, folder) == 0) folders.push_back(std::move(folder));
   }
   folders.push_back(fmt::format("/usr/{}/lib", system.arch.triplet));
   return folders;

@@ -296,6 +296,12 @@ void Inspector::on_departure(const Departure& departure) {
   if (machine_.state().ending || machine_.state().process().is_foreign) return;
   last_jump_ = departure.instruction;
   if (departure.target.is_symbolic() || claim_) check_jump(departure);
+  // MSVC's helpers for alloca and `__try` return with the stack lower than they found it.
+  if (const std::vector<CallRecord>& calls = call_stack(machine_).calls;
+      departure.jump == ir::Jump::Return && !calls.empty() && calls.back().slot != 0 &&
+      departure.target.is(calls.back().return_address) &&
+      stack_pointer(machine_) < calls.back().stack_pointer)
+    drop_last_call(machine_);
   if (departure.jump == ir::Jump::Call && !machine_.state().ending) enter_function(departure);
 }
 

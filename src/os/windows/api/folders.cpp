@@ -118,6 +118,23 @@ Value make_temporary(Call& call) {
   }
 }
 
+/// Into the drive, the folder, the name and the extension. The forms that end in _s have a size after each.
+Value split_path(Call& call) {
+  const std::string path = string_argument(call, 0);
+  const size_t drive = path.size() >= 2 && path[1] == ':' ? 2 : 0,
+               name = std::max(path.find_last_of("/\\") + 1, drive), dot = path.rfind('.');
+  const size_t ends[] = {0, drive, name, dot >= name ? std::min(dot, path.size()) : path.size(), path.size()};
+  const unsigned step = call.name.ends_with("_s") ? 2 : 1;
+  for (unsigned i = 0; i < 4; ++i) {
+    const Text part = text_of(path.substr(ends[i], ends[i + 1] - ends[i]));
+    const uint64_t buffer = call.pointer(1 + step * i);
+    if (buffer != 0 && step == 2 && part.size() >= call.pointer(2 + step * i))
+      return call.fail(ERANGE, ERANGE);
+    if (buffer != 0) store_text(call, buffer, part, unit_size(call));
+  }
+  return int_of(0);
+}
+
 uint64_t start_search(const Call& call) {
   const std::string path = absolute_path(call, path_argument(call, 0)), folder = parent_of(path);
   std::string pattern = path.substr(path.rfind('/') + 1);
@@ -237,6 +254,7 @@ StandInList folder_functions() {
                     : (call.set_errno(ENOENT), fail(call, Error::NoMoreFiles, -1));
        }},
       {"_findclose", gives<0>},
+      {"_splitpath _wsplitpath _splitpath_s _wsplitpath_s", split_path},
   };
 }
 

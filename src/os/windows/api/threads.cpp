@@ -254,7 +254,10 @@ Value sleep_for(Call& call) {
   return await_true(call, dword(call, 0), [] { return false; }), int_of(0);
 }
 
-Value start_section(Call& call) { return call.fill(call.pointer(0), 8 + 4 * call.word_bytes()), int_of(1); }
+Value start_section(Call& call) { // Its first word leads to a record for debuggers, which all share here.
+  call.fill(call.pointer(0), 8 + 4 * call.word_bytes());
+  return store_result(call, 0, call.word(process_block(call) + 0xf00)), int_of(1);
+}
 Value exit_thread(Call& call) { return end_thread(call, call.argument(0)); }
 
 } // namespace

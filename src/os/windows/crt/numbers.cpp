@@ -50,6 +50,13 @@ Value parse_wide(Call& call) {
   return call_result(call.machine, 64);
 }
 
+/// msvcrt.dll wraps around, where the others give the nearest number. So one that fits comes first.
+Value parse_decimal(Call& call) {
+  if (!library_of(call).is_lenient) return call.summarise("atoi");
+  const Value whole = call.summarise("atoll"), number = resize(whole, 32);
+  return call.machine.prefer(eq(resize_signed(number, 64), whole)), number;
+}
+
 Value read_time(Call& call) {
   const unsigned bits = call.name == "time" ? call.word_bits() : call.name.ends_with("64") ? 64 : 32;
   const Value seconds(read_clock(call.machine, call.runtime.system, CLOCK_REALTIME) / 1'000'000'000, bits);
@@ -88,6 +95,7 @@ Value control_floats(Call& call) {
 
 StandInList number_functions() {
   return {
+      {"atoi=atol", parse_decimal},
       {"rand", next_random},
       {"srand",
        [](Call& call) { return call.store(call.own(ThreadBlock::seed), call.int_argument(0)), Value(); }},
@@ -126,6 +134,12 @@ StandInList number_functions() {
          unsigned index = 0;
          const Value later = call.wide_argument(index), difference = later - call.wide_argument(index);
          return stand_in::FloatCall(call).give(stand_in::float_operation(Op::FloatOfSigned, difference, 64));
+       }},
+      {"_rotl=_lrotl _rotr=_lrotr",
+       [](Call& call) {
+         const Value bits = call.int_argument(0),
+                     left = (call.name == "_rotl" ? call.int_argument(1) : -call.int_argument(1)) & 31;
+         return bits << left | bits >> (-left & 31);
        }},
       {"_aligned_malloc",
        [](Call& call) {

@@ -242,7 +242,7 @@ std::string_view shared_functions() {
          "strrchr strspn strcspn strpbrk strstr strcpy strncpy "
          "strcat strncat strtok strtok_r=strtok_s strerror memcpy memmove memset memcmp memchr "
          "memccpy=_memccpy tolower toupper isascii=__isascii toascii=__toascii "
-         "strtol strtoul strtoll=_strtoi64=strtoimax strtoull=_strtoui64=strtoumax atoi atol atoll=_atoi64 "
+         "strtol strtoul strtoll=_strtoi64=strtoimax strtoull=_strtoui64=strtoumax atoll=_atoi64 "
          "strtod strtof atof llabs=_abs64 abs=labs qsort bsearch "
          "printf vprintf fprintf vfprintf sprintf vsprintf puts fputs putchar=_fputchar fputc=putc=_flsbuf "
          "fwrite perror scanf vscanf fscanf vfscanf sscanf vsscanf "
