@@ -1,5 +1,7 @@
 #include "analysis/stuck_report.h"
 
+#include "base/plural.h"
+
 #include <algorithm>
 #include <fmt/core.h>
 
@@ -61,7 +63,7 @@ std::vector<std::string> StuckReport::describe(const std::array<std::string_view
   for (size_t delay = 0; delay < backlog_.size(); ++delay) {
     if (backlog_[delay].empty()) continue;
     const auto& [paths, location] = largest(backlog_[delay]);
-    sentences.push_back(fmt::format("{} {} path{} at {}; {}", causes[delay], paths, paths == 1 ? "" : "s",
+    sentences.push_back(fmt::format("{} {} at {}; {}", causes[delay], counted(paths, "path"),
                                     engine_.places.describe(location), advice[delay]));
   }
   if (sentences.empty()) return {};

@@ -1,5 +1,6 @@
 #include "cpu/constant_flow.h"
 
+#include "arch/byte_order.h"
 #include "op/evaluate.h"
 
 namespace clew {
@@ -25,7 +26,7 @@ void hold(Constants& constants, uint64_t place, Number number) {
 }
 
 uint64_t in_byte_order(uint64_t word, unsigned width, const Arch& arch) {
-  return arch.big_endian ? evaluate(operation(Op::ByteSwap, width), word) : word;
+  return in_byte_order(arch, Value(word, width)).number();
 }
 
 Number load(uint64_t address, unsigned width, const Constants& constants, const AddressSpace& memory,

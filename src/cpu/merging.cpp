@@ -1,5 +1,6 @@
 #include "cpu/merging.h"
 
+#include "arch/byte_order.h"
 #include "solver/path_listing.h"
 
 #include <algorithm>
@@ -104,7 +105,7 @@ bool differ_in_code_pointers(const State& first, const State& second, const Arch
     if (differ || (stack && address >= stack->start && address < stack_top)) return;
     const auto is_code = [&](const Process& in) {
       Value word = in.memory.read(align_down(address, size), size);
-      if (word.is_concrete() && arch.big_endian) word = apply(operation(Op::ByteSwap, word.width()), word);
+      if (word.is_concrete()) word = in_byte_order(arch, word);
       return word.is_concrete() && in.memory.accessible(word.number(), 1, Execute) != 0;
     };
     differ = is_code(a) && is_code(b);

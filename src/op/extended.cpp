@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all asm statements for the same
 namespace clew {
 namespace {
 
@@ -131,3 +132,4 @@ uint64_t evaluate_extended(Operation operation, uint64_t a, uint64_t b, uint64_t
 }
 
 } // namespace clew
+// NOLINTEND(bugprone-branch-clone)

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <emmintrin.h>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all asm statements for the same
 namespace clew {
 namespace {
 
@@ -148,3 +149,4 @@ uint64_t evaluate_float(Operation operation, uint64_t a, uint64_t b, uint64_t c)
 }
 
 } // namespace clew
+// NOLINTEND(bugprone-branch-clone)

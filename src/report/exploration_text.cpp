@@ -2,6 +2,8 @@
 #include "report/exploration.h"
 #include "report/text.h"
 
+#include "base/plural.h"
+
 #include <fmt/core.h>
 
 namespace clew {
@@ -12,10 +14,6 @@ std::string frames_text(std::string_view title, const Backtrace& frames) {
   for (size_t depth = 0; const StackFrame& frame : frames)
     text += fmt::format("    #{} {}\n", depth++, frame.place);
   return text;
-}
-
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 } // namespace

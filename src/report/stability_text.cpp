@@ -4,16 +4,14 @@
 #include "report/stability.h"
 #include "report/text.h"
 
+#include "base/plural.h"
+
 #include <cmath>
 #include <fmt/format.h>
 #include <utility>
 
 namespace clew {
 namespace {
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 /// Rounded down, so that only a stable target shows 100.
 std::string percent(double figure) { return fmt::format("{:.1f}%", std::floor(figure * 10) / 10); }

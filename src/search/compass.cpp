@@ -1,5 +1,7 @@
 #include "search/compass.h"
 
+#include "arch/byte_order.h"
+
 #include <algorithm>
 #include <queue>
 
@@ -174,7 +176,7 @@ uint32_t Compass::distance(const State& state) const {
   for (uint64_t at = top.number(); at + size <= top.number() + depth; at += size) {
     if (memory.concrete_prefix(at, size) < size) continue;
     const Value word = memory.read(at, size);
-    if (!unwind(arch_.big_endian ? apply(operation(Op::ByteSwap, word.width()), word) : word)) return best;
+    if (!unwind(in_byte_order(arch_, word))) return best;
   }
   return depth == deepest ? std::min(best, unknown_distance) : best;
 }

@@ -23,8 +23,8 @@ Launch prepared(Launch launch) {
 void add_limits_of_checks(const CodeMap& code, Exploration& result) {
   if (code.own_modules().empty()) return;
   const Image& program = *code.own_modules()[0].image;
-  result.assumptions.emplace_back(
-      "an access that goes straight to another live object is seen only if the input chooses its address");
+  result.assumptions.emplace_back("an access that goes straight to another live object may pass unseen, "
+                                  "unless the input chooses its address");
   if (!program.has_lines())
     result.assumptions.emplace_back(
         program.stripped()

@@ -60,7 +60,7 @@ std::vector<uint64_t> successors(const ir::Block& block) {
 std::optional<IdleLoop> as_idle_loop(const Cycle& cycle, const Arch& arch) {
   SlotSet carried;
   for (const ir::Block* block : cycle) carried = carried | block->writes;
-  const IdleLoop loop{cycle, carried - cycle[0]->writes};
+  IdleLoop loop{cycle, carried - cycle[0]->writes};
   for (const ir::Block* block : cycle) {
     std::vector<bool> is_carried(block->code.size());
     for (size_t place = 0; place < block->code.size(); ++place) {

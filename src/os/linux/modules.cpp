@@ -1,5 +1,6 @@
 #include "os/linux/modules.h"
 
+#include "arch/byte_order.h"
 #include "os/linux/abi/abi.h"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ std::string_view last_component(std::string_view path) { return path.substr(path
 
 Value number_at(const System& system, const AddressSpace& memory, uint64_t address, unsigned size) {
   const Value bytes = memory.read(address, size);
-  return system.arch.big_endian ? apply(operation(Op::ByteSwap, bytes.width()), bytes) : bytes;
+  return in_byte_order(system.arch, bytes);
 }
 
 /// The program's call instruction that returns to `held`, if there is one.

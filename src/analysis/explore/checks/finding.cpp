@@ -1,5 +1,7 @@
 #include "analysis/explore/checks/finding.h"
 
+#include "base/plural.h"
+
 #include <fmt/core.h>
 
 namespace clew {
@@ -10,8 +12,6 @@ constexpr uint64_t check_conflicts = 1000;
 Ending ending_for(const Finding& finding) {
   return {Ending::Kind::Goal, {}, std::string(bug_name(finding.kind))};
 }
-
-std::string counted_bytes(uint64_t count) { return fmt::format("{} byte{}", count, count == 1 ? "" : "s"); }
 
 } // namespace
 
@@ -93,8 +93,8 @@ std::string describe(Machine& machine, const Finding& finding) {
   const Model& model = machine.state().path.model();
   const uint64_t extent = model.evaluate(overrun.extent), size = model.evaluate(overrun.size);
   const int64_t offset = to_signed(model.evaluate(overrun.address - overrun.start), overrun.address.width());
-  return fmt::format("{} of {} at offset {} of {}, which has {}", finding.what, counted_bytes(size), offset,
-                     overrun.object, counted_bytes(extent));
+  return fmt::format("{} of {} at offset {} of {}, which has {}", finding.what, counted(size, "byte"), offset,
+                     overrun.object, counted(extent, "byte"));
 }
 
 } // namespace clew
