@@ -196,6 +196,11 @@ class Ios(NetCase):
         }.items():
             self.assertEqual(self.ports(path, "gi0/1", where), ports, where)
 
+    def test_an_ipv6_table_alone(self):
+        table = "2001:DB8::/32\n  nexthop FE80::1 Gi0/1\n2001:DB8:1::/48\n  attached to Gi0/2\n"
+        path = folder({"core_cef6.txt": table})
+        self.assertEqual(self.ports(path, "gi0/1", "ip.dst == 2001:db8:1::5"), {"gi0/2": 0})
+
     def test_a_managed_switch_only_bridges(self):
         ports = "".join(f"interface Gi0/{n}\n switchport mode access\n" for n in (1, 2))
         path = folder({"core.cfg": ports + "interface Vlan1\n ip address 10.0.0.2 255.0.0.0\n"})

@@ -316,7 +316,16 @@ void build(Import& import, Host& host) {
 } // namespace
 } // namespace kernel
 
-bool is_linux(const Text& text) { return kernel::is_output(*text.section); }
+bool is_linux(const Text& text) {
+  // Cisco's `show ipv6 cef` also has prefixes on lines of their own, but other words below them.
+  if (const std::vector<Line>& lines = text.section->lines; lines.size() > 1) {
+    const Words below(lines[1].text);
+    if (is_among(below.peek(), "no attached receive discard") ||
+        (below.peek() == "nexthop" && parse_ipv6(below.peek(1))))
+      return false;
+  }
+  return kernel::is_output(*text.section);
+}
 
 void import_linux(Import& import, const std::vector<Text>& texts) {
   std::map<std::string, std::vector<Text>> by_host;
