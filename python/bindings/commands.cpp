@@ -4,6 +4,7 @@
 #include "bindings/errors.h"
 #include "bindings/interrupts.h"
 #include "bindings/module.h"
+#include "bindings/plugins.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -24,16 +25,22 @@ nb::dict spellings(const std::string& command) {
   return options;
 }
 
-nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, bool saves) {
+nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, bool saves,
+                        const nb::list& plugins) {
   std::vector<std::string> words;
   for (const nb::handle word : given) words.push_back(string_of(nb::bytes(word)));
   const std::string input = string_of(standard_input);
+  std::vector<Plugin> subscribed;
+  for (const nb::handle plugin : plugins) subscribed.push_back(plugin_of(nb::cast<nb::dict>(plugin)));
   StopFlag stop;
   Report report;
   without_gil(stop, [&] {
     Invocation invocation = parse_command_line(words);
     invocation.options.frees_states = true;
     invocation.saves = saves;
+    Selection& selection = invocation.command == Invocation::Command::Solve ? invocation.goals.selection
+                                                                            : invocation.exploring.selection;
+    selection.plugins.insert(selection.plugins.end(), subscribed.begin(), subscribed.end());
     if (!input.empty()) invocation.launch.standard_input.bytes = input;
     report = perform(invocation, stop);
   });
@@ -43,6 +50,7 @@ nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, 
 } // namespace
 
 void bind_commands(nb::module_& module) {
+  bind_paths(module);
   module.attr("__version__") = version();
   module.def("spellings", spellings, "Each option of a command, and how its value is spelled.");
   module.def("perform", perform_words,

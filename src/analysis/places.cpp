@@ -1,5 +1,6 @@
 #include "analysis/places.h"
 
+#include "analysis/select/variables.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "lift/mips/branches.h"
@@ -192,6 +193,7 @@ std::vector<CodeAddress> Places::find_code(std::string_view place, std::span<con
 }
 
 uint64_t Places::find_data(std::string_view place, Machine& machine) const {
+  if (place.starts_with('&')) return find_variable(platform_, machine, place.substr(1)).start;
   if (!place.starts_with('%')) {
     const std::vector<Module> modules = platform_.modules(machine.state());
     const std::vector<Match> found = find(place, modules);

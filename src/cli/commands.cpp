@@ -19,6 +19,14 @@ void write_page(const Invocation& invocation, const Solution& solution) {
                      is_found ? examine(solution.launch, {}, {}, options, fresh) : Exploration()));
 }
 
+/// The results so far are reported with the error.
+Report with_error(Report report, const PluginResults& plugins) {
+  if (!plugins.error) return report;
+  report.status = failure;
+  report.remark = fmt::format("clew: error: {}\n", *plugins.error);
+  return report;
+}
+
 Report solve_command(const Invocation& invocation, StopFlag& stop) {
   if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
   const Solution solution = solve(invocation.launch, invocation.goals, invocation.options, stop);
@@ -34,7 +42,7 @@ Report solve_command(const Invocation& invocation, StopFlag& stop) {
   const int status = solution.status == Solution::Status::Found         ? success
                      : solution.status == Solution::Status::Unreachable ? negative
                                                                         : incomplete;
-  return {status, to_json(solution, saved), to_text(solution, saved), warning};
+  return with_error({status, to_json(solution, saved), to_text(solution, saved), warning}, solution.plugins);
 }
 
 int status_of(const Exploration& result) {
@@ -47,8 +55,9 @@ Report explore_command(const Invocation& invocation, StopFlag& stop) {
                                       invocation.exploring, invocation.options, stop)
                        : explore(invocation.launch, invocation.exploring, invocation.options, stop);
   const int status = status_of(result);
-  return {status == incomplete && invocation.allows_incomplete ? success : status, to_json(result),
-          to_text(result)};
+  return with_error({status == incomplete && invocation.allows_incomplete ? success : status, to_json(result),
+                     to_text(result)},
+                    result.plugins);
 }
 
 SavedResult open_result(const Invocation& invocation) {

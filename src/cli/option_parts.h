@@ -38,6 +38,7 @@ Number parse_number(const std::string& text, std::string_view option, Number lea
 
 void add_limit_options(CLI::App& app, Limits& limits);
 void add_explore_options(CLI::App& app, Invocation& into);
+void add_selection_options(CLI::App& app, Launch& launch, Selection& selection);
 void add_trace_options(CLI::App& app, Invocation& into);
 void add_stability_options(CLI::App& app, Invocation& into);
 void add_compare_options(CLI::App& app, Invocation& into);

@@ -296,6 +296,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
   if (CLI::App* solve = add_command(Command::Solve, "solve", "Find an input that reaches a goal")) {
     add_goal_options(*solve, invocation.goals);
     add_search_options(*solve, invocation);
+    add_selection_options(*solve, invocation.launch, invocation.goals.selection);
     add_shape_options(*solve, invocation.goals);
     add_inversion_options(*solve, invocation.goals.inversion);
     add_launch_options(*solve, invocation);
@@ -307,6 +308,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
           add_command(Command::Explore, "explore", "Generate tests, find bugs and measure coverage")) {
     add_search_options(*explore, invocation);
     add_explore_options(*explore, invocation);
+    add_selection_options(*explore, invocation.launch, invocation.exploring.selection);
     add_launch_options(*explore, invocation);
     add_common_options(*explore, invocation);
   }

@@ -93,7 +93,10 @@ State& Machine::fork(Value condition, bool outcome) {
 bool Machine::branch(Value condition) {
   if (condition.is_concrete()) return condition.is(1);
   if (setup_.follower) return follow(*this, condition, Follower::Use::Tested) != 0;
-  if (const auto forced = solver_->decide(state_->path, condition)) return *forced;
+  if (const auto forced = solver_->decide(state_->path, condition)) {
+    if (parts_->monitor) parts_->monitor->on_forced({condition, *forced, parts_->open_jump});
+    return *forced;
+  }
   if (parts_->may_halt) {
     Halt& halt = state_->components.edit<Halt>();
     halt.condition = condition;
@@ -101,7 +104,8 @@ bool Machine::branch(Value condition) {
     throw Halted{};
   }
   const bool outcome = state_->path.model().evaluate(condition) != 0;
-  fork(condition, !outcome);
+  State& other = fork(condition, !outcome);
+  if (parts_->monitor) parts_->monitor->on_fork({condition, outcome, parts_->open_jump}, other);
   solver_->assume(state_->path, outcome ? condition : ~condition);
   return outcome;
 }
@@ -113,6 +117,7 @@ bool Machine::try_first(Value condition, bool defers_rest) {
   switch (solver_->assume(preferred, condition, preference_conflicts)) {
   case Verdict::Sat:
     fork(condition, false).last_fork.deferred = defers_rest;
+    if (parts_->monitor) parts_->monitor->on_fork({condition, true, std::nullopt}, *forks_.back());
     state_->path = std::move(preferred);
     return true;
   case Verdict::Unsat: solver_->assume(state_->path, ~condition); return false;
@@ -158,6 +163,7 @@ Value Machine::prefer_intact(Value pointer) {
 
 void Machine::assume(Value condition) {
   const Verdict verdict = solver_->assume(state_->path, condition);
+  if (verdict == Verdict::Unsat && parts_->keeps_terms) return require(Value::truth(false));
   if (verdict == Verdict::Unsat) throw std::logic_error("a condition that must be possible is not");
   if (verdict == Verdict::Unknown) end({Ending::Kind::Exhausted, {}, "the search was stopped"});
 }

@@ -35,7 +35,8 @@ uint64_t read_as(const uint8_t* host) {
     *host = number;
 }
 
-/// Where the block goes if it does not leave at `place`, provided that it does nothing else.
+} // namespace
+
 std::optional<uint64_t> plain_continuation(const ir::Block& block, unsigned place) {
   while (block.code[++place].code == Code::Constant) {
   }
@@ -44,8 +45,6 @@ std::optional<uint64_t> plain_continuation(const ir::Block& block, unsigned plac
     return std::nullopt;
   return block.code[exit.a].number();
 }
-
-} // namespace
 
 Value Interpreter::value(ir::Ref ref) const {
   return is_term_[ref] ? Value(reinterpret_cast<Term>(results_[ref]))
@@ -72,7 +71,7 @@ Departure Interpreter::depart(Progress progress, Value target, ir::Jump jump) {
 /// Lets pinned input become numbers again, at a cost that does not grow with the term.
 Value Interpreter::refreshed(Value read) const {
   constexpr unsigned shallow = 8, longest_choice = 160;
-  if (read.is_concrete()) return read;
+  if (read.is_concrete() || machine_.parts_->keeps_terms) return read;
   const unsigned height = read.term()->height;
   if (height <= shallow) return machine_.simplify(read);
   // No path settles the choices that a merge has made.
@@ -139,12 +138,12 @@ bool Interpreter::takes_exit(Progress progress) {
 }
 
 bool Interpreter::decide_jump(const Halt::Jump& jump) {
-  const size_t forks_before = machine_.forks().size();
+  const uint64_t forks_before = machine_.stats().forks;
   machine_.parts_->open_jump = jump;
   const bool taken = machine_.branch(jump.condition);
   machine_.parts_->open_jump.reset();
   // The other side does not run the instruction again, since that may have had effects.
-  if (machine_.forks().size() != forks_before) {
+  if (machine_.stats().forks != forks_before) {
     State& other = *machine_.forks().back();
     other.thread().pc = taken ? jump.onward : jump.taken;
     ++other.instructions;
@@ -248,9 +247,15 @@ Departure Interpreter::run(const ir::Block& block, bool settle) {
   block_ = &block;
   settle_ = settle;
   instructions_before_ = machine_.state().instructions;
+  Monitor* const monitor = machine_.parts_->monitor.get();
+  if (monitor) {
+    const uint64_t pc = machine_.pc();
+    marks_ = monitor->on_block(block, machine_.parts_->arrival);
+    if (machine_.state().ending || machine_.pc() != pc)
+      return {machine_.word(machine_.pc()), ir::Jump::Plain, pc};
+  }
   const bool symbolic = machine_.registers().symbolic().intersects(block.reads | block.writes);
-  if (Monitor* monitor = machine_.parts_->monitor.get();
-      monitor && (marks_ = monitor->on_block(block, machine_.parts_->arrival))) {
+  if (monitor && marks_) {
     std::fill_n(is_term_.begin(), block.code.size(), false);
     return symbolic ? run_from<true, true>({}) : run_from<false, true>({});
   }

@@ -36,6 +36,7 @@ Machine::Machine(MachineSetup setup)
       solver_(std::make_unique<Solver>(terms(), setup_.solver, setup_.stop)),
       parts_(std::make_unique<Parts>(*this)) {
   if (setup_.make_monitor) parts_->monitor = setup_.make_monitor(*this);
+  parts_->keeps_terms = parts_->monitor && parts_->monitor->keeps_terms;
 }
 
 Machine::~Machine() = default;
@@ -272,9 +273,10 @@ void Machine::leave_block(const Departure& departure) {
   if (departure.jump <= ir::Jump::Return) return;
 
   restart_pc_ = departure.instruction;
-  if (departure.jump == ir::Jump::SystemCall || departure.jump == ir::Jump::ForeignSystemCall)
-    setup_.kernel.system_call(*this, departure.jump);
-  else if (departure.jump == ir::Jump::Unsupported)
+  if (departure.jump == ir::Jump::SystemCall || departure.jump == ir::Jump::ForeignSystemCall) {
+    if (parts_->monitor) parts_->monitor->on_system_call();
+    if (!state_->ending) setup_.kernel.system_call(*this, departure.jump);
+  } else if (departure.jump == ir::Jump::Unsupported)
     end({Ending::Kind::Unsupported,
          {},
          fmt::format("the engine cannot run the instruction {}", code_at_pc())});

@@ -24,6 +24,7 @@ struct Machine::Parts {
   bool may_compile;
   std::unique_ptr<Jit> jit; ///< made when the first block is hot
   std::unique_ptr<Monitor> monitor;
+  bool keeps_terms = false; ///< as the monitor says
   Arrival arrival;
   bool was_new = false; ///< the last site
   /// Set when generated code has just given up, on the block `retreated` if that still exists.

@@ -30,6 +30,7 @@ struct Libdw {
   CLEW_LIBDW_FUNCTION(attr)
   CLEW_LIBDW_FUNCTION(attr_integrate)
   CLEW_LIBDW_FUNCTION(formstring)
+  CLEW_LIBDW_FUNCTION(formudata)
   CLEW_LIBDW_FUNCTION(formref_die)
   CLEW_LIBDW_FUNCTION(getlocation)
   CLEW_LIBDW_FUNCTION(getlocations)

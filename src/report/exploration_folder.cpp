@@ -74,8 +74,7 @@ void write_bug(Folder& folder, Bug& bug, const Checks& checks, size_t number, bo
   const fs::path name = fmt::format("bugs/{}-{}", number, bug_name(bug.kind));
   const SavedAnswer saved = save_result(bug.launch, SavedBug{checks, bug.claim}, folder.path() / name);
   bug.folder = saved.folder;
-  bug.command = saved.command;
-  bug.replay = saved.replay;
+  if (!bug.is_candidate()) bug.command = saved.command, bug.replay = saved.replay;
   if (with_ktests || !harness_objects(bug.launch).empty())
     folder.write(name / "test.ktest", write_ktest(ktest_of(bug.launch)));
   folder.write(name / "report.txt", to_text(bug));

@@ -24,6 +24,8 @@ Json bug_of(const Bug& bug) {
                {"description", bug.description},
                {"inputs", inputs_of(bug.launch)},
                {"backtrace", frames_of(bug.backtrace)}};
+  json["status"] = bug.is_candidate() ? "candidate" : "found";
+  add_provenance(json, bug.provenance);
   if (!bug.allocated.empty()) json["allocated"] = frames_of(bug.allocated);
   if (!bug.freed.empty()) json["freed"] = frames_of(bug.freed);
   if (!bug.folder.empty()) json["saved"] = bug.folder;
@@ -78,10 +80,11 @@ Json location_of(const StackFrame& frame, const std::string& program) {
 
 Json result_of(const Bug& bug, const std::string& program) {
   Json result = {{"ruleId", bug_name(bug.kind)},
-                 {"level", "error"},
+                 {"level", bug.is_candidate() ? "warning" : "error"},
                  {"message", message_of(bug.description)},
                  {"locations", Json::array({location_of(bug.site(), program)})},
                  {"properties", {{"inputs", inputs_of(bug.launch)}}}};
+  add_provenance(result["properties"], bug.provenance);
   for (const auto& [title, frames] :
        {std::pair("the bug", &bug.backtrace), {"freed", &bug.freed}, {"allocated", &bug.allocated}}) {
     if (frames->empty()) continue;
@@ -110,6 +113,7 @@ std::string to_json(const Exploration& exploration) {
                       {"blocks", coverage.block_count()},
                       {"lines", covered},
                       {"total_lines", lines}};
+  add_plugins(json, exploration.plugins);
   if (!exploration.folder.empty()) json["saved"] = exploration.folder;
   if (!exploration.reasons.empty()) json["reasons"] = exploration.reasons;
   json.update({{"assumptions", exploration.assumptions}, {"stats", stats_of(exploration.stats)}});

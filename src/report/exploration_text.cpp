@@ -19,9 +19,11 @@ std::string frames_text(std::string_view title, const Backtrace& frames) {
 } // namespace
 
 std::string to_text(const Bug& bug) {
-  std::string text = fmt::format("{}: {}\n{}{}{}{}", bug_name(bug.kind), bug.description,
-                                 frames_text("", bug.backtrace), frames_text("freed at", bug.freed),
-                                 frames_text("allocated at", bug.allocated), inputs_text(bug.launch));
+  std::string text =
+      fmt::format("{}{}: {}\n{}{}{}{}", bug_name(bug.kind), bug.is_candidate() ? " (candidate)" : "",
+                  bug.description, frames_text("", bug.backtrace), frames_text("freed at", bug.freed),
+                  frames_text("allocated at", bug.allocated), inputs_text(bug.launch));
+  text += provenance_text(bug.provenance);
   if (!bug.command.empty()) text += fmt::format("  run it:    {}\n", bug.command);
   if (!bug.replay.empty()) text += fmt::format("  replay it: {}\n", bug.replay);
   return text;
@@ -44,8 +46,8 @@ std::string to_text(const Exploration& exploration) {
   text += verdict_text(exploration) + '\n';
   if (!exploration.folder.empty())
     text += fmt::format("see {}\n", shell_word(exploration.folder + "/report.html"));
-  return text + list("reasons", exploration.reasons) + list("assumptions", exploration.assumptions) + '\n' +
-         progress_text(exploration.stats) + '\n';
+  return text + plugins_text(exploration.plugins) + list("reasons", exploration.reasons) +
+         list("assumptions", exploration.assumptions) + '\n' + progress_text(exploration.stats) + '\n';
 }
 
 Replay as_replay(const Exploration& run, std::string output) {

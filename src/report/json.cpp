@@ -76,6 +76,18 @@ Json inputs_of(const Launch& launch) {
   return json;
 }
 
+void add_provenance(Json& json, const Provenance& provenance) {
+  json["consistency"] = consistency_name(provenance.model);
+  for (const auto& [name, place, description] : provenance.injected)
+    json["injected"].push_back({{"name", name}, {"place", place}, {"description", description}});
+}
+
+void add_plugins(Json& json, const PluginResults& plugins) {
+  for (const auto& [name, report] : plugins.reports)
+    json["plugins"].push_back({{"name", name}, {"report", report}});
+  if (plugins.error) json.update({{"status", "error"}, {"message", *plugins.error}});
+}
+
 Json outcome_of(const Outcome& outcome) {
   constexpr const char* names[] = {"exited", "crashed", "incomplete", "returned", "ended"};
   Json json = {{"status", names[static_cast<int>(outcome.kind)]}, {"description", outcome.description}};
@@ -106,18 +118,21 @@ std::string_view uniqueness(const Solution& solution) {
 std::string_view status_name(Solution::Status status) {
   return status == Solution::Status::Found         ? "found"
          : status == Solution::Status::Unreachable ? "unreachable"
+         : status == Solution::Status::Candidate   ? "candidate"
                                                    : "unknown";
 }
 
 std::string to_json(const Solution& solution, const std::optional<SavedAnswer>& saved) {
   Json json = {{"status", status_name(solution.status)}};
-  if (solution.status == Solution::Status::Found)
+  if (solution.status == Solution::Status::Found || solution.status == Solution::Status::Candidate)
     json.update({{"reached", solution.reached}, {"inputs", inputs_of(solution.launch)}});
   if (solution.is_exhaustive) {
     json["answers"].push_back(inputs_of(solution.launch));
     for (const Launch& other : solution.others) json["answers"].push_back(inputs_of(other));
     json.update({{"unique", uniqueness(solution)}, {"exhaustive", *solution.is_exhaustive}});
   }
+  add_provenance(json, solution.provenance);
+  add_plugins(json, solution.plugins);
   if (saved) json["saved"] = saved->folder;
   if (saved && !saved->command.empty()) json["command"] = saved->command;
   if (!solution.reasons.empty()) json["reasons"] = solution.reasons;

@@ -92,6 +92,16 @@ std::string step_text(const Explanation::Step& step) {
   return text;
 }
 
+std::string lines_text(std::string_view title, std::string_view output) {
+  std::vector<std::string> lines;
+  for (std::string_view rest = output; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    lines.push_back(escaped(line));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return list(title, lines);
+}
+
 } // namespace
 
 std::string list(std::string_view title, const std::vector<std::string>& items) {
@@ -123,14 +133,20 @@ std::string inputs_text(const Launch& launch) {
   return text;
 }
 
-std::string output_text(std::string_view output) {
-  std::vector<std::string> lines;
-  for (std::string_view rest = output; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    lines.push_back(escaped(line));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-  }
-  return list("output", lines);
+std::string output_text(std::string_view output) { return lines_text("output", output); }
+
+std::string provenance_text(const Provenance& provenance) {
+  std::string text;
+  for (const Injection& one : provenance.injected)
+    text += fmt::format("  injected under {}: {}, at {}\n", consistency_name(provenance.model),
+                        one.description, one.place);
+  return text;
+}
+
+std::string plugins_text(const PluginResults& plugins) {
+  std::string text;
+  for (const auto& [name, report] : plugins.reports) text += lines_text(escaped(name), report);
+  return text;
 }
 
 std::string progress_text(const SearchStats& stats) {
@@ -145,6 +161,10 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
   case Solution::Status::Found:
     text = fmt::format("found: {}\n{}", solution.reached, answers_text(solution));
     break;
+  case Solution::Status::Candidate:
+    text = fmt::format("candidate: {}, but only with what is injected\n{}{}", solution.reached,
+                       inputs_text(solution.launch), provenance_text(solution.provenance));
+    break;
   case Solution::Status::Unreachable:
     text = "unreachable: no input within the bounds reaches the goal\n";
     break;
@@ -154,7 +174,8 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
   if (saved)
     text += saved->command.empty() ? list("reproduce it with", {saved->replay})
                                    : list("reproduce it with either", {saved->command, saved->replay});
-  return text + list("assumptions", solution.assumptions) + '\n' + progress_text(solution.stats) + '\n';
+  return text + plugins_text(solution.plugins) + list("assumptions", solution.assumptions) + '\n' +
+         progress_text(solution.stats) + '\n';
 }
 
 std::string to_text(const Replay& replay) {

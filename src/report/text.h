@@ -15,6 +15,8 @@ std::string progress_text(const SearchStats& stats);
 /// A paragraph with a line for each item; nothing if there are none.
 std::string list(std::string_view title, const std::vector<std::string>& items);
 /// A line for each input that a search has chosen.
+std::string provenance_text(const Provenance& provenance);
+std::string plugins_text(const PluginResults& plugins);
 std::string inputs_text(const Launch& launch);
 std::string output_text(std::string_view output);
 

@@ -6,6 +6,7 @@
 #include "cpu/merging.h"
 #include "search/compass.h"
 #include "search/loop_summary.h"
+#include "search/search.h"
 
 #include <algorithm>
 #include <map>
@@ -18,7 +19,8 @@ class Merging final : public Lane {
 public:
   /// A wary one keeps states apart whose local numbers differ, so that addresses stay concrete and queries
   /// easy. It takes no summary that leaves inputs out.
-  Merging(const Compass& compass, bool is_wary) : compass_(compass), is_wary_(is_wary) {}
+  Merging(const Compass& compass, Analysis& analysis, bool is_wary)
+      : compass_(compass), analysis_(analysis), is_wary_(is_wary) {}
 
   std::unique_ptr<State> take() override {
     if (queue_.empty()) return nullptr;
@@ -75,7 +77,7 @@ public:
   bool is_complete() const override { return is_complete_ && !has_misjudged_; }
   std::unique_ptr<Lane> take_rival() override {
     return (is_hurt_ || !is_complete_) && !is_wary_ && !std::exchange(has_rival_, true)
-               ? std::make_unique<Merging>(compass_, true)
+               ? std::make_unique<Merging>(compass_, analysis_, true)
                : nullptr;
   }
 
@@ -136,6 +138,7 @@ private:
       // The newcomer's own conditions are fewer than those of a host that stands for many.
       std::unique_ptr<State> both = merged(*entry.state, *host.state, machine.solver());
       if (!both) continue;
+      analysis_.on_merge(machine, *both);
       place->second.second = both.get();
       host.state = std::move(both);
       has_merged_ = true;
@@ -146,6 +149,7 @@ private:
   }
 
   const Compass& compass_;
+  Analysis& analysis_;
   bool is_wary_;
   std::map<Rank, Entry> queue_;
   std::unordered_multimap<uint64_t, std::pair<Rank, const State*>> meetings_;
@@ -157,8 +161,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Lane> make_merging_lane(const Compass& compass) {
-  return std::make_unique<Merging>(compass, false);
+std::unique_ptr<Lane> make_merging_lane(const Compass& compass, Analysis& analysis) {
+  return std::make_unique<Merging>(compass, analysis, false);
 }
 
 } // namespace clew

@@ -25,6 +25,10 @@ public:
   virtual void on_lull(uint64_t /*work*/) {}
   /// A sample of what the search spends: it stands for `amount` forks, or units of work, at that branch.
   virtual void on_cost(Machine& /*machine*/, Cost /*cost*/, uint64_t /*branch*/, uint64_t /*amount*/) {}
+  /// Whether a `Spare` state is to run, now that its worker has no other.
+  virtual bool resumes(Machine& /*machine*/) { return true; }
+  /// `both` has just been made of two states. The machine has not entered it.
+  virtual void on_merge(Machine& /*machine*/, State& /*both*/) {}
   /// Where the goals lie, for a search that has become long.
   virtual std::optional<Bearing> bearing(const State& /*state*/) { return std::nullopt; }
   /// A worker's strategy in place of the fair one, if the analysis knows better.

@@ -28,9 +28,23 @@ uint64_t Worker::work_done() const { return machine_.work() + 200 * turns_; }
 uint64_t Worker::effort() const { return work_done() + 20 * machine_.solver_stats().simplified; }
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
+  if (state->unchecked.is(0)) return;
+  if (state->components.find<Spare>()) {
+    state->pack(templates_);
+    return reserve_.add(std::move(state));
+  }
   added_.push_back(state.get());
   strategy_->add(std::move(state), has_run);
   ++waiting_;
+}
+
+bool Worker::resume_spare() {
+  while (std::unique_ptr<State> state = team_.stop.raised() ? nullptr : reserve_.take()) {
+    machine_.enter(*state);
+    if (team_.analysis.resumes(machine_)) add(std::move(state), false);
+    if (waiting_ > 0) break;
+  }
+  return waiting_ > 0;
 }
 
 Pause Worker::run_state(State& state, bool is_plain) {
@@ -177,6 +191,7 @@ void Worker::tidy_memory() {
   if (machine_.terms().size() >= next_collection_) {
     std::vector<State*> live = strategy_->states();
     if (portfolio_) std::ranges::copy(portfolio_->states(), std::back_inserter(live));
+    std::ranges::copy(reserve_.states(), std::back_inserter(live));
     machine_.collect_terms(live);
     next_collection_ = 2 * machine_.terms().size() + fewest_terms_to_collect + 16 * waiting_;
   }
@@ -213,7 +228,7 @@ void Worker::run() {
   }
   if (number_ == 0) add(team_.analysis.start(machine_), false);
   for (bool is_new = number_ != 0;; is_new = false) {
-    while (waiting_ > 0 && !team_.stop.raised() && !team_.is_finished) {
+    while (!team_.stop.raised() && !team_.is_finished && (waiting_ > 0 || resume_spare())) {
       share_turn();
       share();
       tidy_memory();

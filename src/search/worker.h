@@ -1,6 +1,7 @@
 #pragma once
 
 #include "search/portfolio.h"
+#include "search/reserve.h"
 #include "search/search.h"
 #include "search/strategy.h"
 
@@ -52,6 +53,8 @@ public:
 
 private:
   void add(std::unique_ptr<State> state, bool has_run);
+  /// Returns whether it has found a spare state to run.
+  bool resume_spare();
   Pause run_state(State& state, bool is_plain);
   void sample(Cost cost, uint64_t branch, uint64_t amount);
   void take_turn();
@@ -73,6 +76,7 @@ private:
   Machine machine_;
   std::unique_ptr<Strategy> strategy_;
   std::optional<Portfolio> portfolio_;
+  Reserve reserve_;
   bool awaits_origins_ = false;
   size_t waiting_ = 0;
   uint64_t paths_ = 0, turns_ = 0;

@@ -15,6 +15,8 @@ enum class VariableRange : uint8_t {
   ExplainedAccess,
   InvertedStage,
   UnstableValue,
+  InjectedChoice,
+  InjectedValue,
 };
 
 constexpr VariableId first_variable(VariableRange range) { return static_cast<VariableId>(range) << 56; }

@@ -39,7 +39,8 @@ bool Campaign::keep_test(Test test) {
 }
 
 void Campaign::keep_bug(Bug bug) {
-  bug.seconds = engine.watchdog.seconds();
+  if (!bug.is_candidate()) bug.seconds = engine.watchdog.seconds();
+  bug.provenance.model = wanted.selection.consistency;
   if (wanted.on_bug) wanted.on_bug(bug);
   result_.bugs.push_back(std::move(bug));
   if (wanted.stops_at_bug) engine.stop.raise(StopCause::Finished);
@@ -88,6 +89,15 @@ Trial Campaign::try_input(const Candidate& candidate) {
   return trial;
 }
 
+void Campaign::add_candidate(Bug bug) {
+  bug.seconds = engine.watchdog.seconds();
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = candidates_.try_emplace({bug.kind, site_of(bug)}, bug);
+  if (!is_new && bug.provenance.injected.size() < known->second.provenance.injected.size())
+    known->second = std::move(bug);
+  if (wanted.stops_at_bug) engine.stop.raise(StopCause::Finished);
+}
+
 void Campaign::add_test(Launch launch) {
   const std::lock_guard lock(mutex_);
   keep_test({.launch = std::move(launch)});
@@ -115,6 +125,9 @@ void Campaign::close(BugKind kind, uint64_t pc) {
 }
 
 Exploration Campaign::finish() {
+  for (auto& [site, bug] : candidates_)
+    if (!sites_.contains(site)) keep_bug(std::move(bug));
+  result_.plugins = plugins.finish();
   result_.coverage = coverage_.report();
   result_.tree = coverage_.tree();
   return std::move(result_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/explore/coverage_log.h"
+#include "analysis/plugins/host.h"
 
 #include <set>
 #include <unordered_set>
@@ -11,7 +12,8 @@ namespace clew {
 class Campaign {
 public:
   Campaign(Engine& shared, const ExploreOptions& options)
-      : engine(shared), wanted(options), code(*shared.platform), coverage_(shared, code) {}
+      : engine(shared), wanted(options), code(*shared.platform), plugins(options.selection, shared.stop),
+        coverage_(shared, code) {}
 
   struct Candidate {
     Launch launch;             ///< concrete
@@ -24,6 +26,9 @@ public:
   };
   /// Keeps it as a test if it covers something new, and reports its bug if that is new.
   Trial try_input(const Candidate& candidate);
+  /// A bug whose input does not show it. It is reported at the end, unless another input has shown it by
+  /// then.
+  void add_candidate(Bug bug);
   /// Keeps a test without running it.
   void add_test(Launch launch);
 
@@ -39,6 +44,7 @@ public:
   Engine& engine;
   const ExploreOptions& wanted;
   CodeMap code;
+  PluginHost plugins;
 
 private:
   bool keep_test(Test test);
@@ -52,6 +58,7 @@ private:
   std::unordered_set<size_t> inputs_; ///< hashes of the tests
   std::map<std::pair<BugKind, uint64_t>, unsigned> attempts_;
   std::set<std::pair<BugKind, std::string>> sites_;
+  std::map<std::pair<BugKind, std::string>, Bug> candidates_;
 };
 
 } // namespace clew

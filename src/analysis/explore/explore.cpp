@@ -44,6 +44,7 @@ Exploration conclude(Campaign& campaign, const Launch& launch, Exploration searc
   Exploration result = campaign.finish();
   result.program = launch.program;
   result.reasons = std::move(searched.reasons);
+  if (result.plugins.error) result.reasons.push_back(*result.plugins.error);
   result.assumptions = std::move(searched.assumptions);
   result.stats = searched.stats;
   result.stats.seconds = campaign.engine.watchdog.seconds();
@@ -63,7 +64,10 @@ void note_trial(const Trial& trial, Exploration& result) {
 
 Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOptions& options,
                     StopFlag& stop) {
-  launch = prepared(std::move(launch));
+  // Seeds are the concrete inputs then.
+  const bool runs_seeds = wanted.selection.consistency == Consistency::ScCe && !wanted.seeds.empty();
+  launch = prepared(with_variables(std::move(launch), wanted.selection));
+  if (!runs_seeds) launch = as_model_has_it(std::move(launch), wanted.selection);
   const std::vector<Launch> launches = launches_for(launch, wanted.argument_ranges);
   Engine engine(launch, options, stop);
   Seeds seeds(launches, wanted);
@@ -74,7 +78,8 @@ Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOpt
   };
   Campaign campaign(engine, sharing);
   Exploration result;
-  if (wanted.only_seeds) {
+  if (runs_seeds) result.reasons.emplace_back("under sc-ce the program runs on the seeds only");
+  if (wanted.only_seeds || runs_seeds) {
     while (const std::optional<Seed> seed = seeds.take())
       note_trial(
           campaign.try_input(

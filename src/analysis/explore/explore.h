@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/options.h"
+#include "analysis/select/selection.h"
 #include "formats/coverage.h"
 #include "formats/ktest.h"
 
@@ -64,7 +65,10 @@ struct Bug {
   std::optional<Claim> claim;
   double seconds = 0;
   std::string folder, command, replay; ///< where it was saved, and how to run it for real and in the sandbox
+  Provenance provenance;
 
+  /// Whether its input does not show it without what was injected.
+  bool is_candidate() const { return !provenance.injected.empty(); }
   /// The innermost frame of the program's own code, or else the innermost.
   const StackFrame& site() const;
 };
@@ -105,6 +109,7 @@ struct ExploreOptions {
   /// Told of each at once, by any thread but by one at a time.
   std::function<void(const Test&)> on_test;
   std::function<void(Bug&)> on_bug;
+  Selection selection;
 };
 
 struct Exploration {
@@ -117,6 +122,7 @@ struct Exploration {
   std::vector<PathNode> tree;
   SearchStats stats;
   std::string folder; ///< where it was saved
+  PluginResults plugins;
 
   bool is_complete() const { return reasons.empty(); }
 };

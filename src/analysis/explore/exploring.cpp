@@ -1,5 +1,6 @@
 #include "analysis/explore/exploring.h"
 
+#include "analysis/select/injections.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/polish.h"
 #include "base/text.h"
@@ -74,7 +75,9 @@ Exploring::Exploring(Campaign& campaign, std::span<const Launch> launches, Seeds
     : campaign_(campaign), launches_(launches), seeds_(seeds), starts_afresh_(starts_afresh),
       rig_(campaign.engine, launches[0]),
       checkers_(rig_, launches[0], campaign.code, campaign.wanted.checks, std::nullopt),
-      harness_(rig_, launches[0], campaign.code, checkers_), stuck_(campaign.engine), used_(launches[0]) {
+      harness_(rig_, launches[0], campaign.code, checkers_),
+      selecting_(campaign.wanted.selection, launches[0], rig_, campaign.plugins, false),
+      stuck_(campaign.engine), used_(launches[0]) {
   for (const std::string& place : campaign.wanted.end_places)
     rig_.places.add(place, PlaceWatch::Role::Avoid, [this, place](Machine& machine) {
       if (rig_.staging.since_start(machine.state()) >= 1)
@@ -104,6 +107,8 @@ Launch Exploring::answer(Machine& machine, const Finding* finding) const {
 
 void Exploring::make_test(Machine& machine, bool is_kept) {
   State& state = machine.state();
+  // Its input would not take this path, or the path may yet be left out.
+  if (is_injected(state) || (!state.ending && !campaign_.wanted.selection.touched.empty())) return;
   std::vector<uint64_t> edges;
   if (const News* news = state.components.find<News>(); news && !news->edges.empty())
     edges = std::exchange(state.components.edit<News>().edges, {});
@@ -117,10 +122,23 @@ void Exploring::make_test(Machine& machine, bool is_kept) {
     campaign_.add_test(answer(machine, nullptr));
 }
 
+void Exploring::confirm_injected(Machine& machine, const Finding& finding, uint64_t site) {
+  // These attempts are counted apart from those of real paths.
+  if (!campaign_.is_open(finding.kind, ~site)) return;
+  const Launch launch = answer(machine, &finding);
+  campaign_.try_input({.launch = launch,
+                       .instructions = replay_budget(machine.state(), test_margin),
+                       .claim = claim_of(machine, finding)});
+  Bug bug = bug_of(campaign_.engine, campaign_.code, machine, finding, launch);
+  bug.provenance = selecting_.provenance(machine.state());
+  if (bug.is_candidate()) campaign_.add_candidate(std::move(bug));
+}
+
 void Exploring::confirm(Machine& machine, const Finding& finding) {
   const Trace trace = finding.trace.empty() ? trace_of(machine) : finding.trace;
   const auto own = std::ranges::find_if(trace, [&](uint64_t pc) { return campaign_.code.is_program(pc); });
   const uint64_t site = own == trace.end() ? trace[0] : *own;
+  if (is_injected(machine.state())) return confirm_injected(machine, finding, site);
   const bool is_kept = campaign_.wanted.all_paths && campaign_.wanted.keeps_tests;
   if (!campaign_.is_open(finding.kind, site)) return make_test(machine, is_kept);
   Launch launch = answer(machine, &finding);
@@ -199,7 +217,7 @@ std::unique_ptr<State> Exploring::start(Machine& machine) {
 void Exploring::on_end(Machine& machine) {
   State& state = machine.state();
   used_.note(machine);
-  judge(machine);
+  if (selecting_.on_end(machine)) judge(machine);
   if (campaign_.wanted.sync_folder.empty() || state.components.find<Halt>()) return;
   constexpr double between_polls = 1;
   const Watchdog& clock = campaign_.engine.watchdog;
@@ -213,7 +231,7 @@ void Exploring::on_end(Machine& machine) {
 
 void Exploring::run(Exploration& result) {
   Engine& engine = campaign_.engine;
-  std::vector<Observer*> observers = {&checkers_, &harness_};
+  std::vector<Observer*> observers = {&checkers_, &harness_, &selecting_};
   std::optional<Summaries> summaries;
   if (const System* system = engine.platform->system(); system && engine.options.summaries)
     observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, true));
@@ -225,6 +243,7 @@ void Exploring::run(Exploration& result) {
   // A merged state has only one test, and forgets which variables its pointers walk through.
   options.lanes_prove = false;
   options.merges = options.merges && !campaign_.wanted.all_paths;
+  selecting_.equip(setup, options);
   const SearchStats stats = run_search(engine, std::move(setup), options, *this);
   result.stats += stats;
   append_new(result.assumptions, describe_bounds(launches_[0], used_.list()));
@@ -232,6 +251,8 @@ void Exploring::run(Exploration& result) {
   append_new(result.reasons, stuck_.describe({"if it does not matter, end it with --end",
                                               "give it more time, or a smaller input bound"}));
   append_new(result.reasons, rig_.describe(Caveat::Kind::Gap));
+  append_new(result.assumptions, selecting_.describe(Caveat::Kind::Assumption));
+  append_new(result.reasons, selecting_.describe(Caveat::Kind::Gap));
   if (rig_.caveats.has_shortcuts() && !engine.stop.raised())
     append_new(result.reasons, {"--no-summaries takes none of the shortcuts of summaries"});
 }

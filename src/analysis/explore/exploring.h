@@ -4,6 +4,7 @@
 #include "analysis/explore/harness.h"
 #include "analysis/explore/seeds.h"
 #include "analysis/searching.h"
+#include "analysis/select/selecting.h"
 #include "analysis/stuck_report.h"
 
 namespace clew {
@@ -19,6 +20,8 @@ public:
 
   std::unique_ptr<State> start(Machine& machine) override;
   void on_end(Machine& machine) override;
+  bool resumes(Machine& machine) override { return selecting_.resumes(machine); }
+  void on_merge(Machine& machine, State& both) override { selecting_.on_merge(machine, both); }
   void on_unfinished(Machine& machine, size_t count) override {
     used_.note(machine);
     stuck_.on_unfinished(machine, count);
@@ -33,6 +36,7 @@ private:
   Launch answer(Machine& machine, const Finding* finding) const;
   void make_test(Machine& machine, bool is_kept);
   void confirm(Machine& machine, const Finding& finding);
+  void confirm_injected(Machine& machine, const Finding& finding, uint64_t site);
   void judge(Machine& machine);
   void follow_seeds(Machine& machine);
 
@@ -44,6 +48,7 @@ private:
   Rig rig_;
   Checkers checkers_;
   Harness harness_;
+  Selecting selecting_;
   StuckReport stuck_;
   UsedInputs used_;
   std::atomic<double> next_poll_{0};

@@ -87,14 +87,8 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
   // The function had blocks of the heap in their place.
   trial.outcome.buffers.clear();
   if (const Finding* finding = state->ending ? checkers.judge_ending(machine) : nullptr) {
-    const auto frames = [&](const Trace& trace) { return backtrace_of(engine, code, *state, trace); };
-    trial.bug = {finding->kind,
-                 describe(machine, *finding),
-                 frames(finding->trace.empty() ? trace_of(machine) : finding->trace),
-                 frames(finding->allocated),
-                 frames(finding->freed),
-                 launch,
-                 claim};
+    trial.bug = bug_of(engine, code, machine, *finding, launch);
+    trial.bug->claim = claim;
     const bool has_died =
         trial.outcome.kind == Outcome::Kind::Crashed || trial.outcome.kind == Outcome::Kind::Exited;
     if (!has_died)
@@ -109,6 +103,17 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
 }
 
 } // namespace
+
+Bug bug_of(const Engine& engine, const CodeMap& code, Machine& machine, const Finding& finding,
+           Launch launch) {
+  const auto frames = [&](const Trace& trace) { return backtrace_of(engine, code, machine.state(), trace); };
+  return {finding.kind,
+          describe(machine, finding),
+          frames(finding.trace.empty() ? trace_of(machine) : finding.trace),
+          frames(finding.allocated),
+          frames(finding.freed),
+          std::move(launch)};
+}
 
 const StackFrame& Bug::site() const {
   static const StackFrame unknown{.place = "an unknown place"};

@@ -27,6 +27,11 @@ struct Trial {
   std::vector<Edge> route;             ///< the first many edges, in order
 };
 
+struct Finding;
+/// What the machine's state, which has ended, says of it.
+Bug bug_of(const Engine& engine, const CodeMap& code, Machine& machine, const Finding& finding,
+           Launch launch);
+
 Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
                 const std::optional<Claim>& claim, uint64_t instructions);
 

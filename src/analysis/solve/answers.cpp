@@ -1,5 +1,6 @@
 #include "analysis/solve/answers.h"
 
+#include "analysis/select/injections.h"
 #include "analysis/solve/polish.h"
 #include "analysis/solve/replay.h"
 #include "cpu/halt.h"
@@ -63,6 +64,10 @@ std::optional<Answers::Answer> Answers::check(Machine& machine, const Staging& s
     Launch launch = staging.answer(machine);
     if (Replay replay = run(machine, launch); replay.reached)
       return Answer{std::move(launch), std::move(replay)};
+  }
+  if (is_injected(machine.state())) {
+    path.edit_model() = polished;
+    return std::nullopt;
   }
   has_failed_replay_ = true;
   if (engine_.stop.raised())

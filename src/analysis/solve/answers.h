@@ -17,6 +17,7 @@ public:
   Answers(Engine& engine, const Launch& symbolic, const Goals& goals, bool cuts_at_lines);
 
   /// Raises the stop flag once there are enough. Until then it `require`s other inputs of the path.
+  /// An input that fails its replay is a gap, unless something was injected on its path.
   void consider(Machine& machine, const Staging& staging);
 
   struct Answer {

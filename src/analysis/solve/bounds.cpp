@@ -20,7 +20,9 @@ void add_default_input(Launch& launch) {
   }
   // What a skipped function returns goes with the input, and does not replace it.
   std::vector<SkippedFunction> skipped = std::exchange(launch.skipped, {});
-  if (!launch.has_symbolic_input()) {
+  if (launch.standard_input.bound && !launch.standard_input.bytes.empty())
+    throw UserError("standard input cannot be both a sample and symbolic");
+  if (!launch.has_symbolic_input() && launch.standard_input.bytes.empty()) {
     const Input by_default{.bound = default_input_bound, .default_bound = true};
     launch.standard_input = by_default;
     if (!launch.connection) launch.connection = by_default;
@@ -103,6 +105,7 @@ std::vector<std::string> describe_bounds(const Launch& launch, const std::vector
   std::vector<std::string> sentences;
   if (!launch.board && !launch.standard_input.bound && launch.standard_input.bytes.empty())
     sentences.emplace_back("standard input is empty");
+  if (!launch.standard_input.bytes.empty()) sentences.emplace_back("standard input is the sample");
   for_each_input(launch, [&](InputId id, const Input& input) {
     if (!input.bound || (is_on_offer(id, input) && std::ranges::count(used, id) == 0)) return;
     sentences.push_back(fmt::format("{} has {}{} bytes", subject_of(launch, id),

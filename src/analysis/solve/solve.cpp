@@ -3,6 +3,8 @@
 #include "analysis/conditions/target.h"
 #include "analysis/invert/invert.h"
 #include "analysis/searching.h"
+#include "analysis/select/injections.h"
+#include "analysis/select/selecting.h"
 #include "analysis/solve/answers.h"
 #include "analysis/solve/bearing.h"
 #include "analysis/solve/bounds.h"
@@ -19,19 +21,32 @@
 namespace clew {
 namespace {
 
+/// What the searches for one verdict share.
+struct Task {
+  Engine& engine;
+  PluginHost plugins;
+  bool widens = false; ///< whether the environment forks too
+  std::mutex mutex;
+  std::optional<Solution> candidate; ///< the one that needs the fewest injections
+};
+
 /// One search, with or without summaries.
 class Solving final : public Analysis {
 public:
   /// Without `answers`, it looks for a path that misses the goal.
-  Solving(Engine& engine, const Launch& launch, const Goals& goals, Answers* answers)
-      : engine_(engine), launch_(launch), goals_(goals), answers_(answers), rig_(engine, launch),
-        watch_(goals, launch, rig_), stuck_(engine) {
+  Solving(Task& task, const Launch& launch, const Goals& goals, Answers* answers)
+      : task_(task), engine_(task.engine), launch_(launch), goals_(goals), answers_(answers),
+        rig_(engine_, launch), watch_(goals, launch, rig_),
+        selecting_(goals.selection, launch, rig_, task.plugins, task.widens), stuck_(engine_) {
     watch_.seeks_miss = answers == nullptr;
   }
 
   /// The solution has no answers yet, and its reasons say why there may be more.
   Solution run(bool with_summaries);
   bool has_shortcuts() const { return rig_.caveats.has_shortcuts(); }
+  bool can_widen() const { return selecting_.can_widen(); }
+  bool resumes(Machine& machine) override { return selecting_.resumes(machine); }
+  void on_merge(Machine& machine, State& both) override { selecting_.on_merge(machine, both); }
   bool has_miss() const { return has_miss_; }
   std::unique_ptr<State> start(Machine& machine) override { return rig_.staging.start(machine); }
   void on_end(Machine& machine) override;
@@ -48,6 +63,9 @@ public:
   }
 
 private:
+  void consider_candidate(Machine& machine);
+
+  Task& task_;
   Engine& engine_;
   const Launch& launch_;
   const Goals& goals_;
@@ -55,22 +73,36 @@ private:
   std::atomic<bool> has_miss_{false};
   Rig rig_;
   GoalWatch watch_;
+  Selecting selecting_;
   StuckReport stuck_;
   Search* search_ = nullptr;
-  bool may_invert_ = true, may_have_stages_ = true;
+  bool may_invert_ = is_plain(goals_.selection), may_have_stages_ = true;
   UsedInputs used_{launch_};
 };
+
+void Solving::consider_candidate(Machine& machine) {
+  Solution found{.status = Solution::Status::Candidate,
+                 .launch = rig_.staging.answer(machine),
+                 .reached = machine.state().ending->detail,
+                 .provenance = selecting_.provenance(machine.state())};
+  const std::lock_guard lock(task_.mutex);
+  if (!task_.candidate || found.provenance.injected.size() < task_.candidate->provenance.injected.size())
+    task_.candidate = std::move(found);
+}
 
 void Solving::on_end(Machine& machine) {
   used_.note(machine);
   watch_.judge_ending(machine);
-  if (!machine.state().unchecked.is(1)) return;
+  if (!machine.state().unchecked.is(1) || !selecting_.on_end(machine)) return;
   const Ending& ending = *machine.state().ending;
   if (!answers_ && ending.kind != Ending::Kind::Goal) {
     has_miss_ = true;
     return search_->finish();
   }
-  if (answers_ && ending.kind == Ending::Kind::Goal) answers_->consider(machine, rig_.staging);
+  if (answers_ && ending.kind == Ending::Kind::Goal) {
+    answers_->consider(machine, rig_.staging);
+    if (is_injected(machine.state())) consider_candidate(machine);
+  }
   report_cut_path(machine, engine_);
   // That is far more often a wrong library or a fault of ours than what the program does for real.
   if (ending.kind == Ending::Kind::Crashed && machine.state().last_fork.address == 0 &&
@@ -80,6 +112,8 @@ void Solving::on_end(Machine& machine) {
 }
 
 void Solving::on_lull(uint64_t work) {
+  // Up to here, the search has gone on for an input that replays.
+  if (const std::lock_guard lock(task_.mutex); task_.candidate) return search_->finish();
   if (!may_invert_ || !answers_ || answers_->wanted() != 1) return;
   // Most programs with stages have shown one by then.
   constexpr uint64_t long_search = 40'000'000, idle_share = 8;
@@ -96,18 +130,21 @@ void Solving::on_unfinished(Machine& machine, size_t count) {
 
 Solution Solving::run(bool with_summaries) {
   const EngineOptions& options = engine_.options;
-  std::vector<Observer*> observers = {&watch_};
+  std::vector<Observer*> observers = {&watch_, &selecting_};
   std::optional<Summaries> summaries;
   if (const System* system = engine_.platform->system(); system && with_summaries)
     observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, goals_.avoid_output.empty()));
-  const SearchStats stats =
-      run_search(engine_, rig_.machine_setup(observers), options.search, *this, [&](Search& search) {
-        search_ = &search;
-        constexpr uint64_t work_on_request = 50'000'000;
-        if (with_summaries == options.summaries && goals_.inversion.is_asked_for()) on_lull(work_on_request);
-      });
+  MachineSetup setup = rig_.machine_setup(observers);
+  SearchOptions searching = options.search;
+  selecting_.equip(setup, searching);
+  const SearchStats stats = run_search(engine_, std::move(setup), searching, *this, [&](Search& search) {
+    search_ = &search;
+    constexpr uint64_t work_on_request = 50'000'000;
+    if (with_summaries == options.summaries && goals_.inversion.is_asked_for()) on_lull(work_on_request);
+  });
 
   Solution solution{.assumptions = describe_bounds(launch_, used_.list()), .stats = stats};
+  append_new(solution.assumptions, selecting_.describe(Caveat::Kind::Assumption));
   if (answers_ && answers_->found().size() == answers_->wanted()) return solution;
   append_new(solution.assumptions, rig_.describe(Caveat::Kind::Assumption));
   if (!options.solver.command.empty())
@@ -115,19 +152,30 @@ Solution Solving::run(bool with_summaries) {
   append_new(solution.reasons, stuck_.describe({"if it cannot lead to the goal, --avoid it",
                                                 "try a smaller input bound, --avoid or --avoid-output"}));
   append_new(solution.reasons, rig_.describe(Caveat::Kind::Gap));
+  append_new(solution.reasons, selecting_.describe(Caveat::Kind::Gap));
+  if (task_.candidate && stats.waiting > 0)
+    append_new(solution.reasons, {"the search stopped after a candidate"});
   if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))
     solution.reasons.insert(solution.reasons.begin(), engine_.stop_reason());
   return solution;
 }
 
-Solution search(Engine& engine, const Launch& launch, const Goals& goals, Answers& answers) {
-  Solving quick(engine, launch, goals, &answers);
+Solution search(Task& task, const Launch& launch, const Goals& goals, Answers& answers) {
+  const Engine& engine = task.engine;
+  Solving quick(task, launch, goals, &answers);
   Solution first = quick.run(engine.options.summaries);
-  if (first.reasons.empty() || engine.stop.raised() || !engine.options.summaries || !quick.has_shortcuts())
-    return first;
+  if (first.reasons.empty() || engine.stop.raised() || task.candidate) return first;
+  if (quick.can_widen()) {
+    task.widens = true;
+    Solution whole = search(task, launch, goals, answers);
+    whole.stats += first.stats;
+    whole.assumptions.emplace_back("the unit's paths did not settle it, so the environment forked too");
+    return whole;
+  }
+  if (!engine.options.summaries || !quick.has_shortcuts()) return first;
 
   // The summaries have left out inputs that this program can tell apart.
-  Solution second = Solving(engine, launch, goals, &answers).run(false);
+  Solution second = Solving(task, launch, goals, &answers).run(false);
   second.stats += first.stats;
   if (answers.wanted() > 1)
     second.assumptions.emplace_back("summaries were not enough, so each spelling of a number counts");
@@ -137,10 +185,10 @@ Solution search(Engine& engine, const Launch& launch, const Goals& goals, Answer
 }
 
 /// Whether what follows an answer's last line can keep the program from the goal.
-bool later_lines_matter(Engine& engine, const Goals& goals, const Answers& answers, Solution& solution) {
+bool later_lines_matter(Task& task, const Goals& goals, const Answers& answers, Solution& solution) {
   for (const Launch& launch : answers.continuations()) {
-    Solving check(engine, launch, goals, nullptr);
-    const Solution checked = check.run(engine.options.summaries);
+    Solving check(task, launch, goals, nullptr);
+    const Solution checked = check.run(task.engine.options.summaries);
     solution.stats += checked.stats;
     if (check.has_miss()) return true;
     append_new(solution.reasons, checked.reasons);
@@ -149,11 +197,11 @@ bool later_lines_matter(Engine& engine, const Goals& goals, const Answers& answe
 }
 
 /// Pruning for a target may lose answers, so it only ever comes before a whole search.
-Solution search_pruned_first(Engine& engine, const Launch& launch, Goals goals, Answers& answers) {
-  Solution pruned = Solving(engine, launch, goals, &answers).run(engine.options.summaries);
-  if (pruned.reasons.empty() || engine.stop.raised()) return pruned;
+Solution search_pruned_first(Task& task, const Launch& launch, Goals goals, Answers& answers) {
+  Solution pruned = Solving(task, launch, goals, &answers).run(task.engine.options.summaries);
+  if (pruned.reasons.empty() || task.engine.stop.raised()) return pruned;
   goals.may_prune = false;
-  Solution whole = search(engine, launch, goals, answers);
+  Solution whole = search(task, launch, goals, answers);
   whole.stats += pruned.stats;
   return whole;
 }
@@ -161,15 +209,27 @@ Solution search_pruned_first(Engine& engine, const Launch& launch, Goals goals, 
 } // namespace
 
 Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
-  launch = for_search(std::move(launch), goals);
+  launch =
+      as_model_has_it(for_search(with_variables(std::move(launch), goals.selection), goals), goals.selection);
   Engine engine(launch, options, stop);
+  Task task{engine, {goals.selection, stop}};
   std::optional<Answers> answers(std::in_place, engine, launch, goals, true);
-  Solution solution = goals.prunes() ? search_pruned_first(engine, launch, goals, *answers)
-                                     : search(engine, launch, goals, *answers);
+  Solution solution = goals.prunes() ? search_pruned_first(task, launch, goals, *answers)
+                                     : search(task, launch, goals, *answers);
   if (answers->found().size() < answers->wanted() && solution.reasons.empty() &&
-      later_lines_matter(engine, goals, *answers, solution))
-    solution = search(engine, launch, goals, answers.emplace(engine, launch, goals, false));
+      later_lines_matter(task, goals, *answers, solution))
+    solution = search(task, launch, goals, answers.emplace(engine, launch, goals, false));
   const std::span<const Answers::Answer> found = answers->found();
+  solution.plugins = task.plugins.finish();
+  solution.provenance.model = goals.selection.consistency;
+  if (found.empty() && task.candidate) {
+    solution.status = Solution::Status::Candidate;
+    solution.launch = std::move(task.candidate->launch);
+    solution.reached = std::move(task.candidate->reached);
+    solution.provenance = std::move(task.candidate->provenance);
+    return solution;
+  }
+  if (solution.plugins.error) append_new(solution.reasons, {*solution.plugins.error});
   if (found.empty()) {
     solution.status = solution.reasons.empty() ? Solution::Status::Unreachable : Solution::Status::Unknown;
     return solution;

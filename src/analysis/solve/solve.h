@@ -2,6 +2,7 @@
 
 #include "analysis/invert/options.h"
 #include "analysis/options.h"
+#include "analysis/select/selection.h"
 
 namespace clew {
 
@@ -56,19 +57,22 @@ struct Goals {
   size_t answers = 1; ///< how many different ones are wanted
   bool asks_if_unique = false;
   InversionOptions inversion;
+  Selection selection;
 };
 
 struct Solution {
-  enum class Status : uint8_t { Found, Unreachable, Unknown };
+  enum class Status : uint8_t { Found, Unreachable, Unknown, Candidate };
   Status status = Status::Unknown;
-  Launch launch;                    ///< if found, with concrete inputs in place of the symbolic ones
-  std::string reached;              ///< which goal, in words
+  Launch launch;       ///< if found or a candidate, with concrete inputs in place of the symbolic ones
+  std::string reached; ///< which goal, in words
   std::vector<std::string> reasons; ///< why it is unknown, or why there may be further answers
   std::vector<std::string> assumptions;
   SearchStats stats;
   std::vector<Launch> others; ///< further answers
   /// If more than one answer was looked for: whether there are no more than those found.
   std::optional<bool> is_exhaustive;
+  Provenance provenance;
+  PluginResults plugins;
 };
 
 /// Searches for inputs that reach a goal. If `launch` has no symbolic input, standard input becomes one.

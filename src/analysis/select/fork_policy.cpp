@@ -1,0 +1,247 @@
+#include "analysis/select/fork_policy.h"
+
+#include "analysis/select/boundary.h"
+#include "analysis/select/soft_constraints.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "os/input/inputs.h"
+#include "search/reserve.h"
+#include "term/variables.h"
+
+#include <fmt/format.h>
+
+namespace clew {
+namespace {
+
+/// The state's component.
+struct Trail {
+  uint64_t hash = 0;      ///< of the unit's blocks so far
+  bool is_repeat = false; ///< whether it comes from a spare, and so may go where other paths have gone
+  auto fields() { return std::tie(hash, is_repeat); }
+};
+
+/// How many spares may run without showing a new block, once the unit has branched on symbols and before.
+constexpr uint64_t patience = 32, early_patience = 512;
+/// Of one branch.
+constexpr uint64_t most_spares = 256, most_early_spares = 1 << 14;
+
+} // namespace
+
+class ForkPolicy::Forks final : public Monitor {
+public:
+  Forks(ForkPolicy& policy, Machine& machine)
+      : policy_(policy), machine_(machine), unit_(policy.setting_.unit),
+        steps_back_(policy.confines_ && policy.setting_.selection.consistency != Consistency::ScUe) {
+    keeps_terms = steps_back_;
+  }
+
+  bool may_compile(const ir::Block& block) override {
+    return !policy_.confines_ || !unit_.holds(block.address);
+  }
+  void on_system_call() override { is_in_kernel_ = true; }
+  void after_host() override { is_in_kernel_ = false; }
+
+  const uint8_t* on_block(const ir::Block& block, Arrival /*arrival*/) override {
+    is_in_kernel_ = false;
+    if (!policy_.confines_ || !is_in_unit(block.address)) return nullptr;
+    uint64_t& hash = machine_.state().components.edit<Trail>().hash;
+    hash = mix(hash, block.address);
+    if (seen_.insert(&block).second) policy_.note_block(block);
+    return nullptr;
+  }
+
+  void on_departure(const Departure& departure) override {
+    if (departure.target.is_concrete() || !may_step_back(departure.instruction)) return;
+    // A switch whose index is pinned.
+    if (const Value target = machine_.simplify(departure.target); target.is_concrete())
+      on_blocked({eq(departure.target, target), true, std::nullopt});
+  }
+
+  void on_forced(const Decision& decision) override {
+    if (may_step_back(machine_.pc())) on_blocked(decision);
+  }
+
+  void on_fork(const Decision& decision, State& other) override {
+    const uint64_t address = other.thread().pc;
+    // How much input there is to read is no choice of the environment's.
+    if (is_in_kernel_ || is_injection_choice(decision.condition)) return follow(decision, other);
+    if (!policy_.is_influenced(decision.condition))
+      return drop(other, "a branch that the chosen inputs do not influence went only one way",
+                  "widen --influence");
+    if (policy_.confines_ && !is_in_unit(address)) {
+      if (steps_back_) note_soft(machine_, decision, other);
+      return policy_.set_aside(other, address);
+    }
+    policy_.has_met_symbols_ = true;
+    if ((has_soft(other) || !policy_.setting_.limited.empty()) && is_blocked(machine_, other))
+      return has_soft(other) ? on_blocked(decision) : void();
+    if (!policy_.passes_limits(address))
+      return drop(other, "a place has forked as often as it may", "raise --fork-limit");
+    follow(decision, other);
+    if (!policy_.confines_ || !decision.jump) return;
+    policy_.claim(key_of(decision, decision.outcome));
+    if (!policy_.claim(key_of(decision, !decision.outcome)) && trail().is_repeat)
+      policy_.set_aside(other, address);
+  }
+
+private:
+  bool is_in_unit(uint64_t address) const {
+    return unit_.holds(address) && !machine_.state().process().is_foreign;
+  }
+  bool may_step_back(uint64_t address) const {
+    return steps_back_ && !is_in_kernel_ && is_in_unit(address) && has_soft(machine_.state());
+  }
+
+  Trail trail() const {
+    const Trail* held = machine_.state().components.find<Trail>();
+    return held ? *held : Trail();
+  }
+
+  uint64_t key_of(const Decision& decision, bool outcome) const {
+    return mix(trail().hash, decision.jump ? (outcome ? decision.jump->taken : decision.jump->onward)
+                                           : decision.condition.term()->hash + outcome);
+  }
+
+  void follow(const Decision& decision, State& other) {
+    note_hard(machine_.state(), decision.taken());
+    note_hard(other, ~decision.taken());
+  }
+
+  void drop(State& other, const char* what, const char* advice) {
+    if (!is_blocked(machine_, other)) report_gap(machine_, what, advice);
+    other.unchecked = Value::truth(false);
+  }
+
+  void on_blocked(const Decision& decision) {
+    if (decision.condition.is_concrete()) return;
+    policy_.has_met_symbols_ = true;
+    policy_.claim(key_of(decision, decision.outcome));
+    if (const uint64_t key = key_of(decision, !decision.outcome);
+        !policy_.is_claimed(key) && policy_.is_influenced(decision.condition))
+      if (std::unique_ptr<State> again = step_back(machine_, ~decision.taken());
+          again && policy_.claim(key) && policy_.passes_limits(machine_.pc()))
+        machine_.forks().insert(machine_.forks().begin(), std::move(again));
+    note_hard(machine_.state(), decision.taken());
+  }
+
+  ForkPolicy& policy_;
+  Machine& machine_;
+  const CodeRegion& unit_;
+  const bool steps_back_;
+  bool is_in_kernel_ = false;
+  std::unordered_set<const ir::Block*> seen_;
+};
+
+ForkPolicy::ForkPolicy(const Setting& setting, bool confines) : setting_(setting), confines_(confines) {
+  std::map<std::string, InputId> symbolic;
+  const auto add = [&](InputId id, const auto& input) {
+    if (input.is_symbolic()) symbolic[input_key(setting.launch, id)] = id;
+  };
+  for_each_input(setting.launch, add);
+  for_each_numbers(setting.launch, add);
+  for (const std::string& name : setting.selection.influences) {
+    // A variable of --symbolic is an input for each of its fields.
+    const auto is_meant = [&](const std::string& key) {
+      const std::string variable = "memory:&" + name;
+      return key == name || key == variable ||
+             (key.starts_with(variable) &&
+              std::string_view(".-[").find(key[variable.size()]) != std::string::npos);
+    };
+    const size_t before = influences_.size();
+    std::vector<std::string> keys;
+    for (const auto& [key, id] : symbolic) {
+      if (is_meant(key)) influences_.push_back(id);
+      keys.push_back(key);
+    }
+    if (influences_.size() == before)
+      throw UserError("there is no symbolic input {}; --influence takes {}", escaped(name),
+                      keys.empty() ? "none here" : escaped(fmt::to_string(fmt::join(keys, " or "))));
+  }
+}
+
+std::unique_ptr<Monitor> ForkPolicy::make_monitor(Machine& machine) {
+  return is_active() ? std::make_unique<Forks>(*this, machine) : nullptr;
+}
+
+bool ForkPolicy::is_influenced(Value condition) const {
+  if (influences_.empty()) return true;
+  return std::ranges::any_of(variables_of(std::array{condition.term()}), [&](Term variable) {
+    const std::optional<InputOffset> place = offset_of(variable);
+    return place && std::ranges::count(influences_, place->id) != 0;
+  });
+}
+
+bool ForkPolicy::passes_limits(uint64_t address) {
+  if (setting_.limited.empty()) return true;
+  const std::lock_guard lock(mutex_);
+  const uint64_t count = ++forks_[address];
+  for (size_t i = 0; const ForkLimit& limit : setting_.selection.fork_limits)
+    if ((setting_.limited[i++].holds(address) || limit.code.empty()) && count > limit.forks) return false;
+  return true;
+}
+
+void ForkPolicy::set_aside(State& other, uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  ++unfollowed_;
+  const bool is_early = visited_.empty();
+  if (has_declined_ || ++spares_[address] > (is_early ? most_early_spares : most_spares))
+    other.unchecked = Value::truth(false);
+  else
+    other.components.edit<Spare>();
+}
+
+bool ForkPolicy::resumes(Machine& machine) {
+  std::unique_lock lock(mutex_);
+  if (has_declined_) return false;
+  lock.unlock();
+  const bool is_possible = !is_blocked(machine, machine.state());
+  lock.lock();
+  if (is_possible && !visited_.empty() &&
+      (setting_.selection.consistency == Consistency::ScUe || open_.empty() ||
+       ++idle_spares_ > (has_met_symbols_ ? patience : early_patience))) {
+    has_declined_ = true;
+    return false;
+  }
+  --unfollowed_;
+  machine.state().components.edit<Trail>().is_repeat = true;
+  machine.state().last_fork.deferred = false;
+  return is_possible;
+}
+
+void ForkPolicy::note_block(const ir::Block& block) {
+  const std::lock_guard lock(mutex_);
+  if (!visited_.insert(block.address).second) return;
+  idle_spares_ = 0;
+  // Code that a path has run through counts, though no block starts there.
+  for (const ir::Instruction& at : block.code)
+    if (at.code == ir::Code::Mark) open_.erase(block.address + at.detail);
+  for (const ir::Instruction& at : block.code) {
+    if ((at.code != ir::Code::ExitIf && at.code != ir::Code::Exit) || at.jump() != ir::Jump::Plain) continue;
+    const ir::Instruction& target = block.code[at.code == ir::Code::Exit ? at.a : at.b];
+    // Nothing tells how many targets a switch has.
+    if (target.code != ir::Code::Constant)
+      open_.insert(0);
+    else if (setting_.unit.holds(target.number()) && !visited_.contains(target.number()))
+      open_.insert(target.number());
+  }
+}
+
+bool ForkPolicy::claim(uint64_t key) {
+  const std::lock_guard lock(mutex_);
+  return claimed_.insert(key).second;
+}
+
+bool ForkPolicy::is_claimed(uint64_t key) {
+  const std::lock_guard lock(mutex_);
+  return claimed_.contains(key);
+}
+
+std::vector<std::string> ForkPolicy::gaps() const {
+  if (unfollowed_ == 0) return {};
+  return {fmt::format("{}{} forks outside the unit were not followed; {}",
+                      visited_.empty() ? "no path came to the unit, and " : "", unfollowed_,
+                      setting_.selection.consistency == Consistency::ScUe ? "try --consistency sc-se"
+                                                                          : "widen --unit to cover them")};
+}
+
+} // namespace clew

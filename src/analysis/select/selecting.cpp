@@ -1,0 +1,136 @@
+#include "analysis/select/selecting.h"
+
+#include "analysis/select/injections.h"
+#include "analysis/select/selectors.h"
+#include "analysis/select/variables.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cpu/monitors.h"
+
+#include <fmt/format.h>
+
+namespace clew {
+namespace {
+
+bool selects_paths(const Selection& selection) {
+  return !selection.units.empty() || selection.consistency != Consistency::ScSe ||
+         !selection.touched.empty() || !selection.influences.empty() || !selection.fork_limits.empty() ||
+         selection.polling_rounds != 0;
+}
+
+} // namespace
+
+Launch with_variables(Launch launch, const Selection& selection) {
+  if (!selection.contracts.empty() && selection.consistency < Consistency::Lc)
+    throw UserError("contracts need --consistency lc, rc-oc or rc-cc");
+  if (selection.variables.empty()) return launch;
+  launch = with_board(std::move(launch));
+  const std::unique_ptr<Platform> platform = Platform::of(launch);
+  const Places places(launch, *platform);
+  Module program = module_of(platform->image(), 0);
+  program.is_program = true;
+  const uint64_t pc = launch.start.empty() ? 0 : places.find_code(launch.start, {&program, 1})[0].address;
+  for (const std::string& name : selection.variables)
+    std::ranges::move(symbolic_parts(platform->image(), pc, name), std::back_inserter(launch.memory));
+  return launch;
+}
+
+Launch as_model_has_it(Launch launch, const Selection& selection) {
+  if (selection.consistency != Consistency::ScCe) return launch;
+  if (launch.connection && launch.connection->default_bound) launch.connection.reset();
+  std::erase_if(launch.datagrams, [](const Input& input) { return input.default_bound; });
+  for_each_input(launch, [&](InputId id, Input& input) {
+    if (!input.bound) return;
+    const InputShape& shape = input.shape;
+    const bool is_empty = input.default_bound || extent_of(launch, id) == Extent::Terminated;
+    const size_t room = is_empty ? 0 : *input.bound - shape.prefix.size() - shape.suffix.size();
+    char filler = 0;
+    while (shape.alphabet && shape.alphabet->any() && !shape.alphabet->test(static_cast<uint8_t>(filler)))
+      ++filler;
+    input = {.bytes = shape.prefix + std::string(room, filler) + shape.suffix, .generated = true};
+  });
+  for_each_numbers(launch, [](InputId, NumberInput& input) {
+    if (input.is_symbolic()) input.kind = NumberInput::Kind::Generated;
+  });
+  return launch;
+}
+
+bool is_plain(const Selection& selection) { return !selects_paths(selection) && selection.plugins.empty(); }
+
+Selecting::Selecting(const Selection& selection, const Launch& launch, Rig& rig, PluginHost& plugins,
+                     bool widens)
+    : setting_{selection, launch, rig}, plugins_(plugins),
+      policy_(setting_, !widens && (!selection.units.empty() || selection.consistency == Consistency::ScUe)),
+      boundary_(setting_) {
+  plugins.hook_places(setting_);
+}
+
+void Selecting::on_new_code(Machine& machine, Arrival /*arrival*/) {
+  const Selection& selection = setting_.selection;
+  const Engine& engine = setting_.rig.engine;
+  if (setting_.is_loaded || is_plain(selection) || engine.platform->is_loading(machine.pc())) return;
+  setting_.is_loaded = true;
+  const std::vector<Module> modules = engine.platform->modules(machine.state());
+  setting_.own = CodeRegion::own(modules);
+  setting_.unit =
+      selection.units.empty() ? setting_.own : CodeRegion::named(engine, modules, selection.units);
+  for (const ForkLimit& limit : selection.fork_limits)
+    setting_.limited.push_back(
+        CodeRegion::named(engine, modules, {&limit.code, limit.code.empty() ? 0U : 1U}));
+  boundary_.hook_libraries(machine, modules);
+}
+
+void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
+  if (is_plain(setting_.selection)) return;
+  // A lane follows paths a second time, which a plugin would count twice.
+  options.merges = options.merges && !selects_paths(setting_.selection) && plugins_.allow_merging();
+  options.closed_lanes |= ~(1U << static_cast<unsigned>(LaneKind::Merging));
+  setup.make_monitor = [this, first = std::move(setup.make_monitor)](Machine& machine) {
+    std::vector<std::unique_ptr<Monitor>> all;
+    all.push_back(first ? first(machine) : nullptr);
+    all.push_back(policy_.make_monitor(machine));
+    all.push_back(boundary_.make_monitor(machine));
+    for (const auto make : {make_edge_forcer, make_touch_watch, make_polling_killer})
+      all.push_back(make(setting_, machine));
+    plugins_.add_monitors(setting_, machine, all);
+    return joined(machine, std::move(all));
+  };
+}
+
+bool Selecting::on_end(Machine& machine) {
+  if (!setting_.selection.touched.empty() && !limit_to_touching(machine)) {
+    report_gap(machine, "paths that touch none of the chosen objects were left out", "leave out --touch");
+    return false;
+  }
+  prefer_real(machine);
+  plugins_.on_end(setting_, machine);
+  return true;
+}
+
+Provenance Selecting::provenance(const State& state) const {
+  return {setting_.selection.consistency, describe_injections(setting_.rig.engine, state)};
+}
+
+bool Selecting::can_widen() const {
+  return policy_.has_left_environment() && setting_.selection.consistency >= Consistency::ScSe;
+}
+
+std::vector<std::string> Selecting::describe(Caveat::Kind kind) const {
+  const Selection& selection = setting_.selection;
+  if (kind == Caveat::Kind::Gap && selection.consistency == Consistency::ScCe)
+    return {"under sc-ce the program runs on one input only; try --consistency sc-se"};
+  if (kind == Caveat::Kind::Gap) return policy_.gaps();
+  std::vector<std::string> sentences;
+  if (!selection.units.empty() || selection.consistency != Consistency::ScSe)
+    sentences.push_back(fmt::format("the unit is {}, under {}",
+                                    selection.units.empty()
+                                        ? "the program's own code"
+                                        : escaped(fmt::to_string(fmt::join(selection.units, ", "))),
+                                    consistency_name(selection.consistency)));
+  if (selection.consistency >= Consistency::Lc)
+    sentences.push_back(
+        fmt::format("contracts change at most {} calls on a path", selection.most_injections));
+  return sentences;
+}
+
+} // namespace clew
