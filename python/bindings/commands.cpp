@@ -53,7 +53,7 @@ void bind_commands(nb::module_& module) {
   bind_paths(module);
   module.attr("__version__") = version();
   module.def("spellings", spellings, "Each option of a command, and how its value is spelled.");
-  module.def("perform", perform_words,
+  module.def("perform", perform_words, nb::arg(), nb::arg(), nb::arg(), nb::arg() = nb::list(),
              "Performs a command line, and returns its JSON, its text and any warning.");
 }
 

@@ -43,6 +43,10 @@ if TYPE_CHECKING:
     from clew.errors import SimValueError as SimValueError
     from clew.errors import SimZeroDivisionException as SimZeroDivisionException
     from clew.exploration_techniques import ExplorationTechnique as ExplorationTechnique
+    from clew.plugins import Contract as Contract
+    from clew.plugins import Path as Path
+    from clew.plugins import Plugin as Plugin
+    from clew.plugins import Sample as Sample
     from clew.procedures import SIM_PROCEDURES as SIM_PROCEDURES
     from clew.project import Project as Project
     from clew.project import load_shellcode as load_shellcode
@@ -69,6 +73,7 @@ _HOMES = {
     **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
     **dict.fromkeys(("compare", "stability", "trace"), "commands"),
     **dict.fromkeys(("Project", "load_shellcode"), "project"),
+    **dict.fromkeys(("Contract", "Path", "Plugin", "Sample"), "plugins"),
     "SimState": "sim_state",
     "SimulationManager": "sim_manager",
     "SimProcedure": "sim_procedure",

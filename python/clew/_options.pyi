@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Literal, TypeAlias, TypedDict
 
+from clew.plugins import Contract, Plugin
+
 Text: TypeAlias = str | bytes | PathLike[str]
 _Texts: TypeAlias = Text | Sequence[Text]
 _Place: TypeAlias = str | int
@@ -52,6 +54,19 @@ class SearchOptions(LaunchOptions, total=False):
     solver: str
     cross_check: bool
     dump_queries: Text
+    unit: _Texts
+    consistency: Literal["sc-ce", "sc-ue", "sc-se", "lc", "rc-oc", "rc-cc"]
+    contract: str | Contract | Sequence[str | Contract]
+    contracts: _Texts
+    no_built_in_contracts: bool
+    max_injections: int
+    stdin_file: Text
+    symbolic: _Texts
+    touch: _Texts
+    influence: _Texts
+    fork_limit: int | _Pairs
+    kill_polling: int
+    plugin: Text | Plugin | Sequence[Text | Plugin]
     output: Text | None
 
 class SolveOptions(SearchOptions, total=False):

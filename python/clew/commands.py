@@ -12,15 +12,16 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clew import _native
+from clew.plugins import Contract, Plugin, events_of
 from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
 from clew.trace_results import Stability, Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeVar
 
     from typing_extensions import Unpack
 
@@ -35,12 +36,16 @@ if TYPE_CHECKING:
         TraceOptions,
     )
 
+    Result = TypeVar("Result")
+
 _spellings = functools.cache(_native.spellings)
 
 
 def _word(value: Any, spelling: str) -> bytes:
     if isinstance(value, bool):
         raise TypeError
+    if isinstance(value, Contract):
+        return str(value).encode()
     if not isinstance(value, int | float):
         return os.fsencode(value)
     is_address = spelling.startswith(("ADDR", "BASE", "PLACE", "RANGE"))
@@ -87,6 +92,7 @@ def _perform(
     args: Sequence[Text],
     options: Mapping[str, object],
     stdin: bytes = b"",
+    plugins: Sequence[dict[str, object]] = (),
 ) -> tuple[Any, str]:
     if isinstance(args, str | bytes):
         raise TypeError("args is a list of the program's arguments")
@@ -97,10 +103,32 @@ def _perform(
     words += _option_words(command, options)
     if args:
         words += [b"--", *map(os.fsencode, args)]
-    data, text, warning = _native.perform(words, stdin, options.get("output") is not None)
+    data, text, warning = _native.perform(words, stdin, options.get("output") is not None, list(plugins))
     if warning:
         warnings.warn(warning.strip(), RuntimeWarning, stacklevel=3)
     return json.loads(data), text
+
+
+def _search(
+    command: str,
+    read: Callable[[Any, str], Result],
+    program: Text,
+    args: Sequence[Text],
+    options: Mapping[str, object],
+) -> Result:
+    given = options.get("plugin") or []
+    listed = given if isinstance(given, list | tuple) else [given]
+    errors: list[BaseException] = []
+    plugins = [events_of(plugin, errors) for plugin in listed if isinstance(plugin, Plugin)]
+    files = [plugin for plugin in listed if not isinstance(plugin, Plugin)]
+    data, text = _perform(command, program, args, {**options, "plugin": files}, plugins=plugins)
+    if data["status"] != "error":
+        return read(data, text)
+    if errors and not isinstance(errors[0], Exception):
+        raise errors[0]
+    error = _native.Error(data["message"])
+    error.result = read(data, text)
+    raise error from (errors[0] if errors else None)
 
 
 def _folder(result: Solution | Bug | Text) -> Text:
@@ -116,7 +144,7 @@ def solve(program: Text, args: Sequence[Text] = (), **options: Unpack[SolveOptio
 
     An argument "@sym:N" is symbolic. The answer is saved only if `output` names a folder.
     """
-    return Solution.of(*_perform("solve", program, args, options))
+    return _search("solve", Solution.of, program, args, options)
 
 
 def explore(program: Text, args: Sequence[Text] = (), **options: Unpack[ExploreOptions]) -> Exploration:
@@ -124,7 +152,7 @@ def explore(program: Text, args: Sequence[Text] = (), **options: Unpack[ExploreO
 
     An argument "@sym:N" is symbolic. Files are written only if `output` names a folder.
     """
-    return Exploration.of(*_perform("explore", program, args, options))
+    return _search("explore", Exploration.of, program, args, options)
 
 
 def run(

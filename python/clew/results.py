@@ -114,11 +114,28 @@ class Inputs(_Brief):
         )
 
 
+@dataclass(frozen=True)
+class Injection:
+    """Something on a path that came neither from the input nor from the real environment."""
+
+    name: str
+    place: str
+    description: str
+
+
+def _injected(data: Any) -> list[Injection]:
+    return [Injection(**item) for item in data.get("injected", [])]
+
+
+def _reports(data: Any) -> list[tuple[str, str]]:
+    return [(item["name"], item["report"]) for item in data.get("plugins", [])]
+
+
 @dataclass(frozen=True, repr=False)
 class Solution(_Printed):
     """The verdict of `solve`. It is true if an input was found."""
 
-    status: Literal["found", "unreachable", "unknown"]
+    status: Literal["found", "unreachable", "unknown", "candidate", "error"]
     reached: str | None
     """Which goal, in words."""
     answers: list[Inputs]
@@ -129,6 +146,11 @@ class Solution(_Printed):
     """The folder that holds the answer."""
     reasons: list[str]
     """What stopped the search."""
+    consistency: str = field(repr=False)
+    injected: list[Injection]
+    """What a candidate needs besides its input."""
+    plugins: list[tuple[str, str]]
+    """The name and the report of each that has one."""
     assumptions: list[str] = field(repr=False)
     stats: Stats = field(repr=False)
 
@@ -154,6 +176,9 @@ class Solution(_Printed):
             exhaustive=data.get("exhaustive"),
             saved=data.get("saved"),
             reasons=data.get("reasons", []),
+            consistency=data["consistency"],
+            injected=_injected(data),
+            plugins=_reports(data),
             assumptions=data["assumptions"],
             stats=Stats.of(data["stats"]),
         )
@@ -300,7 +325,7 @@ class Frame(_Brief):
 
 @dataclass(frozen=True, repr=False)
 class Bug(_Brief):
-    """A fault, with inputs that have been seen to cause it."""
+    """A fault, with inputs that have been seen to cause it, unless it is only a candidate."""
 
     kind: str
     """Such as "out-of-bounds" or "use-after-free"."""
@@ -310,11 +335,14 @@ class Bug(_Brief):
     allocated: list[Frame] = field(repr=False)
     freed: list[Frame] = field(repr=False)
     saved: str | None
+    status: Literal["found", "candidate"]
+    consistency: str = field(repr=False)
+    injected: list[Injection]
 
     @classmethod
     def of(cls, data: Any) -> Bug:
         traces = {name: [*map(Frame.of, data.get(name, []))] for name in ("backtrace", "allocated", "freed")}
-        return cls(**_taken(cls, data, inputs=Inputs.of(data["inputs"]), **traces))
+        return cls(**_taken(cls, data, inputs=Inputs.of(data["inputs"]), injected=_injected(data), **traces))
 
 
 @dataclass(frozen=True, repr=False)
@@ -346,10 +374,11 @@ class Coverage:
 class Exploration(_Printed):
     """The result of `explore`."""
 
-    status: Literal["complete", "incomplete"]
+    status: Literal["complete", "incomplete", "error"]
     bugs: list[Bug]
     tests: list[Test] = field(repr=False)
     coverage: Coverage
+    plugins: list[tuple[str, str]]
     saved: str | None
     reasons: list[str]
     assumptions: list[str] = field(repr=False)
@@ -362,6 +391,7 @@ class Exploration(_Printed):
             status=data["status"],
             bugs=[Bug.of(bug) for bug in data["bugs"]],
             tests=[Test.of(test) for test in data["tests"]],
+            plugins=_reports(data),
             coverage=Coverage(**_taken(Coverage, data["coverage"])),
             saved=data.get("saved"),
             reasons=data.get("reasons", []),

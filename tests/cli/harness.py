@@ -85,7 +85,8 @@ class Case(unittest.TestCase):
         done = clew("solve", program, "--json", *words)
         result = json.loads(done.stdout)
         self.assertEqual(result["status"], status, result)
-        self.assertEqual(done.returncode, {"found": 0, "unreachable": 1, "error": 2, "unknown": 3}[status])
+        codes = {"found": 0, "unreachable": 1, "error": 2, "unknown": 3, "candidate": 3}
+        self.assertEqual(done.returncode, codes[status])
         return result
 
     def assert_at_time_limit(self, pattern, program, *words):

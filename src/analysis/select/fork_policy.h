@@ -2,6 +2,7 @@
 
 #include "analysis/select/setting.h"
 #include "cpu/monitor.h"
+#include "os/input/input_list.h"
 
 #include <map>
 #include <unordered_set>

@@ -3,6 +3,7 @@
 #include "analysis/runtime_code.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "loader/function_starts.h"
 #include "loader/text_file.h"
 
 namespace clew {
@@ -47,6 +48,16 @@ Ranges file_named(std::span<const Module> modules, std::string_view name) {
   return ranges;
 }
 
+/// Up to the next function.
+AddressRange unnamed_function(const Module& module, uint64_t address) {
+  const std::vector<uint64_t> starts = function_starts(*module.image);
+  const auto start = std::ranges::find(starts, address - module.bias);
+  const Segment* segment = module.image->segment_at(address - module.bias);
+  if (start == starts.end() || !segment)
+    throw UserError("no function is known to start there; give a range, as in 0x1139-0x11a4");
+  return {address, (start + 1 == starts.end() ? segment->address + segment->memory_size : start[1]) - *start};
+}
+
 /// With the parts and copies that a compiler has made of it, such as f.cold and f.isra.0.
 Ranges function_named(const Places& places, std::span<const Module> modules, std::string_view name) {
   Ranges ranges;
@@ -63,10 +74,12 @@ Ranges function_named(const Places& places, std::span<const Module> modules, std
         std::ranges::find_if(modules, [&](const Module& one) { return one.holds(code.address); });
     if (code.is_resolver) throw UserError("it is chosen as the program starts; name the version that runs");
     if (code.is_inside) throw UserError("it is not the start of a function");
-    const std::optional<Symbol> symbol =
-        module == modules.end() ? std::nullopt : module->image->symbol_at(code.address - module->bias);
-    if (!symbol || symbol->size == 0)
-      throw UserError("no symbol says where it ends; give its range, as in 0x1139-0x11a4");
+    if (module == modules.end()) throw UserError("it is in no module");
+    const std::optional<Symbol> symbol = module->image->symbol_at(code.address - module->bias);
+    if (!symbol || symbol->size == 0) {
+      ranges.push_back(unnamed_function(*module, code.address));
+      continue;
+    }
     ranges.push_back({module->bias + symbol->address, symbol->size});
     add_parts(*module, symbol->name);
   }

@@ -87,11 +87,13 @@ void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
   options.closed_lanes |= ~(1U << static_cast<unsigned>(LaneKind::Merging));
   setup.make_monitor = [this, first = std::move(setup.make_monitor)](Machine& machine) {
     std::vector<std::unique_ptr<Monitor>> all;
+    // An access counts before a check can end the path for it.
+    all.push_back(make_touch_watch(setting_, machine));
     all.push_back(first ? first(machine) : nullptr);
     all.push_back(policy_.make_monitor(machine));
     all.push_back(boundary_.make_monitor(machine));
-    for (const auto make : {make_edge_forcer, make_touch_watch, make_polling_killer})
-      all.push_back(make(setting_, machine));
+    all.push_back(make_edge_forcer(setting_, machine));
+    all.push_back(make_polling_killer(setting_, machine));
     plugins_.add_monitors(setting_, machine, all);
     return joined(machine, std::move(all));
   };

@@ -30,6 +30,13 @@ public:
     if (!setting_.unit.holds(block.address) || !setting_.rig.staging.since_start(machine_.state()) ||
         machine_.state().process().is_foreign)
       return nullptr;
+    // A loop that was forced past its end may have no other.
+    constexpr uint64_t longest_run = 20'000'000;
+    if (const auto forced = injections_of(machine_.state());
+        !forced.empty() && machine_.state().instructions - forced.back()->instructions > longest_run) {
+      report_gap(machine_, "a path was ended that ran on long after an injection");
+      machine_.end({Ending::Kind::Avoided, {}, "it runs on after an injection"});
+    }
     for (unsigned place = 0, start = 0; place < block.code.size(); ++place) {
       const ir::Instruction& at = block.code[place];
       if (at.code == ir::Code::Mark) start = at.detail;
