@@ -37,7 +37,7 @@ public:
 };
 
 /// The compass outlives the lanes.
-std::unique_ptr<Lane> make_merging_lane(const Compass& compass, Analysis& analysis);
+std::unique_ptr<Lane> make_merging_lane(const Compass& compass, Analysis* told = nullptr);
 std::unique_ptr<Lane> make_novelty_lane(const Compass& compass);
 std::unique_ptr<Lane> make_directed_lane(const Compass& compass);
 std::unique_ptr<Lane> make_pruning_lane(Machine& machine);

@@ -19,7 +19,7 @@ class Merging final : public Lane {
 public:
   /// A wary one keeps states apart whose local numbers differ, so that addresses stay concrete and queries
   /// easy. It takes no summary that leaves inputs out.
-  Merging(const Compass& compass, Analysis& analysis, bool is_wary)
+  Merging(const Compass& compass, Analysis* analysis, bool is_wary)
       : compass_(compass), analysis_(analysis), is_wary_(is_wary) {}
 
   std::unique_ptr<State> take() override {
@@ -138,7 +138,7 @@ private:
       // The newcomer's own conditions are fewer than those of a host that stands for many.
       std::unique_ptr<State> both = merged(*entry.state, *host.state, machine.solver());
       if (!both) continue;
-      analysis_.on_merge(machine, *both);
+      if (analysis_) analysis_->on_merge(machine, *both);
       place->second.second = both.get();
       host.state = std::move(both);
       has_merged_ = true;
@@ -149,7 +149,7 @@ private:
   }
 
   const Compass& compass_;
-  Analysis& analysis_;
+  Analysis* analysis_; ///< that is told of merges, if any
   bool is_wary_;
   std::map<Rank, Entry> queue_;
   std::unordered_multimap<uint64_t, std::pair<Rank, const State*>> meetings_;
@@ -161,8 +161,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Lane> make_merging_lane(const Compass& compass, Analysis& analysis) {
-  return std::make_unique<Merging>(compass, analysis, false);
+std::unique_ptr<Lane> make_merging_lane(const Compass& compass, Analysis* told) {
+  return std::make_unique<Merging>(compass, told, false);
 }
 
 } // namespace clew

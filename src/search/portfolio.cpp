@@ -81,7 +81,7 @@ void Portfolio::open(States origins) {
 }
 
 void Portfolio::open_lanes() {
-  if (owns(LaneKind::Merging)) open_from_start(make_merging_lane(compass_, analysis_), head_start);
+  if (owns(LaneKind::Merging)) open_from_start(make_merging_lane(compass_, &analysis_), head_start);
   if (owns(LaneKind::NewValues)) open_from_start(make_novelty_lane(compass_), 2 * head_start);
   if (owns(LaneKind::Pruning) && options_.lanes_prove)
     open_from_start(make_pruning_lane(machine_), 3 * head_start);

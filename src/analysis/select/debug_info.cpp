@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <dwarf.h>
+#include <utility>
 
 namespace clew {
 namespace {
