@@ -18,9 +18,15 @@ std::vector<ir::Code> wanted_codes(const Plugin& plugin) {
   return codes;
 }
 
-/// Whether the state is a fork that starts afresh what it has already begun.
-bool is_restart(const State& state) {
-  return state.last_fork.address == state.thread().pc && state.last_fork.instructions == state.instructions;
+/// The component of a fork that starts afresh an instruction which has had its events.
+struct Restart {
+  uint64_t pc = 0, instructions = 0;
+  auto fields() { return std::tie(pc, instructions); }
+};
+
+bool is_restart(const State& state, uint64_t pc, uint64_t instructions) {
+  const Restart* restart = state.components.find<Restart>();
+  return restart && restart->pc == pc && restart->instructions == instructions;
 }
 
 /// A hook runs again after a fork in a later one.
@@ -66,9 +72,10 @@ public:
   }
 
   const uint8_t* on_block(const ir::Block& block, Arrival /*arrival*/) override {
+    is_inside_ = true;
     if (!sees(block.address)) return nullptr;
     block_ = &block;
-    repeats_ = is_restart(machine_.state());
+    repeats_ = is_restart(machine_.state(), block.address, machine_.state().instructions);
     if (plugin_.block && !repeats_)
       tell("block", block.address, Freedom::Control,
            [&](Path& path) { plugin_.block(path, block.bytes.size()); });
@@ -81,11 +88,18 @@ public:
       return tell("access", machine_.pc(), Freedom::None, [&](MachinePath& path) {
         plugin_.access(path, {path.sample(operands.value(at.a)), at.width / 8U, at.code == ir::Code::Store});
       });
-    if (!std::exchange(repeats_, false))
-      tell("instruction", block_->address + at.detail, Freedom::None, plugin_.instruction);
+    if (std::exchange(repeats_, false)) return;
+    // Before a Mark, the state still counts the last instruction as running.
+    ++machine_.state().instructions;
+    tell("instruction", block_->address + at.detail, Freedom::None, plugin_.instruction);
+    --machine_.state().instructions;
   }
 
+  void after_host() override { is_inside_ = false; }
+  void on_fault(MemoryFault /*fault*/) override { is_inside_ = false; }
+
   void on_departure(const Departure& departure) override {
+    is_inside_ = false;
     if (plugin_.call && departure.jump == ir::Jump::Call && sees(departure.instruction))
       tell("call", departure.instruction, Freedom::Values,
            [&](MachinePath& path) { plugin_.call(path, path.sample(departure.target)); });
@@ -94,10 +108,9 @@ public:
   void on_system_call() override {
     const System* system = setting_.rig.engine.platform->system();
     const State& state = machine_.state();
-    const bool is_again = state.last_fork.address != 0 &&
-                          state.instructions - state.last_fork.instructions == 1 &&
-                          machine_.arrival().from == state.last_fork.address;
-    if (!plugin_.system_call || !system || is_again) return;
+    is_inside_ = true;
+    if (!plugin_.system_call || !system || is_restart(state, machine_.arrival().from, state.instructions - 1))
+      return;
     tell("system_call", machine_.arrival().from, Freedom::Values, [&](MachinePath& path) {
       const SystemCallConvention& convention = machine_.arch().system_calls;
       const uint64_t number = path.sample(machine_.registers().get(convention.number)).value;
@@ -112,7 +125,9 @@ public:
     });
   }
 
-  void on_fork(const Decision& /*decision*/, State& other) override {
+  void on_fork(const Decision& decision, State& other) override {
+    if (is_inside_ && !decision.jump)
+      other.components.edit<Restart>() = {other.thread().pc, other.instructions};
     if (!plugin_.fork || other.unchecked.is(0)) return;
     tell("fork", other.thread().pc, Freedom::None,
          [&](Path& path) { plugin_.fork(path, slot_of(other, number_)); });
@@ -133,7 +148,8 @@ private:
   const Plugin& plugin_;
   Marks marks_;
   const ir::Block* block_ = nullptr;
-  bool repeats_ = false; ///< whether the next instruction has had its event
+  bool is_inside_ = false; ///< an instruction, as opposed to a hook
+  bool repeats_ = false;   ///< whether the next instruction has had its event
 };
 
 void PluginHost::hook_places(const Setting& setting) {

@@ -111,8 +111,12 @@ CodeRegion CodeRegion::own(std::span<const Module> modules) {
   CodeRegion region;
   for (const Module& module : modules)
     if (!is_runtime(module)) region.ranges_.push_back(extent_of(module));
-  if (const auto linked = modules.size() == 1 ? linked_library(modules[0]) : std::nullopt)
-    region.ranges_[0].size = linked->start - region.ranges_[0].start;
+  const bool may_hold_library = modules.size() == 1 || modules[0].image->pe() != nullptr;
+  if (const auto linked = may_hold_library ? linked_library(modules[0]) : std::nullopt) {
+    const AddressRange whole = region.ranges_[0];
+    region.ranges_[0].size = linked->start - whole.start;
+    region.ranges_.push_back({linked->end(), whole.end() - linked->end()});
+  }
   region.join_neighbours();
   return region;
 }

@@ -12,10 +12,10 @@
 namespace clew {
 namespace {
 
-bool selects_paths(const Selection& selection) {
-  return !selection.units.empty() || selection.consistency != Consistency::ScSe ||
-         !selection.touched.empty() || !selection.influences.empty() || !selection.fork_limits.empty() ||
-         selection.polling_rounds != 0;
+/// Whether it does anything to paths besides confining forks.
+bool changes_paths(const Selection& selection) {
+  return selection.consistency != Consistency::ScSe || !selection.touched.empty() ||
+         !selection.influences.empty() || !selection.fork_limits.empty() || selection.polling_rounds != 0;
 }
 
 } // namespace
@@ -55,7 +55,9 @@ Launch as_model_has_it(Launch launch, const Selection& selection) {
   return launch;
 }
 
-bool is_plain(const Selection& selection) { return !selects_paths(selection) && selection.plugins.empty(); }
+bool is_plain(const Selection& selection) {
+  return selection.units.empty() && !changes_paths(selection) && selection.plugins.empty();
+}
 
 Selecting::Selecting(const Selection& selection, const Launch& launch, Rig& rig, PluginHost& plugins,
                      bool widens)
@@ -82,9 +84,11 @@ void Selecting::on_new_code(Machine& machine, Arrival /*arrival*/) {
 
 void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
   if (is_plain(setting_.selection)) return;
+  options.merges = options.merges && !policy_.is_active() && !changes_paths(setting_.selection) &&
+                   plugins_.allow_merging();
   // A lane follows paths a second time, which a plugin would count twice.
-  options.merges = options.merges && !selects_paths(setting_.selection) && plugins_.allow_merging();
-  options.closed_lanes |= ~(1U << static_cast<unsigned>(LaneKind::Merging));
+  if (!setting_.selection.plugins.empty())
+    options.closed_lanes |= ~(1U << static_cast<unsigned>(LaneKind::Merging));
   setup.make_monitor = [this, first = std::move(setup.make_monitor)](Machine& machine) {
     std::vector<std::unique_ptr<Monitor>> all;
     // An access counts before a check can end the path for it.
