@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "bindings/errors.h"
 
+#include <memory>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 

@@ -22,6 +22,7 @@ std::vector<ir::Code> wanted_codes(const Plugin& plugin) {
 struct Restart {
   uint64_t pc = 0, instructions = 0;
   auto fields() { return std::tie(pc, instructions); }
+  bool merge(const Restart& /*other*/, Value /*guard*/) { return true; }
 };
 
 bool is_restart(const State& state, uint64_t pc, uint64_t instructions) {

@@ -206,7 +206,7 @@ private:
     constexpr size_t remembered = 8;
     uint64_t signature = mix(rounds.memory, rounds.last_block);
     const Registers& registers = machine_.registers();
-    for (Slot slot = 0; slot < machine_.arch().slots.size(); ++slot)
+    for (size_t slot = 0; slot < machine_.arch().slots.size(); ++slot)
       if (const Value value = registers.get(slot);
           value.is_concrete() && !machine_.arch().flags.contains(slot))
         signature = mix(signature, value.number());
