@@ -29,10 +29,7 @@ uint64_t Worker::effort() const { return work_done() + 20 * machine_.solver_stat
 
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
   if (state->unchecked.is(0)) return;
-  if (state->components.find<Spare>()) {
-    state->pack(templates_);
-    return reserve_.add(std::move(state));
-  }
+  if (state->components.find<Spare>()) return reserve_.add(std::move(state));
   added_.push_back(state.get());
   strategy_->add(std::move(state), has_run);
   ++waiting_;

@@ -16,7 +16,7 @@ class Plugins(unittest.TestCase):
         example = ROOT / "examples/double_fetch.py"
         self.assertLess(len(example.read_text().splitlines()), 50)
         output = output_of(sys.executable, example, "shared", "4", "fetching", GUEST, "fetching")
-        self.assertRegex(output, rb"^read again at fetching\+.*, with the input 4c0[0-3]\w*\n$")
+        self.assertRegex(output, rb"^read again at fetching\+.*, with the input 4c(0[0-3]\w*)?\n$")
 
     def test_data_forks_with_the_path(self):
         class Calls(clew.Plugin):

@@ -25,7 +25,8 @@ public:
       : info_(*module.image), module_(module), pc_(pc), machine_(machine) {}
 
   Object evaluate(std::string_view text) {
-    if (text.starts_with('*')) return target_of(evaluate(text.substr(1)));
+    const size_t stars = std::min(text.find_first_not_of('*'), text.size());
+    text.remove_prefix(stars);
     Object object = variable(take_name(text));
     while (!text.empty()) {
       const size_t close = text.find(']');
@@ -42,6 +43,7 @@ public:
         throw UserError("only *, ., -> and [NUMBER] can go with a name");
       }
     }
+    for (size_t i = 0; i < stars; ++i) object = target_of(object);
     if (object.held)
       throw UserError("it has no place in memory there; start at a later line, or name what it points to");
     return object;
@@ -61,11 +63,14 @@ private:
     // DWARF has the general registers in the order of their slots, but for the first eight of x86-64.
     constexpr std::array<Slot, 8> amd64 = {0, 2, 1, 3, 6, 7, 5, 4};
     const Arch& arch = machine_->arch();
-    const bool has_sixteen = arch.id == ArchId::Amd64 || arch.id == ArchId::S390x;
+    const bool has_sixteen = arch.id == ArchId::Amd64 || arch.id == ArchId::S390x || arch.id == ArchId::Arm;
     if (number >= (arch.id == ArchId::X86 ? 8 : has_sixteen ? 16 : 32))
       throw UserError("it is not in a general register");
-    return machine_->concretize(machine_->registers().get(
-        arch.id == ArchId::Amd64 && number < amd64.size() ? amd64[number] : static_cast<Slot>(number)));
+    const auto first = std::ranges::find_if(arch.slots, [](const SlotInfo& slot) {
+      return slot.name == "r0" || slot.name == "x0" || slot.name == "eax" || slot.name == "rax";
+    });
+    if (arch.id == ArchId::Amd64 && number < amd64.size()) number = amd64[number];
+    return machine_->concretize(machine_->registers().get(first - arch.slots.begin() + number));
   }
 
   uint64_t frame_base(Dwarf_Die function) {
