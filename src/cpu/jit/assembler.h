@@ -35,6 +35,7 @@ struct ExitPoint {
   Kind kind;
   ir::Jump jump = ir::Jump::Plain;
   uint16_t refund = 0; ///< guest instructions that were charged but have not run
+  uint16_t taped = 0;  ///< with a refund, the words that the block has taken on the tape
   uint64_t pc = 0;
   uint64_t instruction = 0;
   Translation* translation = nullptr;
@@ -52,6 +53,7 @@ struct Data {
   };
   static constexpr size_t target_count = 1 << 13;
   static constexpr uint64_t longest_taped_run = 1 << 16; ///< in instructions
+  static constexpr uint64_t most_records = 1 << 13;      ///< in words; they stay in the host's cache
 
   Target targets[target_count]; ///< of indirect jumps, by the low bits of their address
   uint64_t spills[2 * ir::max_instructions];

@@ -1,5 +1,6 @@
 #include "cpu/jit/block_compiler.h"
 
+#include "cpu/access_tape.h"
 #include "cpu/jit/operations.h"
 
 #include <algorithm>
@@ -15,7 +16,8 @@ public:
   BlockCompiler(Assembler& code, const Plan& plan, Translation& translation, const Tlb& tlb,
                 std::vector<ExitPoint>& exits)
       : code_(code), plan_(plan), block_(plan.block), translation_(translation), tlb_(tlb), exits_(exits),
-        values_(code, plan), operations_(code, plan, values_), instruction_(block_.address) {}
+        values_(code, plan), operations_(code, plan, values_), instruction_(block_.address),
+        taped_(plan.tapes_accesses ? AccessTape::words_of(block_, block_.guest_instructions) : 1) {}
 
   CompiledBlock compile(bool guards_slots, std::optional<uint32_t> piece);
 
@@ -33,6 +35,7 @@ private:
   ExitPoint retreat_point() const {
     return {.kind = Kind::Retreat,
             .refund = static_cast<uint16_t>(block_.guest_instructions - finished_),
+            .taped = taped_,
             .pc = instruction_,
             .translation = &translation_};
   }
@@ -44,6 +47,12 @@ private:
   void charge_budget(std::optional<uint32_t> piece);
   void guard_slots(const SlotSet& slots, const ExitPoint& exit);
   Xbyak::RegExp look_up_page(unsigned group);
+  /// Where the block's access of that number lies on the tape.
+  Xbyak::Address taped_address(unsigned number) const {
+    return code_.qword[budget_register.cvt32() - sizeof(uint32_t) * (taped_ - 1 - 2 * number)];
+  }
+  void tape_access(unsigned place);
+  void tape_no_accesses(unsigned place);
   void access(unsigned place);
   void exit(unsigned condition, ir::Ref target, ir::Jump jump);
   void emit_stubs();
@@ -57,6 +66,8 @@ private:
   Values values_;
   Operations operations_;
   uint64_t instruction_;
+  uint16_t taped_;        ///< the words of its record
+  unsigned accesses_ = 0; ///< that have been taped
   unsigned finished_ = 0; ///< guest instructions before the current one
   std::vector<Stub> stubs_;
   CompiledBlock compiled_{};
@@ -87,12 +98,36 @@ void BlockCompiler::check_assumptions() {
 void BlockCompiler::charge_budget(std::optional<uint32_t> piece) {
   if (piece) {
     code_.mov(code_.dword[budget_register.cvt32()], *piece);
-    code_.mov(rax, sizeof *piece - (uint64_t{block_.guest_instructions} << 32));
+    code_.mov(rax, taped_ * sizeof *piece - (uint64_t{block_.guest_instructions} << 32));
     code_.add(budget_register, rax);
   } else {
     code_.sub(budget_register, block_.guest_instructions);
   }
-  leave_if(negative, {.kind = Kind::Direct, .refund = block_.guest_instructions, .pc = block_.address});
+  const ExitPoint spent{
+      .kind = Kind::Direct, .refund = block_.guest_instructions, .taped = taped_, .pc = block_.address};
+  leave_if(negative, spent);
+  if (taped_ == 1) return;
+  // The first block of a run always fits.
+  code_.cmp(budget_register.cvt32(),
+            reinterpret_cast<uintptr_t>(code_.data.pieces + Data::most_records + taped_));
+  leave_if(below_or_equal ^ 1, spent);
+}
+
+void BlockCompiler::tape_access(unsigned place) {
+  const Plan::Step& step = plan_.steps[place];
+  const Plan::Group& group = plan_.groups[step.group];
+  if (group.base)
+    code_.lea(rax, code_.ptr[values_.clean(*group.base, rdx) + step.offset]);
+  else
+    code_.mov(rax, group.page + step.offset);
+  code_.mov(taped_address(accesses_++), rax);
+}
+
+/// The block may be left at `place`, before its other accesses.
+void BlockCompiler::tape_no_accesses(unsigned place) {
+  if (block_.code[place].jump() > ir::Jump::Breakpoint) return;
+  for (unsigned number = accesses_; number < taped_ / 2U; ++number)
+    code_.mov(taped_address(number), AccessTape::no_address);
 }
 
 /// Returns the host's address of the group's base.
@@ -148,6 +183,7 @@ Xbyak::RegExp BlockCompiler::look_up_page(unsigned number) {
 void BlockCompiler::access(unsigned place) {
   const ir::Instruction& at = block_.code[place];
   const Plan::Step& step = plan_.steps[place];
+  if (plan_.tapes_accesses) tape_access(place);
   const Xbyak::RegExp base =
       plan_.leads_group(place) ? look_up_page(step.group) : values_.host_address(step.group, rax);
   const Xbyak::Address address = Xbyak::AddressFrame(at.width)[base + step.offset];
@@ -220,7 +256,10 @@ CompiledBlock BlockCompiler::compile(bool guards_slots, std::optional<uint32_t> 
       finished_ += at.detail != 0;
       instruction_ = block_.address + at.detail;
       break;
-    case Code::ExitIf: exit(operations_.test(at.a), at.b, at.jump()); break;
+    case Code::ExitIf:
+      tape_no_accesses(place);
+      exit(operations_.test(at.a), at.b, at.jump());
+      break;
     case Code::Exit: exit(always, at.a, at.jump()); break;
     default: operations_.emit(place);
     }

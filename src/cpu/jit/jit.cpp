@@ -1,8 +1,8 @@
 // The back end for x86-64 hosts: it owns the generated code, links its blocks and serves its misses.
 #include "cpu/jit/jit.h"
 
+#include "cpu/access_tape.h"
 #include "cpu/jit/block_compiler.h"
-#include "cpu/tape.h"
 
 #include <algorithm>
 #include <sys/mman.h>
@@ -67,6 +67,7 @@ private:
   Tlb& tlb_;
   uint64_t memory_limit_;
   Tape* tape_;
+  AccessTape* access_tape_ = dynamic_cast<AccessTape*>(tape_);
   Region code_region_, data_region_;
   Data& data_;
   Assembler code_;
@@ -111,7 +112,8 @@ CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
   constexpr unsigned lookahead = 3;
   const bool flags_die =
       block.writes.intersects(code_.arch.flags) && flags_die_after(block, registers, lookahead);
-  const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits);
+  const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits,
+                  access_tape_ != nullptr);
   const auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
   CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, piece, exits_);
   for (const auto [target, jump] : compiled.links) {
@@ -170,9 +172,14 @@ void HostJit::unload_tape(const ExitPoint& exit) {
       (static_cast<uint32_t>(data_.budget) - reinterpret_cast<uintptr_t>(data_.pieces)) / sizeof(uint32_t);
   data_.budget >>= 32;
   // The last block has not run to its end if there is a refund.
-  tape_->take({data_.pieces, count - (exit.refund != 0)});
-  if (const Translation* retreated = exit.translation)
-    tape_->add(*retreated->block, retreated->block->guest_instructions - exit.refund);
+  size_t taken = count - exit.taped;
+  if (const ir::Block* block = exit.translation ? exit.translation->block : nullptr;
+      block && block->guest_instructions > exit.refund) {
+    const unsigned instructions = block->guest_instructions - exit.refund;
+    data_.pieces[taken] = tape_->piece_of(*block, instructions);
+    taken += access_tape_ ? AccessTape::words_of(*block, instructions) : 1;
+  }
+  access_tape_ ? access_tape_->take_records({data_.pieces, taken}) : tape_->take({data_.pieces, taken});
 }
 
 Jit::Outcome HostJit::run(Site& site, Translation& translation, Registers& registers, AddressSpace& memory,

@@ -1,6 +1,7 @@
 #include "cpu/jit/plan.h"
 
 #include "base/bits.h"
+#include "cpu/access_tape.h"
 #include "memory/page.h"
 
 #include <algorithm>
@@ -13,14 +14,12 @@ using ir::Code;
 /// A wider group would more often lie in two pages.
 constexpr int32_t widest_group = 256;
 
-bool is_access(const ir::Instruction& instruction) {
-  return instruction.code == Code::Load || instruction.code == Code::Store;
-}
+constexpr auto is_access = AccessTape::is_access;
 
 } // namespace
 
-Plan::Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses)
-    : block(planned), steps(planned.code.size()) {
+Plan::Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses, bool tapes)
+    : block(planned), tapes_accesses(tapes), steps(planned.code.size()) {
   for (unsigned place = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
     const bool is_alias = at.code == Code::Decide || (at.code == Code::Extract && at.detail == 0) ||
@@ -67,7 +66,8 @@ void Plan::use(ir::Ref ref, unsigned place) {
 void Plan::use_operands(unsigned place) {
   const ir::Instruction& at = block.code[place];
   if (is_access(at)) {
-    if (const std::optional<ir::Ref> base = groups[steps[place].group].base; base && leads_group(place))
+    if (const std::optional<ir::Ref> base = groups[steps[place].group].base;
+        base && (leads_group(place) || tapes_accesses))
       use(*base, place);
   } else if ((at.code == Code::ExitIf || at.code == Code::Ite) && is_comparison(at.a)) {
     use(block.code[at.a].a, place);

@@ -32,7 +32,7 @@ struct Plan {
     std::vector<ir::Ref> members;
   };
 
-  Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses);
+  Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses, bool tapes);
 
   ValueId host_address_of(unsigned group) const { return block.code.size() + group; }
   bool leads_group(unsigned place) const { return groups[steps[place].group].members[0] == place; }
@@ -44,6 +44,7 @@ struct Plan {
   }
 
   const ir::Block& block;
+  bool tapes_accesses; ///< whether each address is written to an `AccessTape`
   std::vector<Step> steps;
   std::vector<Group> groups;
 

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "analysis/profile/pieces.h"
+#include "analysis/profile/region.h"
+#include "cpu/access_tape.h"
+#include "cpu/monitor.h"
+
+namespace clew::profiling {
+
+class Ledger;
+
+/// Keeps the `Account` of each state that one machine runs.
+class Meter final : public Monitor, public AccessTape {
+public:
+  struct Setup {
+    const Region& region;
+    const Hardware& hardware;
+    bool keeps_footprint = false;
+    Ledger* ledger = nullptr; ///< for a machine that runs one path
+    /// Whether a symbolic address forks for each line. Otherwise it counts as the model has it.
+    bool splits_addresses = false;
+    /// Such an address could also have been in another line, or even another page.
+    std::function<void(Machine&, bool spans_pages)> on_inexact;
+    /// An instruction that counts is about to use a symbolic value so.
+    std::function<void(Machine&, Leak::Kind, Value)> on_symbolic;
+    /// The machine has entered a state.
+    std::function<void(Machine&)> on_turn;
+  };
+  Meter(Machine& machine, Setup setup);
+
+  /// Tells the ledger how often each piece has run.
+  void close_ledger();
+
+  const uint8_t* on_block(const ir::Block& block, Arrival arrival) override;
+  void on_marked(unsigned place, const Interpreter& operands) override;
+  bool may_compile(const ir::Block& /*block*/) override { return true; }
+  void on_departure(const Departure& departure) override;
+  void on_host_write(Value /*address*/, Value /*size*/) override {}
+  void after_host() override;
+  void on_fault(MemoryFault /*fault*/) override { after_host(); }
+
+  void take(std::span<const uint32_t> pieces) override;
+  void take_records(std::span<const uint32_t> words) override;
+  void on_enter(Machine& machine) override;
+
+private:
+  /// All that the loop over records needs of a piece whose code is in the cache.
+  struct Summary {
+    uint64_t runs = 0;
+    uint64_t fetched_at = 0; ///< if this is `fetch_changes_`, to fetch it changes nothing
+    uint64_t counts;         ///< instructions, reads and writes, in `count_bits` each
+    uint32_t first_access;   ///< in `accesses_`
+    uint16_t accesses, words;
+  };
+  static constexpr unsigned count_bits = 21;
+
+  void define(uint64_t address, const ir::Block* block, unsigned instructions) override;
+  void forget_contents();
+  uint64_t settle(Value address, unsigned size);
+  void charge(State& state, std::span<const uint32_t> words);
+  void charge_records(Account& account, std::span<const uint32_t> words);
+  void charge_in_order(Account& account, const uint32_t* record);
+  void refer(Account& account, uint32_t piece, Reference reference, uint64_t address);
+
+  Machine& machine_;
+  Setup setup_;
+  Caches caches_;
+  std::vector<Piece> pieces_;
+  std::vector<Summary> summaries_;
+  std::vector<Reference> accesses_;
+  uint64_t fetch_changes_ = 1;
+  std::unordered_map<const ir::Block*, std::vector<uint8_t>> marks_;
+
+  // Of the block that is being interpreted:
+  const ir::Block* block_ = nullptr;
+  std::vector<uint32_t> record_;
+  size_t recorded_ = 0; ///< words
+  uint64_t instructions_before_ = 0;
+  size_t forks_before_ = 0;
+  std::optional<uint64_t> system_call_; ///< that is being made, and has counted
+};
+
+} // namespace clew::profiling

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "analysis/profile/region.h"
+#include "os/input/input_list.h"
+
+namespace clew::profiling {
+
+/// Looks for instructions at which two inputs part that agree in all that is public. Where an instruction
+/// uses a term, it asks for a twin of the path: the same conditions on a second copy of the secrets, under
+/// which the term has another value. Any worker may call it.
+class SecretWatch {
+public:
+  /// Throws `UserError` for a key that is no symbolic input's. Without keys, every input is secret.
+  SecretWatch(Rig& rig, const Launch& launch, const std::vector<std::string>& keys);
+
+  void on_symbolic(Machine& machine, Leak::Kind kind, Value used);
+  /// Of a path that has counted.
+  void on_end(Machine& machine, Footprint footprint);
+
+  /// What would hold if every path had been followed. The leaks have not been replayed.
+  Secrecy result() const;
+
+private:
+  class Twin;
+
+  Rig& rig_;
+  std::vector<InputId> secrets_;
+  std::vector<std::string> keys_;
+  std::mutex mutex_;
+  std::map<std::pair<uint64_t, Leak::Kind>, Leak> leaks_;
+  std::array<std::string, 2> undecided_; ///< by kind: a place where the solver gave up
+  std::optional<Footprint> footprint_;
+  std::array<bool, 2> differs_{};         ///< by kind: whether the footprints of paths do
+  std::atomic<bool> has_narrowed_{false}; ///< whether any path's conditions say something of a secret
+};
+
+} // namespace clew::profiling
