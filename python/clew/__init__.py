@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from clew.commands import compare as compare
     from clew.commands import explain as explain
     from clew.commands import explore as explore
+    from clew.commands import profile as profile
     from clew.commands import replay as replay
     from clew.commands import run as run
     from clew.commands import solve as solve
@@ -71,7 +72,7 @@ _HOMES = {
     "Error": "_native",
     "__version__": "_native",
     **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
-    **dict.fromkeys(("compare", "stability", "trace"), "commands"),
+    **dict.fromkeys(("compare", "profile", "stability", "trace"), "commands"),
     **dict.fromkeys(("Project", "load_shellcode"), "project"),
     **dict.fromkeys(("Contract", "Path", "Plugin", "Sample"), "plugins"),
     "SimState": "sim_state",

@@ -132,6 +132,27 @@ class StabilityOptions(LaunchOptions, total=False):
     html: Text
     allow_incomplete: bool
 
+class ProfileOptions(LaunchOptions, total=False):
+    file: _Pairs
+    connection: int
+    datagram: int | Sequence[int]
+    symbolic_region: _Pairs
+    shape: str
+    prefix: Text
+    suffix: Text
+    alphabet: _Texts
+    function: _Place
+    calls: int
+    end: _Places
+    metric: str
+    secret: str | Sequence[str]
+    cache: _Pairs
+    tlb: str
+    page_size: int | str
+    html: Text
+    callgrind: Text
+    allow_incomplete: bool
+
 class CompareOptions(CommonOptions, total=False):
     start: int | str
     end: int | str

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clew import _native
 from clew.plugins import Contract, Plugin, events_of
+from clew.profile_results import Profile
 from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
 from clew.trace_results import Stability, Trace
 
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
         CompareOptions,
         ExploreOptions,
         LaunchOptions,
+        ProfileOptions,
         SolveOptions,
         StabilityOptions,
         Text,
@@ -184,6 +186,18 @@ def stability(
 ) -> Stability:
     """Runs a program or its `function` several times on one input, and explains where the runs part."""
     return Stability.of(*_perform("stability", program, args, options, stdin))
+
+
+def profile(
+    program: Text, args: Sequence[Text] = (), *, stdin: bytes | int = b"", **options: Unpack[ProfileOptions]
+) -> Profile:
+    """Finds the best and worst costs over all symbolic inputs, or measures one run if there are none.
+
+    `stdin` is the bytes of standard input, or the bound of a symbolic one. An argument "@sym:N" is symbolic.
+    """
+    if isinstance(stdin, int):
+        return Profile.of(*_perform("profile", program, args, {**options, "stdin": stdin}))
+    return Profile.of(*_perform("profile", program, args, options, stdin))
 
 
 def compare(first: Text, *others: Text, **options: Unpack[CompareOptions]) -> Stability:

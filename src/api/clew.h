@@ -1,6 +1,6 @@
-// Clew's C++ interface: `solve`, `explore`, `replay`, `explain`, `trace`, `stability`, `compare_traces` and
-// `run_program`, with what saves and shows their results. They throw `UserError` for a bad option or file.
-// See docs/library.md.
+// Clew's C++ interface: `solve`, `explore`, `replay`, `explain`, `trace`, `stability`, `profile`,
+// `compare_traces` and `run_program`, with what saves and shows their results. They throw `UserError` for a
+// bad option or file. See docs/library.md.
 #pragma once
 
 #include "analysis/explain/explain.h"
@@ -10,6 +10,7 @@
 #include "api/spellings.h"
 #include "base/error.h"
 #include "report/exploration.h"
+#include "report/profile.h"
 #include "report/saved_result.h"
 #include "report/stability.h"
 #include "report/text.h"

@@ -141,6 +141,24 @@ Report stability_report(const Invocation& invocation, const Stability& result, c
           to_json(result), to_text(result)};
 }
 
+Report profile_command(const Invocation& invocation, StopFlag& stop) {
+  ProfileOptions wanted = invocation.profiling;
+  wanted.shapes = invocation.goals.shapes;
+  wanted.with_details = !invocation.page.empty() || !invocation.callgrind.empty();
+  const Profile result = profile(invocation.launch, wanted, invocation.options, stop);
+  if (!invocation.page.empty()) write_file(invocation.page, to_html(result, invocation.launch.program));
+  if (!invocation.callgrind.empty())
+    write_file(invocation.callgrind, to_callgrind(result, invocation.launch.program));
+  const Secrecy* const asked = wanted.secrets.empty() ? nullptr : &*result.secrecy;
+  const bool is_settled = asked ? asked->branches == Secrecy::Verdict::Independent &&
+                                      asked->addresses == Secrecy::Verdict::Independent
+                                : result.is_complete();
+  return {asked && !asked->leaks.empty()               ? negative
+          : is_settled || invocation.allows_incomplete ? success
+                                                       : incomplete,
+          to_json(result), to_text(result)};
+}
+
 } // namespace
 
 Report perform(const Invocation& invocation, StopFlag& stop) {
@@ -152,6 +170,7 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Run: return run_command(invocation, stop);
   case Invocation::Command::Net: return perform_net(invocation.net_words, stop);
   case Invocation::Command::Trace: return trace_command(invocation, stop);
+  case Invocation::Command::Profile: return profile_command(invocation, stop);
   case Invocation::Command::Stability:
     return stability_report(invocation,
                             stability(invocation.launch, invocation.stabilising, invocation.options, stop),

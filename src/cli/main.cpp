@@ -87,9 +87,12 @@ int perform_and_print(Invocation& invocation, bool json) {
   if (invocation.command == Command::Trace) connect_trace(invocation, json);
   if (invocation.command == Command::Stability && invocation.stabilising.inputs.empty())
     take_standard_input(invocation.launch);
+  if (invocation.command == Command::Profile && !invocation.launch.has_symbolic_input())
+    take_standard_input(invocation.launch);
   if (!invocation.launch.pass_through || invocation.command == Command::Trace) stop_on_signals();
   std::optional<ProgressLine> progress;
-  if (invocation.command == Command::Solve || invocation.command == Command::Explore)
+  if (invocation.command == Command::Solve || invocation.command == Command::Explore ||
+      invocation.command == Command::Profile)
     progress.emplace(invocation.options);
   const Report report = perform(invocation, stop_flag);
   progress.reset();

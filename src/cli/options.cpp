@@ -106,7 +106,6 @@ void add_launch_options(CLI::App& app, Invocation& into) {
 }
 
 void add_shape_options(CLI::App& app, Goals& goals) {
-  app.option_defaults()->group("Answers");
   const auto shape = [&goals]() -> InputShape& {
     return (goals.shapes.empty() ? goals.shapes.emplace_back() : goals.shapes.back()).shape;
   };
@@ -121,6 +120,11 @@ void add_shape_options(CLI::App& app, Goals& goals) {
   add_repeatable(app, "--shape", "INPUT",
                  "Those three now mean only this input: stdin, arg1, env:NAME, file:PATH, param1, ...",
                  [&](const std::string& input) { goals.shapes.push_back({input}); });
+}
+
+void add_answer_options(CLI::App& app, Goals& goals) {
+  app.option_defaults()->group("Answers");
+  add_shape_options(app, goals);
   add_repeatable(app, "--answers", "N", "Find up to N different answers", [&](const std::string& text) {
     goals.answers = parse_number(text, "--answers", 1U, 10'000U);
   });
@@ -138,9 +142,9 @@ void add_inversion_options(CLI::App& app, InversionOptions& options) {
                  [&](const std::string& path) { options.graph_file = path; });
 }
 
-void add_search_options(CLI::App& app, Invocation& into) {
-  app.option_defaults()->group(
-      "Symbolic input (also @sym:N as an argument or a variable's value; default: --stdin 4096)");
+void add_input_options(CLI::App& app, Invocation& into, std::string_view by_default) {
+  app.option_defaults()->group(fmt::format(
+      "Symbolic input (also @sym:N as an argument or a variable's value; default: {})", by_default));
   add_repeatable(app, "--stdin", "N", "Standard input, of up to N bytes",
                  [&](const std::string& text) { into.launch.standard_input.bound = parse_bound(text); });
   add_repeatable(app, "--file", "PATH:N", "A file of up to N bytes",
@@ -153,7 +157,10 @@ void add_search_options(CLI::App& app, Invocation& into) {
   add_repeatable(app, "--symbolic-region", "ADDR+N",
                  "N bytes of memory at an address, a symbol or a %register",
                  [&](const std::string& text) { into.launch.memory.push_back(parse_region(text)); });
+}
 
+void add_search_options(CLI::App& app, Invocation& into) {
+  add_input_options(app, into, "--stdin 4096");
   app.option_defaults()->group("Engine");
   add_repeatable(
       app, "--strategy", "NAME", "fair (default), dfs, bfs or random-path", [&](const std::string& name) {
@@ -297,7 +304,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_goal_options(*solve, invocation.goals);
     add_search_options(*solve, invocation);
     add_selection_options(*solve, invocation.launch, invocation.goals.selection);
-    add_shape_options(*solve, invocation.goals);
+    add_answer_options(*solve, invocation.goals);
     add_inversion_options(*solve, invocation.goals.inversion);
     add_launch_options(*solve, invocation);
     add_common_options(*solve, invocation);
@@ -326,6 +333,14 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_stability_options(*stability, invocation);
     add_launch_options(*stability, invocation);
     add_common_options(*stability, invocation);
+  }
+  if (CLI::App* profile =
+          add_command(Command::Profile, "profile", "Find the best and worst cost over all inputs")) {
+    add_input_options(*profile, invocation, "none");
+    add_shape_options(*profile, invocation.goals);
+    add_profile_options(*profile, invocation);
+    add_launch_options(*profile, invocation);
+    add_common_options(*profile, invocation);
   }
   if (CLI::App* compare =
           add_command(Command::Compare, "compare", "Show where recorded traces or their calls part")) {
@@ -359,15 +374,16 @@ Invocation parse_command_line(std::span<const std::string> words) {
     throw UserError("{}; see clew --help", escaped(error.what()));
   }
   if (invocation.command == Command::Help)
-    throw UserError(
-        "give a command: solve, explore, run, replay, explain, trace, stability, compare, net, cc or "
-        "fuzzball; see clew --help");
+    throw UserError("give a command: solve, explore, run, replay, explain, trace, stability, compare, "
+                    "profile, net, cc or "
+                    "fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");
   if (invocation.command == Command::Compare && separator != words.end())
     throw UserError("compare runs no program, so it takes no arguments after --");
-  const bool is_search = invocation.command == Command::Solve || invocation.command == Command::Explore;
+  const bool is_search = invocation.command == Command::Solve || invocation.command == Command::Explore ||
+                         invocation.command == Command::Profile;
   for (auto rest = words.subspan(separator - words.begin() + (separator != words.end())); !rest.empty();) {
     const size_t taken = invocation.command == Command::Explore ? take_klee_option(rest, invocation) : 0;
     if (taken == 0) invocation.launch.arguments.push_back(is_search ? parse_input(rest[0]) : Input{rest[0]});

@@ -7,7 +7,19 @@
 namespace clew {
 
 struct Invocation {
-  enum class Command : uint8_t { Help, Run, Solve, Explore, Replay, Explain, Trace, Stability, Compare, Net };
+  enum class Command : uint8_t {
+    Help,
+    Run,
+    Solve,
+    Explore,
+    Replay,
+    Explain,
+    Trace,
+    Stability,
+    Compare,
+    Profile,
+    Net
+  };
   Command command = Command::Help;
   std::string help;
   /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
@@ -19,6 +31,8 @@ struct Invocation {
   TraceOptions tracing;
   StabilityOptions stabilising;
   CompareOptions comparing;
+  ProfileOptions profiling;
+  std::string callgrind; ///< a file for the profile
   bool writes_ktests = false;
   bool allows_incomplete = false;
   std::string page; ///< of HTML

@@ -23,6 +23,7 @@ td:not(:last-child) { text-align: right; white-space: nowrap; width: 1%; opacity
 article { border-left: 4px solid var(--bad); padding-left: 1em; margin: 1em 0; } h3 { margin: 0; }
 svg { width: 100%; max-width: 720px; } svg text { fill: currentColor; font-size: 12px; }
 .tree, .tree ul { list-style: none; margin: 0; padding-left: 1.2em; border-left: 1px solid var(--rule); }
+.costs th { text-align: right; vertical-align: bottom; padding: 0 .6em; } .costs td:not(:last-child) { opacity: 1; }
 .sides { table-layout: fixed; } .sides th { text-align: left; padding: .2em .6em; }
 .sides td:not(:last-child) { text-align: left; white-space: pre-wrap; width: 50%; opacity: 1; }
 )";

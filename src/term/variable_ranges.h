@@ -17,6 +17,7 @@ enum class VariableRange : uint8_t {
   UnstableValue,
   InjectedChoice,
   InjectedValue,
+  SecretTwin,
 };
 
 constexpr VariableId first_variable(VariableRange range) { return static_cast<VariableId>(range) << 56; }

@@ -149,6 +149,7 @@ class Commands(unittest.TestCase):
             ("trace", "Trace"),
             ("stability", "Stability"),
             ("compare", "Compare"),
+            ("profile", "Profile"),
         ]:
             self.assertEqual(
                 keywords[f"{kind}Options"], set(clew._native.spellings(command)) - {"help", "json"}

@@ -72,7 +72,8 @@ struct Leak {
 };
 
 struct Secrecy {
-  enum class Verdict : uint8_t { Independent, Dependent, Unknown };
+  /// Addresses go `ViaBranches` if they differ only between paths that a secret has already parted.
+  enum class Verdict : uint8_t { Independent, Dependent, ViaBranches, Unknown };
   std::vector<std::string> secrets;
   Verdict branches = Verdict::Unknown, addresses = Verdict::Unknown;
   std::vector<Leak> leaks;

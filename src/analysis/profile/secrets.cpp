@@ -149,7 +149,9 @@ Secrecy SecretWatch::result() const {
     if (std::ranges::count(secrecy.leaks, kind, &Leak::kind) != 0) return Secrecy::Verdict::Dependent;
     if (const std::string& place = undecided_[static_cast<int>(kind)]; !place.empty())
       secrecy.reasons.push_back(fmt::format("the solver gave up on {} at {}", what, place));
-    else if (leaks_.empty() && has_narrowed_ && differs_[static_cast<int>(kind)])
+    else if (secrecy.branches == Secrecy::Verdict::Dependent && differs_[static_cast<int>(kind)])
+      return Secrecy::Verdict::ViaBranches;
+    else if (has_narrowed_ && differs_[static_cast<int>(kind)])
       secrecy.reasons.push_back(
           fmt::format("{} differ between paths, and code that does not count has looked at a secret, which "
                       "may be the cause; enter the function with --call",

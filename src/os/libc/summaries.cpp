@@ -60,6 +60,7 @@ struct Summaries::Parts {
   std::set<uint64_t> indirect_functions;
   /// Each with whether it was given symbolic text.
   std::set<std::pair<uint64_t, bool>> tried;
+  std::function<bool(Machine&)> declines;
 };
 
 /// After `execve` the same addresses hold other things.
@@ -74,7 +75,7 @@ void Summaries::Parts::hook(const Summary& summary, uint64_t address) {
   const auto [place, is_new] = functions.try_emplace(address, summary, address);
   if (!is_new) return;
   hooks.add({address, [this, &function = place->second](Machine& machine) {
-               if (!is_in_program(machine)) return;
+               if (!is_in_program(machine) || (declines && declines(machine))) return;
                libc::Call call(machine, library, function);
                const libc::Result result = function.summary.run(call);
                if (result) call.finish(*result);
@@ -196,6 +197,8 @@ void Summaries::Parts::on_static_jump(Machine& machine, Arrival arrival) {
 Summaries::Summaries(const System& system, HookTable& hooks, ResolverWatch& resolvers, bool may_write_early)
     : parts_(new Parts{system, hooks, resolvers, {.may_write_early = may_write_early}}) {}
 Summaries::~Summaries() = default;
+
+void Summaries::decline_while(std::function<bool(Machine&)> holds) { parts_->declines = std::move(holds); }
 
 void Summaries::on_new_code(Machine& machine, Arrival arrival) {
   // The dynamic loader maps every library before it runs code of any other module.

@@ -14,6 +14,8 @@ public:
   Summaries(const System& system, HookTable& hooks, ResolverWatch& resolvers, bool may_write_early);
   ~Summaries() override;
 
+  /// While that is true of the machine's state, the real code runs. Before any machine runs.
+  void decline_while(std::function<bool(Machine&)> holds);
   void on_new_code(Machine& machine, Arrival arrival) override;
 
 private:
