@@ -87,7 +87,7 @@ std::vector<Bucket> buckets_of(const CostRange& range) {
   const uint64_t width = (most - least) / most_buckets + 1;
   for (uint64_t first = least; first <= most; first += width)
     buckets.push_back({first, std::min(first + width - 1, most), 0});
-  for (const auto [cost, paths] : range.paths) buckets[(cost - least) / width].paths += paths;
+  for (const auto& [cost, paths] : range.paths) buckets[(cost - least) / width].paths += paths;
   return buckets;
 }
 
@@ -97,7 +97,7 @@ std::string verdict_of(const Profile& profile) {
     return profile.is_complete() ? "complete: one run, which " + profile.ranges[0].worst.outcome.description
                                  : "incomplete: these are the counts of a run so far";
   uint64_t paths = 0;
-  for (const auto [cost, count] : profile.ranges[0].paths) paths += count;
+  for (const auto& [cost, count] : profile.ranges[0].paths) paths += count;
   const std::string followed = fmt::format("{} path{}", grouped(paths), paths == 1 ? "" : "s");
   return profile.is_complete() ? fmt::format("complete: the best and worst {} are proved, over {}",
                                              title_of(profile.metric), followed)

@@ -151,9 +151,8 @@ class Commands(unittest.TestCase):
             ("compare", "Compare"),
             ("profile", "Profile"),
         ]:
-            self.assertEqual(
-                keywords[f"{kind}Options"], set(clew._native.spellings(command)) - {"help", "json"}
-            )
+            unlisted = {"help", "json", "stdin"} if command == "profile" else {"help", "json"}
+            self.assertEqual(keywords[f"{kind}Options"], set(clew._native.spellings(command)) - unlisted)
 
 
 class Importing(unittest.TestCase):

@@ -13,6 +13,7 @@ inline constexpr uint32_t most_ways = 256;
 /// Whole sets, each with its newest line first. A line is kept as its number plus one.
 struct Sets {
   std::array<uint64_t, most_ways> lines{};
+  bool operator==(const Sets&) const = default;
 };
 
 /// What one path has in its caches. Copies share all that they do not change.
@@ -21,6 +22,7 @@ struct CacheContents {
   struct Pages {
     uint64_t group; ///< of 64
     uint64_t touched;
+    bool operator==(const Pages&) const = default;
   };
   static constexpr size_t most_caches = 7;
   std::array<Cache, most_caches> caches;

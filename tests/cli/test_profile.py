@@ -1,0 +1,203 @@
+"""`clew profile` against Valgrind, and against concrete runs of every input."""
+
+import itertools
+import json
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import HERE, Case, build, clew, libraries
+
+EXAMPLE = HERE.parent.parent / "examples/costs.c"
+FLAGS = "-O1 -g -fno-inline -Wl,-z,now"
+
+
+def example(arch="x86_64"):
+    return build(EXAMPLE, FLAGS, arch)
+
+
+def costly():
+    return build("costly.c", FLAGS)
+
+
+def valgrind(tool, program, *words, stdin=b""):
+    """The totals of each event."""
+    command = ["valgrind", f"--tool={tool}", f"--{tool}-out-file=counts", *words]
+    subprocess.run([*command, *program], input=stdin, capture_output=True, check=True)
+    text = Path("counts").read_text()
+    events, totals = (re.search(f"^{key}: (.*)", text, re.MULTILINE)[1].split() for key in ("events", "summary"))
+    return dict(zip(events, map(int, totals), strict=False))
+
+
+def call(function, *parameters):
+    return ["--call", function, *(f"--param={parameter}" for parameter in parameters)]
+
+
+class Profiling(Case):
+    def profile(self, program, *words, code=0, stdin=b""):
+        done = clew("profile", program, "--json", "-j1", *words, input=stdin)
+        result = json.loads(done.stdout)
+        self.assertEqual(done.returncode, code, result)
+        return result
+
+    def assert_as_callgrind(self, result, function, *program):
+        for case in (result["best"], result["worst"]):
+            stdin = bytes.fromhex(case["inputs"]["stdin"])
+            real = valgrind("callgrind", program, f"--toggle-collect={function}", stdin=stdin)
+            self.assertEqual(case["instructions"], real["Ir"])
+
+
+class Counts(Profiling):
+    def test_a_run_costs_what_cachegrind_says(self):
+        shapes = {"I1": "16384,4,32", "D1": "8192,2,64", "LL": "262144,8,64"}
+        options = [f"--{level}={shape}" for level, shape in shapes.items()]
+        real = valgrind("cachegrind", [costly(), "churn"], "--cache-sim=yes", *options)
+        caches = [f"--cache={level}={shape}" for level, shape in shapes.items()]
+        ours = self.profile(costly(), *caches, "--", "churn")["worst"]["events"]
+        for events in (["Ir"], ["Dr"], ["Dw"], ["I1mr", "D1mr", "D1mw"], ["ILmr", "DLmr", "DLmw"]):
+            ratio = sum(ours[event] for event in events) / sum(real[event] for event in events)
+            self.assertAlmostEqual(ratio, 1, delta=0.02, msg=events)
+
+    def test_generated_code_counts_as_the_interpreter_does(self):
+        for arch in ("x86_64", "i686", "arm", "mips", "s390x"):
+            with self.subTest(arch):
+                text = "a" * 9
+                words = [*libraries(arch), *call("match", "@str:a*a*a*a*a*b", f"@str:{text}"), "--cache=D1=256,2,16"]
+                compiled, interpreted = (self.profile(example(arch), *words, *more) for more in ([], ["--no-jit"]))
+                self.assertEqual(compiled["worst"], interpreted["worst"])
+
+    def test_a_middle_level_sees_what_the_first_misses(self):
+        def worst(*caches):
+            return self.profile(costly(), "--function=churn", *caches, "--", "churn")["worst"]
+
+        three, two = worst("--cache=L2=64K,4,64"), worst("--cache=LL=64K,4,64")
+        self.assertEqual(three["l2_misses"], two["cache_misses"])
+        self.assertLess(three["cache_misses"], three["l2_misses"])
+
+    def test_a_long_jump_ends_a_call(self):
+        self.assertLess(self.profile(costly(), "--function=leap", "--", "leap")["worst"]["instructions"], 500)
+
+
+class Extremes(Profiling):
+    def test_insertion_sort(self):
+        result = self.profile(example(), "--function=insertion_sort", "--stdin=7")
+        self.assertEqual(result["status"], "complete")
+        self.assertEqual(sum(bucket["paths"] for bucket in result["metrics"]["instructions"]["distribution"]), 5040)
+        self.assert_as_callgrind(result, "insertion_sort", example())
+
+    def test_the_distribution_is_that_of_all_orders(self):
+        for arch in ("x86_64", "aarch64", "mips"):
+            with self.subTest(arch):
+
+                def sort(items, arch=arch):
+                    return self.profile(example(arch), *libraries(arch), *call("insertion_sort", items, 3))
+
+                orders = itertools.permutations(["01", "02", "03"])
+                costs = sorted(sort("@hex:" + "".join(order))["worst"]["instructions"] for order in orders)
+                buckets = sort("@buf:3")["metrics"]["instructions"]["distribution"]
+                self.assertEqual([bucket["least"] for bucket in buckets for _ in range(bucket["paths"])], costs)
+
+    def test_workers_agree(self):
+        words = call("insertion_sort", "@buf:6", 6)
+        one, three = self.profile(example(), *words), json.loads(clew("profile", example(), "--json", "-j3", *words).stdout)
+        for name, found in one["metrics"].items():
+            self.assertEqual(three["metrics"][name]["distribution"], found["distribution"])
+
+    def test_backtracking_doubles_with_each_byte(self):
+        short, longer = (self.profile(costly(), *call("groups", f"@sym:{size}"))["worst"] for size in (12, 13))
+        self.assertEqual(bytes.fromhex(longer["inputs"]["params"][0]), b"a" * 13)
+        self.assertAlmostEqual(longer["instructions"] / short["instructions"], 2, delta=0.01)
+
+    def test_forks_in_system_calls(self):
+        result = self.profile(costly(), "--function=read_bytes", "--stdin=3", "--", "bytes")
+        self.assertEqual(bytes.fromhex(result["worst"]["inputs"]["stdin"]), b"xxx")
+        self.assert_as_callgrind(result, "read_bytes", costly(), "bytes")
+
+    def test_summaries_read_what_does_not_count(self):
+        result = self.profile(costly(), "--function=spin", "--stdin=8", "--", "scan")
+        self.assertEqual(int(bytes.fromhex(result["worst"]["inputs"]["stdin"])), 4711)
+        self.assert_as_callgrind(result, "spin", costly(), "scan")
+
+    def test_a_whole_run_with_a_symbolic_argument(self):
+        result = self.profile(costly(), "--", "none", "@sym:4")
+        self.assertEqual(bytes.fromhex(result["worst"]["inputs"]["args"][1]), b"q")
+
+    def test_every_line_of_a_symbolic_address_counts(self):
+        metrics = self.profile(costly(), *call("look_up_twice", "@u8", "@u8"), "--alphabet=a", code=2)
+        self.assertIn("no symbolic text", metrics["message"])
+        words = [*call("look_up_twice", "@u8", 3), "--metric=l1_misses"]
+        metrics = self.profile(costly(), *words)["metrics"]
+        self.assertEqual(metrics["l1_misses"]["best"]["inputs"]["params"][0], "0x3")
+        for name in ("l1_misses", "cache_misses", "tlb_misses", "page_faults"):
+            found = metrics[name]
+            self.assertEqual((found["proved"], found["worst"][name] - found["best"][name]), (True, 1), name)
+        self.assertEqual([bucket["paths"] for bucket in metrics["page_faults"]["distribution"]], [64, 192])
+
+    def test_too_many_lines_leave_only_instructions_proved(self):
+        metrics = self.profile(costly(), *call("look_up_twice", "@u8", "@u8"), "--cache=D1=1K,2,8")["metrics"]
+        self.assertEqual((metrics["instructions"]["proved"], metrics["l1_misses"]["proved"]), (True, False))
+
+    def test_a_path_that_never_ends_is_not_proved(self):
+        result = self.profile(costly(), *call("hang", "@u8"), "--timeout=1", code=3)
+        self.assertFalse(any(found["proved"] for found in result["metrics"].values()))
+
+
+class Secrets(Profiling):
+    def secrecy(self, program, *words, code):
+        found = self.profile(program, *words, code=code)["secrecy"]
+        return found["branches"], found["addresses"], found["leaks"]
+
+    def test_comparisons(self):
+        words = ["@buf:16", "@buf:16", 16]
+        branches, _, leaks = self.secrecy(example(), *call("equal_early", *words), "--secret=param1", code=1)
+        self.assertEqual((branches, leaks[0]["function"]), ("dependent", "equal_early"))
+        first, second = (inputs["params"] for inputs in leaks[0]["inputs"])
+        self.assertEqual((first[0] == second[0], first[1] == second[1]), (False, True))
+        constant = self.secrecy(example(), *call("equal_constant", *words), "--secret=param1", code=0)
+        self.assertEqual(constant, ("independent", "independent", []))
+
+    def test_a_table(self):
+        found = self.secrecy(costly(), *call("look_up_twice", 1, "@u8"), "--secret=param2", code=1)
+        self.assertEqual(found[:2], ("independent", "dependent"))
+
+    def test_public_inputs_may_decide(self):
+        found = self.secrecy(costly(), *call("by_public_mode", "@u8", "@u8"), "--secret=param2", code=0)
+        self.assertEqual(found[0], "independent")
+        *_, leaks = self.secrecy(costly(), *call("by_mode", "@u8", "@u8"), "--secret=param2", code=1)
+        self.assertEqual([inputs["params"][0] for inputs in leaks[0]["inputs"]], ["0x7", "0x7"])
+
+    def test_what_the_caller_has_decided_is_not_called_independent(self):
+        words = ["--function=spin", "--stdin=1", "--secret=stdin", "--", "decided"]
+        self.assertEqual(self.secrecy(costly(), *words, code=3)[0], "unknown")
+
+
+class Reports(Profiling):
+    def test_callgrind_annotate_reads_the_file(self):
+        words = ["--function=main", "--callgrind=out", "--html=page.html"]
+        result = self.profile(example(), *words, stdin=b"gfedcba")
+        own = next(found["instructions"] for found in result["functions"] if found["name"] == "insertion_sort")
+        for option, function, count in [("no", "insertion_sort", own), ("yes", "main", result["worst"]["instructions"])]:
+            command = ["callgrind_annotate", f"--inclusive={option}", "--show=Ir", "--threshold=100", "out"]
+            done = subprocess.run(command, capture_output=True, text=True, check=True)
+            self.assertEqual(done.stderr, "")
+            self.assertRegex(done.stdout, rf"(?m)^ *{count:,} .*costs.c:{function}")
+        self.assertIn("items[place - 1] &gt; item", Path("page.html").read_text())
+
+    def test_bad_options(self):
+        for cause, *words in [
+            ("power of two", "--cache=D1=48K,8,64"),
+            ("LEVEL=SIZE,WAYS,LINE", "--cache=D1"),
+            ("I1, D1, L2, L3 or LL", "--cache=L9=1M,8,64"),
+            ("the TLB", "--tlb=48,4"),
+            ("--cache", "--metric=l2_misses"),
+            ("no_such", "--function=no_such"),
+            ("--secret takes stdin", "--stdin=7", "--secret=arg1"),
+            ("--secret needs", "--secret=stdin"),
+            ("--calls needs", "--calls=1"),
+        ]:
+            self.assert_refused(cause, "profile", example(), *words)
+
+
+if __name__ == "__main__":
+    unittest.main()
