@@ -3,6 +3,7 @@
 #include "report/text.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace clew {
 namespace {

@@ -3,6 +3,8 @@
 #include "analysis/profile/region.h"
 #include "base/random.h"
 
+#include <set>
+
 namespace clew::profiling {
 namespace {
 

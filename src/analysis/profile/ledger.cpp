@@ -5,6 +5,7 @@
 #include "loader/disassembly.h"
 
 #include <numeric>
+#include <set>
 
 namespace clew::profiling {
 namespace {

@@ -4,6 +4,8 @@
 #include "analysis/profile/profile.h"
 #include "analysis/rig.h"
 
+#include <set>
+
 namespace clew::profiling {
 
 /// Hashes of the instructions that have counted, and of the addresses that they have accessed.
