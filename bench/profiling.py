@@ -12,6 +12,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 KERNELS = ["compress", "hash", "sort", "table", "bodies", "interpret", "format"]
 CACHES = ["--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
+# With these, the C library picks the code for SSE2, as it does in Clew.
+SAME_CODE = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
 COUNTS = {
     "instr.": ["Ir"],
     "accesses": ["Dr", "Dw"],
@@ -34,7 +36,7 @@ def bench_runs(clew: Path, kernels: Sequence[str], scratch: str) -> None:
     for kernel in kernels:
         seconds, output = timed([clew, "profile", "kernels", "--json", "--", kernel], scratch)
         ours = json.loads(output)["worst"]["events"]
-        valgrind = ["valgrind", "--tool=cachegrind", "--cachegrind-out-file=counts", *CACHES]
+        valgrind = ["env", SAME_CODE, "valgrind", "--tool=cachegrind", "--cachegrind-out-file=counts", *CACHES]
         peer, _ = timed([*valgrind, "./kernels", kernel], scratch)
         names, totals = re.findall(r"(?m)^(?:events|summary): (.*)", Path(scratch, "counts").read_text())
         theirs = dict(zip(names.split(), map(int, totals.split()), strict=True))

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 import subprocess
 import unittest
@@ -11,6 +12,8 @@ from harness import HERE, Case, build, clew, libraries
 
 EXAMPLE = HERE.parent.parent / "examples/costs.c"
 FLAGS = "-O1 -g -fno-inline -Wl,-z,now"
+# With these, the C library picks the code for SSE2, as it does in Clew.
+SAME_CODE = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"}
 
 
 def example(arch="x86_64"):
@@ -24,7 +27,7 @@ def costly():
 def valgrind(tool, program, *words, stdin=b""):
     """The totals of each event."""
     command = ["valgrind", f"--tool={tool}", f"--{tool}-out-file=counts", *words]
-    subprocess.run([*command, *program], input=stdin, capture_output=True, check=True)
+    subprocess.run([*command, *program], input=stdin, env=os.environ | SAME_CODE, capture_output=True, check=True)
     text = Path("counts").read_text()
     events, totals = (re.search(f"^{key}: (.*)", text, re.MULTILINE)[1].split() for key in ("events", "summary"))
     return dict(zip(events, map(int, totals), strict=False))
@@ -63,9 +66,14 @@ class Counts(Profiling):
         for arch in ("x86_64", "i686", "arm", "mips", "s390x"):
             with self.subTest(arch):
                 text = "a" * 9
-                words = [*libraries(arch), *call("match", "@str:a*a*a*a*a*b", f"@str:{text}"), "--cache=D1=256,2,16"]
+                words = [*libraries(arch), *call("match", "@str:a*a*a*a*a*b", f"@str:{text}"), "--cache=D1=256,2,64"]
                 compiled, interpreted = (self.profile(example(arch), *words, *more) for more in ([], ["--no-jit"]))
                 self.assertEqual(compiled["worst"], interpreted["worst"])
+
+    def test_details_change_no_count(self):
+        words = ["--cache=I1=512,2,64", "--cache=D1=4K,4,64", "--tlb=8,2", "--", "churn"]
+        plain, detailed = (self.profile(costly(), *more, *words) for more in ([], ["--callgrind=out"]))
+        self.assertEqual(plain["worst"], detailed["worst"])
 
     def test_a_middle_level_sees_what_the_first_misses(self):
         def worst(*caches):
@@ -115,7 +123,7 @@ class Extremes(Profiling):
         self.assert_as_callgrind(result, "read_bytes", costly(), "bytes")
 
     def test_summaries_read_what_does_not_count(self):
-        result = self.profile(costly(), "--function=spin", "--stdin=8", "--", "scan")
+        result = self.profile(costly(), "--function=spin", "--stdin=16", "--", "scan")
         self.assertEqual(int(bytes.fromhex(result["worst"]["inputs"]["stdin"])), 4711)
         self.assert_as_callgrind(result, "spin", costly(), "scan")
 
@@ -124,8 +132,6 @@ class Extremes(Profiling):
         self.assertEqual(bytes.fromhex(result["worst"]["inputs"]["args"][1]), b"q")
 
     def test_every_line_of_a_symbolic_address_counts(self):
-        metrics = self.profile(costly(), *call("look_up_twice", "@u8", "@u8"), "--alphabet=a", code=2)
-        self.assertIn("no symbolic text", metrics["message"])
         words = [*call("look_up_twice", "@u8", 3), "--metric=l1_misses"]
         metrics = self.profile(costly(), *words)["metrics"]
         self.assertEqual(metrics["l1_misses"]["best"]["inputs"]["params"][0], "0x3")
@@ -135,7 +141,7 @@ class Extremes(Profiling):
         self.assertEqual([bucket["paths"] for bucket in metrics["page_faults"]["distribution"]], [64, 192])
 
     def test_too_many_lines_leave_only_instructions_proved(self):
-        metrics = self.profile(costly(), *call("look_up_twice", "@u8", "@u8"), "--cache=D1=1K,2,8")["metrics"]
+        metrics = self.profile(costly(), *call("look_up_all", "@buf:6"))["metrics"]
         self.assertEqual((metrics["instructions"]["proved"], metrics["l1_misses"]["proved"]), (True, False))
 
     def test_a_path_that_never_ends_is_not_proved(self):

@@ -2,27 +2,23 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace clew::profiling {
-namespace {
 
-bool is_first_touch(CacheContents& contents, uint64_t page) {
+uint32_t touch_page(CacheContents& contents, uint64_t page) {
   using Pages = CacheContents::Pages;
   const uint64_t group = page / 64, bit = uint64_t{1} << page % 64;
   const std::vector<Pages>& known = contents.pages ? *contents.pages : contents.pages.edit();
   const auto found = std::ranges::lower_bound(known, group, {}, &Pages::group);
   const bool has_group = found != known.end() && found->group == group;
-  if (has_group && (found->touched & bit)) return false;
+  if (has_group && (found->touched & bit)) return 0;
   const auto place = found - known.begin();
   std::vector<Pages>& pages = contents.pages.edit();
   if (!has_group) pages.insert(pages.begin() + place, {group, 0});
   pages[place].touched |= bit;
-  return true;
+  return bit_of(Event::PageFaults);
 }
-
-constexpr uint32_t bit_of(Event event) { return 1U << static_cast<int>(event); }
-
-} // namespace
 
 Caches::Level::Level(CacheShape shape, Event first_event, bool is_filtered)
     : ways(shape.ways), line_bits(std::countr_zero(shape.line)),
@@ -75,14 +71,19 @@ uint32_t Caches::refer(CacheContents& contents, Use use, uint64_t first, uint64_
   uint32_t events = 0;
   if (Level& pages = levels_[side]; pages.misses(contents.caches[side], first, last)) {
     events = bit_of(pages.event);
-    for (const uint64_t end : {first, last})
-      if (is_first_touch(contents, end >> pages.line_bits)) events |= bit_of(Event::PageFaults);
+    for (const uint64_t end : {first, last}) events |= touch_page(contents, end >> pages.line_bits);
   }
-  for (size_t level = 2 + side;
-       level < levels_.size() && levels_[level].misses(contents.caches[level], first, last);
-       level = std::max(level + 1, first_shared))
-    events |= bit_of(levels_[level].event) << static_cast<int>(use);
-  return events;
+  return first_level(use).misses(contents.caches[2 + side], first, last)
+             ? events | miss_first_level(contents, use, first, last)
+             : events;
+}
+
+uint32_t Caches::miss_first_level(CacheContents& contents, Use use, uint64_t first, uint64_t last) {
+  uint32_t events = bit_of(Event::I1mr);
+  for (size_t level = first_shared;
+       level < levels_.size() && levels_[level].misses(contents.caches[level], first, last); ++level)
+    events |= bit_of(levels_[level].event);
+  return events << static_cast<int>(use);
 }
 
 } // namespace clew::profiling

@@ -2,12 +2,15 @@
 
 #include "analysis/profile/costs.h"
 #include "base/shared.h"
+#include "cpu/access_tape.h"
 
 #include <tuple>
 
 namespace clew::profiling {
 
-enum class Use : uint8_t { Fetch, Read, Write };
+using Use = Reference::Use;
+
+constexpr uint32_t bit_of(Event event) { return 1U << static_cast<int>(event); }
 
 inline constexpr uint32_t most_ways = 256;
 /// Whole sets, each with its newest line first. A line is kept as its number plus one.
@@ -29,6 +32,9 @@ struct CacheContents {
   Shared<std::vector<Pages>> pages; ///< sorted
   auto fields() { return std::tie(caches, pages); }
 };
+
+/// The bit of a page fault if this is the first touch, and otherwise 0.
+uint32_t touch_page(CacheContents& contents, uint64_t page);
 
 /// The hardware at work on the contents of one path at a time.
 class Caches {
@@ -54,6 +60,8 @@ public:
   Newest newest_pages(Use use) { return tlb(use).newest(); }
   /// Refers to the bytes from `first` to `last`, and returns a bit for each `Event` that this causes.
   uint32_t refer(CacheContents& contents, Use use, uint64_t first, uint64_t last);
+  /// The same for a reference that is known to miss there, and without the TLB.
+  uint32_t miss_first_level(CacheContents& contents, Use use, uint64_t first, uint64_t last);
 
   /// Addresses that agree above this many bits cost the same.
   unsigned finest_line_bits() const;

@@ -61,7 +61,8 @@ uint32_t Ledger::function_of(uint32_t number) {
   const std::string name = engine_.places.function_of(entry.location),
                     module = image ? escaped(image->name()) : "???";
   const auto [known, is_new] = function_named_.try_emplace({name, module}, functions_.size());
-  if (is_new) functions_.push_back({name.empty() ? "???" : name, module});
+  if (is_new)
+    functions_.push_back({name.empty() ? "??? in " + module.substr(module.rfind('/') + 1) : name, module});
   return entry.function.emplace(known->second);
 }
 

@@ -31,8 +31,10 @@ Measurement measure(Engine& engine, const Launch& launch, const Launch& origin, 
   MachineSetup setup = rig.machine_setup({&region});
   setup.path_memory = engine.watchdog.memory_limit() / 4 * 3;
   setup.make_monitor = [&](Machine& machine) {
-    auto made = std::make_unique<Meter>(machine, Meter::Setup{region, wanted.hardware, plan.keeps_footprint,
-                                                              plan.finds_hot_code ? &ledger : nullptr});
+    auto made = std::make_unique<Meter>(
+        machine,
+        Meter::Setup{region, wanted.hardware, plan.keeps_footprint, plan.finds_hot_code ? &ledger : nullptr,
+                     plan.is_only_run && !wanted.with_details && wanted.function.empty()});
     meter = made.get();
     return made;
   };

@@ -19,6 +19,7 @@ struct MeasuringPlan {
   uint64_t most_instructions = ~uint64_t{0};
   bool keeps_footprint = false;
   bool finds_hot_code = false;
+  bool is_only_run = false; ///< whether there is no search to agree with
 };
 
 /// Runs concrete inputs, with no summaries. `origin` is the launch of the search that has found them, or the

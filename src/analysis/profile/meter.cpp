@@ -11,18 +11,30 @@ uint64_t address_at(const uint32_t* words) {
   return address;
 }
 
+/// `Summary::counts` has instructions, reads and writes in this many bits each.
+constexpr unsigned count_bits = 21;
+
+void add_counts(Costs& costs, uint64_t counts) {
+  for (const Event event : {Event::Ir, Event::Dr, Event::Dw})
+    costs[event] += counts >> count_bits * static_cast<int>(event) & low_mask(count_bits);
+}
+
 } // namespace
 
 Meter::Meter(Machine& machine, Setup setup)
     : machine_(machine), setup_(std::move(setup)), caches_(setup_.hardware),
-      record_(2 * ir::max_instructions + 1) {}
+      record_(2 * ir::max_instructions + 1) {
+  if (setup_.prefers_front) front_ = Front::create(setup_.hardware, caches_);
+  if (front_) hits = &front_->tables();
+}
 
 void Meter::define(uint64_t address, const ir::Block* block, unsigned instructions) {
   const Piece& piece = pieces_.emplace_back(machine_.arch().code_address(address), block, instructions,
                                             caches_.finest_line_bits());
   Summary summary{.counts = instructions,
                   .first_access = static_cast<uint32_t>(accesses_.size()),
-                  .words = static_cast<uint16_t>(piece.words)};
+                  .words = static_cast<uint16_t>(piece.words),
+                  .may_skip = block && may_skip_access(*block)};
   for (const Reference reference : piece.references) {
     if (reference.use == Use::Fetch) continue;
     accesses_.push_back(reference);
@@ -45,12 +57,13 @@ void Meter::forget_contents() {
 
 void Meter::on_enter(Machine& machine) {
   if (!setup_.ledger) forget_contents();
+  if (front_ && !setup_.region.counts(machine.state())) front_->close();
   if (machine.state().current_process != 0 && !setup_.region.is_partial())
     machine.report({Caveat::Kind::Assumption, "what child processes do is not counted", ""});
   if (setup_.on_turn) setup_.on_turn(machine);
 }
 
-void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_t address) {
+void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_t address, uint64_t time) {
   Costs* const own = setup_.ledger ? &setup_.ledger->costs(piece, reference.instruction) : nullptr;
   if (address == no_address) {
     const Event counted = reference.use == Use::Read ? Event::Dr : Event::Dw;
@@ -58,7 +71,10 @@ void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_
     if (own) --(*own)[counted];
     return;
   }
-  for (uint32_t events = caches_.refer(account.contents, reference.use, address, address + reference.reach);
+  if (front_ && time == 0) time = std::exchange(hits->clock, hits->clock + HitTables::tick);
+  const uint64_t last = address + reference.reach;
+  for (uint32_t events = front_ ? front_->refer(account.contents, reference.use, address, last, time)
+                                : caches_.refer(account.contents, reference.use, address, last);
        events != 0; events &= events - 1) {
     ++account.costs.counts[std::countr_zero(events)];
     if (own) ++own->counts[std::countr_zero(events)];
@@ -101,8 +117,33 @@ void Meter::charge_records(Account& account, std::span<const uint32_t> words) {
     }
     record += summary.words;
   }
-  for (const Event event : {Event::Ir, Event::Dr, Event::Dw})
-    account.costs[event] += counts >> count_bits * static_cast<int>(event) & low_mask(count_bits);
+  add_counts(account.costs, counts);
+}
+
+void Meter::on_miss(uint32_t piece, unsigned reference, uint64_t address) {
+  if (!missed_for_ && !setup_.region.counts(machine_.state())) return;
+  if (!missed_for_) missed_for_ = &machine_.state().components.edit<Account>();
+  const Piece& running = pieces_[piece];
+  const Reference missed = running.references[reference];
+  refer(*missed_for_, piece, missed, missed.use == Use::Fetch ? running.address + missed.place : address,
+        hits->clock - HitTables::tick * (running.references.size() - reference));
+}
+
+/// For records whose references have been through the front already.
+void Meter::count_runs(Account& account, std::span<const uint32_t> words) {
+  Summary* const summaries = summaries_.data();
+  uint64_t counts = 0;
+  for (const uint32_t *record = words.data(), *const end = record + words.size(); record != end; ++record) {
+    Summary& summary = summaries[*record];
+    ++summary.runs;
+    counts += summary.counts;
+    if (!summary.may_skip) [[likely]]
+      continue;
+    for (const Reference reference : std::span(accesses_).subspan(summary.first_access, summary.accesses))
+      if (address_at(record + reference.place) == no_address) refer(account, *record, reference, no_address);
+    record += summary.words - 1;
+  }
+  add_counts(account.costs, counts);
 }
 
 void Meter::charge(State& state, std::span<const uint32_t> words) {
@@ -121,6 +162,13 @@ void Meter::charge(State& state, std::span<const uint32_t> words) {
 }
 
 void Meter::take_records(std::span<const uint32_t> words) {
+  missed_for_ = nullptr;
+  if (front_ && setup_.region.counts(machine_.state()))
+    return count_runs(machine_.state().components.edit<Account>(), words);
+  charge_own(words);
+}
+
+void Meter::charge_own(std::span<const uint32_t> words) {
   State& state = machine_.state();
   if (setup_.region.counts(state))
     charge(state, words);
@@ -140,7 +188,7 @@ void Meter::take(std::span<const uint32_t> pieces) {
       charge(*fork, record_of(piece_of(*block_, fork->instructions - instructions_before_)));
       forget_contents();
     }
-  take_records(record_of(pieces[0]));
+  charge_own(record_of(pieces[0]));
 }
 
 const uint8_t* Meter::on_block(const ir::Block& block, Arrival /*arrival*/) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/profile/front.h"
 #include "analysis/profile/pieces.h"
 #include "analysis/profile/region.h"
 #include "cpu/access_tape.h"
@@ -16,7 +17,8 @@ public:
     const Region& region;
     const Hardware& hardware;
     bool keeps_footprint = false;
-    Ledger* ledger = nullptr; ///< for a machine that runs one path
+    Ledger* ledger = nullptr;   ///< for a machine that runs one path
+    bool prefers_front = false; ///< the same, if it has no use for the order of pieces and most of it counts
     /// Whether a symbolic address forks for each line. Otherwise it counts as the model has it.
     bool splits_addresses = false;
     /// Such an address could also have been in another line, or even another page.
@@ -41,6 +43,8 @@ public:
 
   void take(std::span<const uint32_t> pieces) override;
   void take_records(std::span<const uint32_t> words) override;
+  std::span<const Reference> references(uint32_t piece) const override { return pieces_[piece].references; }
+  void on_miss(uint32_t piece, unsigned reference, uint64_t address) override;
   void on_enter(Machine& machine) override;
 
 private:
@@ -48,23 +52,27 @@ private:
   struct Summary {
     uint64_t runs = 0;
     uint64_t fetched_at = 0; ///< if this is `fetch_changes_`, to fetch it changes nothing
-    uint64_t counts;         ///< instructions, reads and writes, in `count_bits` each
+    uint64_t counts;         ///< instructions, reads and writes, packed
     uint32_t first_access;   ///< in `accesses_`
     uint16_t accesses, words;
+    bool may_skip; ///< one of its accesses
   };
-  static constexpr unsigned count_bits = 21;
 
   void define(uint64_t address, const ir::Block* block, unsigned instructions) override;
   void forget_contents();
   uint64_t settle(Value address, unsigned size);
   void charge(State& state, std::span<const uint32_t> words);
+  void charge_own(std::span<const uint32_t> words);
   void charge_records(Account& account, std::span<const uint32_t> words);
   void charge_in_order(Account& account, const uint32_t* record);
-  void refer(Account& account, uint32_t piece, Reference reference, uint64_t address);
+  void refer(Account& account, uint32_t piece, Reference reference, uint64_t address, uint64_t time = 0);
+  void count_runs(Account& account, std::span<const uint32_t> words);
 
   Machine& machine_;
   Setup setup_;
   Caches caches_;
+  std::unique_ptr<Front> front_;
+  Account* missed_for_ = nullptr; ///< until generated code comes back
   std::vector<Piece> pieces_;
   std::vector<Summary> summaries_;
   std::vector<Reference> accesses_;

@@ -5,15 +5,6 @@
 
 namespace clew::profiling {
 
-/// A fetch, or the accesses of one instruction to neighbouring bytes: the IR splits a vector into words, and
-/// a change in place into a load and a store, where a cache sees one reference.
-struct Reference {
-  uint16_t place; ///< of its address in the record, in words; for a fetch, its offset in the code
-  uint16_t reach; ///< its size less one
-  uint16_t instruction;
-  Use use;
-};
-
 /// What is the same each time that a piece of the tape runs.
 struct Piece {
   /// `code` is the address of its first byte. A hook has no block.

@@ -75,7 +75,8 @@ private:
 void measure_one_run(Engine& engine, const Launch& launch, const ProfileOptions& wanted, Profile& result) {
   if (!wanted.secrets.empty())
     throw UserError("--secret needs a symbolic input, such as --stdin N or --param @buf:N");
-  Measurement measured = measure(engine, launch, launch, wanted, {.finds_hot_code = true});
+  Measurement measured =
+      measure(engine, launch, launch, wanted, {.finds_hot_code = true, .is_only_run = true});
   result.is_concrete = true;
   result.stats = measured.stats;
   result.assumptions = measured.assumptions;

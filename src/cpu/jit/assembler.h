@@ -31,7 +31,7 @@ enum Condition : uint8_t {
 
 /// A place where generated code gives control back.
 struct ExitPoint {
-  enum class Kind : uint8_t { Direct, Indirect, Retreat };
+  enum class Kind : uint8_t { Direct, Indirect, Retreat, Reference };
   Kind kind;
   ir::Jump jump = ir::Jump::Plain;
   uint16_t refund = 0; ///< guest instructions that were charged but have not run
@@ -39,6 +39,9 @@ struct ExitPoint {
   uint64_t pc = 0;
   uint64_t instruction = 0;
   Translation* translation = nullptr;
+  // If it is for a reference that is not in the `HitTables`, after which the code always goes on:
+  uint32_t piece = 0;
+  uint16_t reference = 0;
   // If it is for a miss in the TLB:
   uint16_t span = 0;
   bool writes = false, is_shared = false;

@@ -112,8 +112,7 @@ CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
   constexpr unsigned lookahead = 3;
   const bool flags_die =
       block.writes.intersects(code_.arch.flags) && flags_die_after(block, registers, lookahead);
-  const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits,
-                  access_tape_ != nullptr);
+  const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits, access_tape_);
   const auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
   CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, piece, exits_);
   for (const auto [target, jump] : compiled.links) {
@@ -141,6 +140,8 @@ void HostJit::compile(Site& site, Translation& translation, AddressSpace& memory
 
 bool HostJit::serve_miss(uint32_t exit, uint64_t address) {
   const ExitPoint& point = exits_[exit];
+  if (point.kind == ExitPoint::Kind::Reference)
+    return access_tape_->on_miss(point.piece, point.reference, address), true;
   Translation& translation = *point.translation;
   const uint64_t page = page_of(address);
   if (page != page_of(address + point.span - 1)) {
@@ -177,7 +178,9 @@ void HostJit::unload_tape(const ExitPoint& exit) {
       block && block->guest_instructions > exit.refund) {
     const unsigned instructions = block->guest_instructions - exit.refund;
     data_.pieces[taken] = tape_->piece_of(*block, instructions);
-    taken += access_tape_ ? AccessTape::words_of(*block, instructions) : 1;
+    taken += access_tape_ && access_tape_->wants_addresses(*block)
+                 ? AccessTape::words_of(*block, instructions)
+                 : 1;
   }
   access_tape_ ? access_tape_->take_records({data_.pieces, taken}) : tape_->take({data_.pieces, taken});
 }

@@ -18,8 +18,9 @@ constexpr auto is_access = AccessTape::is_access;
 
 } // namespace
 
-Plan::Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses, bool tapes)
-    : block(planned), tapes_accesses(tapes), steps(planned.code.size()) {
+Plan::Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses,
+           const AccessTape* access_tape)
+    : block(planned), tape(access_tape), steps(planned.code.size()) {
   for (unsigned place = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];
     const bool is_alias = at.code == Code::Decide || (at.code == Code::Extract && at.detail == 0) ||
@@ -67,7 +68,7 @@ void Plan::use_operands(unsigned place) {
   const ir::Instruction& at = block.code[place];
   if (is_access(at)) {
     if (const std::optional<ir::Ref> base = groups[steps[place].group].base;
-        base && (leads_group(place) || tapes_accesses))
+        base && (leads_group(place) || tape))
       use(*base, place);
   } else if ((at.code == Code::ExitIf || at.code == Code::Ite) && is_comparison(at.a)) {
     use(block.code[at.a].a, place);

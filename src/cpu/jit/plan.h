@@ -5,6 +5,10 @@
 
 #include <optional>
 
+namespace clew {
+class AccessTape;
+}
+
 namespace clew::jit {
 
 /// What the compiler works out about a block before it emits anything.
@@ -32,7 +36,8 @@ struct Plan {
     std::vector<ir::Ref> members;
   };
 
-  Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses, bool tapes);
+  Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses,
+       const AccessTape* access_tape);
 
   ValueId host_address_of(unsigned group) const { return block.code.size() + group; }
   bool leads_group(unsigned place) const { return groups[steps[place].group].members[0] == place; }
@@ -44,7 +49,7 @@ struct Plan {
   }
 
   const ir::Block& block;
-  bool tapes_accesses; ///< whether each address is written to an `AccessTape`
+  const AccessTape* tape; ///< if there is one that needs each address
   std::vector<Step> steps;
   std::vector<Group> groups;
 

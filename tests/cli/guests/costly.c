@@ -13,6 +13,12 @@ static jmp_buf landing;
 
 APART int look_up_twice(unsigned char a, unsigned char b) { return table[a * 64] + table[b * 64]; }
 
+APART int look_up_all(const unsigned char* keys) {
+  int sum = 0;
+  for (int i = 0; i < 6; ++i) sum += table[keys[i] * 64];
+  return sum;
+}
+
 APART void spin(unsigned rounds) {
   while (rounds-- > 0) ++sink;
 }
