@@ -13,7 +13,7 @@ HERE = Path(__file__).resolve().parent
 KERNELS = ["compress", "hash", "sort", "table", "bodies", "interpret", "format"]
 CACHES = ["--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
 # With these, the C library picks the code for SSE2, as it does in Clew.
-SAME_CODE = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
+SAME_CODE = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
 COUNTS = {
     "instr.": ["Ir"],
     "accesses": ["Dr", "Dw"],
@@ -36,11 +36,20 @@ def bench_runs(clew: Path, kernels: Sequence[str], scratch: str) -> None:
     for kernel in kernels:
         seconds, output = timed([clew, "profile", "kernels", "--json", "--", kernel], scratch)
         ours = json.loads(output)["worst"]["events"]
-        valgrind = ["env", SAME_CODE, "valgrind", "--tool=cachegrind", "--cachegrind-out-file=counts", *CACHES]
+        valgrind = [
+            "env",
+            SAME_CODE,
+            "valgrind",
+            "--tool=cachegrind",
+            "--cachegrind-out-file=counts",
+            *CACHES,
+        ]
         peer, _ = timed([*valgrind, "./kernels", kernel], scratch)
         names, totals = re.findall(r"(?m)^(?:events|summary): (.*)", Path(scratch, "counts").read_text())
         theirs = dict(zip(names.split(), map(int, totals.split()), strict=True))
-        sums = [[sum(counts[name] for name in group) for counts in (ours, theirs)] for group in COUNTS.values()]
+        sums = [
+            [sum(counts[name] for name in group) for counts in (ours, theirs)] for group in COUNTS.values()
+        ]
         errors = (f"{real:14,}{count / real - 1:+8.2%}" for count, real in sums)
         print(f"{kernel:10} {seconds:7.2f} {peer:8.2f} {peer / seconds:6.1f}x", *errors, flush=True)
 

@@ -13,7 +13,9 @@ from harness import HERE, Case, build, clew, libraries
 EXAMPLE = HERE.parent.parent / "examples/costs.c"
 FLAGS = "-O1 -g -fno-inline -Wl,-z,now"
 # With these, the C library picks the code for SSE2, as it does in Clew.
-SAME_CODE = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"}
+SAME_CODE = {
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
+}
 
 
 def example(arch="x86_64"):
@@ -27,9 +29,13 @@ def costly():
 def valgrind(tool, program, *words, stdin=b""):
     """The totals of each event."""
     command = ["valgrind", f"--tool={tool}", f"--{tool}-out-file=counts", *words]
-    subprocess.run([*command, *program], input=stdin, env=os.environ | SAME_CODE, capture_output=True, check=True)
+    subprocess.run(
+        [*command, *program], input=stdin, env=os.environ | SAME_CODE, capture_output=True, check=True
+    )
     text = Path("counts").read_text()
-    events, totals = (re.search(f"^{key}: (.*)", text, re.MULTILINE)[1].split() for key in ("events", "summary"))
+    events, totals = (
+        re.search(f"^{key}: (.*)", text, re.MULTILINE)[1].split() for key in ("events", "summary")
+    )
     return dict(zip(events, map(int, totals), strict=False))
 
 
@@ -66,8 +72,14 @@ class Counts(Profiling):
         for arch in ("x86_64", "i686", "arm", "mips", "s390x"):
             with self.subTest(arch):
                 text = "a" * 9
-                words = [*libraries(arch), *call("match", "@str:a*a*a*a*a*b", f"@str:{text}"), "--cache=D1=256,2,64"]
-                compiled, interpreted = (self.profile(example(arch), *words, *more) for more in ([], ["--no-jit"]))
+                words = [
+                    *libraries(arch),
+                    *call("match", "@str:a*a*a*a*a*b", f"@str:{text}"),
+                    "--cache=D1=256,2,64",
+                ]
+                compiled, interpreted = (
+                    self.profile(example(arch), *words, *more) for more in ([], ["--no-jit"])
+                )
                 self.assertEqual(compiled["worst"], interpreted["worst"])
 
     def test_details_change_no_count(self):
@@ -91,7 +103,9 @@ class Extremes(Profiling):
     def test_insertion_sort(self):
         result = self.profile(example(), "--function=insertion_sort", "--stdin=7")
         self.assertEqual(result["status"], "complete")
-        self.assertEqual(sum(bucket["paths"] for bucket in result["metrics"]["instructions"]["distribution"]), 5040)
+        self.assertEqual(
+            sum(bucket["paths"] for bucket in result["metrics"]["instructions"]["distribution"]), 5040
+        )
         self.assert_as_callgrind(result, "insertion_sort", example())
 
     def test_the_distribution_is_that_of_all_orders(self):
@@ -104,16 +118,23 @@ class Extremes(Profiling):
                 orders = itertools.permutations(["01", "02", "03"])
                 costs = sorted(sort("@hex:" + "".join(order))["worst"]["instructions"] for order in orders)
                 buckets = sort("@buf:3")["metrics"]["instructions"]["distribution"]
-                self.assertEqual([bucket["least"] for bucket in buckets for _ in range(bucket["paths"])], costs)
+                self.assertEqual(
+                    [bucket["least"] for bucket in buckets for _ in range(bucket["paths"])], costs
+                )
 
     def test_workers_agree(self):
         words = call("insertion_sort", "@buf:6", 6)
-        one, three = self.profile(example(), *words), json.loads(clew("profile", example(), "--json", "-j3", *words).stdout)
+        one, three = (
+            self.profile(example(), *words),
+            json.loads(clew("profile", example(), "--json", "-j3", *words).stdout),
+        )
         for name, found in one["metrics"].items():
             self.assertEqual(three["metrics"][name]["distribution"], found["distribution"])
 
     def test_backtracking_doubles_with_each_byte(self):
-        short, longer = (self.profile(costly(), *call("groups", f"@sym:{size}"))["worst"] for size in (12, 13))
+        short, longer = (
+            self.profile(costly(), *call("groups", f"@sym:{size}"))["worst"] for size in (12, 13)
+        )
         self.assertEqual(bytes.fromhex(longer["inputs"]["params"][0]), b"a" * 13)
         self.assertAlmostEqual(longer["instructions"] / short["instructions"], 2, delta=0.01)
 
@@ -182,8 +203,13 @@ class Reports(Profiling):
     def test_callgrind_annotate_reads_the_file(self):
         words = ["--function=main", "--callgrind=out", "--html=page.html"]
         result = self.profile(example(), *words, stdin=b"gfedcba")
-        own = next(found["instructions"] for found in result["functions"] if found["name"] == "insertion_sort")
-        for option, function, count in [("no", "insertion_sort", own), ("yes", "main", result["worst"]["instructions"])]:
+        own = next(
+            found["instructions"] for found in result["functions"] if found["name"] == "insertion_sort"
+        )
+        for option, function, count in [
+            ("no", "insertion_sort", own),
+            ("yes", "main", result["worst"]["instructions"]),
+        ]:
             command = ["callgrind_annotate", f"--inclusive={option}", "--show=Ir", "--threshold=100", "out"]
             done = subprocess.run(command, capture_output=True, text=True, check=True)
             self.assertEqual(done.stderr, "")

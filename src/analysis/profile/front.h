@@ -2,6 +2,8 @@
 
 #include "analysis/profile/caches.h"
 
+#include <memory>
+
 namespace clew::profiling {
 
 /// The first level and the TLBs in a form that generated code can use, for a machine that runs one path. Age
