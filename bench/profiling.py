@@ -13,7 +13,8 @@ HERE = Path(__file__).resolve().parent
 KERNELS = ["compress", "hash", "sort", "table", "bodies", "interpret", "format"]
 CACHES = ["--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=8388608,16,64"]
 # With these, the C library picks the code for SSE2, as it does in Clew.
-SAME_CODE = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
+HIDDEN = "-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
+SAME_CODE = f"GLIBC_TUNABLES=glibc.cpu.hwcaps={HIDDEN}"
 COUNTS = {
     "instr.": ["Ir"],
     "accesses": ["Dr", "Dw"],

@@ -149,7 +149,7 @@ Report profile_command(const Invocation& invocation, StopFlag& stop) {
   if (!invocation.page.empty()) write_file(invocation.page, to_html(result, invocation.launch.program));
   if (!invocation.callgrind.empty())
     write_file(invocation.callgrind, to_callgrind(result, invocation.launch.program));
-  const Secrecy* const asked = wanted.secrets.empty() ? nullptr : &*result.secrecy;
+  const Secrecy* const asked = wanted.secrets.empty() || !result.secrecy ? nullptr : &*result.secrecy;
   const bool is_settled = asked ? asked->branches == Secrecy::Verdict::Independent &&
                                       asked->addresses == Secrecy::Verdict::Independent
                                 : result.is_complete();

@@ -13,9 +13,8 @@ from harness import HERE, Case, build, clew, libraries
 EXAMPLE = HERE.parent.parent / "examples/costs.c"
 FLAGS = "-O1 -g -fno-inline -Wl,-z,now"
 # With these, the C library picks the code for SSE2, as it does in Clew.
-SAME_CODE = {
-    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
-}
+HIDDEN = "-AVX,-AVX2,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Load,-ERMS,-SSSE3,-SSE4_2,-FMA"
+SAME_CODE = {"GLIBC_TUNABLES": f"glibc.cpu.hwcaps={HIDDEN}"}
 
 
 def example(arch="x86_64"):

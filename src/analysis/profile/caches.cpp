@@ -25,7 +25,7 @@ Caches::Level::Level(CacheShape shape, Event first_event, bool is_filtered)
       group_bits(std::bit_width(most_ways / ways) - 1), set_mask(shape.size / shape.line / ways - 1),
       event(first_event), newest_lines(is_filtered ? set_mask + 1 : 0) {}
 
-inline bool Caches::Level::misses(CacheContents::Cache& cache, uint64_t line) {
+[[gnu::always_inline]] inline bool Caches::Level::misses(CacheContents::Cache& cache, uint64_t line) {
   const uint64_t set = line & set_mask;
   if (!newest_lines.empty() && std::exchange(newest_lines[set], line) == line) return false;
   if (!cache) cache.edit().resize((set_mask >> group_bits) + 1);

@@ -44,35 +44,45 @@ inline void Front::Side::drop(size_t entry) {
   }
 }
 
-/// Also notes that the line is about to get an entry.
-inline bool Front::Side::misses(Level& level, uint64_t line, uint64_t time) {
-  const uint64_t key = line >> level.shift;
-  const std::span set(&level.ways[(key & level.set_mask) * level.associativity], level.associativity);
+/// Which way is found, or is oldest, cannot be predicted, so these do not branch on it.
+template <bool HasOneLine>
+inline Front::Way& Front::Side::evict(const Level& level, std::span<Way> set) {
   const auto for_entries = [&](const Way& way, auto&& visit) {
     for (uint64_t bits = way.entered; bits != 0; bits &= bits - 1)
       visit(((way.key << level.shift) + std::countr_zero(bits)) % entry_count);
   };
-  Way* found = nullptr;
-  for (Way& way : set) found = way.key == key ? &way : found;
-  const bool is_missing = found == nullptr;
-  if (is_missing) {
-    // What seems oldest is so, unless one of its entries has been used since.
-    uint64_t oldest = 0;
-    do {
-      oldest = ~uint64_t{0};
-      for (Way& way : set) {
-        found = way.time <= oldest ? &way : found;
-        oldest = std::min(oldest, way.time);
-      }
-      for_entries(*found, [&](size_t entry) { found->time = std::max(found->time, entries[entry].time); });
-    } while (found->time != oldest);
-    for_entries(*found, [&](size_t entry) { drop(entry); });
-    found->key = key;
+  for (;;) {
+    uint64_t least = ~uint64_t{0};
+    for (size_t i = 0; i < set.size(); ++i) {
+      uint64_t time = set[i].time;
+      if constexpr (HasOneLine)
+        time = std::max(time, entries[set[i].key % entry_count].time & -set[i].entered);
+      least = std::min(least, time * most_ways + i);
+    }
+    Way& oldest = set[least % most_ways];
+    // A page that seems oldest is so, unless one of its lines has been used since.
+    if constexpr (!HasOneLine) {
+      for_entries(oldest, [&](size_t entry) { oldest.time = std::max(oldest.time, entries[entry].time); });
+      if (oldest.time != least / most_ways) continue;
+    }
+    for_entries(oldest, [&](size_t entry) { drop(entry); });
+    return oldest;
   }
-  found->time = time;
-  found->entered |= uint64_t{1} << (line - (key << level.shift));
-  level.way_of[line % entry_count] = found - level.ways.data();
-  return is_missing;
+}
+
+/// Also notes that the line is about to get an entry.
+template <bool HasOneLine>
+[[gnu::always_inline]] inline bool Front::Side::misses(Level& level, uint64_t line, uint64_t time) {
+  const uint64_t key = HasOneLine ? line : line >> level.shift;
+  const std::span set(&level.ways[(key & level.set_mask) * level.associativity], level.associativity);
+  size_t found = 0;
+  for (size_t i = 0; i < set.size(); ++i) found |= (i + 1) & -size_t{set[i].key == key};
+  Way& way = found != 0 ? set[found - 1] : evict<HasOneLine>(level, set);
+  way.key = key;
+  way.time = time;
+  way.entered |= uint64_t{1} << (line - (key << level.shift));
+  level.way_of[line % entry_count] = &way - level.ways.data();
+  return found == 0;
 }
 
 uint32_t Front::refer(CacheContents& contents, Use use, uint64_t first, uint64_t last, uint64_t time) {
@@ -85,10 +95,10 @@ uint32_t Front::refer(CacheContents& contents, Use use, uint64_t first, uint64_t
     HitTables::Entry& entry = side.entries[line % entry_count];
     if (entry.line != line) {
       side.drop(line % entry_count);
-      if (side.misses(side.pages, line, time))
+      if (side.misses<false>(side.pages, line, time))
         events |=
             bit_of(is_fetch ? Event::ITLBm : Event::DTLBm) | touch_page(contents, line >> side.pages.shift);
-      has_missed |= side.misses(side.lines, line, time);
+      has_missed |= side.misses<true>(side.lines, line, time);
     }
     entry = {line, time};
   }

@@ -39,6 +39,9 @@ private:
     HitTables::Entry* entries;
     Level lines, pages;
     void drop(size_t entry);
+    template <bool HasOneLine>
+    Way& evict(const Level& level, std::span<Way> set);
+    template <bool HasOneLine>
     bool misses(Level& level, uint64_t line, uint64_t time);
   };
   struct Unmap {

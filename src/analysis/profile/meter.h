@@ -35,9 +35,7 @@ public:
 
   const uint8_t* on_block(const ir::Block& block, Arrival arrival) override;
   void on_marked(unsigned place, const Interpreter& operands) override;
-  bool may_compile(const ir::Block& /*block*/) override { return true; }
   void on_departure(const Departure& departure) override;
-  void on_host_write(Value /*address*/, Value /*size*/) override {}
   void after_host() override;
   void on_fault(MemoryFault /*fault*/) override { after_host(); }
 
