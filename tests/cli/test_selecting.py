@@ -77,6 +77,10 @@ class Units(Selecting):
         self.assertIn(42, exits(self.paths("hidden", "--unit", "hidden")))
         self.assertIn(42, exits(self.paths("guarded", "--unit", "hidden")))
 
+    def test_a_step_back_frees_an_index(self):
+        (bug,) = self.paths("indexing", "--unit", "indexing")["bugs"]
+        self.assertEqual((bug["kind"], bug["status"]), ("out-of-bounds", "found"))
+
     def test_solve_widens_before_it_says_unreachable(self):
         words = [guest(), "--stdin", "16", "--unit", "stepping", "-j1"]
         self.solve("unreachable", *words, "--find-exit", "4", "--", "stepping")
@@ -89,6 +93,9 @@ class Units(Selecting):
             if line.endswith(" touching")
         )
         start, size = (int(word, 16) for word in line.split()[:2])
+        subprocess.run(["strip", guest(), "-o", SCRATCH / "stripped"], check=True)
+        result = self.explore(SCRATCH / "stripped", "--stdin", "1", "--unit", hex(start), "--", "touching")
+        self.assertEqual((result["status"], exits(result)), ("complete", [1, 2, 3]))
         for unit in ["selected.c", guest().name, f"{start:#x}+{size}", f"{start:#x}-{start + size - 1:#x}"]:
             result = self.paths("touching", "--unit", unit)
             self.assertEqual((result["status"], exits(result)), ("complete", [1, 2, 3]), unit)

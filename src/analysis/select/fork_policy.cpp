@@ -1,6 +1,7 @@
 #include "analysis/select/fork_policy.h"
 
 #include "analysis/select/boundary.h"
+#include "analysis/select/selectors.h"
 #include "analysis/select/soft_constraints.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -47,7 +48,17 @@ public:
     uint64_t& hash = machine_.state().components.edit<Trail>().hash;
     hash = mix(hash, block.address);
     if (seen_.insert(&block).second) policy_.note_block(block);
-    return nullptr;
+    block_ = &block;
+    return may_step_back(block.address) ? marks_.of(block) : nullptr;
+  }
+
+  /// Soft constraints may keep an index from a part of its table, or from leaving it.
+  void on_marked(unsigned place, const Interpreter& operands) override {
+    constexpr unsigned most_tries = 32;
+    const Value address = operands.value(block_->code[place].a);
+    if (address.is_concrete() || ++address_tries_[machine_.pc()] > most_tries) return;
+    const Stride reach = machine_.solver().bounds(machine_.state().path, address);
+    try_step_back(within(address, reach.first, reach.last), mix(trail().hash, mix(reach.first, reach.last)));
   }
 
   void on_departure(const Departure& departure) override {
@@ -112,15 +123,19 @@ private:
     other.unchecked = Value::truth(false);
   }
 
+  /// For a path on which `held` is false.
+  void try_step_back(Value held, uint64_t key) {
+    if (held.is_concrete() || policy_.is_claimed(key) || !policy_.is_influenced(held)) return;
+    if (std::unique_ptr<State> again = step_back(machine_, ~held);
+        again && policy_.claim(key) && policy_.passes_limits(machine_.pc()))
+      machine_.forks().insert(machine_.forks().begin(), std::move(again));
+  }
+
   void on_blocked(const Decision& decision) {
     if (decision.condition.is_concrete()) return;
     policy_.has_met_symbols_ = true;
     policy_.claim(key_of(decision, decision.outcome));
-    if (const uint64_t key = key_of(decision, !decision.outcome);
-        !policy_.is_claimed(key) && policy_.is_influenced(decision.condition))
-      if (std::unique_ptr<State> again = step_back(machine_, ~decision.taken());
-          again && policy_.claim(key) && policy_.passes_limits(machine_.pc()))
-        machine_.forks().insert(machine_.forks().begin(), std::move(again));
+    try_step_back(decision.taken(), key_of(decision, !decision.outcome));
     note_hard(machine_.state(), decision.taken());
   }
 
@@ -130,6 +145,9 @@ private:
   const bool steps_back_;
   bool is_in_kernel_ = false;
   std::unordered_set<const ir::Block*> seen_;
+  Marks marks_{{ir::Code::Load, ir::Code::Store}};
+  const ir::Block* block_ = nullptr;
+  std::map<uint64_t, unsigned> address_tries_; ///< by instruction
 };
 
 ForkPolicy::ForkPolicy(const Setting& setting, bool confines) : setting_(setting), confines_(confines) {

@@ -117,6 +117,14 @@ APART int fetching(void) {
   return shared[1] < 4 ? input[shared[1]] : 2;
 }
 
+APART int indexing(void) {
+  audit(input, 1);
+  char* volatile block = calloc(1, 1);
+  const int byte = block[input[0] & 1];
+  free(block);
+  return byte;
+}
+
 APART int calling(void) {
   for (int i = 0; i < 3; ++i)
     if (input[i] == 'c') sensor();
@@ -138,6 +146,7 @@ int main(int count, char** words) {
   if (strcmp(name, "touching") == 0) return touching();
   if (strcmp(name, "polling") == 0) return polling();
   if (strcmp(name, "fetching") == 0) return fetching();
+  if (strcmp(name, "indexing") == 0) return indexing();
   if (strcmp(name, "calling") == 0) return calling();
   audit(input, sizeof input);
   return 0;
