@@ -5,9 +5,6 @@
 #include "analysis/select/soft_constraints.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "os/input/inputs.h"
-#include "search/reserve.h"
-#include "term/variables.h"
 
 #include <fmt/format.h>
 
@@ -20,11 +17,6 @@ struct Trail {
   bool is_repeat = false; ///< whether it comes from a spare, and so may go where other paths have gone
   auto fields() { return std::tie(hash, is_repeat); }
 };
-
-/// How many spares may run without showing a new block, once the unit has branched on symbols and before.
-constexpr uint64_t patience = 32, early_patience = 512;
-/// Of one branch.
-constexpr uint64_t most_spares = 256, most_early_spares = 1 << 14;
 
 } // namespace
 
@@ -47,7 +39,7 @@ public:
     if (!policy_.confines_ || !is_in_unit(block.address)) return nullptr;
     uint64_t& hash = machine_.state().components.edit<Trail>().hash;
     hash = mix(hash, block.address);
-    if (seen_.insert(&block).second) policy_.note_block(block);
+    if (seen_.insert(&block).second) policy_.spares_.note_block(block);
     block_ = &block;
     return may_step_back(block.address) ? marks_.of(block) : nullptr;
   }
@@ -81,18 +73,17 @@ public:
                   "widen --influence");
     if (policy_.confines_ && !is_in_unit(address)) {
       if (steps_back_) note_soft(machine_, decision, other);
-      return policy_.set_aside(other, address);
+      return policy_.spares_.set_aside(other, address);
     }
-    policy_.has_met_symbols_ = true;
     if ((has_soft(other) || !policy_.setting_.limited.empty()) && is_blocked(machine_, other))
       return has_soft(other) ? on_blocked(decision) : void();
     if (!policy_.passes_limits(address))
       return drop(other, "a place has forked as often as it may", "raise --fork-limit");
     follow(decision, other);
     if (!policy_.confines_ || !decision.jump) return;
-    policy_.claim(key_of(decision, decision.outcome));
+    note_path(decision);
     if (!policy_.claim(key_of(decision, !decision.outcome)) && trail().is_repeat)
-      policy_.set_aside(other, address);
+      policy_.spares_.set_aside(other, address);
   }
 
 private:
@@ -111,6 +102,10 @@ private:
   uint64_t key_of(const Decision& decision, bool outcome) const {
     return mix(trail().hash, decision.jump ? (outcome ? decision.jump->taken : decision.jump->onward)
                                            : decision.condition.term()->hash + outcome);
+  }
+
+  void note_path(const Decision& decision) {
+    if (policy_.claim(key_of(decision, decision.outcome))) policy_.spares_.note_path(decision.condition);
   }
 
   void follow(const Decision& decision, State& other) {
@@ -133,8 +128,7 @@ private:
 
   void on_blocked(const Decision& decision) {
     if (decision.condition.is_concrete()) return;
-    policy_.has_met_symbols_ = true;
-    policy_.claim(key_of(decision, decision.outcome));
+    note_path(decision);
     try_step_back(decision.taken(), key_of(decision, !decision.outcome));
     note_hard(machine_.state(), decision.taken());
   }
@@ -150,7 +144,8 @@ private:
   std::map<uint64_t, unsigned> address_tries_; ///< by instruction
 };
 
-ForkPolicy::ForkPolicy(const Setting& setting, bool confines) : setting_(setting), confines_(confines) {
+ForkPolicy::ForkPolicy(const Setting& setting, bool confines)
+    : setting_(setting), confines_(confines), spares_(setting) {
   std::map<std::string, InputId> symbolic;
   const auto add = [&](InputId id, const auto& input) {
     if (input.is_symbolic()) symbolic[input_key(setting.launch, id)] = id;
@@ -183,10 +178,8 @@ std::unique_ptr<Monitor> ForkPolicy::make_monitor(Machine& machine) {
 
 bool ForkPolicy::is_influenced(Value condition) const {
   if (influences_.empty()) return true;
-  return std::ranges::any_of(variables_of(std::array{condition.term()}), [&](Term variable) {
-    const std::optional<InputOffset> place = offset_of(variable);
-    return place && std::ranges::count(influences_, place->id) != 0;
-  });
+  return std::ranges::any_of(inputs_in(condition),
+                             [&](InputId id) { return std::ranges::count(influences_, id) != 0; });
 }
 
 bool ForkPolicy::passes_limits(uint64_t address) {
@@ -198,50 +191,9 @@ bool ForkPolicy::passes_limits(uint64_t address) {
   return true;
 }
 
-void ForkPolicy::set_aside(State& other, uint64_t address) {
-  const std::lock_guard lock(mutex_);
-  ++unfollowed_;
-  const bool is_early = visited_.empty();
-  if (has_declined_ || ++spares_[address] > (is_early ? most_early_spares : most_spares))
-    other.unchecked = Value::truth(false);
-  else
-    other.components.edit<Spare>();
-}
-
 bool ForkPolicy::resumes(Machine& machine) {
-  std::unique_lock lock(mutex_);
-  if (has_declined_) return false;
-  lock.unlock();
-  const bool is_possible = !is_blocked(machine, machine.state());
-  lock.lock();
-  if (is_possible && !visited_.empty() &&
-      (setting_.selection.consistency == Consistency::ScUe || open_.empty() ||
-       ++idle_spares_ > (has_met_symbols_ ? patience : early_patience))) {
-    has_declined_ = true;
-    return false;
-  }
-  --unfollowed_;
   machine.state().components.edit<Trail>().is_repeat = true;
-  machine.state().last_fork.deferred = false;
-  return is_possible;
-}
-
-void ForkPolicy::note_block(const ir::Block& block) {
-  const std::lock_guard lock(mutex_);
-  if (!visited_.insert(block.address).second) return;
-  idle_spares_ = 0;
-  // Code that a path has run through counts, though no block starts there.
-  for (const ir::Instruction& at : block.code)
-    if (at.code == ir::Code::Mark) open_.erase(block.address + at.detail);
-  for (const ir::Instruction& at : block.code) {
-    if ((at.code != ir::Code::ExitIf && at.code != ir::Code::Exit) || at.jump() != ir::Jump::Plain) continue;
-    const ir::Instruction& target = block.code[at.code == ir::Code::Exit ? at.a : at.b];
-    // Nothing tells how many targets a switch has.
-    if (target.code != ir::Code::Constant)
-      open_.insert(0);
-    else if (setting_.unit.holds(target.number()) && !visited_.contains(target.number()))
-      open_.insert(target.number());
-  }
+  return spares_.resumes(machine);
 }
 
 bool ForkPolicy::claim(uint64_t key) {
@@ -255,9 +207,9 @@ bool ForkPolicy::is_claimed(uint64_t key) {
 }
 
 std::vector<std::string> ForkPolicy::gaps() const {
-  if (unfollowed_ == 0) return {};
+  if (spares_.unfollowed() == 0) return {};
   return {fmt::format("{}{} forks outside the unit were not followed; {}",
-                      visited_.empty() ? "no path came to the unit, and " : "", unfollowed_,
+                      spares_.has_met_unit() ? "" : "no path came to the unit, and ", spares_.unfollowed(),
                       setting_.selection.consistency == Consistency::ScUe ? "try --consistency sc-se"
                                                                           : "widen --unit to cover them")};
 }
