@@ -1,4 +1,4 @@
-"""Times how soon `explore` finds the paths of one function of Debian's bash, with `--unit` and without."""
+"""Times how soon `explore` finds paths of one function in a Debian program, with `--unit` and without."""
 
 import argparse
 import functools
@@ -6,14 +6,33 @@ import re
 import subprocess
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import clew
 
-PROGRAM = "/usr/bin/bash"
-# The first argument, of up to 16 bytes, keeps the rest of bash busy. The function gets the second, of up to 3.
-SCRIPTS = {
-    "parse_symbolic_mode": 'printf "%q" "$1"; umask -S "$2"',
-    "sh_backslash_quote": 'echo -e "$1"; printf "%q" "$2"',
+
+@dataclass
+class Case:
+    command: list[str]
+    module: str
+    function: str
+    paths: int
+
+
+CASES = {
+    # The parser gets the first symbolic argument, and the second is jq's program.
+    "jq": Case(
+        ["/usr/bin/jq", "-n", "--argjson", "a", "@sym:4", "@sym:12"],
+        "/usr/lib/x86_64-linux-gnu/libjq.so.1",
+        "jv_parser_next",
+        2000,
+    ),
+    "bash": Case(
+        ["/usr/bin/bash", "-c", 'printf "%q" "$1"; umask -S "$2"', "bash", "@sym:16", "@sym:3"],
+        "/usr/bin/bash",
+        "parse_symbolic_mode",
+        38,
+    ),
 }
 
 
@@ -22,54 +41,48 @@ class Enough(Exception):
 
 
 class Paths(clew.Plugin):
-    """Notes when each sequence of jump targets is first seen in a call of the function."""
+    """Gathers the sequences of jump targets with which a call of the function begins."""
 
-    def __init__(self, function: str, wanted: int | None) -> None:
-        listing = subprocess.check_output(["objdump", f"--disassemble={function}", PROGRAM], text=True)
-        self.function = function
-        self.targets = set(re.findall(rf"\tj\w+ +(\w+) <{function}(?:@@\w+)?\+", listing))
-        self.wanted = wanted
-        self.start = time.process_time()
-        self.seconds: dict[str, float] = {}
+    def __init__(self, case: Case) -> None:
+        listing = subprocess.check_output(
+            ["objdump", f"--disassemble={case.function}", case.module], text=True
+        )
+        self.case = case
+        self.offsets = set(re.findall(rf"\tj\w+ +\w+ <{case.function}(?:@@\w+)?(\+\w+)>", listing))
+        self.trails: set[str] = set()
 
     def places(self) -> dict[str, Callable[[clew.Path], object]]:
-        jumps = {f"0x{target}": functools.partial(self.arrive, target) for target in self.targets}
-        return {self.function: lambda path: path.data.update(trail=""), **jumps}
+        jumps = {
+            self.case.function + offset: functools.partial(self.arrive, offset) for offset in self.offsets
+        }
+        return {self.case.function: lambda path: path.data.update(trail=""), **jumps}
 
-    def arrive(self, target: str, path: clew.Path) -> None:
-        path.data["trail"] += target
-        self.seconds.setdefault(path.data["trail"], time.process_time() - self.start)
-        if len(self.seconds) == self.wanted:
+    def arrive(self, offset: str, path: clew.Path) -> None:
+        path.data["trail"] += offset
+        self.trails.add(path.data["trail"])
+        if len(self.trails) == self.case.paths:
             raise Enough
 
 
-def explore(function: str, seconds: float, wanted: int | None = None) -> list[float]:
-    """With `wanted`, it explores the whole program until it has found so many paths."""
-    paths = Paths(function, wanted)
-    arguments = ["-c", SCRIPTS[function], "bash", "@sym:16", "@sym:3"]
-    unit = [] if wanted else [function]
+def explore(case: Case, unit: list[str], seconds: float) -> str:
+    paths, (program, *arguments), start = Paths(case), case.command, time.process_time()
     try:
-        clew.explore(PROGRAM, arguments, unit=unit, plugin=paths, jobs=1, timeout=seconds, no_tests=True)
+        clew.explore(program, arguments, unit=unit, plugin=paths, jobs=1, timeout=seconds, no_tests=True)
     except clew.Error as error:
         if not isinstance(error.__cause__, Enough):
             raise
-    return sorted(paths.seconds.values())
+    return f"{len(paths.trails)} paths in {time.process_time() - start:.1f} s of CPU"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=SCRIPTS, action="append")
+    parser.add_argument("--only", choices=CASES, action="append")
     parser.add_argument("--seconds", type=float, default=120, help="the limit of each search")
     options = parser.parse_args()
-    for function in options.only or SCRIPTS:
-        selected = explore(function, options.seconds)
-        start = time.process_time()
-        whole = explore(function, options.seconds, len(selected))
-        print(
-            f"{function}: {len(selected)} paths in {selected[-1]:.2f} s of CPU with --unit, "
-            f"{len(whole)} in {time.process_time() - start:.2f} s without",
-            flush=True,
-        )
+    for name in options.only or CASES:
+        case = CASES[name]
+        for title, unit in [("with --unit", [case.function]), ("whole", [])]:
+            print(f"{name}, {title}: {explore(case, unit, options.seconds)}", flush=True)
 
 
 if __name__ == "__main__":
