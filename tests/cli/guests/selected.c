@@ -119,7 +119,7 @@ APART int fetching(void) {
 
 APART int indexing(void) {
   audit(input, 1);
-  char* volatile block = calloc(1, 1);
+  unsigned char* volatile block = calloc(1, 1);
   const int byte = block[input[0] & 1];
   free(block);
   return byte;
