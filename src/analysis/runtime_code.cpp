@@ -24,8 +24,9 @@ std::optional<AddressRange> linked_by_mingw(const Module& program) {
 
 bool is_runtime(const Module& module) {
   constexpr std::string_view prefixes[] = {
-      "libc.", "libm.",     "libstdc++.",  "libc++",    "libstdc++-", "libgcc_s_", "libwinpthread-",
-      "msvcp", "libgcc_s.", "libpthread.", "libubsan.", "ld-",        "ld.",       "ld64."};
+      "libc.",          "libm.", "libstdc++.", "libc++",      "libstdc++-", "libgcc_s_",
+      "libwinpthread-", "msvcp", "libgcc_s.",  "libpthread.", "libubsan.",  "libasan.",
+      "libclang_rt.",   "ld-",   "ld.",        "ld64."};
   return !module.is_program &&
          (module.name == stand_ins_name || std::ranges::any_of(prefixes, [&](std::string_view prefix) {
             return module.name.starts_with(prefix);

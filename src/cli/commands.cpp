@@ -1,7 +1,9 @@
 #include "cli/commands.h"
 
+#include "analysis/trace/samples.h"
 #include "base/files.h"
 #include "cli/net.h"
+#include "formats/streams.h"
 
 #include <csignal>
 
@@ -172,10 +174,13 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Trace: return trace_command(invocation, stop);
   case Invocation::Command::Profile: return profile_command(invocation, stop);
   case Invocation::Command::Stability:
+    refuse_to_replace(invocation.page,
+                      tracing::paths_given(invocation.launch, invocation.stabilising.inputs));
     return stability_report(invocation,
                             stability(invocation.launch, invocation.stabilising, invocation.options, stop),
                             invocation.launch.program);
   case Invocation::Command::Compare:
+    refuse_to_replace(invocation.page, invocation.comparing.traces);
     return stability_report(invocation, compare_traces(invocation.comparing, invocation.options, stop),
                             invocation.comparing.traces[0]);
   default: return {.text = invocation.help};

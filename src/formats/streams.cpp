@@ -3,9 +3,18 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <filesystem>
 #include <utility>
 
 namespace clew {
+
+void refuse_to_replace(const std::string& output, const std::vector<std::string>& read) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(output, error)) return;
+  for (const std::string& path : read)
+    if (std::filesystem::equivalent(output, path, error))
+      throw UserError("{} is read here, so it cannot be the output", escaped(output));
+}
 
 OutputStream::OutputStream(std::string path)
     : path_(std::move(path)), file_(path_ == "-" ? OwnedFile(stdout, std::fflush)

@@ -12,6 +12,9 @@ namespace clew {
 
 using OwnedFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+/// Throws if `output` is one of the files that are `read`.
+void refuse_to_replace(const std::string& output, const std::vector<std::string>& read);
+
 class OutputStream {
 public:
   /// "-" is standard output.

@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -10,14 +11,15 @@ from pathlib import Path
 from harness import HERE, Case, build, clew, libraries
 
 EXAMPLES = HERE.parent.parent / "examples"
-STABLE = ["steady", "counts_in_vain", "draws_in_vain", "seeds_each_time"]
+STABLE = ["steady", "counts_in_vain", "draws_in_vain", "seeds_each_time", "by_variable", "checks_overlap", "aligns"]
 CAUSES = {
     "draws": ("random", "rand"),
     "rarely": ("random", "read"),
     "passes_flag": ("random", "rand"),
     "by_the_day": ("time", "time|clock_gettime"),
     "by_process": ("environment", "getpid"),
-    "by_variable": ("environment", "VERBOSE"),
+    "sets_variable": ("environment", "SEEN"),
+    "orders_blocks": ("address", "malloc"),
     "makes_folder": ("environment", "mkdir"),
     "flushes_late": ("state", "since_flush"),
     "caches": ("state", "table"),
@@ -106,6 +108,36 @@ class Stability(Case):
             ("reads_unwritten_heap", "uninitialized"),
         ):
             self.target("stable", name, "--pin", pin)
+
+    def test_a_variable_that_stays_is_noted(self):
+        self.assertIn("VERBOSE", self.target("stable", "by_variable")["notes"][0])
+
+    def test_fixes_that_need_a_warm_up(self):
+        (cause,) = self.target("unstable", "makes_folder")["causes"]
+        self.assertEqual((cause["fix"]["warm_up"], cause["alone"]), (1, 100))
+        fix = self.target("unstable", "counts_on_heap")["causes"][0]["fix"]
+        self.target("stable", "counts_on_heap", "--warm-up", str(fix["warm_up"]), "--reset", *fix["reset"])
+        self.target("unstable", "counts_on_heap", "--warm-up", "1", calls=2)
+
+    def test_a_sanitizer_is_no_cause(self):
+        for flags in ("-O1 -fsanitize=address", "-O1 -fsanitize=address -static-libasan"):
+            self.target("stable", "steady", "--runs", "3", flags=flags)
+            result = self.target("unstable", "flushes_late", "--runs", "3", flags=flags)
+            self.assertEqual(causes_of(result), [("state", "since_flush")])
+
+    def test_what_is_read_is_not_overwritten(self):
+        program = Path(shutil.copy(build("unsteady.c", "-O0 -g"), "copied"))
+        Path("sample").write_text("x")
+        for words in (
+            ["trace", program, "-o", program],
+            ["trace", program, "-o", "sample", "--", "sample"],
+            ["trace", program, "-o", "sample", "--inputs", "sample"],
+            ["stability", program, "--html", program],
+        ):
+            self.assert_refused("cannot be the output", *words)
+        self.assertEqual(Path("sample").read_text(), "x")
+        Path("call1.instrace").write_text("0x1000,nop\n")
+        self.assert_refused("cannot be the output", "compare", "call1.instrace", "call1.instrace", "-o", ".")
 
     def test_the_figure_counts_edges(self):
         # The function's entry, and the two ways out of its one branch.

@@ -23,18 +23,20 @@ Fixes joined(Fixes fixes, const Fixes& more) {
   return fixes;
 }
 
-void advise(Cause& cause, const std::string& reset, const Fixes& applied) {
+void advise(Cause& cause, const Origin& origin, const Fixes& applied) {
   const std::string& name = cause.name;
+  if (cause.is_first_call_only) {
+    cause.advice = "run the target once before the fuzzer's loop starts";
+    cause.fix.warm_up = applied.warm_up + 1;
+    return;
+  }
   switch (cause.kind) {
   case Cause::Kind::State:
-    if (cause.is_first_call_only) {
-      cause.advice = "run the target once before the fuzzer's loop starts";
-      cause.fix.warm_up = applied.warm_up + 1;
-    } else if (reset.empty()) {
+    if (origin.reset.empty()) {
       cause.advice = "give every call the same arguments";
     } else {
       cause.advice = fmt::format("give {} its first value again before each call", name);
-      cause.fix.resets = {reset};
+      cause.fix.resets = {origin.reset};
     }
     return;
   case Cause::Kind::Random:
@@ -60,8 +62,11 @@ void advise(Cause& cause, const std::string& reset, const Fixes& applied) {
     cause.fix.pins = {"thread"};
     return;
   case Cause::Kind::Environment:
-    cause.advice = fmt::format("see that {} gives the same in every run", name);
-    cause.fix.pins = {name};
+    cause.advice =
+        origin.is_open
+            ? fmt::format("use a constant in place of the result of {}", name)
+            : fmt::format("undo what each call leaves behind, so that {} gives the same again", name);
+    if (origin.is_open) cause.fix.pins = {name};
   }
 }
 

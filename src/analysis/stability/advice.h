@@ -4,8 +4,8 @@
 
 namespace clew::tracing {
 
-/// Sets what the user should change, and the fix with which that can be tried. `reset` is the origin's.
-void advise(Cause& cause, const std::string& reset, const Fixes& applied);
+/// Sets what the user should change, and the fix with which that can be tried.
+void advise(Cause& cause, const Origin& origin, const Fixes& applied);
 
 Fixes joined(Fixes fixes, const Fixes& more);
 

@@ -53,7 +53,10 @@ size_t Comparison::end_of_call(const Flow& flow, size_t start) const {
 
 void Comparison::write(const Flow& call, const TraceFile& file) {
   make_folder(wanted_.output);
-  OutputStream out(result_.files.emplace_back(fmt::format("{}/call{}.instrace", wanted_.output, calls_)));
+  const std::string& path =
+      result_.files.emplace_back(fmt::format("{}/call{}.instrace", wanted_.output, calls_));
+  refuse_to_replace(path, wanted_.traces);
+  OutputStream out(path);
   out.put(fmt::format("{}\n", instrace_heading));
   std::unordered_map<uint64_t, std::string> texts;
   for (size_t at = 0; at + 1 < call.size(); ++at) {

@@ -11,7 +11,8 @@ using Role = KnownFunction::Role;
 constexpr KnownFunction functions[] = {
     {"malloc", Role::Allocate, 0},
     {"calloc", Role::Allocate, 0, 1, -1, true},
-    {"aligned_alloc", Role::Allocate, 1},
+    {"aligned_alloc", Role::Allocate, 1, -1, -1, false, 0},
+    {"memalign", Role::Allocate, 1, -1, -1, false, 0},
     {"realloc", Role::Reallocate, 1, -1, 0},
     {"free", Role::Free, -1, -1, 0},
     // Its flags may ask for zeros, so what it gives never counts as unwritten.

@@ -12,6 +12,7 @@ struct KnownFunction {
   /// Which arguments are the size, what that is multiplied by, and the old block; -1 for none.
   int8_t size = -1, count = -1, block = -1;
   bool clears = false;
+  int8_t alignment = -1; ///< the argument that asks for one
 };
 
 /// By their first instruction, in the modules that are loaded.

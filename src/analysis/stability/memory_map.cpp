@@ -62,6 +62,8 @@ uint32_t MemoryMap::region_at(uint64_t address) {
   const Mapping* mapping = mappings.find(address);
   if (!mapping) return 0;
   if (const auto* block = block_at(address)) return block->second.region;
+  // Many a plain number falls into a sanitizer's reservation.
+  if (constexpr uint64_t largest = uint64_t{1} << 34; mapping->end - mapping->start > largest) return 0;
   if (const uint32_t region = module_region_at(address)) return region;
   if (mapping == mappings.find(stack_pointer_of(machine_))) return stack_region();
   uint32_t& region = regions_[mapping->end];

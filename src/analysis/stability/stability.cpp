@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <filesystem>
+#include <fmt/format.h>
 
 namespace clew {
 namespace {
@@ -35,12 +36,14 @@ private:
   size_t cause_for(const Origin& origin);
   void add_causes(Divergence& divergence, OriginSet origins, bool only_open);
   OriginSet origins_at(uint64_t address) const;
+  void set_steady_variables_aside();
   void list_divergences();
   void mark_first_calls();
   const std::optional<Trial>& trial(const Fixes& fix);
   bool is_observed(size_t cause) const;
   bool removes(const Cause& cause, size_t divergence);
   void weigh_causes(size_t divergence);
+  void try_fix(Cause& cause, const std::set<uint64_t>& its_own);
   void rank();
   void check_pins();
   std::string subject() const;
@@ -53,7 +56,7 @@ private:
   Study::Findings base_;
   Stability result_;
   std::vector<uint64_t> addresses_; ///< of the divergences, in memory
-  std::vector<std::string> resets_; ///< of the causes
+  std::vector<Origin> origins_;     ///< of the causes
   std::map<std::string, std::optional<Trial>> trials_;
 };
 
@@ -91,7 +94,7 @@ size_t Diagnosis::cause_for(const Origin& origin) {
                                                return cause.kind == origin.kind && cause.name == origin.name;
                                              }) -
                         causes.begin();
-  if (number == causes.size()) causes.push_back({origin.kind, origin.name}), resets_.push_back(origin.reset);
+  if (number == causes.size()) causes.push_back({origin.kind, origin.name}), origins_.push_back(origin);
   if (origin.site != 0 && !causes[number].writer) causes[number].writer = site_at(origin.site);
   return number;
 }
@@ -106,6 +109,23 @@ void Diagnosis::add_causes(Divergence& divergence, OriginSet origins, bool only_
 OriginSet Diagnosis::origins_at(uint64_t address) const {
   const auto found = dependences_.branches.find(address);
   return found == dependences_.branches.end() ? 0 : found->second.origins;
+}
+
+/// A variable of the environment that stays as it is makes no runs part, but the user may want to set it.
+void Diagnosis::set_steady_variables_aside() {
+  Origins& origins = dependences_.origins;
+  std::set<std::string> names;
+  for (auto& [address, branch] : dependences_.branches)
+    for (const Origin* origin : origins.members(std::exchange(branch.origins, 0))) {
+      const auto variable = dependences_.variables.find(origin->name);
+      if (origin->kind == Kind::Environment && variable != dependences_.variables.end() && !variable->second)
+        names.insert(origin->name);
+      else
+        branch.origins = origins.join(branch.origins, origins.only(*origin));
+    }
+  if (!names.empty())
+    result_.notes.push_back(fmt::format(
+        "branches depend on the environment, which a fuzzer keeps the same: {}", fmt::join(names, ", ")));
 }
 
 void Diagnosis::list_divergences() {
@@ -145,7 +165,12 @@ void Diagnosis::mark_first_calls() {
         divergence.count != 0 && base_.tally.branches().at(addresses_[i]).pairs == Tally::FirstCalls &&
         (base_.calls > 2 ||
          (!divergence.causes.empty() && !dependences_.origins.is_open(origins_at(addresses_[i]))));
-    const auto is_state = [&](size_t cause) { return result_.causes[cause].kind == Kind::State; };
+    // What a call leaves in the system is like state.
+    const auto is_state = [&](size_t cause) {
+      const Origin& origin = origins_[cause];
+      return !function_.empty() &&
+             (origin.kind == Kind::State || (origin.kind == Kind::Environment && !origin.is_open));
+    };
     const bool has_other_cause = !std::ranges::all_of(divergence.causes, is_state);
     if (dependences_.origins.is_open(origins_at(addresses_[i])) && has_other_cause &&
         std::ranges::none_of(divergence.causes, is_state))
@@ -157,7 +182,7 @@ void Diagnosis::mark_first_calls() {
   }
   for (size_t i = 0; i < goes_on.size(); ++i) {
     result_.causes[i].is_first_call_only &= !goes_on[i];
-    advise(result_.causes[i], resets_[i], wanted_.fixes);
+    advise(result_.causes[i], origins_[i], wanted_.fixes);
   }
 }
 
@@ -219,6 +244,25 @@ void Diagnosis::weigh_causes(size_t number) {
   divergence.causes = proven;
 }
 
+/// `its_own` are the branches that have no other cause.
+void Diagnosis::try_fix(Cause& cause, const std::set<uint64_t>& its_own) {
+  const auto helps = [&](const Fixes& fix) {
+    const std::optional<Trial>& tried = trial(fix);
+    return tried && (its_own.empty() || !std::ranges::includes(tried->divergent, its_own));
+  };
+  // What the first call sets up has no first value before that.
+  if (const Fixes later = joined(cause.fix, {.warm_up = 1});
+      !cause.fix.resets.empty() && !helps(cause.fix) && helps(later)) {
+    cause.fix = later;
+    cause.advice = "run the target once, and then " + cause.advice;
+  }
+  const std::optional<Trial>& tried = trial(cause.fix);
+  cause.is_estimate = !helps(cause.fix);
+  cause.alone = cause.is_estimate ? base_.tally.figure_without(its_own) : tried->figure;
+  if (cause.is_estimate && (tried || (trials_.size() <= most_trials && !engine_.stop.raised())))
+    cause.fix = {};
+}
+
 void Diagnosis::rank() {
   std::vector<size_t> order, uses(result_.causes.size()), places(result_.causes.size());
   for (size_t cause = 0; cause < result_.causes.size(); ++cause) {
@@ -233,13 +277,7 @@ void Diagnosis::rank() {
     Cause& ranked = result_.causes[cause];
     ranked.alone = base_.tally.figure();
     ranked.is_observed = is_observed(cause);
-    if (!ranked.is_observed) continue;
-    const std::optional<Trial>& tried = trial(ranked.fix);
-    // Some sources cannot be held still, such as what a system call answers.
-    const bool is_in_vain = tried && !its_own.empty() && std::ranges::includes(tried->divergent, its_own);
-    ranked.is_estimate = !tried || is_in_vain;
-    ranked.alone = ranked.is_estimate ? base_.tally.figure_without(its_own) : tried->figure;
-    if (is_in_vain || (!tried && trials_.size() <= most_trials && !engine_.stop.raised())) ranked.fix = {};
+    if (ranked.is_observed) try_fix(ranked, its_own);
   }
   std::ranges::stable_sort(order, std::greater(), [&](size_t cause) {
     return std::tuple(*result_.causes[cause].alone, result_.causes[cause].is_observed, uses[cause],
@@ -290,6 +328,7 @@ Stability Diagnosis::finish() {
   if (base_.tally.counters().hit_count() == 0 && result_.reasons.empty())
     result_.reasons.emplace_back("no code that counts has run; name its module with --module");
   check_pins();
+  set_steady_variables_aside();
   list_divergences();
   if (base_.has_threads) cause_for({.kind = Kind::Thread, .name = "the schedule"});
   mark_first_calls();

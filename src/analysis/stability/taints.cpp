@@ -165,18 +165,39 @@ uint32_t Taints::region_of_sum(Op op, std::span<const Operand> operands, Value r
   return a != 0 && b != 0 && (result + (1 << 24)).number() < 1 << 25 ? 0 : mixed;
 }
 
+/// Two blocks may lie in either order, but in the same one for all comparisons, so they never overlap.
+void Taints::let_change_places(std::span<Operand> operands, std::span<const Input> inputs) {
+  Operand& first = operands[0];
+  const uint32_t a = first.region, b = operands[1].region;
+  const OriginSet origins = origins_.join(regions_[a].origin, regions_[b].origin);
+  first.origins = origins_.join(first.origins, origins);
+  if (!has_room()) return;
+  Value& are_swapped = are_swapped_[std::minmax(a, b)];
+  if (are_swapped.is_concrete()) are_swapped = variable(origins, 1);
+  const Value other = inputs[1].number;
+  first.value =
+      ite(are_swapped, inputs[0].number.number() < other.number() ? other + 1 : other - 1, first.value);
+}
+
 /// Where the outcome depends on where things lie. Modules, the heap and the stack keep their order.
 OriginSet Taints::compare_pointers(Op op, std::span<Operand> operands, std::span<const Input> inputs) {
   const uint32_t a = operands[0].region, b = operands[1].region;
   const bool is_equality = op == Op::Eq || op == Op::Ne;
-  if (a == heap_gap || b == heap_gap)
-    return is_equality && (inputs[0].number.is(0) || inputs[1].number.is(0)) ? 0 : regions_[heap_gap].origin;
+  if (a == heap_gap || b == heap_gap) {
+    // Without its sign, a distance is compared with a size to see whether two blocks overlap.
+    constexpr uint64_t largest_size = 1 << 30;
+    const uint64_t limit = inputs[a == heap_gap ? 1 : 0].number.number();
+    const bool is_overlap =
+        is_equality ? limit == 0 : (op == Op::Ult || op == Op::Ule) && a != b && limit < largest_size;
+    return is_overlap ? 0 : regions_[heap_gap].origin;
+  }
   if (a == mixed || b == mixed || a == b) return 0;
   if (a != 0 && b != 0) {
     const Region &first = regions_[a], &second = regions_[b];
-    const bool matters =
-        first.is_heap_block && second.is_heap_block && (!is_equality || first.is_freed || second.is_freed);
-    return matters ? origins_.join(first.origin, second.origin) : 0;
+    if (!first.is_heap_block || !second.is_heap_block) return 0;
+    if (first.is_freed || second.is_freed) return origins_.join(first.origin, second.origin);
+    if (!is_equality) let_change_places(operands, inputs);
+    return 0;
   }
   const Value other = inputs[a == 0 ? 0 : 1].number;
   if (other.width() != word_bits_ || (!is_equality && !is_small(other) && region_at_(other.number()) == 0))
@@ -194,7 +215,11 @@ uint32_t Taints::region_of_result(const ir::Instruction& at, std::span<Operand> 
     for (size_t i = 0; i < 2 && (op == Op::And || op == Op::Or || op == Op::Xor); ++i) {
       // Tags and rounding change only the low bits.
       const Value mask = op == Op::And ? ~inputs[1 - i].number : inputs[1 - i].number;
-      if (operands[1 - i].region == 0 && mask.number() < 0x10000) return operands[i].region;
+      if (operands[1 - i].region != 0 || mask.number() >= 0x10000) continue;
+      // What the program has aligned itself, it may go on to check.
+      if (uint8_t& bits = regions_[operands[i].region].alignment_bits; op == Op::And && is_own)
+        bits = std::max<uint8_t>(bits, std::countr_one(mask.number()));
+      return operands[i].region;
     }
   } else if (at.operand_width == 64 && (Op(at.detail) == Op::Add || Op(at.detail) == Op::Sub)) {
     return region_of_sum(Op(at.detail), operands, result);

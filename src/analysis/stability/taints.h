@@ -61,6 +61,7 @@ private:
   void use_as_number(Operand& operand, unsigned low_bit = 0);
   std::optional<Cells> move_bytes(const ir::Instruction& at, std::span<const Input> inputs);
   uint32_t region_of_sum(Op op, std::span<const Operand> operands, Value result);
+  void let_change_places(std::span<Operand> operands, std::span<const Input> inputs);
   OriginSet compare_pointers(Op op, std::span<Operand> operands, std::span<const Input> inputs);
   uint32_t region_of_result(const ir::Instruction& at, std::span<Operand> operands,
                             std::span<const Input> inputs, Value result, bool is_own);
@@ -73,6 +74,7 @@ private:
   std::vector<Taint> taints_{1};
   std::vector<Region> regions_{3};
   std::unordered_map<uint32_t, Value> region_shifts_;
+  std::map<std::pair<uint32_t, uint32_t>, Value> are_swapped_; ///< by two heap blocks
   std::vector<OriginSet> variable_origins_;
   std::unordered_map<uint64_t, uint32_t> shared_;
 };

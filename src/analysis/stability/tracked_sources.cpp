@@ -139,8 +139,9 @@ Cells Tracker::allocate(const OpenCall& call, uint64_t block) {
   memory_.fill(block + kept, size - kept,
                is_written ? 0 : taints_.shared(origin(Kind::Uninitialized, function.name)) << 3);
   forget(block + size, align_up(size, 4) - size);
+  const int asked = function.alignment < 0 ? 0 : std::countr_zero(call.arguments[function.alignment] | block);
   const uint32_t region =
-      map_.add_region(std::string(function.name), word_bits_ == 64 ? 4 : 3, call.site, true);
+      map_.add_region(std::string(function.name), std::max(asked, word_bits_ == 64 ? 4 : 3), call.site, true);
   map_.add_block(block, {size, region, call.site, call.is_from_own});
   return pointer(region);
 }
@@ -164,6 +165,17 @@ Cells Tracker::draw(const OpenCall& call) {
       word_bits_);
 }
 
+/// A fuzzer gives every run the same variables, so only the program itself can change one.
+Cells Tracker::read_variable(const OpenCall& call) {
+  if (!call.is_from_own) return {};
+  const std::string name = guest_text(machine_, machine_.word(call.arguments[0]));
+  const Value text = machine_.registers().get(machine_.arch().calls.result);
+  const auto value = text.is(0) ? std::nullopt : std::optional(guest_text(machine_, text));
+  found_.variables[name] |= is_in_call_ && variables_.try_emplace(name, value).first->second != value;
+  strand().last_own = call.site;
+  return cells_of(taints_.shared(origin(Kind::Environment, name, false)), word_bits_);
+}
+
 void Tracker::finish(const OpenCall& call) {
   const CallingConvention& calls = machine_.arch().calls;
   if (call.function->role == Role::Copy) return;
@@ -177,14 +189,7 @@ void Tracker::finish(const OpenCall& call) {
     break;
   case Role::Draw: result = draw(call); break;
   case Role::DrawFraction: return set_slot(calls.float_arguments[0], draw(call));
-  case Role::Variable:
-    strand().last_own = call.site;
-    if (call.is_from_own)
-      result = cells_of(
-          taints_.fresh(origin(Kind::Environment, guest_text(machine_, machine_.word(call.arguments[0]))),
-                        word_bits_),
-          word_bits_);
-    break;
+  case Role::Variable: result = read_variable(call); break;
   default: break;
   }
   set_slot(calls.result, result);

@@ -62,7 +62,11 @@ bool Tracker::makes_address(const ir::Block& block, uint16_t offset) {
 const Tracker::Traits& Tracker::traits_of(const ir::Block& block) {
   const auto [entry, is_new] = traits_.try_emplace(&block);
   Traits& traits = entry->second;
-  if (is_new) traits.is_own = recorder_.is_wanted(recorder_.locate(block.address));
+  if (is_new) {
+    const Location location = recorder_.locate(block.address);
+    traits = {recorder_.is_wanted(location), recorder_.is_instrumentation(location)};
+    if (traits.is_own && sanitizer_shadow_.size == 0) read_sanitizer_shadow();
+  }
   if (!is_new || !traits.is_own) return traits;
   // The lifter has folded whatever the block goes on to do with an address of its module.
   bool is_folded = false;
@@ -107,6 +111,13 @@ void Tracker::mark_state() {
     const OriginSet origins = origins_.join(taints_.origins_of(cells), origin(Kind::State, name, false));
     set_slot(slot, cells_of(taints_.shared(origins, taints_[cells[0]].region), word_bits_));
   }
+}
+
+/// AddressSanitizer has a byte for every eight, which says the same wherever the object lies.
+void Tracker::read_sanitizer_shadow() {
+  const std::optional<uint64_t> variable = recorder_.sanitizer_shadow_variable();
+  if (const uint64_t start = variable ? machine_.load(machine_.word(*variable), word_bits_ / 8).number() : 0)
+    sanitizer_shadow_ = {start, std::bit_ceil(stack_pointer_of(machine_)) / 8};
 }
 
 void Tracker::begin_call(bool is_repeated, bool counts) {
@@ -165,7 +176,8 @@ void Tracker::resolve_marks(uint64_t address, unsigned size, Cells& cells, Value
         continue;
       }
       Origin variable = map_.variable_at(address + start, {address, size});
-      variable.is_open = variable.is_open && taint.mark != Mark::SettledState && taint.region == 0 &&
+      variable.is_open = variable.is_open && !runs_instrumentation_ && taint.mark != Mark::SettledState &&
+                         taint.region == 0 &&
                          (bytes.number() < lowest_sure_address || map_.region_at(bytes.number()) == 0);
       if (const auto writer = writers_.find(align_down(address + start, 4));
           writer != writers_.end() && writer->second.pc != 0) {
@@ -208,6 +220,7 @@ void Tracker::resolve_marks(uint64_t address, unsigned size, Cells& cells, Value
 
 Cells Tracker::load(const ir::Instruction& at, ir::Ref place, uint64_t pc) {
   const uint64_t address = operands_->value(at.a).number();
+  if (sanitizer_shadow_.holds(address)) return {};
   const Value bytes = operands_->value(place);
   Cells cells = memory_.read(address, at.width / 8);
   if (!is_clean(cells)) resolve_marks(address, at.width / 8, cells, bytes, pc);
@@ -246,7 +259,9 @@ void Tracker::decide(ir::Ref condition, const ir::Block& block, uint64_t pc) {
 void Tracker::follow(const ir::Block& block, std::optional<uint64_t> stop) {
   Strand& current = strand();
   if (current.call && current.call->function->role != KnownFunction::Role::Copy) return;
-  runs_own_ = traits_of(block).is_own;
+  const Traits& traits = traits_of(block);
+  runs_own_ = traits.is_own;
+  runs_instrumentation_ = traits.is_instrumentation;
   uint64_t pc = block.address;
   for (ir::Ref place = 0;; ++place) {
     const ir::Instruction& at = block.code[place];
@@ -307,7 +322,7 @@ void Tracker::on_departure(const Departure& departure) {
   if (departure.jump == ir::Jump::Call) strand().callers_stack = stack_pointer_of(machine_);
   const uint64_t target = departure.target.number();
   if (!strand().call) {
-    strand().was_own = runs_own_;
+    strand().was_own = runs_own_ || (strand().was_own && is_stub(block));
     // What the C library leaves below main or a callback is not the subject's.
     if (departure.jump == ir::Jump::Call && !runs_own_ && is_in_call_ &&
         block.code[block.code.back().a].code != Code::Constant &&

@@ -20,7 +20,8 @@ struct Dependences {
   };
   Origins origins;
   std::unordered_map<uint64_t, Branch> branches;
-  std::set<std::string> pinned; ///< the names of the sources that were met and left out
+  std::set<std::string> pinned;          ///< the names of the sources that were met and left out
+  std::map<std::string, bool> variables; ///< of the environment, and whether calls have seen one change
 };
 
 /// What a hook or a system call has done.
@@ -70,7 +71,7 @@ private:
     std::array<uint64_t, 4> arguments{};
   };
   struct Traits {
-    bool is_own = false;
+    bool is_own = false, is_instrumentation = false;
     size_t admitted = 0;
   };
   struct Writer {
@@ -103,6 +104,7 @@ private:
   void decide(ir::Ref condition, const ir::Block& block, uint64_t pc);
   void mark_unwritten_stack();
   void mark_state();
+  void read_sanitizer_shadow();
   Cells in_memory_order(Cells cells, unsigned size) const;
   Cells pointer(uint32_t region) { return cells_of(taints_.shared(0, region), word_bits_); }
   OriginSet origin(Cause::Kind kind, std::string_view name, bool is_open = true);
@@ -112,6 +114,7 @@ private:
   void finish(const OpenCall& call);
   Cells allocate(const OpenCall& call, uint64_t block);
   Cells draw(const OpenCall& call);
+  Cells read_variable(const OpenCall& call);
   void note_host_write(AddressRange written);
   void relay(Source source, const HostStep& step);
   void taint(const Source& source, const HostStep& step);
@@ -135,9 +138,11 @@ private:
   std::unordered_map<uint64_t, Writer> writers_; ///< of the words that change
   std::unordered_map<uint64_t, const KnownFunction*> functions_;
   size_t known_modules_ = 0;
+  std::map<std::string, std::optional<std::string>> variables_; ///< of the environment, as first read
+  AddressRange sanitizer_shadow_;
   const Interpreter* operands_ = nullptr;
   const ir::Block* open_block_ = nullptr;
-  bool runs_own_ = false, is_in_call_ = false;
+  bool runs_own_ = false, runs_instrumentation_ = false, is_in_call_ = false;
   /// The C library's generator: what its seed comes from, and whether no earlier call may have drawn since.
   OriginSet seed_ = 0;
   bool is_seeded_ = task_.is_whole_run;

@@ -46,13 +46,6 @@ bool is_named(const Module& module, const std::string& name) {
          module.image->name() == name;
 }
 
-/// What fuzzers and sanitizers link into a program.
-bool is_instrumentation(std::string_view function) {
-  return std::ranges::any_of(
-      std::array{"__afl_", "__sanitizer_", "__cmplog_", "_ZN6fuzzer", "_ZN11__sanitizer"},
-      [&](const char* prefix) { return function.starts_with(prefix); });
-}
-
 } // namespace
 
 bool is_stub(const ir::Block& block) {
@@ -124,13 +117,43 @@ bool Recorder::is_wanted(const Location& location) const {
     return module && std::ranges::any_of(scope_.modules,
                                          [&](const std::string& name) { return is_named(*module, name); });
   if (!scope_.is_own_code) return true;
-  if (!module || is_runtime(*module)) return false;
+  if (!module || is_runtime(*module) || is_instrumentation(location)) return false;
   if (!module->is_program) return true;
-  if (const std::optional<AddressRange> library = linked_library(*module);
-      library && library->holds(location.address))
-    return false;
-  const std::optional<Symbol> function = module->image->symbol_at(location.address - module->bias);
-  return !function || !is_instrumentation(function->name);
+  // MinGW's start-up code, which has `atexit`, comes first and ends with this function.
+  for (const Symbol& last : module->image->symbols_named("__gcc_deregister_frame"))
+    if (location.address - module->bias <= last.address) return false;
+  const std::optional<AddressRange> library = linked_library(*module);
+  return !library || !library->holds(location.address);
+}
+
+bool Recorder::is_instrumentation(const Location& location) const {
+  if (sanitizer_code_.holds(location.address)) return true;
+  if (!location.module || !location.module->is_program) return false;
+  const std::optional<Symbol> function =
+      location.module->image->symbol_at(location.address - location.module->bias);
+  return function && std::ranges::any_of(std::array{"__afl_", "__cmplog_", "_ZN6fuzzer", "__sanitizer",
+                                                    "__asan", "__lsan", "__ubsan", "__interceptor_"},
+                                         [&](const char* part) {
+                                           return function->name.find(part) != std::string_view::npos;
+                                         });
+}
+
+/// Not all of AddressSanitizer's functions show it by their names, but they lie together.
+void Recorder::look_for_sanitizer(const Module& module) {
+  const Image& image = *module.image;
+  const std::vector<Symbol> shadow = image.symbols_named("__asan_shadow_memory_dynamic_address");
+  if (shadow.empty()) return;
+  shadow_variable_ = module.bias + shadow[0].address;
+  uint64_t first = image.layout().start, end = image.layout().end;
+  if (module.is_program) {
+    std::swap(first, end);
+    // Cold and start-up code, which comes before the entry, is mixed with the program's.
+    for (const Symbol& symbol : image.symbols())
+      if (symbol.kind == Symbol::Kind::Function && symbol.address > image.layout().entry &&
+          (symbol.name.starts_with("_ZN6__asan") || symbol.name.starts_with("__interceptor_")))
+        first = std::min(first, symbol.address), end = std::max(end, symbol.address + symbol.size);
+  }
+  if (first < end) sanitizer_code_ = {module.bias + first, end - first};
 }
 
 uint32_t Recorder::module_number(uint64_t address) {
@@ -143,6 +166,7 @@ uint32_t Recorder::module_number(uint64_t address) {
   for (uint32_t number = 0; number < modules_.size(); ++number)
     if (modules_[number].image == found->image && modules_[number].bias == found->bias) return number;
   modules_.push_back(*found);
+  look_for_sanitizer(*found);
   const ImageLayout& layout = found->image->layout();
   code_.modules.push_back({found->image->name(), found->bias + page_of(layout.start),
                            found->bias + layout.end, found->bias + layout.entry});

@@ -41,6 +41,10 @@ public:
   Location locate(uint64_t address) const;
   uint64_t shown(const Location& location) const;
   bool is_wanted(const Location& location) const;
+  /// Whether a fuzzer or a sanitizer has brought that code.
+  bool is_instrumentation(const Location& location) const;
+  /// Where AddressSanitizer keeps the start of its shadow memory, once its code has run.
+  std::optional<uint64_t> sanitizer_shadow_variable() const { return shadow_variable_; }
 
   void take(std::span<const uint32_t> pieces) override {
     if (sink && is_first_process_) sink(thread_, pieces);
@@ -50,6 +54,7 @@ public:
 private:
   void define(uint64_t address, const ir::Block* block, unsigned instructions) override;
   uint32_t module_number(uint64_t address);
+  void look_for_sanitizer(const Module& module);
   void cut_to_ranges(TracePiece& piece) const;
 
   const Engine& engine_;
@@ -59,6 +64,8 @@ private:
   std::vector<Module> mapped_;
   size_t mapping_count_ = 0; ///< when that was listed
   std::vector<uint8_t> wanted_;
+  AddressRange sanitizer_code_;
+  std::optional<uint64_t> shadow_variable_;
   Machine* machine_ = nullptr;
   uint32_t thread_ = 0;
   bool is_first_process_ = true, has_left_out_process_ = false;

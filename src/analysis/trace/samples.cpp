@@ -31,6 +31,12 @@ bool has_placeholder(const Input& argument) { return argument.bytes.find(placeho
 
 } // namespace
 
+std::vector<std::string> paths_given(const Launch& launch, std::vector<std::string> inputs) {
+  inputs.push_back(launch.program);
+  for (const Input& argument : launch.arguments) inputs.push_back(argument.bytes);
+  return inputs;
+}
+
 Samples::Samples(const Launch& given, std::vector<std::string> inputs, const std::string& function)
     : launch(with_board(given)) {
   if (launch.has_symbolic_input()) throw UserError("a concrete run cannot have symbolic input");
@@ -44,6 +50,7 @@ Samples::Samples(const Launch& given, std::vector<std::string> inputs, const std
       if (!argument.bytes.starts_with('-') && argument.bytes != placeholder) inputs.push_back(argument.bytes);
   }
   for (const std::string& input : inputs) add_files(input, paths);
+  has_folder = paths != inputs;
   if (paths.empty() && !inputs.empty()) throw UserError("there is no file in {}", escaped(inputs[0]));
   if (!paths.empty()) launch.pass_through = false;
 }

@@ -5,6 +5,9 @@
 
 namespace clew::tracing {
 
+/// The program, and what may name its files.
+std::vector<std::string> paths_given(const Launch& launch, std::vector<std::string> inputs);
+
 /// A program with its inputs.
 struct Samples {
   /// `inputs` are files or folders. Those of a libFuzzer harness may also be its arguments. Throws
@@ -18,7 +21,7 @@ struct Samples {
 
   Launch launch;
   std::vector<std::string> paths;
-  bool is_harness = false;
+  bool is_harness = false, has_folder = false;
 };
 
 /// Gives a libFuzzer harness its input, after `LLVMFuzzerInitialize` has run.

@@ -153,12 +153,13 @@ void Tracer::close_files() {
 void Tracer::run_one(size_t index) {
   const Launch launch = samples_.launch_for(index);
   const std::string input = samples_.path(index);
-  if (samples_.count() > 1 || (!input.empty() && fs::is_directory(wanted_.output))) {
+  if (samples_.count() > 1 || samples_.has_folder || (!input.empty() && fs::is_directory(wanted_.output))) {
     const std::string folder = wanted_.output.empty() ? "traces" : wanted_.output;
     if (!reduces_) make_folder(folder);
     path_ = unused_path(folder, file_name(input, wanted_.format), used_paths_);
   } else {
     path_ = wanted_.output.empty() ? file_name(launch.program, wanted_.format) : wanted_.output;
+    if (!reduces_) refuse_to_replace(path_, paths_given(samples_.launch, samples_.paths));
   }
   call_ = 0;
   is_recording_ = !calls_;
@@ -241,8 +242,7 @@ TraceResult convert(InputStream& file, const TraceOptions& wanted, const EngineO
   TraceResult result;
   result.files = {wanted.output.empty() ? file_name(fs::path(file.path()).stem(), wanted.format)
                                         : wanted.output};
-  if (std::error_code error; fs::equivalent(result.files[0], file.path(), error))
-    throw UserError("{} cannot be converted into itself", escaped(file.path()));
+  refuse_to_replace(result.files[0], {file.path()});
   CodeTable code;
   const std::unique_ptr<TraceWriter> writer = TraceWriter::open(wanted.format, code, result.files[0]);
   read_compact_trace(file, code, [&](std::span<const uint32_t> pieces) {

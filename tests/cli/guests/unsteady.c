@@ -68,6 +68,43 @@ TARGET by_variable(void) {
   if (getenv("VERBOSE")) sink = 1;
 }
 
+TARGET sets_variable(void) {
+  if (getenv("SEEN")) sink = 1;
+  setenv("SEEN", "1", 1);
+}
+
+// The two ways in which a compiler checks that it may use vectors.
+TARGET checks_overlap(void) {
+  char* volatile first = malloc(100);
+  char* volatile second = malloc(100);
+  const volatile int starts_before = first < second + 100, ends_after = second < first + 100;
+  if (starts_before & ends_after) sink = 1;
+  if ((uintptr_t)first - (uintptr_t)second < 32) sink = 2;
+  free(first);
+  free(second);
+}
+
+TARGET aligns(void) {
+  char* volatile asked = aligned_alloc(64, 128);
+  char* volatile plain = malloc(200);
+  const volatile uintptr_t rounded = ((uintptr_t)plain + 63) & ~(uintptr_t)63;
+  if ((uintptr_t)asked % 64 != 0 || rounded % 64 != 0) sink = 1;
+  free(asked);
+  free(plain);
+}
+
+TARGET orders_blocks(void) {
+  char* volatile first = malloc(24);
+  char* volatile second = malloc(24);
+  if (first < second) sink = 1;
+}
+
+unsigned* volatile counter;
+TARGET counts_on_heap(void) {
+  if (!counter) counter = calloc(1, sizeof *counter);
+  if (++*counter % 3 == 0) sink = 1;
+}
+
 TARGET flushes_late(void) {
   static unsigned since_flush;
   if (++since_flush == 5000) sink = 1;
@@ -170,6 +207,11 @@ const struct {
                LISTED(by_the_day),
                LISTED(by_process),
                LISTED(by_variable),
+               LISTED(sets_variable),
+               LISTED(checks_overlap),
+               LISTED(aligns),
+               LISTED(orders_blocks),
+               LISTED(counts_on_heap),
                LISTED(flushes_late),
                LISTED(caches),
                LISTED(hashes_pointer),

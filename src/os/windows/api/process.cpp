@@ -28,8 +28,9 @@ uint64_t uptime(const Call& call) {
   return hour + read_clock(call.machine, call.runtime.system, CLOCK_MONOTONIC);
 }
 
-Value store_time(const Call& call, const Record& time) {
-  report_source(call.machine, {Source::Kind::Time, call.name, call.pointer(0), time.size()});
+Value store_time(const Call& call, const Record& time, unsigned field_size = 8) {
+  for (uint64_t field = 0; field < time.size(); field += field_size)
+    report_source(call.machine, {Source::Kind::Time, call.name, call.pointer(0) + field, field_size});
   return time.store(call.machine, call.pointer(0)), int_of(1);
 }
 
@@ -156,7 +157,8 @@ Value find_atom(Call& call) {
 Value get_atom_name(Call& call) {
   const size_t index = (dword(call, 0) & UINT16_MAX) - first_atom, room = dword(call, 2);
   if (index >= call.statics<Atoms>().names.size() || room == 0) return fail(call, Error::InvalidHandle);
-  return give_text(call, text_of(call.statics<Atoms>().names[index].substr(0, room - 1)), call.pointer(1), room);
+  return give_text(call, text_of(call.statics<Atoms>().names[index].substr(0, room - 1)), call.pointer(1),
+                   room);
 }
 
 Value terminate_process(Call& call) {
@@ -173,8 +175,8 @@ ApiList process_api() {
   return {
       {"ExitProcess", 1, [](Call& call) { return call.perform(".end", {call.int_argument(0)}); }},
       {"TerminateProcess", 2, terminate_process},
-{"AddAtom* FindAtom*", 1, find_atom},
-{"GetAtomName*", 3, get_atom_name},
+      {"AddAtom* FindAtom*", 1, find_atom},
+      {"GetAtomName*", 3, get_atom_name},
       {"GetCurrentProcess", 0, gives<-1>},
       {"GetCurrentThread", 0, gives<-2>},
       {"GetCurrentProcessId", 0, identity<&ThreadBlock::process_id>},
@@ -251,7 +253,7 @@ ApiList process_api() {
       {"GetSystemTimeAsFileTime GetSystemTimePreciseAsFileTime", 1,
        [](Call& call) { return store_time(call, Record().field(8, calendar_time(call))); }},
       {"GetSystemTime GetLocalTime", 1,
-       [](Call& call) { return store_time(call, system_time(calendar_time(call))); }},
+       [](Call& call) { return store_time(call, system_time(calendar_time(call)), 2); }},
       {"FileTimeToSystemTime", 2,
        [](Call& call) {
          return system_time(call.load(call.pointer(0), 8)).store(call.machine, call.pointer(1)), int_of(1);
