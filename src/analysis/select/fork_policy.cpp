@@ -1,6 +1,7 @@
 #include "analysis/select/fork_policy.h"
 
 #include "analysis/select/boundary.h"
+#include "analysis/select/injections.h"
 #include "analysis/select/selectors.h"
 #include "analysis/select/soft_constraints.h"
 #include "base/error.h"
@@ -48,9 +49,11 @@ public:
   void on_marked(unsigned place, const Interpreter& operands) override {
     constexpr unsigned most_tries = 32;
     const Value address = operands.value(block_->code[place].a);
-    if (address.is_concrete() || ++address_tries_[machine_.pc()] > most_tries) return;
+    if (address.is_concrete() ||
+        ++address_tries_[{machine_.pc(), is_injected(machine_.state())}] > most_tries)
+      return;
     const Stride reach = machine_.solver().bounds(machine_.state().path, address);
-    try_step_back(within(address, reach.first, reach.last), mix(trail().hash, mix(reach.first, reach.last)));
+    try_step_back(within(address, reach.first, reach.last), mix(way(), mix(reach.first, reach.last)));
   }
 
   void on_departure(const Departure& departure) override {
@@ -99,9 +102,12 @@ private:
     return held ? *held : Trail();
   }
 
+  /// A path with injections does not stand for a real one that goes the same way.
+  uint64_t way() const { return trail().hash + is_injected(machine_.state()); }
+
   uint64_t key_of(const Decision& decision, bool outcome) const {
-    return mix(trail().hash, decision.jump ? (outcome ? decision.jump->taken : decision.jump->onward)
-                                           : decision.condition.term()->hash + outcome);
+    return mix(way(), decision.jump ? (outcome ? decision.jump->taken : decision.jump->onward)
+                                    : decision.condition.term()->hash + outcome);
   }
 
   void note_path(const Decision& decision) {
@@ -141,7 +147,7 @@ private:
   std::unordered_set<const ir::Block*> seen_;
   Marks marks_{{ir::Code::Load, ir::Code::Store}};
   const ir::Block* block_ = nullptr;
-  std::map<uint64_t, unsigned> address_tries_; ///< by instruction
+  std::map<std::pair<uint64_t, bool>, unsigned> address_tries_; ///< by instruction, for real paths apart
 };
 
 ForkPolicy::ForkPolicy(const Setting& setting, bool confines)
