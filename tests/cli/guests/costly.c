@@ -44,7 +44,9 @@ APART void read_bytes(void) {
 }
 
 APART void hang(unsigned char byte) {
-  while (byte == 'h') ++sink;
+  sink = byte;
+  while (sink == 'h') {
+  }
 }
 
 // The text is groups of one or more a, and then a b.
