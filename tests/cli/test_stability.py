@@ -15,6 +15,7 @@ STABLE = ["steady", "counts_in_vain", "draws_in_vain", "seeds_each_time", "by_va
 CAUSES = {
     "draws": ("random", "rand"),
     "rarely": ("random", "read"),
+    "salts_table": ("random", "rand"),
     "passes_flag": ("random", "rand"),
     "by_the_day": ("time", "time|clock_gettime"),
     "by_process": ("environment", "getpid"),

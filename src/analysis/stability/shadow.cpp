@@ -1,6 +1,7 @@
 #include "analysis/stability/shadow.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace clew::tracing {
 
@@ -41,6 +42,17 @@ OriginSet Origins::closed(OriginSet set) {
     sets_[set].closed = rest;
   }
   return *sets_[set].closed;
+}
+
+OriginSet Origins::settled(OriginSet set) {
+  if (!is_open(set)) return 0;
+  if (!sets_[set].settled) {
+    OriginSet all = 0;
+    for (const std::vector<uint32_t> members = sets_[set].members; const uint32_t member : members)
+      if (Origin twin = origins_[member]; std::exchange(twin.is_open, false)) all = join(all, only(twin));
+    sets_[set].settled = all;
+  }
+  return *sets_[set].settled;
 }
 
 OriginSet Origins::without(OriginSet set, Cause::Kind kind) {

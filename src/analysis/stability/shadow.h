@@ -30,6 +30,8 @@ public:
   OriginSet join(OriginSet a, OriginSet b);
   /// The members that are not open.
   OriginSet closed(OriginSet set);
+  /// The members that are open, as if they were not.
+  OriginSet settled(OriginSet set);
   OriginSet without(OriginSet set, Cause::Kind kind);
   bool is_open(OriginSet set) const { return sets_[set].is_open; }
   std::vector<const Origin*> members(OriginSet set) const;
@@ -39,7 +41,7 @@ private:
     std::vector<uint32_t> members;
     bool is_open = false;
     uint8_t kinds = 0;
-    std::optional<OriginSet> closed;
+    std::optional<OriginSet> closed, settled;
   };
   OriginSet set_of(std::vector<uint32_t> members);
 

@@ -1,6 +1,7 @@
 #include "analysis/stability/advice.h"
 #include "analysis/stability/study.h"
 #include "base/error.h"
+#include "base/plural.h"
 #include "base/text.h"
 
 #include <filesystem>
@@ -269,8 +270,15 @@ void Diagnosis::rank() {
     std::set<uint64_t> its_own;
     for (size_t i = 0; i < addresses_.size(); ++i) {
       const Divergence& divergence = result_.divergences[i];
-      uses[cause] += std::ranges::count(divergence.causes, cause);
-      if (divergence.count != 0 && divergence.causes == std::vector{cause}) its_own.insert(addresses_[i]);
+      if (std::ranges::count(divergence.causes, cause) == 0) continue;
+      ++uses[cause];
+      // Causes of one kind that have no fix to try get the same advice.
+      const auto goes_with_it = [&](size_t other) {
+        return other == cause ||
+               (result_.causes[cause].fix.empty() && origins_[other].kind == origins_[cause].kind);
+      };
+      if (divergence.count != 0 && std::ranges::all_of(divergence.causes, goes_with_it))
+        its_own.insert(addresses_[i]);
     }
     if (uses[cause] == 0) continue;
     order.push_back(cause);
@@ -308,15 +316,12 @@ void Diagnosis::check_pins() {
 }
 
 std::string Diagnosis::subject() const {
-  const auto counted = [](size_t count, std::string_view one, std::string_view many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-  };
-  const std::string processes = counted(base_.processes, "process", "processes"),
+  const std::string processes =
+                        fmt::format("{} process{}", base_.processes, base_.processes == 1 ? "" : "es"),
                     inputs = base_.inputs > 1 ? fmt::format(", for each of {} inputs", base_.inputs) : "";
   if (function_.empty()) return processes + inputs;
   return fmt::format("{} of {}, and the first in {}{}",
-                     base_.repeats ? counted(base_.calls, "call", "repeated calls")
-                                   : counted(base_.calls, "call", "calls"),
+                     counted(base_.calls, base_.repeats && base_.calls > 1 ? "repeated call" : "call"),
                      escaped(function_), processes, inputs);
 }
 

@@ -283,6 +283,17 @@ Cells Taints::through(const Cells& address, const Cells& loaded, unsigned width,
   return cells;
 }
 
+Cells Taints::placed(const Cells& address, Cells stored, unsigned width) {
+  // Only where it lies varies, so it is a cause where runs part, and puts no other branch at risk.
+  const OriginSet of_address =
+      is_clean(address) ? 0 : origins_.settled(origins_.without(origins_of(address), Kind::Environment));
+  for (unsigned byte = 0; of_address != 0 && 8 * byte < width; ++byte)
+    if (const Taint old = (*this)[stored[byte]]; !origins_.is_open(old.origins))
+      stored[byte] =
+          shared(origins_.join(old.origins, of_address), old.region, old.mark) << 3 | (stored[byte] & 7);
+  return stored;
+}
+
 OriginSet Taints::can_change(const Input& input) {
   constexpr uint64_t most_conflicts = 3000;
   const Operand operand = operand_of(input, true);

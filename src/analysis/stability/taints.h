@@ -42,6 +42,8 @@ public:
   Cells apply(const ir::Instruction& at, std::span<const Input> inputs, uint64_t result, bool is_own);
   /// What `loaded` becomes if it was read through `address`.
   Cells through(const Cells& address, const Cells& loaded, unsigned width, bool is_own);
+  /// What `stored` becomes if it is written through `address`, as into a hash table with a random seed.
+  Cells placed(const Cells& address, Cells stored, unsigned width);
   /// The open origins that can make it another number.
   OriginSet can_change(const Input& input);
 

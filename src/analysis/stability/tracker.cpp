@@ -235,7 +235,8 @@ Cells Tracker::load(const ir::Instruction& at, ir::Ref place, uint64_t pc) {
 
 void Tracker::store(const ir::Instruction& at, uint64_t pc) {
   const uint64_t address = operands_->value(at.a).number();
-  memory_.write(address, at.width / 8, results_[at.b]);
+  memory_.write(address, at.width / 8,
+                runs_own_ ? taints_.placed(results_[at.a], results_[at.b], at.width) : results_[at.b]);
   for (uint64_t word = align_down(address, 4); !writers_.empty() && word < address + at.width / 8; word += 4)
     if (const auto writer = writers_.find(word); writer != writers_.end())
       writer->second = {runs_own_ ? pc : strand().last_own, thread_number(machine_.state())};

@@ -93,6 +93,14 @@ TARGET aligns(void) {
   free(plain);
 }
 
+// The branch reads no random value, and uses none as an index.
+TARGET salts_table(void) {
+  volatile char slots[16] = {0};
+  slots[rand() % 16] = 1;
+  for (volatile int i = 0; i < 16; ++i)
+    if (slots[i]) sink = 1;
+}
+
 TARGET orders_blocks(void) {
   char* volatile first = malloc(24);
   char* volatile second = malloc(24);
@@ -210,6 +218,7 @@ const struct {
                LISTED(sets_variable),
                LISTED(checks_overlap),
                LISTED(aligns),
+               LISTED(salts_table),
                LISTED(orders_blocks),
                LISTED(counts_on_heap),
                LISTED(flushes_late),
