@@ -11,7 +11,15 @@ from pathlib import Path
 from harness import HERE, Case, build, clew, libraries
 
 EXAMPLES = HERE.parent.parent / "examples"
-STABLE = ["steady", "counts_in_vain", "draws_in_vain", "seeds_each_time", "by_variable", "checks_overlap", "aligns"]
+STABLE = [
+    "steady",
+    "counts_in_vain",
+    "draws_in_vain",
+    "seeds_each_time",
+    "by_variable",
+    "checks_overlap",
+    "aligns",
+]
 CAUSES = {
     "draws": ("random", "rand"),
     "rarely": ("random", "read"),
