@@ -289,5 +289,52 @@ class Importers(NetCase):
         self.assertTrue(any("limit" in each and "gw:17" in each for each in result["assumptions"]))
 
 
+class Settings(NetCase):
+    def test_an_asa_inspects_only_by_a_policy_in_use(self):
+        config = ASA + "policy-map p\n class inspection_default\n  inspect icmp\n"
+        ping = "ip.dst == 8.8.8.8 && ip.proto == icmp && icmp.type == 8"
+        for more, status in {"": "unreachable", "service-policy p global\n": "reachable"}.items():
+            path = folder({"fw.cfg": config + more})
+            # Only a source that lies inside gets a reply, and trace must find one.
+            found = self.net("trace", path, "--from", "fw:inside", "--where", ping, "--reply")
+            self.assertEqual(found["status"], status)
+
+    def test_an_asa_keeps_the_last_list_of_an_interface(self):
+        more = "access-list none extended deny ip any any\naccess-group none in interface outside\n"
+        path = folder({"fw.cfg": ASA + more})
+        self.assertEqual(self.egress(path, "fw:outside", "ip.dst == 203.0.113.80"), {})
+
+    def test_click_reads_payloads(self):
+        config = """FromDevice(in) -> Strip(14) -> CheckIPHeader -> kind :: IPClassifier(tcp, udp);
+            kind[1] -> Classifier(28/4869) -> Unstrip(14) -> ToDevice(hi);
+            kind -> StripIPHeader -> StripTCPHeader -> Classifier(0/505554) -> body :: Search("--");
+            elementclass Restore { input -> UnstripAnno -> UnstripTCPHeader -> Unstrip(34) -> output }
+            body => (input -> Restore -> ToDevice(found)), (input -> Restore -> ToDevice(none));"""
+        path = folder({"ids.click": config})
+        for protocol, start, ports in [
+            ("udp", "Hi", {"hi"}),
+            ("udp", "Ho", set()),
+            ("tcp", "GET", set()),
+            ("tcp", "PUT--", {"found"}),
+            ("tcp", "PUT", {"found", "none"}),
+        ]:
+            where = f'ip.proto == {protocol} && payload starts "{start}"'
+            self.assertEqual(set(self.egress(path, "ids:in", where)), {f"ids:{each}" for each in ports})
+
+    def test_the_far_end_of_a_tunnel_takes_all(self):
+        files = {"links.tsv": "a wg0 b wg0\n"}
+        for n, name in enumerate("ab", 1):
+            files[f"{name}.route"] = f"10.0.{n}.0/24 dev eth0 src 10.0.{n}.1\n10.0.0.0/16 dev wg0\n"
+        self.assertIn("b:eth0", self.egress(folder(files), "a:eth0", "ip.dst == 10.0.2.5"))
+
+    def test_linux_takes_its_own_source_only_if_told_to(self):
+        routes = "10.0.0.0/24 dev eth0 src 10.0.0.1\n10.0.1.0/24 dev eth1 src 10.0.1.1\n"
+        for value, ports in enumerate([set(), {"gw:eth1"}]):
+            path = folder({"gw.route": routes, "gw.sysctl": f"net.ipv4.conf.eth0.accept_local = {value}\n"})
+            self.assertEqual(
+                set(self.egress(path, "gw:eth0", "ip.src == 10.0.0.1 && ip.dst == 10.0.1.5")), ports
+            )
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -206,6 +206,64 @@ class Ios(NetCase):
         path = folder({"core.cfg": ports + "interface Vlan1\n ip address 10.0.0.2 255.0.0.0\n"})
         self.assertEqual(self.ports(path, "gi0/1", "ip.dst == 8.8.8.8"), {"gi0/2": 0})
 
+    def test_ports_of_a_switch(self):
+        ports = "interface Gi0/1\ninterface Gi0/2\n"
+        managed = "interface Vlan1\n ip address 10.0.0.2 255.0.0.0\n"
+        second = "interface Vlan2\n ip address 8.0.0.2 255.0.0.0\nip default-gateway 10.0.0.1\n"
+        for config, expected in {
+            ports + managed: {"gi0/2": 0},
+            ports + managed + second: {"gi0/2": 0},
+            "vlan 1\n state suspend\n" + ports + managed: {},
+            ports + " ip access-group 1 out\naccess-list 1 deny any\n" + managed: {},
+            ports + " switchport mode trunk\nvlan dot1q tag native\n" + managed: {"gi0/2": 1},
+        }.items():
+            found = self.ports(folder({"core.cfg": config}), "gi0/1", "vlan == 0 && ip.dst == 8.8.8.8")
+            self.assertEqual(found, expected, config)
+
+    def test_what_a_router_does_not_forward(self):
+        config = """\
+ version 15.2
+ ip route 0.0.0.0 0.0.0.0 10.0.2.2
+ ipv6 unicast-routing
+ interface Gi0/1
+  ip address 10.0.1.1 255.255.255.0
+ interface Gi0/2
+  ip address 10.0.9.1 255.255.255.0
+  ip address 10.0.2.1 255.255.255.0
+  ipv6 address 2001:db8::1/64
+"""
+        path = folder({"core.cfg": config})
+        self.assertEqual(self.ports(path, "gi0/1", "ip.dst == 10.0.9.1"), {"gi0/2": 0})
+        for address in ["10.0.2.255", "127.0.0.1", "224.0.0.5", "255.255.255.255", "2001:db8::5"]:
+            self.assertEqual(self.ports(path, "gi0/1", f"ip.dst == {address}"), {}, address)
+
+    def test_a_route_with_no_next_hop(self):
+        for link, setting, arrives in [
+            ("Serial0/0", "", True),
+            ("Gi0/2", "", True),
+            ("Gi0/2", " no ip proxy-arp\n", False),
+        ]:
+            files = {"links.tsv": f"a {link} b {link}\n"}
+            for n, name in enumerate("ab", 1):
+                files[f"{name}.cfg"] = (
+                    f"interface Gi0/1\n ip address 10.0.{n}.1 255.255.255.0\n"
+                    f"interface {link}\n ip address 10.0.0.{n} 255.255.255.252\n{setting}"
+                    f"ip route 0.0.0.0 0.0.0.0 {link}\n"
+                )
+            path = folder(files)
+            self.assertEqual("b:gi0/1" in self.egress(path, "a:gi0/1", "ip.dst == 10.0.2.5"), arrives)
+            # ARP finds no router that would send the packet back.
+            self.assertEqual(self.answer("loops", path)["status"] == "loops", link == "Serial0/0")
+
+    def test_a_line_that_takes_one_back_is_an_error(self):
+        for line in [
+            "no access-list 7",
+            "no ip route 0.0.0.0 0.0.0.0",
+            "interface Vlan20\n no ip access-group out",
+        ]:
+            self.assert_error("not changes to them", "loops", folder({"core.cfg": f"{CONFIG}{line}\n"}))
+        self.answer("loops", folder({"core.cfg": "no access-list 7\n" + CONFIG}))
+
     def test_a_saved_session_is_the_same_as_clean_files(self):
         config = CONFIG.replace("GigabitEthernet0/1\n", "Gi0/1\n").replace(
             "!\n", "!\nbanner motd ^C\nip nat me\n^C\n", 1

@@ -26,6 +26,8 @@ public:
     legs_.pop_back();
   }
 
+  std::optional<Assignment> first_arriving;
+
 private:
   struct Step {
     PortId in;
@@ -143,6 +145,7 @@ private:
     if (paths_.size() == most_paths_)
       return cut(fmt::format("there are over {} paths; raise --max-paths", most_paths_));
     const Assignment values = space_.example(set);
+    if (arrives && !first_arriving) first_arriving = values;
     Path path{.arrives = arrives};
     session_.describe(path.constraints, set, legs_[0][0].store);
     for (const std::vector<Step>& steps : legs_) {
@@ -168,10 +171,17 @@ private:
   std::vector<std::vector<Step>> legs_;
 };
 
-/// The first flow's packet that gets furthest: to its goal, or else out of the network.
+/// The first flow's packet that gets furthest: through the whole sequence, to its own goal, or else out of
+/// the network.
 Specimen choose(Session& session, PortId start) {
   Space& space = session.space;
   const States entries = session.enter(0);
+  for (size_t layout = 0; layout < entries.size() && session.flows.size() > 1; ++layout) {
+    std::vector<Path> paths;
+    Walker walker(session, true, 1, paths);
+    walker.begin(start, entries[layout]);
+    if (walker.first_arriving) return {layout, *walker.first_arriving};
+  }
   const Places to(session.network, session.flows[0].to);
   for (size_t layout = 0; layout < entries.size(); ++layout) {
     const State& entry = entries[layout];

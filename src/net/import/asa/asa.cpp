@@ -9,6 +9,7 @@
 #include "net/models/tunnels.h"
 
 #include <algorithm>
+#include <array>
 
 namespace clew::net {
 namespace asa {
@@ -131,7 +132,11 @@ private:
     words.expect("interface");
     const size_t interface = config_.interface(words.take());
     Code& list = (words.accept("control-plane") ? control_ : is_out ? outbound_ : inbound_)[interface];
-    list = block({list, first_match(rules)});
+    // A new list replaces the old one, but lists for IPv6 alone or for Ethernet types go beside it.
+    const Words first(config_.access_lists.at(name).back().text);
+    std::array<Code, 3>& kinds = bound_[&list];
+    kinds[first.peek() == "ipv6" ? 1 : first.peek(2) == "ethertype" ? 2 : 0] = first_match(rules);
+    list = block({kinds[0], kinds[1], kinds[2]});
   }
 
   Code as_arrived(Code code) const {
@@ -303,6 +308,7 @@ private:
   const std::vector<Tunnel>& tunnels_;
   Routing routing_;
   std::map<size_t, Code> inbound_, outbound_, control_;
+  std::map<const Code*, std::array<Code, 3>> bound_;
   Code global_;
 };
 

@@ -95,10 +95,26 @@ public:
     mode_ = is_indented ? Mode::None : Mode::Other;
     block_ = words.peek();
     if (is_denied) return denial(words);
+    if (block_ == "policy-map") policy_ = words.peek(1);
+    if (block_ == "service-policy") applied_[words.peek(1)] = words.peek(2) == "global";
+    // A user who has not logged in gets no further.
+    if (block_ == "aaa" && is_among(words.peek(1), "authentication authorization") &&
+        is_among(words.peek(2), "match include"))
+      config.deep_filter = line.source;
     if (!words.accept(harmless) && !words.accept(harmless_below)) command(words, line);
   }
 
-  Configuration take() {
+  Configuration take(bool is_whole) {
+    // A part of a configuration leaves the factory's policy in force.
+    if (!is_whole) applied_.emplace("global_policy", true);
+    for (const Action& action : actions_) {
+      const auto use = applied_.find(action.policy);
+      if (use == applied_.end()) continue;
+      config.*action.setting = true;
+      if (!use->second || !action.is_for_all)
+        import_.assume(action.source,
+                       "ICMP inspection or TTL lowering for some interfaces or classes holds for all");
+    }
     for (const Statement& line : of_named_interfaces_)
       import_.read(line.source, line.text, [&] { set_by_name(line); });
     return std::move(config);
@@ -108,6 +124,14 @@ public:
 
 private:
   enum class Mode : uint8_t { None, Interface, Object, Other };
+
+  /// A line of a policy map, which counts only if a service policy uses the map.
+  struct Action {
+    bool Configuration::*setting;
+    string_view policy;
+    bool is_for_all;
+    Source source;
+  };
 
   /// Whether the line is a command of its own however far it is indented.
   bool belongs_to_no_block(const Words& words) const {
@@ -120,7 +144,9 @@ private:
     if (words.accept("sysopt") && words.accept("connection") && words.accept("permit-vpn permit-ipsec"))
       config.permits_vpn = false;
     if (is_among(words.peek(), "access-list access-group nat static global route object object-group "
-                               "interface same-security-traffic"))
+                               "interface same-security-traffic") ||
+        (words.peek() == "service-policy" && applied_.contains(words.peek(1))) ||
+        (words.peek() == "crypto" && words.peek(1) == "map" && !config.crypto_maps.empty()))
       refuse("Clew reads saved configurations, not changes to them");
   }
 
@@ -304,7 +330,9 @@ private:
     if (is_denied) return;
     const string_view first = words.take();
     if (first == "class") class_ = words.peek();
-    if (first == "inspect" && words.peek() == "icmp" && words.peek(1).empty()) config.inspects_icmp = true;
+    if (first == "inspect" && words.peek() == "icmp" && words.peek(1).empty())
+      actions_.push_back({&Configuration::inspects_icmp, policy_,
+                          is_among(class_, "inspection_default class-default"), line.source});
     if (first == "vpn-filter" && words.peek() == "value") config.vpn_filter = line.source;
     if (first == "enable" && block_ == "webvpn")
       config.remote_access = line.source, config.services.push_back(line);
@@ -313,7 +341,7 @@ private:
     if (first != "set" || !words.accept("connection")) return;
     if (words.accept("decrement-ttl")) {
       if (class_ != "class-default") refuse("Clew lowers the TTL only for class-default");
-      config.lowers_ttl = true;
+      actions_.push_back({&Configuration::lowers_ttl, policy_, true, line.source});
     } else if (words.accept("advanced-options")) {
       if (words.peek().ends_with("state-bypass"))
         refuse("Clew does not model the bypass of connection state");
@@ -326,7 +354,9 @@ private:
   Mode mode_ = Mode::None;
   std::string interface_;
   Object* object_ = nullptr;
-  string_view block_, class_;
+  string_view block_, class_, policy_;
+  std::vector<Action> actions_;
+  std::map<string_view, bool> applied_; ///< policy maps, and whether they are global
   std::vector<Statement> of_named_interfaces_;
 };
 
@@ -358,13 +388,15 @@ Configuration read_configuration(Import& import, const Text& text) {
   reader.config.name = text.section->host.empty() ? std::filesystem::path(text.file_name()).stem().string()
                                                   : text.section->host;
   reader.config.source = text.source(text.section->lines[0]);
+  bool is_whole = false;
   for (const Line& line : text.section->lines) {
-    if (const size_t at = line.text.find(" Version "); at == 3)
+    is_whole |= line.text.find(" Version ") == 3;
+    if (line.text.find(" Version ") == 3)
       reader.config.has_old_nat = line.text.substr(12, 3) < "8.3" && std::isdigit(uint8_t(line.text[12]));
     import.read(text.source(line), line.text, [&] { reader.read({line.text, text.source(line)});
   });
 }
-return reader.take();
+return reader.take(is_whole);
 } // namespace clew::net::asa
 
 } // namespace clew::net::asa

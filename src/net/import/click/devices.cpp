@@ -31,14 +31,29 @@ Code wrap(const Visit& visit, unsigned port = 0) {
   return visit.out(port, wrapped);
 }
 
+Code receive_frame(const Visit& visit) {
+  if (!visit.flag(99, "ACTIVE", true) && visit.element.kind != "FromDump")
+    return fail("the device is not active");
+  const bool is_wrapped = receives_wrapped(visit), is_filtered = visit.find(99, "BPF_FILTER").has_value();
+  if (is_filtered && !is_wrapped) refuse("Clew does not model BPF filters");
+  const Wide type = integer_in(visit.find(99, "PROTOCOL").value_or("0"), 16);
+  return block({type != 0 ? constrain(eq(eth::type, type), "the device takes another protocol") : nullptr,
+                is_filtered ? constrain(visit.unknown("what a filter finds in an 802.11 header"),
+                                        "the filter drops it")
+                            : nullptr,
+                is_wrapped ? wrap(visit) : visit.out()});
+}
+
 Code send_frame(const Visit& visit) {
   if (visit.position == bare) return fail("a frame that holds no IP packet is not followed");
-  if (visit.position == at_ip) return lose("it is sent with no Ethernet header");
+  if (visit.position == at_ip || visit.position <= searched)
+    return lose("it is sent with no Ethernet header");
   return block({visit.position == wrapped ? nullptr : uncover(visit.position, at_ethernet),
                 visit.router.leave(visit.element)});
 }
 
 Code send_packet(const Visit& visit) {
+  if (visit.position <= searched) return lose("it is sent with no headers");
   return block(
       {visit.position > at_ip ? uncover(visit.position, at_ip) : nullptr, visit.router.leave(visit.element)});
 }
@@ -89,8 +104,7 @@ std::string port_name(const Element& element) {
 
 const std::vector<Model>& device_models() {
   static const std::vector<Model> models{
-      {"FromDevice PollDevice FromDump", takes_it,
-       [](const Visit& visit) { return receives_wrapped(visit) ? wrap(visit) : visit.out(); }},
+      {"FromDevice PollDevice FromDump", takes_it, receive_frame},
       {"ToDevice", send_frame},
       {"FromHost", takes_it,
        [](const Visit& visit) {

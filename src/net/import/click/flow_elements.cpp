@@ -114,7 +114,8 @@ const std::vector<Model>& flow_models() {
       {"Suppressor IPRateMonitor", [](const Visit& visit) { return visit.out(visit.input); }},
       {"Discard DiscardNoFree Idle TimedSink ToHostSniffers AddressInfo PortInfo AlignmentInfo ScheduleInfo "
        "StaticThreadSched "
-       "BalancedThreadSched ControlSocket ChatterSocket DriverManager Message ClickyInfo QuitWatcher "
+       "SchedOrderTest SamplePackageElement BalancedThreadSched ControlSocket ChatterSocket DriverManager "
+       "Message ClickyInfo QuitWatcher "
        "ProgressBar KernelFilter ARPTable "
        "IPRewriterPatterns RoundRobinIPMapper SourceIPHashMapper",
        nowhere},

@@ -14,6 +14,7 @@ Encapsulation in_udp(bool carries_frame) {
 }
 
 Position moved(Position position, int bytes) {
+  if (position <= searched && bytes != 0) refuse("Clew does not know where the search has left the data");
   if (position >= 0 && position + bytes < 0) refuse("it goes back beyond the Ethernet header");
   return position < 0 ? position : position + bytes;
 }
@@ -183,6 +184,23 @@ Code translate(const Visit& visit, const Family& from, const Family& to) {
                                visit.out(0, at_ip)}));
 }
 
+/// Only the start of a payload is modelled, so the pattern may also lie elsewhere.
+Code search(const Visit& visit) {
+  if (visit.position < 0 || visit.position > at_tcp_payload || visit.find(99, "ANNO") ||
+      !visit.flag(99, "SET_ANNO", true))
+    refuse("Clew models one search of a whole payload, with the usual annotation");
+  const std::string pattern = unquoted(visit.argument(0, "PATTERN"));
+  if (pattern.empty()) refuse("the pattern is empty");
+  return branch(payload::contains(pattern) ||
+                    visit.unknown("what a search finds beyond the payload's first bytes"),
+                visit.out(0, searched - visit.position), visit.out(1));
+}
+
+Code undo_search(const Visit& visit) {
+  if (visit.find(0, "ANNO")) refuse("Clew models only the usual annotation of a search");
+  return visit.out(0, visit.position <= searched ? searched - visit.position : visit.position);
+}
+
 Code set(const Visit& visit, const Field& field, const Expr& value) {
   return block({assign(field, value), visit.out()});
 }
@@ -213,6 +231,18 @@ const std::vector<Model>& header_models() {
        }},
       {"StripIPHeader", [](const Visit& visit) { return visit.on(ipv4(), visit.out(0, at_transport)); }},
       {"UnstripIPHeader StripToNetworkHeader", [](const Visit& visit) { return visit.out(0, at_ip); }},
+      {"StripTCPHeader",
+       [](const Visit& visit) {
+         if (visit.position != at_transport) refuse("the data does not start at the TCP header");
+         return visit.on(ipv4(), visit.out(0, at_tcp_payload));
+       }},
+      {"UnstripTCPHeader",
+       [](const Visit& visit) {
+         const bool is_beyond = visit.position > at_transport || visit.position <= searched;
+         return visit.out(0, is_beyond ? at_transport : visit.position);
+       }},
+      {"Search", search},
+      {"UnstripAnno", undo_search},
       {"CheckIPHeader CheckIPHeader2", check_ipv4},
       {"CheckIP6Header", check_ipv6},
       {"MarkIPHeader",

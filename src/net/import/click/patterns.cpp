@@ -15,7 +15,7 @@ struct Piece {
   Expr value;
 };
 
-std::vector<Piece> layout(const Family& family, bool is_tagged) {
+std::vector<Piece> layout(const Family& family, bool is_tagged, int transport_bits = tcp::bits) {
   std::vector<Piece> pieces{{0, eth::dst}, {48, eth::src}};
   if (is_tagged) pieces.insert(pieces.end(), {{96, sized(0x8100, 16)}, {112, resize(vlan, 16)}});
   const int network = eth::bits + (is_tagged ? 32 : 0), transport = network + family.header_bits;
@@ -25,9 +25,10 @@ std::vector<Piece> layout(const Family& family, bool is_tagged) {
     if (family.width != 32) field.name = name_id("byte pattern");
     pieces.push_back({network + field.address.offset, field});
   }
-  for (const Field& field : tcp::fields) pieces.push_back({transport + field.address.offset, field});
+  for (const Field& field : tcp::fields)
+    if (field.address.offset < transport_bits) pieces.push_back({transport + field.address.offset, field});
   for (const Field& field : payload::fields)
-    pieces.push_back({transport + tcp::bits + field.address.offset, field});
+    pieces.push_back({transport + transport_bits + field.address.offset, field});
   return pieces;
 }
 
@@ -303,9 +304,17 @@ Expr frame_holds(int offset, string_view bytes, string_view mask) {
     if (offset + bytes.size() <= at_ip)
       return pieces_hold(layout(ipv4(), is_tagged), offset, bytes, std::string(mask));
     std::vector<Expr> tests;
-    for (const Family* family : {&ipv4(), &ipv6()})
-      tests.push_back(family->is() &&
-                      pieces_hold(layout(*family, is_tagged), offset, bytes, std::string(mask)));
+    for (const Family* family : {&ipv4(), &ipv6()}) {
+      const auto holds = [&](int transport_bits) {
+        return pieces_hold(layout(*family, is_tagged, transport_bits), offset, bytes, std::string(mask));
+      };
+      // The payload of UDP and ICMP starts after 8 bytes. A tunnel's header has no TCP fields.
+      const Expr is_short =
+          offset + bytes.size() <= at_udp_payload
+              ? never()
+              : exists(tcp::window) && (eq(family->proto, protocol::udp) || eq(family->proto, family->icmp));
+      tests.push_back(family->is() && ((is_short && holds(64)) || (!is_short && holds(tcp::bits))));
+    }
     return any_of(tests);
   };
   return (eq(vlan, 0) && in(false)) || (ne(vlan, 0) && in(true));
@@ -323,6 +332,9 @@ Expr byte_pattern(const Visit& visit, string_view pattern) {
     std::string mask = bytes_in(parts[1], true);
     const std::string given = parts.size() > 2 ? bytes_in(parts[2], false) : mask;
     for (size_t at = 0; at < std::min(mask.size(), given.size()); ++at) mask[at] = char(mask[at] & given[at]);
+    if (visit.position >= 0 && visit.position < at_tcp_payload &&
+        visit.position + number_in(parts[0], 16) >= at_tcp_payload)
+      visit.router.import.assume(visit.source, "offsets into a packet count no IP or TCP options");
     const Expr test =
         visit.position < 0
             ? visit.unknown("what lies in bytes that are no Ethernet or IP header")

@@ -231,7 +231,14 @@ void Router::build(BoxId box) {
   const Code annotate = block({assign(destination(ipv4()), 0), assign(destination(ipv6()), 0),
                                assign(paint, 0), assign(needs_source, 0)});
   const auto guarded = [&](const Element& element, const std::function<void(Source)>& work) {
-    import.read(source_of(element), element.name.ends_with(element.kind) ? element.kind : element.name + " :: " + element.kind, [&] { work(source_of(element)); });
+    import.read(source_of(element), element.name.ends_with(element.kind) ? element.kind : element.name + " :: " + element.kind, [&] {
+    try {
+      work(source_of(element));
+  } catch (const NotUnderstood& refusal) {
+    if (refusal.why.find("'$") == std::string::npos) throw;
+    refuse(refusal.why + "; give what Click's command line gives with define($NAME VALUE)");
+  }
+});
 };
 std::map<PortId, std::vector<Code>> starts;
 for (const Element& element : elements) {

@@ -9,11 +9,13 @@ namespace clew::net::click {
 /// Where a packet's data starts, in bytes from its Ethernet header. Clew keeps every header in place, and
 /// makes an element's code once for each position at which packets come to it.
 using Position = int;
-constexpr Position at_ethernet = 0, at_ip = 14, at_transport = 34, at_udp_payload = 42;
+constexpr Position at_ethernet = 0, at_ip = 14, at_transport = 34, at_udp_payload = 42, at_tcp_payload = 54;
 /// Bytes from a source that have no headers yet.
 constexpr Position bare = -1;
 /// Somewhere in the headers of a radio link, which are not modelled and have the packet inside.
 constexpr Position wrapped = -2;
+/// Wherever a search that began at position P has ended is `searched - P`.
+constexpr Position searched = -3;
 
 /// Click's annotations.
 const Field& destination(const Family& family);

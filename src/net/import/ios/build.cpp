@@ -80,7 +80,8 @@ private:
       if (name != parent_of(name)) take_as_routed(parent_of(name));
       if (!interface.channel.empty() && !device_.interfaces.contains(interface.channel))
         (device_.interfaces[interface.channel] = interface).channel = "";
-      has_switchports_ |= interface.is_switched == true;
+      // A port that is as it left the factory has no lines at all.
+      has_switchports_ |= interface.is_switched == true || (vlan_of(name) && interface.source.line != 0);
     }
   }
 
@@ -99,7 +100,9 @@ private:
           device_.in_spanning_tree.any() ? others.any() : interface.has_trunk_lines);
       made.untagged = is_trunk ? interface.native_vlan : interface.access_vlan;
       made.vlans = is_trunk ? interface.allowed : Vlans().set(made.untagged).set(interface.voice_vlan);
+      if (is_trunk && device_.tags_native) made.untagged = 0;
     }
+    made.vlans &= ~device_.suspended;
     made.vlans &= interface.forwarding | ~device_.in_spanning_tree | device_.outside_spanning_tree;
     if (interface.is_down) made.vlans.reset();
     made.vlans.reset(0);
@@ -166,9 +169,7 @@ private:
 
   bool has_ip(const std::string& name) {
     return routed_names_.contains(name) ||
-           std::ranges::any_of(device_.interfaces[name].layers, [](const Layer& layer) {
-             return !layer.addresses.empty() || layer.is_unnumbered;
-           });
+           std::ranges::any_of(device_.interfaces[name].layers, &Layer::is_on);
   }
 
   bool is_down(const std::string& name) {
@@ -191,8 +192,7 @@ private:
 
     rules.push_back(
         {eq(vlan, tag_of(name)),
-         block({branch(has_next_hop() && !is_for(name), fail("it is for another station on the link")),
-                router_.entry(name)}),
+         block({branch(has_next_hop() && !is_for(name), router_.proxy_arp(name)), router_.entry(name)}),
          interface.source});
   }
 
@@ -216,6 +216,8 @@ private:
   }
 
   void connect_bridge(const Code& routing) {
+    if (device_.in_spanning_tree.none() && bridge_.ports.size() > 1)
+      import_.assume(device_.source, "without `show spanning-tree`, no port of a switch is blocked");
     if (!claims_.empty() && std::ranges::none_of(network_.defaults, [](const Default& each) {
           return each.unless_read == eth::dst;
         }))
@@ -227,13 +229,15 @@ private:
     const Code shared = block({scope("bridging", first_match(std::move(claims_), bridging)), routing});
     for (const BridgePort& each : bridge_.ports) {
       const Interface& interface = device_.interfaces[network_.ports[each.port].name];
-      std::vector<Rule> filters;
-      for (size_t family = 0; family < 2; ++family)
-        if (const Code filter = router_.filter(interface.layers[family].filter_in, family))
-          filters.push_back({family_at(family).is(), filter});
-      network_.ports[each.port].input =
-          block({Bridge::admit(each), filters.empty() ? nullptr : first_match(std::move(filters)), shared});
-      network_.ports[each.port].output = Bridge::emit(each);
+      const auto filters = [&](std::optional<Use> Layer::*use) {
+        std::vector<Rule> rules;
+        for (size_t family = 0; family < 2; ++family)
+          if (const Code filter = router_.filter(interface.layers[family].*use, family))
+            rules.push_back({family_at(family).is(), filter});
+        return rules.empty() ? nullptr : first_match(std::move(rules));
+      };
+      network_.ports[each.port].input = block({Bridge::admit(each), filters(&Layer::filter_in), shared});
+      network_.ports[each.port].output = block({Bridge::emit(each), filters(&Layer::filter_out)});
     }
   }
 

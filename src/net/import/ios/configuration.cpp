@@ -50,7 +50,7 @@ constexpr std::string_view harmless_ip_on_interface =
     "mroute-cache "
     "route-cache flow ospf eigrp rip router hello-interval hold-time summary-address split-horizon "
     "authentication "
-    "bandwidth-percent nd mld enable dhcp accounting nbar virtual-reassembly mask-reply load-sharing irdp "
+    "bandwidth-percent nd mld dhcp accounting nbar virtual-reassembly mask-reply load-sharing irdp "
     "sap cef";
 
 Vlans vlans_in(std::string_view list) {
@@ -85,23 +85,30 @@ public:
     source_ = source;
     line_ = line.substr(line.find_first_not_of(" \t"));
     Words words(line);
-    const bool is_indented = line_.size() != line.size();
+    const size_t indent = line.size() - line_.size();
+    const bool is_indented = indent > (block_ == Block::Ignored ? block_indent_ : 0);
     if (line_[0] == '!' || line_[0] == '#' || line_[0] == ':') {
       if (!is_indented) block_ = Block::None;
       return;
     }
     // Pasting loses and adds indentation, so it decides only where the words do not.
     const Block outer = block_;
-    if ((outer != Block::Ignored || !is_indented || words.peek() == "interface") && begins_statement(words))
-      return;
+    if (outer == Block::Ignored && is_indented && !is_always_global(words)) return read_ignored(words);
+    block_indent_ = words.peek().ends_with("address-family") ? 0 : indent;
+    block_vlans_.reset();
+    note_change(words);
+    if (begins_statement(words)) return;
     if (outer == Block::List &&
         (is_indented || is_among(words.peek(), "permit deny remark") || parse_number(words.peek())))
       return read_rule(words);
     if (outer == Block::Interface && (is_indented || !is_harmless(Words(line))))
       return read_on_interface(words);
     if (outer == Block::RouteMap && is_indented) return read_clause(words);
-    if (outer == Block::Ignored && is_indented) return;
     block_ = Block::Ignored;
+    if (words.peek() == "vlan" && std::isdigit(uint8_t(words.peek(1).empty() ? ' ' : words.peek(1)[0])))
+      block_vlans_ = vlans_in(words.peek(1));
+    device_.tags_native |= line_.starts_with("vlan dot1q tag native");
+    device_.has_default_gateway |= line_.starts_with("ip default-gateway");
     if (!is_harmless(words)) refuse("it could change forwarding, and is not modelled");
   }
 
@@ -116,6 +123,45 @@ private:
     if (words.accept("mac-address-table") || (words.accept("mac") && words.accept("address-table")))
       return words.peek() != "static";
     return words.peek(1) != "filter" && words.accept(harmless);
+  }
+
+  static bool is_always_global(const Words& words) {
+    return words.peek() == "interface" ||
+           (words.peek() == "access-list" && is_among(words.peek(2), "permit deny")) ||
+           (is_among(words.peek(), "ip ipv6") && words.peek(1) == "route" && parse_prefix(words.peek(2)));
+  }
+
+  void read_ignored(const Words& words) {
+    if (words.peek() == "shutdown" || (words.peek() == "state" && words.peek(1) == "suspend"))
+      device_.suspended |= block_vlans_;
+  }
+
+  /// Refuses a `no` that takes back an earlier line which counts.
+  void note_change(Words words) {
+    const bool is_denial = words.accept("no");
+    const bool is_global = is_among(words.peek(), "access-list route-map interface") ||
+                           is_among(words.peek(1), "route access-list unicast-routing");
+    const bool is_setting =
+        is_among(words.peek(), "encapsulation channel-group mtu standby vrrp glbp") ||
+        (words.peek() == "switchport" && is_among(words.peek(1), "mode access trunk voice")) ||
+        (is_among(words.peek(), "ip ipv6") &&
+         is_among(words.peek(1), "address unnumbered enable access-group traffic-filter policy verify mtu"));
+    if (!is_global && !is_setting) return;
+    std::vector<std::string_view>& earlier = settings_[is_global ? nullptr : interface_];
+    if (!is_denial) return earlier.push_back(line_);
+    // An interface's setting can be taken back without its value.
+    const size_t telling = is_global                                                   ? 5
+                           : is_among(words.peek(), "encapsulation channel-group mtu") ? 1
+                           : is_among(words.peek(), "ip ipv6 switchport")              ? 2
+                                                                                       : 3;
+    for (const std::string_view line : earlier) {
+      const Words other(line);
+      size_t same = 0;
+      while (same < telling && !words.peek(same).empty() && words.peek(same) == other.peek(same)) ++same;
+      // A route's interface may be spelt in another way.
+      if (same == telling || words.peek(same).empty() || (words.peek(1) == "route" && same >= 3))
+        refuse("Clew reads saved configurations, not changes to them");
+    }
   }
 
   /// Reads the line if it can only be a global one.
@@ -271,12 +317,21 @@ private:
   void read_layer(Words& words, Layer& layer) {
     if (words.accept("address")) {
       interface_->is_switched = false;
+      layer.is_enabled = true;
       if (words.accept("dhcp negotiated autoconfig")) return void(device_.routing_protocol = source_);
       if (words.peek(1) == "link-local") return layer.standby.push_back(range_of(prefix_in(words.take())));
-      layer.addresses.emplace_back(read_prefix(words), source_);
-    } else if (words.accept("unnumbered")) {
+      const Prefix own = read_prefix(words);
+      if (words.accept("eui-64")) layer.standby.push_back(range_of(own));
+      // A new primary address takes the place of the old one.
+      const size_t end = layer.addresses.size();
+      const size_t index = own.width == 32 && !words.accept("secondary")
+                               ? primaries_.try_emplace(&layer, end).first->second
+                               : end;
+      layer.addresses.resize(std::max(end, index + 1));
+      layer.addresses[index] = {own, source_};
+    } else if (words.accept("unnumbered enable")) {
       interface_->is_switched = false;
-      layer.is_unnumbered = true;
+      layer.is_enabled = true;
     } else if (words.accept("access-group traffic-filter")) {
       const Use use{std::string(words.take()), source_};
       (words.peek() == "in" ? layer.filter_in : layer.filter_out) = use;
@@ -297,6 +352,7 @@ private:
     Interface& port = *interface_;
     if (words.accept("no")) {
       if (words.accept("shutdown shut")) port.is_down = false;
+      if (words.peek(1) == "proxy-arp") port.has_proxy_arp = false;
       if (words.accept("switchport") && words.done()) port.is_switched = false;
       if (words.accept("ip") && words.accept("address") && !port.is_switched) port.is_switched = false;
     } else if (words.accept("shutdown shut")) {
@@ -335,6 +391,10 @@ private:
   Clause* clause_ = nullptr;
   size_t list_family_ = 0;
   bool is_standard_ = false;
+  size_t block_indent_ = 0;
+  Vlans block_vlans_; ///< those that a `vlan` block is about
+  std::map<const Interface*, std::vector<std::string_view>> settings_;
+  std::map<const Layer*, size_t> primaries_;
 };
 
 bool starts_statement(std::string_view line) {

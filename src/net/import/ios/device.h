@@ -21,9 +21,11 @@ struct Layer {
     std::string exceptions; ///< an access list
     Source source;
   };
+  bool is_on() const { return is_enabled || !addresses.empty(); }
+
   std::vector<std::pair<Prefix, Source>> addresses;
   std::vector<Range> standby;
-  bool is_unnumbered = false;
+  bool is_enabled = false; ///< though it may have no address that is known
   std::optional<Use> filter_in, filter_out, policy;
   std::optional<SourceCheck> source_check;
   std::optional<std::pair<unsigned, Source>> mtu;
@@ -37,6 +39,7 @@ struct Interface {
   Vlans allowed = ~Vlans(), forwarding, learnt;
   std::optional<unsigned> tag; ///< of a subinterface
   bool is_native = false;
+  bool has_proxy_arp = true;
   std::string channel;
   std::array<Layer, 2> layers;
 };
@@ -105,14 +108,17 @@ struct Device {
   std::vector<Neighbour> neighbours;
   std::vector<Station> stations;
   std::vector<std::vector<std::string>> port_lists; ///< "router" is the device itself
-  Vlans in_spanning_tree, outside_spanning_tree;
-  bool says_routing = false;
+  Vlans in_spanning_tree, outside_spanning_tree, suspended;
+  bool says_routing = false, has_default_gateway = false, tags_native = false;
+  bool is_asked_by_proxy = false; ///< some router of the network asks by ARP for distant addresses
 };
 
 /// The name of a port in answers: `te1/4`, `gi0/1.20`, `po10`, `vlan5`, `serial0/0`.
 std::string short_name(std::string_view name);
 inline size_t index_of(const Family& family) { return family.width == 32 ? 0 : 1; }
 inline const Family& family_at(size_t index) { return index == 0 ? ipv4() : ipv6(); }
+/// Whether the interface has one peer, which takes all that is sent.
+bool is_point_to_point(std::string_view interface);
 unsigned vlan_in(std::string_view word);
 
 void read_configuration(Import& import, const Text& text, Device& device);

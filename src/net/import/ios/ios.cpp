@@ -62,6 +62,11 @@ std::string ios::short_name(std::string_view name) {
   return full;
 }
 
+bool ios::is_point_to_point(std::string_view interface) {
+  return is_among(interface.substr(0, interface.find_first_of("0123456789")),
+                  "serial tunnel pos atm dialer multilink cellular async bri virtual-access virtual-ppp");
+}
+
 unsigned ios::vlan_in(std::string_view word) {
   const std::optional<Wide> number = parse_number(word);
   if (!number || *number == 0 || *number > 4095) refuse_word(word, "a VLAN");
@@ -93,6 +98,17 @@ void import_ios(Import& import, const std::vector<Text>& texts) {
     else
       ios::read_listings(import, texts[i], listings[i], device);
   }
+  bool needs_proxy = false;
+  for (const auto& [name, device] : devices)
+    for (const ios::StaticRoute& route : device.statics) {
+      const std::string& interface = route.hop.interface;
+      if (route.hop.gateway || route.prefix.width != 32 || ios::is_point_to_point(interface) ||
+          interface.starts_with("null") || interface.starts_with("loopback"))
+        continue;
+      needs_proxy = true;
+      import.assume(route.source,
+                    "for a route with no next hop, only the routed ports of IOS answer by proxy ARP");
+    }
   ios::Addresses addresses;
   for (const auto& [name, device] : devices)
     for (const ios::Neighbour& each : device.neighbours) {
@@ -101,6 +117,7 @@ void import_ios(Import& import, const std::vector<Text>& texts) {
         addresses.emplace(each.mac, each.address);
     }
   for (auto& [name, device] : devices) {
+    device.is_asked_by_proxy = needs_proxy;
     ios::complete_routes(import, device);
     ios::build(import, name, device, addresses);
     device = {};

@@ -61,6 +61,26 @@ Code Router::source_check(const std::string& interface, const Layer::SourceCheck
   return lookup(std::move(table), refused);
 }
 
+Code Router::proxy_arp(const std::string& interface) {
+  Code refused = fail("it is for another station on the link");
+  if (!device_.is_asked_by_proxy || !device_.interfaces[interface].has_proxy_arp) return refused;
+  const Routes& routes = device_.routes[0];
+  PrefixTable table{next_hop(ipv4()), {}, routes.rows};
+  for (const std::vector<NextHop>& hops : routes.lists) {
+    bool leads_elsewhere = false;
+    for (const NextHop& hop : hops)
+      for (const NextHop& last : resolve(routes, ipv4(), hop))
+        leads_elsewhere |= last.kind == Kind::Forward && last.interface != interface;
+    table.actions.push_back(leads_elsewhere ? nullptr : refused);
+  }
+  std::vector<Range> own;
+  for (const auto& [name, other] : device_.interfaces)
+    for (const auto& [prefix, source] : other.layers[0].addresses)
+      own.push_back({prefix.address, prefix.address});
+  return branch(exists(next_hop(ipv4())),
+                branch(!within(next_hop(ipv4()), own), lookup(std::move(table), refused)), refused);
+}
+
 Code Router::policy(const Use& use, size_t family) {
   const auto map = device_.route_maps.find(use.name);
   if (map == device_.route_maps.end())
@@ -92,6 +112,10 @@ Code Router::entry(const std::string& interface) {
   for (size_t family = 0; family < device_.routes.size(); ++family) {
     if (device_.routes[family].rows.empty()) continue;
     const Layer& layer = device_.interfaces[interface].layers[family];
+    if (!layer.is_on() && device_.interfaces[interface].layers[1 - family].is_on()) {
+      families.push_back({family_at(family).is(), fail("the interface does not run this version of IP")});
+      continue;
+    }
     const Code checks =
         block({filter(layer.filter_in, family),
                layer.source_check ? source_check(interface, *layer.source_check, family) : nullptr,
@@ -119,9 +143,11 @@ Code Router::forward(const NextHop& hop, size_t family) {
                                                       (family == 0 ? masked(ip::flags, 0, 2) : never()),
                                                   "it exceeds the MTU and may not be fragmented"))
                 : nullptr;
-  return code =
-             block({decrement_ttl(ip.ttl), filter(layer.filter_out, family), size_check,
-                    address_to(ip, hop.gateway ? Expr(*hop.gateway) : Expr(ip.dst)), exit_(hop.interface)});
+  const Code address = !hop.gateway && is_point_to_point(hop.interface)
+                           ? forget_next_hop()
+                           : address_to(ip, hop.gateway ? Expr(*hop.gateway) : Expr(ip.dst));
+  return code = block({decrement_ttl(ip.ttl), filter(layer.filter_out, family), size_check, address,
+                       exit_(hop.interface)});
 }
 
 Code Router::forward(const std::vector<NextHop>& hops, size_t family) {

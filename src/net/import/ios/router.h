@@ -13,6 +13,8 @@ public:
 
   /// What an interface does before the table is asked.
   Code entry(const std::string& interface);
+  /// Drops a frame for another station, unless the router answers for that one, which lies behind it.
+  Code proxy_arp(const std::string& interface);
   /// Takes the routes, so it comes last.
   Code take_table();
   /// Nothing for a list that is not defined, which IOS takes to permit all.

@@ -24,12 +24,46 @@ bool is_usable(const Device& device, const StaticRoute& route, const std::vector
          });
 }
 
-/// A switch whose one address is for managing it.
-bool is_only_managed(const Device& device) {
-  const auto has_address = [](const auto& each) { return !each.second.layers[0].addresses.empty(); };
-  const auto first = std::ranges::find_if(device.interfaces, has_address);
-  return first != device.interfaces.end() && first->first.starts_with("vlan") && device.statics.empty() &&
-         !device.routing_protocol && std::ranges::count_if(device.interfaces, has_address) == 1;
+/// Whether a switch that does not say `ip routing` has its addresses only for being managed.
+bool is_only_managed(Import& import, const Device& device) {
+  size_t addresses = 0;
+  for (const auto& [name, interface] : device.interfaces) {
+    if (interface.layers[0].addresses.empty()) continue;
+    if (!name.starts_with("vlan")) return false;
+    ++addresses;
+  }
+  if (addresses == 0 || !device.statics.empty() || device.routing_protocol) return false;
+  if (addresses == 1 || device.has_default_gateway) return true;
+  import.assume(device.source, "a switch with addresses in several VLANs routes, even without `ip routing`");
+  return false;
+}
+
+/// Adds what only `show ip cef` lists: broadcast, multicast and reserved addresses are not forwarded.
+void add_unlisted(const Device& device, size_t family, Routes& routes) {
+  std::map<std::pair<Wide, unsigned>, Kind> unlisted;
+  if (family == 0)
+    unlisted = {{{0, 8}, Kind::Drop},
+                {{0x7f000000, 8}, Kind::Drop},
+                {{0xe0000000, 4}, Kind::Multicast},
+                {{0xf0000000, 4}, Kind::Drop},
+                {{0xffffffff, 32}, Kind::Receive}};
+  else
+    unlisted = {{{Wide{0xfe80} << 112, 10}, Kind::Receive}, {{Wide{0xff00} << 112, 8}, Kind::Multicast}};
+  bool is_configured = false;
+  for (const auto& [name, interface] : device.interfaces)
+    for (const auto& [prefix, source] : interface.layers[family].addresses) {
+      is_configured = true;
+      if (family == 1 || prefix.length > 30 || interface.is_down) continue;
+      for (const Wide end : {range_of(prefix).low, range_of(prefix).high})
+        unlisted[{end, 32}] = Kind::Receive;
+    }
+  if (!is_configured || routes.rows.empty()) return;
+  for (const PrefixTable::Row& row : routes.rows) {
+    if (family == 0 && row.prefix == 0xffffffff) return;
+    unlisted.erase({row.prefix, row.length});
+  }
+  for (const auto& [prefix, kind] : unlisted)
+    routes.rows.push_back({prefix.first, {}, routes.number({{kind}}), static_cast<uint8_t>(prefix.second)});
 }
 
 /// The connected and static routes, of which the lowest distance counts for each prefix.
@@ -67,7 +101,7 @@ uint32_t Routes::number(const std::vector<NextHop>& hops) {
 
 void complete_routes(Import& import, Device& device) {
   const bool has_table = !device.routes[0].rows.empty() || !device.routes[1].rows.empty();
-  if (!has_table && !device.says_routing && is_only_managed(device)) {
+  if (!has_table && !device.says_routing && is_only_managed(import, device)) {
     device.is_routing[0] = false;
     return;
   }
@@ -82,6 +116,7 @@ void complete_routes(Import& import, Device& device) {
         import.assume(*device.routing_protocol,
                       "where an IP version has no table, it has only its connected and static routes");
     }
+    add_unlisted(device, family, routes);
     sort_rows(routes.rows, family_at(family).width, false);
   }
 }

@@ -10,6 +10,7 @@ namespace clew::net::kernel {
 struct Interface {
   std::string name, parent, master;
   Source source;
+  bool has_one_peer = false; ///< such as a tunnel, on which no neighbour is looked up
   bool is_up = true, is_bonded = false;
   unsigned mtu = 65535;
   std::optional<Wide> mac;

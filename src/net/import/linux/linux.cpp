@@ -116,24 +116,34 @@ private:
 
   Expr is_martian() const {
     const Range loopback = host_.addresses(family_)[0];
-    return family_.is_multicast(family_.src) || within(family_.src, loopback) ||
-           within(family_.dst, loopback);
+    return family_.is_multicast(family_.src) ||
+           ((within(family_.src, loopback) || within(family_.dst, loopback)) && !is_set("route_localnet"));
   }
 
   Code source_checks() const {
     if (family_.width != 32) return {};
     const Expr is_everyone = eq(ip::dst, 0xffffffff);
-    return block(
-        {constrain(!(is_martian() || eq(ip::src, 0xffffffff) || eq(ip::dst, 0) ||
-                     (eq(ip::src, 0) && !is_everyone && !family_.is_multicast(ip::dst))),
-                   "a martian address"),
-         constrain(!within(ip::src, host_.addresses(family_)), "the source is an address of this host")});
+    return block({constrain(!(is_martian() || eq(ip::src, 0xffffffff) || eq(ip::dst, 0) ||
+                              (eq(ip::src, 0) && !is_everyone && !family_.is_multicast(ip::dst))),
+                            "a martian address"),
+                  constrain(!within(ip::src, host_.addresses(family_)) || is_set("accept_local"),
+                            "the source is an address of this host")});
   }
 
   /// The name that sysctl gives to a setting of an interface.
   std::optional<unsigned> setting(std::string interface, string_view name) const {
     std::replace(interface.begin(), interface.end(), '.', '/');
     return host_.setting("net." + family_.name + ".conf." + interface + '.' + std::string(name));
+  }
+
+  /// Whether a setting is on for all interfaces, or for the one that the packet came in by.
+  Expr is_set(string_view name) const {
+    std::vector<Expr> tests;
+    for (size_t index = 1; index < host_.interfaces.size(); ++index)
+      if (setting("all", name).value_or(0) != 0 ||
+          setting(host_.interfaces[index].name, name).value_or(0) != 0)
+        tests.push_back(eq(in_interface, index + 1));
+    return any_of(tests);
   }
 
   Code reverse_path_filter() const {
@@ -257,6 +267,10 @@ unsigned vlan_of(const Interface& interface) {
 void build(Import& import, Host& host) {
   Network& network = import.network;
   learn_from_rules(host);
+  for (const auto& [name, value] : host.settings)
+    if (value != 0 && (name.ends_with(".proxy_arp") || name.ends_with(".proxy_ndp")))
+      import.assume(host.source,
+                    "a Linux host answers for no other station, though its sysctl output says so");
   const BoxId box = import.new_box(host.source, host.name, "linux");
   for (size_t index = 1; index < host.interfaces.size(); ++index)
     host.interfaces[index].port = network.port(box, host.interfaces[index].name);
@@ -307,9 +321,15 @@ void build(Import& import, Host& host) {
       port.output = tag ? assign(vlan, tag) : nullptr;
       continue;
     }
-    port.input = block({constrain(eq(vlan, 0) || eq(vlan, tag), "the port does not carry this VLAN"),
+    const string_view kind =
+        string_view(interface.name).substr(0, interface.name.find_first_of("0123456789"));
+    const bool has_one_peer =
+        host.lists_interfaces ? interface.has_one_peer : is_among(kind, "tun wg ppp gre sit vti");
+    const Code to_peer = has_one_peer ? forget_next_hop() : nullptr;
+    port.input = block({constrain(eq(vlan, 0) || eq(vlan, tag), "the port does not carry this VLAN"), to_peer,
                         assign(in_interface, index + 1), kernel});
-    port.output = block({assign(vlan, tag), interface.mac ? assign(eth::src, *interface.mac) : nullptr});
+    port.output =
+        block({assign(vlan, tag), to_peer, interface.mac ? assign(eth::src, *interface.mac) : nullptr});
   }
 }
 

@@ -167,6 +167,8 @@ private:
                       std::none_of(flags.begin(), flags.end(),
                                    [](string_view flag) { return is_among(flag, "NO-CARRIER M-DOWN"); });
     interface.is_bonded = std::count(flags.begin(), flags.end(), "SLAVE");
+    interface.has_one_peer = std::count(flags.begin(), flags.end(), "POINTOPOINT") ||
+                             std::count(flags.begin(), flags.end(), "NOARP");
     host_.lists_interfaces = true;
     while (!words.done()) {
       if (words.accept("mtu"))
