@@ -126,7 +126,8 @@ class Stability(Case):
         self.assertEqual((cause["fix"]["warm_up"], cause["alone"]), (1, 100))
         fix = self.target("unstable", "counts_on_heap")["causes"][0]["fix"]
         self.target("stable", "counts_on_heap", "--warm-up", str(fix["warm_up"]), "--reset", *fix["reset"])
-        self.target("unstable", "counts_on_heap", "--warm-up", "1", calls=2)
+        self.target("unstable", "flushes_late", "--warm-up", "1", calls=2)
+        self.target("stable", "caches", "--warm-up", "1", calls=2)
 
     def test_a_sanitizer_is_no_cause(self):
         for flags in ("-O1 -fsanitize=address", "-O1 -fsanitize=address -static-libasan"):
@@ -177,6 +178,7 @@ class Stability(Case):
         late = self.check("unstable", make("late_binding.c"), "--function", "print_me")
         (cause,) = (cause for cause in late["causes"] if cause["name"] == "cached_length")
         self.assertEqual((cause["kind"], cause["first_call_only"]), ("state", True))
+        self.check("stable", make("late_binding.c"), "--function", "print_me", "--warm-up", "1")
         self.assertEqual(cause["writer"]["source"], line_of("if (!cached", EXAMPLES / "late_binding.c"))
 
     def test_whole_runs(self):

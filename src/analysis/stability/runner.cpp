@@ -90,7 +90,7 @@ void Runner::begin_call() {
     for (const auto& [address, bytes] : variables_) tracker_->forget(address, bytes.size());
   }
   if (process_.calls == plan_->repeats_after) entry_ = std::make_unique<State>(machine_.state());
-  if (counts() && plan_->on_begin) plan_->on_begin();
+  if (process_.calls >= fixes_->warm_up && plan_->on_begin) plan_->on_begin();
   is_in_call_ = true;
 }
 

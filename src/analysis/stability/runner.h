@@ -25,7 +25,7 @@ public:
     /// The tracker that it makes starts after so many instructions.
     std::function<std::unique_ptr<Tracker>()> make_tracker;
     uint64_t untracked = 0;
-    /// At the start of each call that counts.
+    /// At the start of each call that counts, and of the last that warms up.
     std::function<void()> on_begin;
     /// Returns whether the process is to go on.
     std::function<bool(Call)> on_call;

@@ -28,9 +28,11 @@ unsigned Study::own_calls(size_t index, const Launch& launch, const Fixes& fixes
   const auto [entry, is_new] = repeats_after_.try_emplace({index, fixes.warm_up});
   if (!is_new) return entry->second;
   unsigned counted = 0;
-  const Runner::Process process =
-      runner_.run({.launch = launch, .on_call = [&](const Runner::Call&) { return ++counted < 2; }});
-  return entry->second = counted < 2 ? process.calls : 0;
+  const Runner::Process process = runner_.run({.launch = launch, .on_call = [&](const Runner::Call&) {
+                                                 return ++counted < 2 && fixes.warm_up == 0;
+                                               }});
+  // A caller that makes several may prepare each, which a repeated one would miss.
+  return entry->second = counted == 0 || process.calls == 1 ? process.calls : 0;
 }
 
 void Study::check_end(const Runner::Process& process, const Sample& sample, Findings& findings) const {
@@ -84,8 +86,13 @@ void Study::run_calls(Sample& sample, Findings& findings, bool finds_changes) {
   if (process.calls != 0 && sample.calls == 0 && findings.reasons.empty())
     findings.reasons.emplace_back("no call came after the warm-up");
   if (sample.calls == 1 && !function_.empty())
-    add_once(findings.reasons,
-             "only one call was made, so state that calls leave was not looked for" + on_input(sample.name));
+    process.has_returned
+        ? add_once(findings.notes,
+                   "only one call came after the warm-up, so the figure is from fresh processes alone")
+        : add_once(findings.reasons,
+                   "the only call did not return, so state that calls leave was not looked for");
+  // The last call that warms up is needed only if no two others show what changes.
+  if (starts.size() > std::max(sample.calls, 2U)) starts.erase(starts.begin());
   sample.prelude = process.prelude;
   sample.processes = sample.calls != 0;
   sample.changes = changes_between(machine.arch(), starts, after ? &*after : nullptr);
