@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <strings.h>
 
 namespace clew::net::asa {
 namespace {
@@ -365,8 +364,9 @@ private:
 size_t Configuration::interface(string_view wanted) const {
   for (size_t index = 0; index < interfaces.size(); ++index)
     if (const string_view own = interfaces[index].name;
-        !own.empty() && own.size() == wanted.size() &&
-        strncasecmp(own.data(), wanted.data(), own.size()) == 0)
+        !own.empty() && std::ranges::equal(own, wanted, [](uint8_t a, uint8_t b) {
+          return std::tolower(a) == std::tolower(b);
+        }))
       return index;
   refuse_word(wanted, "the name of an interface");
 }
