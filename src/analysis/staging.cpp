@@ -1,13 +1,13 @@
 #include "analysis/staging.h"
 
 #include "analysis/parameters.h"
+#include "arch/windows.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cpu/calling.h"
 #include "loader/library_caller.h"
 #include "os/input/numbers.h"
 #include "os/linux/system.h"
-#include "arch/windows.h"
 
 namespace clew {
 namespace {
@@ -113,17 +113,20 @@ void Staging::watch_for_main(Machine& machine, Arrival arrival) {
   }
 }
 
-/// There the program's own start-up code calls main, with as many arguments as it was given and an environment.
+/// There the program's own start-up code calls main, with as many arguments as it was given and an
+/// environment.
 void Staging::watch_for_windows_main(Machine& machine, Arrival arrival) {
   if (has_begun_ || arrival.jump != ir::Jump::Call) return;
   const CallFrame frame(machine);
   const unsigned word = machine.arch().word_bytes();
   const auto is_list = [&](Value table, uint64_t count) {
-    return table.is_concrete() && (count == 0 || !machine.load(table + (count - 1) * word, word).is(0)) && machine.load(table + count * word, word).is(0);
+    return table.is_concrete() && (count == 0 || !machine.load(table + (count - 1) * word, word).is(0)) &&
+           machine.load(table + count * word, word).is(0);
   };
   try {
     const uint64_t count = launch_.arguments.size() + 1;
-    if (resize(frame.argument(0), 32).is(count) && is_list(frame.argument(1), count) && is_list(frame.argument(2), launch_.environment.size()))
+    if (resize(frame.argument(0), 32).is(count) && is_list(frame.argument(1), count) &&
+        is_list(frame.argument(2), launch_.environment.size()))
       hooks_.add({machine.pc(), [this](Machine& arrived) { begin(arrived); }, true});
   } catch (const MemoryFault&) {
     return;

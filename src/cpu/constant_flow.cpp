@@ -25,7 +25,7 @@ void hold(Constants& constants, uint64_t place, Number number) {
     constants.erase(place);
 }
 
-uint64_t in_byte_order(uint64_t word, unsigned width, const Arch& arch) {
+uint64_t as_stored(uint64_t word, unsigned width, const Arch& arch) {
   return in_byte_order(arch, Value(word, width)).number();
 }
 
@@ -40,7 +40,7 @@ Number load(uint64_t address, unsigned width, const Constants& constants, const 
   if (memory.accessible(address, 1, Write) == 0) return bytes;
   // MIPS keeps pointers that are only near what they are for.
   constexpr uint64_t slack = 1 << 15;
-  const uint64_t pointer = in_byte_order(bytes, width, arch);
+  const uint64_t pointer = as_stored(bytes, width, arch);
   return is_word && !memory.mappings().overlapping(pointer - slack, pointer + slack).empty() &&
                  pointer > slack
              ? bytes
@@ -96,7 +96,7 @@ BlockEffects effects_of(const ir::Block& block, Constants constants, const Addre
       result = load(*a, at.width, constants, memory, arch);
       break;
     case Code::Store:
-      if (b) effects.produced.push_back(in_byte_order(*b, at.width, arch));
+      if (b) effects.produced.push_back(as_stored(*b, at.width, arch));
       if (a && is_on_stack(*a)) hold(constants, *a, at.width == arch.word_bits ? b : Number());
       break;
     case Code::Decide: result = a; break;
@@ -109,8 +109,8 @@ BlockEffects effects_of(const ir::Block& block, Constants constants, const Addre
     default: break;
     }
     if (guess && !result && at.width != 0)
-      result = is_swapped ? in_byte_order(*guess & low_mask(at.width), at.width, arch)
-                          : *guess & low_mask(at.width);
+      result =
+          is_swapped ? as_stored(*guess & low_mask(at.width), at.width, arch) : *guess & low_mask(at.width);
   }
   return effects;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "arch/byte_order.h"
 #include "cpu/events.h"
 #include "cpu/hooks.h"
 #include "cpu/state.h"
@@ -99,10 +100,7 @@ public:
   Value word(uint64_t number) const { return {number, arch_.word_bits}; }
 
   /// Memory is little-endian to `AddressSpace`. This turns a number into those bytes, and back.
-  Value in_byte_order(Value value) const {
-    return arch_.big_endian && value.width() > 8 ? apply(operation(Op::ByteSwap, value.width()), value)
-                                                 : value;
-  }
+  Value in_byte_order(Value value) const { return clew::in_byte_order(arch_, value); }
   /// A number of one to eight bytes as the guest would access it. A symbolic address may fork. Throws
   /// `MemoryFault`.
   Value load(Value address, unsigned size) { return in_byte_order(load_bytes(address, size)); }

@@ -120,8 +120,9 @@ bool has_16_bit_address(const Instruction& in) {
 /// MSVC puts `bnd` before some, which does nothing and which VEX does not know there.
 bool is_32_bit_branch(const Instruction& in) {
   const unsigned extension = in.peek() >> 3 & 7;
-  return !in.is_long_mode() && (is_among(in.opcode, {0xc2, 0xc3, 0xe8, 0xe9, 0xeb}) || in.opcode >> 4 == 0x7 || in.opcode >> 4 == 0x0f8 ||
-                                (in.opcode == 0xff && (extension == 2 || extension == 4)));
+  return !in.is_long_mode() &&
+         (is_among(in.opcode, {0xc2, 0xc3, 0xe8, 0xe9, 0xeb}) || in.opcode >> 4 == 0x7 ||
+          in.opcode >> 4 == 0x0f8 || (in.opcode == 0xff && (extension == 2 || extension == 4)));
 }
 
 bool lift(Instruction& in) {

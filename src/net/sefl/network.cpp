@@ -15,7 +15,7 @@ bool same_interface(std::string_view a, std::string_view b) {
   const size_t shared = std::min(a_letters, b_letters);
   return a.substr(a_letters) == b.substr(b_letters) &&
          (a_letters == b_letters || (shared > 0 && a_letters < a.size())) &&
-         strncasecmp(a.data(), b.data(), shared) == 0;
+         strncasecmp(a.data(), b.data(), shared) == 0; // NOLINT(*-stringview-data-usage): both are that long
 }
 
 BoxId Network::box(std::string_view name, std::string_view kind) {

@@ -119,7 +119,8 @@ CallCheck::GoesOn CallCheck::rule_for(char letter, unsigned index) const {
     return [this](uint64_t start, uint64_t offset) {
       const unsigned size = wide_character_size(machine_.arch());
       Value goes_on = Value::truth(offset % size != size - 1);
-      for (unsigned back = 0; back < size && !goes_on.is(1); ++back) goes_on = goes_on | ne(byte_at(start + offset - back), 0);
+      for (unsigned back = 0; back < size && !goes_on.is(1); ++back)
+        goes_on = goes_on | ne(byte_at(start + offset - back), 0);
       return goes_on;
     };
   }
@@ -207,7 +208,9 @@ void CallCheck::run(const std::optional<Claim>& claim) {
     if (letter == 'd' || letter == 'a') add_receiver(machine_.word(machine_.concretize(pointer)));
     if (letter == 't') check_string(pointer, limit);
     if (std::string_view("cChHpPil").find(letter) != std::string_view::npos)
-      check_scan(pointer, letter == 'l' ? ite(ule(limit, longest), limit * wide_character_size(machine_.arch()), limit) : limit,
+      check_scan(pointer,
+                 letter == 'l' ? ite(ule(limit, longest), limit * wide_character_size(machine_.arch()), limit)
+                               : limit,
                  rule_for(letter, i));
     if (std::string_view("safgv").find(letter) == std::string_view::npos) continue;
     check_string(pointer, call_.word(~uint64_t{0}));

@@ -30,15 +30,16 @@ struct CxxFunction {
   };
 
   std::vector<State> states;
-  std::vector<Try> tries;             ///< the inner ones first
-  int32_t state = -1;                 ///< at the pc, in 64-bit code
-  std::optional<uint32_t> parent;     ///< as in `Catch`, if the table is a handler's own
+  std::vector<Try> tries;         ///< the inner ones first
+  int32_t state = -1;             ///< at the pc, in 64-bit code
+  std::optional<uint32_t> parent; ///< as in `Catch`, if the table is a handler's own
   bool is_noexcept = false, catches_only_cxx = true;
 };
 
 /// `base` is 0 in 32-bit code.
 CxxFunction read_cxx_table(const Call& call, uint64_t table, uint64_t base, uint64_t pc);
 /// The compressed form, of `__CxxFrameHandler4`.
-CxxFunction read_compressed_cxx_table(const Call& call, uint64_t table, uint64_t base, uint64_t start, uint64_t pc);
+CxxFunction read_compressed_cxx_table(const Call& call, uint64_t table, uint64_t base, uint64_t start,
+                                      uint64_t pc);
 
 } // namespace clew::windows

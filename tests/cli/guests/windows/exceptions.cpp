@@ -15,7 +15,8 @@ struct Noisy {
 
 void check(const std::string& word) {
   const Noisy noisy{"check"};
-  if (word.size() == 4 && word[0] == 'k' && word[1] + word[2] == 200 && word[3] == '!') throw std::runtime_error("granted");
+  if (word.size() == 4 && word[0] == 'k' && word[1] + word[2] == 200 && word[3] == '!')
+    throw std::runtime_error("granted");
   throw 7;
 }
 
@@ -23,7 +24,8 @@ std::jmp_buf target;
 char* page;
 
 LONG WINAPI repair(EXCEPTION_POINTERS* pointers) {
-  std::cout << std::hex << pointers->ExceptionRecord->ExceptionCode << ' ' << pointers->ExceptionRecord->ExceptionInformation[0] << '\n';
+  std::cout << std::hex << pointers->ExceptionRecord->ExceptionCode << ' '
+            << pointers->ExceptionRecord->ExceptionInformation[0] << '\n';
   DWORD old = 0;
   VirtualProtect(page, 1, PAGE_READWRITE, &old);
   return EXCEPTION_CONTINUE_EXECUTION;

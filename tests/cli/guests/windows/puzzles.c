@@ -12,10 +12,13 @@ static int holds(char puzzle, const char* given) {
   case 'n': return scanf("%d %d", &a, &b) == 2 && a * 3 + b == 1000 && b == -20;
   case 'r': return fgets(line, sizeof line, stdin) && strcmp(line, "a\r\n") == 0;
   case 'z': return getchar() == 0x1a;
-  case 'b': return ReadFile(GetStdHandle(STD_INPUT_HANDLE), line, 4, &size, NULL) && size == 3 && memcmp(line, "\r\n\x1a", 3) == 0;
+  case 'b':
+    return ReadFile(GetStdHandle(STD_INPUT_HANDLE), line, 4, &size, NULL) && size == 3 &&
+           memcmp(line, "\r\n\x1a", 3) == 0;
   case 'a': return strcmp(given, "a \"b\\") == 0;
   case 'w': return wcscmp(CommandLineToArgvW(GetCommandLineW(), &count)[2], L"k y") == 0;
-  case 'f': return fread(line, 1, 3, fopen("Data\\KEY.bin", "rb")) == 3 && line[0] + line[1] == 27 && line[2] == '\r';
+  case 'f':
+    return fread(line, 1, 3, fopen("Data\\KEY.bin", "rb")) == 3 && line[0] + line[1] == 27 && line[2] == '\r';
   case 'm': return getchar() == 'x' && GetSystemMetrics(0) == 77;
   default: return 0;
   }
