@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "term/value.h"
 
 namespace clew {
 

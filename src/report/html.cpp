@@ -1,7 +1,8 @@
-// The page has no script, and its policy allows none, so nothing from the guest can ever run in it.
+// The pages of an exploration and of an answer.
 #include "analysis/source_files.h"
 #include "base/text.h"
 #include "report/exploration.h"
+#include "report/page.h"
 #include "report/text.h"
 
 #include <fmt/core.h>
@@ -9,61 +10,14 @@
 namespace clew {
 namespace {
 
-constexpr std::string_view style = R"(
-:root { color-scheme: light dark; --good: #2da44e; --bad: #e5534b; --rule: #8884; }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em; }
-h1, summary, li, td { overflow-wrap: anywhere; }
-h2 { border-bottom: 1px solid var(--rule); margin-top: 1.6em; }
-nav a { margin-right: 1.2em; }
-pre, table, .tree { font: 13px/1.4 ui-monospace, monospace; }
-pre { white-space: pre-wrap; overflow-wrap: anywhere; margin: .4em 0; }
-summary { cursor: pointer; }
-table { border-collapse: collapse; width: 100%; margin: .4em 0 1em; }
-td { white-space: pre-wrap; vertical-align: top; padding: 0 .6em; }
-td:not(:last-child) { text-align: right; white-space: nowrap; width: 1%; opacity: .7; }
-.hit { background: #2da44e2e; } .missed { background: #e5534b26; } .bug { outline: 2px solid var(--bad); }
-article { border-left: 4px solid var(--bad); padding-left: 1em; margin: 1em 0; } h3 { margin: 0; }
-svg { width: 100%; max-width: 720px; } svg text { fill: currentColor; font-size: 12px; }
-.tree, .tree ul { list-style: none; margin: 0; padding-left: 1.2em; border-left: 1px solid var(--rule); }
-)";
-
 constexpr size_t most_lines = 60'000, most_tests = 2000;
-
-/// Text that is safe to print, as it stands in an element.
-std::string html(std::string_view text) {
-  std::string markup;
-  for (const char byte : text)
-    markup += byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : std::string(1, byte);
-  return markup;
-}
-
-std::string items(std::string_view title, const std::vector<std::string>& sentences) {
-  std::string markup;
-  for (const std::string& sentence : sentences) markup += fmt::format("<li>{}</li>", html(sentence));
-  return markup.empty() ? "" : fmt::format("<h4>{}</h4><ul>{}</ul>\n", title, markup);
-}
 
 std::string_view class_of(uint32_t runs) { return runs != 0 ? "hit" : "missed"; }
 
-class Page {
+class Page : public HtmlPage {
 public:
-  Page(const Exploration& run, const std::string& program) : run_(run), program_(program) {}
-
-  void add(std::string_view id, std::string_view title, const std::string& markup) {
-    if (markup.empty()) return;
-    links_ += fmt::format("<a href=\"#{}\">{}</a>", id, title);
-    body_ += fmt::format("<h2 id=\"{}\">{}</h2>\n{}\n", id, title, markup);
-  }
-  std::string finish(std::string_view verdict) const {
-    return fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta "
-                       "name=\"viewport\" content=\"width=device-width\">"
-                       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-                       "'unsafe-inline'\">"
-                       "<title>Clew: "
-                       "{0}</title><style>{1}</style></head>\n<body><h1>{0}</h1><p>{2}</p><nav>{3}</"
-                       "nav>\n{4}</body></html>\n",
-                       html(escaped(program_)), style, html(verdict), links_, body_);
-  }
+  Page(const Exploration& run, const std::string& program)
+      : HtmlPage(program), run_(run), program_(program) {}
 
   std::string bugs() const;
   std::string chart() const;
@@ -77,7 +31,6 @@ private:
 
   const Exploration& run_;
   const std::string& program_;
-  std::string links_, body_;
 };
 
 std::string Page::bugs() const {
