@@ -2,12 +2,10 @@
 
 import argparse
 import json
-import shutil
 import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 
-from measure import Timing, measure
+from measure import best_of
 
 GUESTS = Path(__file__).resolve().parent / "guests"
 KLEE_SETTINGS = [
@@ -19,20 +17,14 @@ KLEE_SETTINGS = [
 ]
 
 
-def best(command: Sequence[str], scratch: Path, runs: int) -> Timing:
-    timings = []
-    for _ in range(runs):
-        shutil.rmtree(scratch / "out", ignore_errors=True)
-        timings.append(measure(command, scratch))
-    return min(timings, key=lambda timing: timing.seconds)
-
-
 def bench_clew(clew: str, source: Path, flags: list[str], scratch: Path) -> int:
     subprocess.run(["cc", "-O2", *flags, source, "-o", scratch / "paths"], check=True)
     command = [clew, "explore", "./paths", "--stdin", "16", "--no-merge", "--no-tests", "--json", "-j1"]
     timings = {}
     for strategy in ("fair", "dfs", "bfs"):
-        timing = timings[strategy] = best([*command, "-o", "out", "--strategy", strategy], scratch, 3)
+        timing = timings[strategy] = best_of(
+            3, [*command, "-o", "out", "--strategy", strategy], scratch, "out"
+        )
         paths: int = json.loads(timing.output)["stats"]["paths"]
         print(f"{paths / timing.seconds:9.0f} paths/s  clew --strategy {strategy}")
     # Breadth first, every path waits at once; depth first, hardly any does.
@@ -44,11 +36,11 @@ def bench_clew(clew: str, source: Path, flags: list[str], scratch: Path) -> int:
 def bench_klee(klee: str, source: Path, flags: list[str], scratch: Path, paths: int) -> None:
     for name, file in (("main", source), ("read", GUESTS / "symbolic_read.c")):
         subprocess.run(["clang", "-O1", "-emit-llvm", "-c", *flags, file, "-o", scratch / name], check=True)
-    command = [klee, "--output-dir=out", "--write-no-tests", "--link-llvm-lib=read"]
+    command = [klee, "--output-dir=out/klee", "--write-no-tests", "--link-llvm-lib=read"]
     for settings in KLEE_SETTINGS:
-        timing = best([*command, *settings, "main"], scratch, 1)
-        if f"completed paths = {paths - 1}" not in (scratch / "out/info").read_text():
-            raise SystemExit(f"KLEE walked other paths; see {scratch / 'out/info'}")
+        timing = best_of(1, [*command, *settings, "main"], scratch, "out")
+        if f"completed paths = {paths - 1}" not in (scratch / "out/klee/info").read_text():
+            raise SystemExit(f"KLEE walked other paths; see {scratch / 'out/klee/info'}")
         print(f"{paths / timing.seconds:9.0f} paths/s  klee {' '.join(settings)}")
 
 

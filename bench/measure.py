@@ -1,6 +1,7 @@
 """Runs one process, and takes its time and peak memory."""
 
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Sequence
@@ -36,3 +37,16 @@ def measure(command: Sequence[str], scratch: Path, limit: float = 600) -> Timing
     )
     seconds = time.perf_counter() - start
     return Timing(seconds, int((scratch / "peak").read_text().split()[-1]) / 1024, done.stdout)
+
+
+def best_of(
+    runs: int, command: Sequence[str], scratch: Path, emptied: str = "", limit: float = 600
+) -> Timing:
+    """Each run finds the folder `emptied` empty."""
+    timings = []
+    for _ in range(runs):
+        if emptied:
+            shutil.rmtree(scratch / emptied, ignore_errors=True)
+            (scratch / emptied).mkdir()
+        timings.append(measure(command, scratch, limit))
+    return min(timings, key=lambda timing: timing.seconds)

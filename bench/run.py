@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cases import Case, corpus_cases, outside_cases, own_cases
-from measure import Timing, measure
+from measure import best_of, measure
 
 HERE = Path(__file__).resolve().parent
 # By qemu's name for the architecture.
@@ -46,15 +46,6 @@ def angr_python(scratch: Path) -> Path:
     return python
 
 
-def best_of(runs: int, command: Sequence[str], scratch: Path, cold: bool = False) -> Timing:
-    timings = []
-    for _ in range(runs):
-        if cold:
-            shutil.rmtree(scratch / "cache", ignore_errors=True)
-        timings.append(measure(command, scratch))
-    return min(timings, key=lambda timing: timing.seconds)
-
-
 def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path, limit: float) -> None:
     version = subprocess.check_output(
         [python, "-c", "import angr; print(angr.__version__)"], text=True
@@ -66,7 +57,7 @@ def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path,
     ratios: list[tuple[float, float]] = []
     for case in cases:
         command = [clew, "solve", str(case.program), "--json", "--find-output", case.success, *case.options]
-        cold, warm = best_of(3, command, scratch, cold=True), best_of(3, command, scratch)
+        cold, warm = best_of(3, command, scratch, "cache"), best_of(3, command, scratch)
         peer = measure(
             [str(python), str(HERE / "solve_with_angr.py"), str(case.program), case.success, *case.options],
             scratch,

@@ -10,7 +10,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from measure import Timing, measure
+from measure import Timing, best_of, measure
 
 HERE = Path(__file__).resolve().parent
 KERNELS = ["compress", "hash", "sort", "table", "bodies", "interpret", "format"]
@@ -18,12 +18,7 @@ PARTS = ["blocks", "instructions", "comparing", "afl"]
 
 
 def best(command: Sequence[str], scratch: Path, runs: int = 3) -> Timing:
-    timings = []
-    for _ in range(runs):
-        shutil.rmtree(scratch / "out", ignore_errors=True)
-        (scratch / "out").mkdir()
-        timings.append(measure(command, scratch, 100))
-    return min(timings, key=lambda timing: timing.seconds)
+    return best_of(runs, command, scratch, "out", limit=100)
 
 
 def output_size(scratch: Path) -> str:
