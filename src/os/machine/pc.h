@@ -1,0 +1,107 @@
+// A whole x86-64 machine under the guest. It knows nothing of the guest's operating system.
+#pragma once
+
+#include "cpu/machine.h"
+#include "os/machine/saved_machine.h"
+
+namespace clew::pc {
+
+enum class Space : uint8_t {
+  Port,
+  Memory,    ///< by physical address, where there is no RAM
+  PciConfig, ///< at `PciFunction::address` << 8 | offset
+};
+
+/// An exception or interrupt.
+struct Event {
+  enum class Kind : uint8_t { Exception, Software, External };
+  Kind kind = Kind::Exception;
+  uint8_t vector = 0;
+  std::optional<uint32_t> error_code;
+  uint64_t address = 0; ///< of a page fault
+};
+
+/// Adds devices to the machine, or watches it. All workers call the same object, so what it remembers about a
+/// path belongs in a component. As in a hook, whatever may fork comes before what must not be done twice.
+class Extension {
+public:
+  virtual ~Extension() = default;
+  /// `size` is 1, 2, 4 or 8 bytes. Nothing, or false, leaves the access to the next extension, and then to
+  /// the machine's own devices. The pc is at the instruction.
+  virtual std::optional<Value> read(Machine& /*machine*/, Space /*space*/, uint64_t /*address*/,
+                                    unsigned /*size*/) {
+    return std::nullopt;
+  }
+  virtual bool write(Machine& /*machine*/, Space /*space*/, uint64_t /*address*/, Value /*value*/) {
+    return false;
+  }
+  /// The guest has run `nopl 0x57454c43(%rax)`, at any privilege. The pc is past it. A `MemoryFault` that
+  /// this throws becomes the guest's page fault, after which the marker runs again.
+  virtual void on_marker(Machine& /*machine*/) {}
+  /// The CPU is about to enter the handler; the pc is the one that it will save. May end the path.
+  virtual void on_event(Machine& /*machine*/, const Event& /*event*/) {}
+  /// The CPU has halted and no interrupt is pending. Unless this raises one or ends the path, the clock moves
+  /// on to the next timer.
+  virtual void on_idle(Machine& /*machine*/) {}
+  /// The time that was given to `set_alarm` has come. It is between two instructions.
+  virtual void on_alarm(Machine& /*machine*/) {}
+};
+
+/// The architecture to translate for: `amd64()` with a few more slots.
+const Arch& arch();
+
+/// It holds what all paths have in common.
+class Pc final : public Kernel {
+public:
+  /// Throws `UserError` if the CPU is in a mode, or uses a feature, that is not modelled.
+  explicit Pc(SavedMachine saved);
+
+  /// Before any machine runs. The extension outlives this.
+  void add(Extension& extension) { extensions_.push_back(&extension); }
+  std::span<Extension* const> extensions() const { return extensions_; }
+  const SavedMachine& saved() const { return saved_; }
+
+  /// The saved machine. Its memory can be read, by virtual address, without a `Machine`.
+  std::unique_ptr<State> make_state() const;
+  /// The same, which `machine` has entered.
+  std::unique_ptr<State> start(Machine& machine) const;
+
+  void system_call(Machine& machine, ir::Jump jump) override;
+  void trap(Machine& machine, ir::Jump jump) override;
+  void fault(Machine& machine, MemoryFault fault) override;
+  void interrupt(Machine& machine) override;
+  uint64_t ticks(Machine& machine) override;
+  Value load_device(Machine& machine, uint64_t physical, unsigned size) override;
+  void store_device(Machine& machine, uint64_t physical, Value value) override;
+
+private:
+  SavedMachine saved_;
+  std::vector<Extension*> extensions_;
+};
+
+/// 0 in the kernel, 3 in a user's program.
+unsigned privilege(const State& state);
+bool interrupts_enabled(const State& state);
+const SystemRegisters& system_registers(const State& state);
+const Chipset& chipset(const State& state);
+/// The path's own clock. An instruction takes one nanosecond, and a halted CPU skips to its next timer.
+uint64_t nanoseconds(const State& state);
+/// Moves that clock on, as if the CPU had been busy.
+void pass_time(State& state, uint64_t nanoseconds);
+
+// An interrupt is taken before the next instruction at which the guest allows it. One that a device raises
+// during a memory-mapped access waits for the end of the block.
+
+/// Sets an input of the interrupt controllers: 0 to 15 as on the ISA bus, 16 to 23 at the I/O APIC alone.
+void set_interrupt_line(State& state, unsigned line, bool level);
+/// Raises the line until the CPU takes its interrupt, so that the handler runs once.
+void pulse_interrupt_line(State& state, unsigned line);
+/// Gives the local APIC a vector, as a message-signalled interrupt does.
+void request_vector(State& state, uint8_t vector);
+/// Has `Extension::on_alarm` called when `State::instructions` is exactly that. It replaces an earlier alarm.
+void set_alarm(State& state, uint64_t instructions);
+
+/// Queues bytes for the serial port to receive. What the guest sends there is its standard output.
+void type_on_console(State& state, std::span<const Value> bytes);
+
+} // namespace clew::pc
