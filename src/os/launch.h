@@ -119,6 +119,18 @@ struct Board {
   NumberInput reads;               ///< of devices
 };
 
+/// The whole machine under a program, or under a kernel alone.
+struct Guest {
+  std::string snapshot; ///< its folder
+  /// Whether the launch's program is a file of the host, as opposed to an image of the snapshot.
+  bool brings_program = false;
+  std::string command; ///< for the guest's shell, in place of the program
+  /// Whether what the guest marks becomes symbolic. Otherwise each mark gets the next of `marked` by its
+  /// name.
+  bool has_symbolic_marks = false;
+  std::vector<NamedInput> marked;
+};
+
 /// A name from the user's disassembler, with its address in the program's file.
 struct UserSymbol {
   std::string name;
@@ -147,6 +159,7 @@ struct Launch {
   /// What is run in place of the file `program`, if anything.
   std::shared_ptr<const Blob> contents;
   std::optional<Board> board; ///< if the program is firmware
+  std::optional<Guest> guest; ///< if it runs in a whole machine
   /// Where the user's disassembler has the program's first byte.
   std::optional<uint64_t> image_base;
   std::vector<UserSymbol> symbols;
@@ -169,7 +182,7 @@ struct Launch {
            std::ranges::any_of(parameters, &NumberInput::is_symbolic, &Parameter::number) ||
            std::ranges::any_of(memory, &Input::is_symbolic, &MemoryInput::input) ||
            std::ranges::any_of(skipped, &NumberInput::is_symbolic, &SkippedFunction::result) ||
-           (board && board->reads.is_symbolic());
+           (board && board->reads.is_symbolic()) || (guest && guest->has_symbolic_marks);
   }
 };
 

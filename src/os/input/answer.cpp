@@ -151,6 +151,8 @@ bool is_declared(Machine& machine, InputId id) {
 
 Launch concrete_launch(Machine& machine, Launch launch) {
   const DeclaredInputs& inputs = declared(machine);
+  if (launch.guest && std::exchange(launch.guest->has_symbolic_marks, false))
+    for (const std::string& name : declared<Marks>(machine).names) launch.guest->marked.push_back({name});
   for_each_input(launch, [&](InputId id, Input& input) {
     std::string text;
     if (const auto string = std::ranges::find(inputs.strings, id, &SymbolicString::id);

@@ -10,15 +10,16 @@ using Kind = InputId::Kind;
 constexpr struct {
   std::string_view key;
   std::string_view name;
-} titles[] = {{"stdin", "stdin"},         {"arg", "argument "},         {"env:", "variable "},
-              {"file:", "file "},         {"connection", "connection"}, {"datagram", "datagram "},
-              {"param", "parameter "},    {"memory:", "memory at "},    {"return:", "result of "},
-              {"devices", "device reads"}};
+} titles[] = {{"stdin", "stdin"},          {"arg", "argument "},         {"env:", "variable "},
+              {"file:", "file "},          {"connection", "connection"}, {"datagram", "datagram "},
+              {"param", "parameter "},     {"memory:", "memory at "},    {"return:", "result of "},
+              {"devices", "device reads"}, {"marked:", "marked "}};
 
 std::string label_of(const Launch& launch, InputId id) {
   switch (id.kind) {
   case Kind::Environment: return launch.environment[id.index].name;
   case Kind::File: return launch.files[id.index].name;
+  case Kind::Marked: return launch.guest->marked[id.index].name;
   case Kind::Memory: return launch.memory[id.index].place;
   case Kind::Result: return launch.skipped[id.index].place;
   case Kind::Argument:
@@ -49,7 +50,7 @@ std::optional<size_t> measured_parameter(const Launch& launch, size_t index) {
 
 Extent extent_of(const Launch& launch, InputId id) {
   if (id.kind == Kind::Argument || id.kind == Kind::Environment) return Extent::Terminated;
-  if (id.kind == Kind::Memory) return Extent::Whole;
+  if (id.kind == Kind::Memory || id.kind == Kind::Marked) return Extent::Whole;
   if (id.kind != Kind::Parameter) return Extent::Stream;
   if (launch.parameters[id.index].kind == Parameter::Kind::String) return Extent::Terminated;
   for (size_t i = 0; i < launch.parameters.size(); ++i)

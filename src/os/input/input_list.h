@@ -17,7 +17,8 @@ struct InputId {
     Parameter,
     Memory,
     Result,
-    Device
+    Device,
+    Marked
   };
   Kind kind = Kind::StandardInput;
   uint32_t index = 0; ///< in the launch's list of that kind
@@ -40,6 +41,8 @@ void for_each_input(AnyLaunch& launch, Visit&& visit) {
   for (uint32_t i = 0; auto& parameter : launch.parameters)
     visit(InputId{Kind::Parameter, i++}, parameter.input);
   for (uint32_t i = 0; auto& region : launch.memory) visit(InputId{Kind::Memory, i++}, region.input);
+  if (launch.guest)
+    for (uint32_t i = 0; auto& named : launch.guest->marked) visit(InputId{Kind::Marked, i++}, named.input);
 }
 
 /// The same for each `NumberInput`.

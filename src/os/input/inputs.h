@@ -34,6 +34,11 @@ struct Chunk {
 Chunk declare_bytes(Machine& machine, InputId id, const Input& input, Extent extent);
 /// Limits such an input to its shape, before or after it is declared. May fork.
 void impose_shape(Machine& machine, InputId id, const Input& input, Extent extent);
+/// The names of the inputs that a whole machine's guest has marked on this path, in order.
+struct Marks {
+  std::vector<std::string> names;
+  auto fields() { return std::tie(names); }
+};
 /// Whether the path has declared the stream.
 bool is_declared(Machine& machine, InputId id);
 
