@@ -10,6 +10,8 @@
 
 namespace clew {
 
+class Depot;
+
 struct EngineOptions {
   Limits limits;
   SearchOptions search;
@@ -23,6 +25,8 @@ struct EngineOptions {
   std::string cache_folder;
   /// Called a few times a second during long work, from another thread.
   std::function<void(const SearchStats&)> on_progress;
+  /// A checkpoint or a cluster, which outlives the analysis.
+  Depot* depot = nullptr;
 };
 
 /// How a concrete run ended.

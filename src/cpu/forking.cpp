@@ -73,7 +73,7 @@ uint64_t follow(Machine& machine, Value value, Follower::Use use) {
 
 } // namespace
 
-State& Machine::fork(Value condition, bool outcome) {
+State& Machine::fork(Value condition, bool outcome, Lineage::Kind kind) {
   if (const Value frame = registers().get(arch_.stack_pointer);
       frame.is_concrete() && frame.number() >= state_->headway.frame)
     state_->headway = {frame.number(), state_->headway.forks + 1};
@@ -82,10 +82,12 @@ State& Machine::fork(Value condition, bool outcome) {
   state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code) : 0), state_->instructions,
                        !outcome};
   ++stats_.forks;
+  if (state_->lineage) state_->lineage.extend(kind, condition, state_->instructions, !outcome);
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));
   other.thread().pc = restart_pc_;
   other.unchecked = state_->unchecked & (outcome ? condition : ~condition);
   other.last_fork.outcome = outcome;
+  other.lineage.take_other_side();
   if (setup_.bus) setup_.bus->on_fork(*state_, other, condition);
   return other;
 }

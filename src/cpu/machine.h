@@ -136,7 +136,9 @@ public:
   /// Limits the path to where `condition` holds, which is checked when the current step is over.
   void require(Value condition) { state_->unchecked = state_->unchecked & condition; }
   /// Forks a state that has ended so if `condition` holds. This one goes on whether it does or not.
-  void fork_ended(Value condition, Ending ending) { fork(condition, true).ending = std::move(ending); }
+  void fork_ended(Value condition, Ending ending) {
+    fork(condition, true, Lineage::Kind::Offshoot).ending = std::move(ending);
+  }
   Value simplify(Value value) { return value.is_concrete() ? value : solver_->simplify(state_->path, value); }
 
   /// For a loop that may be long: once the stop flag is raised, this ends the step and its path.
@@ -168,7 +170,7 @@ private:
   void leave_block(const Departure& departure);
   std::string code_at_pc();
 
-  State& fork(Value condition, bool outcome);
+  State& fork(Value condition, bool outcome, Lineage::Kind kind = Lineage::Kind::Split);
   bool try_first(Value condition, bool defers_rest);
   void finish_jump();
 

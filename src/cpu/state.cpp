@@ -6,6 +6,7 @@ void State::relocate(Relocator& relocator) {
   relocate_fields(processes, relocator);
   components.relocate(relocator);
   path.relocate(relocator);
+  lineage.relocate(relocator);
   relocator.move(unchecked);
   if (ending) relocator.move(ending->code);
 }

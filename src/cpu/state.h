@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/components.h"
+#include "cpu/lineage.h"
 #include "cpu/registers.h"
 #include "memory/address_space.h"
 #include "solver/solver.h"
@@ -101,6 +102,8 @@ struct State {
   bool is_packed = false;
   ForkPoint last_fork;
   Headway headway;
+  Lineage lineage;
+  uint64_t ticket = 0; ///< under which a checkpoint has it while it waits, if one does
   uint64_t instructions = 0;
   uint64_t next_interrupt = ~uint64_t{0}; ///< in `instructions`
   std::optional<Ending> ending;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -8,7 +9,7 @@ namespace clew {
 
 struct Limits {
   std::optional<double> seconds;
-  /// For the whole process. By default it is half of the machine's memory.
+  /// For the whole process. By default it is half of what the machine or its cgroup has.
   std::optional<uint64_t> memory;
 };
 
@@ -26,6 +27,8 @@ struct SearchOptions {
   /// A path is given up after this many instructions without a fork.
   uint64_t path_instructions = ~uint64_t{0};
   unsigned closed_lanes = 0; ///< a bit for each `LaneKind`
+  /// Whether a path may be run again to get its state back. Only then can states go to disk.
+  bool repeats_paths = true;
 };
 
 struct SearchStats {
@@ -36,13 +39,19 @@ struct SearchStats {
   uint64_t solver_queries = 0;
   uint64_t sat_calls = 0;
   double seconds = 0;
+  uint64_t stored = 0;   ///< those of the waiting paths that are only on disk
+  uint64_t repeated = 0; ///< those of the instructions that were run to get stored paths back
+  uint64_t workers = 0;
+  uint64_t memory = 0; ///< resident, in bytes
 
-  /// Adds the counts.
+  /// Adds the counts, and keeps the most of workers and memory.
   SearchStats& operator+=(const SearchStats& other) {
-    for (const auto count :
-         {&SearchStats::paths, &SearchStats::waiting, &SearchStats::instructions,
-          &SearchStats::compiled_instructions, &SearchStats::solver_queries, &SearchStats::sat_calls})
+    for (const auto count : {&SearchStats::paths, &SearchStats::waiting, &SearchStats::instructions,
+                             &SearchStats::compiled_instructions, &SearchStats::solver_queries,
+                             &SearchStats::sat_calls, &SearchStats::stored, &SearchStats::repeated})
       this->*count += other.*count;
+    workers = std::max(workers, other.workers);
+    memory = std::max(memory, other.memory);
     return *this;
   }
 };

@@ -121,7 +121,8 @@ struct Exploration {
   CoverageReport coverage; ///< of the tests
   std::vector<PathNode> tree;
   SearchStats stats;
-  std::string folder; ///< where it was saved
+  std::vector<SearchStats> timeline; ///< samples, of a search that took a while
+  std::string folder;                ///< where it was saved
   PluginResults plugins;
 
   bool is_complete() const { return reasons.empty(); }
