@@ -4,11 +4,6 @@
 
 namespace clew {
 
-std::unordered_map<std::string_view, Components::Maker>& Components::makers() {
-  static std::unordered_map<std::string_view, Maker> all;
-  return all;
-}
-
 void Components::relocate(Relocator& relocator) {
   relocator.move(holders_, [&](Holders& holders) {
     for (Shared<Holder>& shared : holders)
@@ -36,15 +31,6 @@ bool Components::merge(const Components& other, Value guard) {
            const Shared<Holder>* twin = other.twin_of(*own);
            return twin && (*twin == own || own.edit().held->merge(*(*twin)->held, guard));
          });
-}
-
-void Components::serialise(Archive& archive) {
-  holders_.edit().resize(archive.passed(holders().size()));
-  for (Shared<Holder>& holder : holders_.edit()) {
-    const std::string name = archive.passed(std::string(holder ? holder->type->name() : ""));
-    if (archive.is_loading()) holder = Shared<Holder>::make(makers().at(name)());
-    holder->held->serialise(archive);
-  }
 }
 
 } // namespace clew

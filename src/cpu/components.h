@@ -1,6 +1,8 @@
 #pragma once
 
-#include "cpu/archive.h"
+#include "base/blob.h"
+#include "cpu/fields.h"
+#include "term/store.h"
 
 #include <span>
 #include <typeinfo>
@@ -9,7 +11,7 @@
 namespace clew {
 
 /// What other layers keep in a state: files, input positions, a goal's progress. Copying it forks it.
-/// It may have a `relocate`, `merge` or `serialise` of its own, in place of what its fields give.
+/// It may have a `relocate` or a `merge` of its own, in place of what its fields give.
 template <class T>
 concept Component = std::copy_constructible<T> && std::default_initializable<T> && HasFields<T>;
 
@@ -28,7 +30,7 @@ public:
   T& edit() {
     for (Shared<Holder>& holder : holders_.edit())
       if (holder->type == &typeid(T)) return static_cast<Held<T>&>(*holder.edit().held).component;
-    holders_.edit().push_back(Shared<Holder>::make(Held<T>::maker()));
+    holders_.edit().push_back(Shared<Holder>::make(&typeid(T), std::make_unique<Held<T>>()));
     return edit<T>();
   }
 
@@ -41,7 +43,6 @@ public:
   void relocate(Relocator& relocator);
   bool operator==(const Components& other) const;
   bool merge(const Components& other, Value guard);
-  void serialise(Archive& archive);
 
 private:
   struct Any {
@@ -50,7 +51,6 @@ private:
     virtual void relocate(Relocator& relocator) = 0;
     virtual bool equals(Any& same_type) = 0;
     virtual bool merge(Any& same_type, Value guard) = 0;
-    virtual void serialise(Archive& archive) = 0;
   };
   struct Holder {
     const std::type_info* type = nullptr;
@@ -61,14 +61,9 @@ private:
     Holder(Holder&&) = default;
   };
   const Shared<Holder>* twin_of(const Holder& holder) const;
-  using Maker = Holder (*)();
-  /// By the name of the type, for loading.
-  static std::unordered_map<std::string_view, Maker>& makers();
 
   template <class T>
   struct Held final : Any {
-    static inline const Maker maker =
-        makers()[typeid(T).name()] = [] { return Holder(&typeid(T), std::make_unique<Held>()); };
     T component{};
     std::unique_ptr<Any> clone() const override { return std::make_unique<Held>(*this); }
     void relocate(Relocator& relocator) override { relocate_fields(component, relocator); }
@@ -78,7 +73,6 @@ private:
     bool merge(Any& same_type, Value guard) override {
       return merge_fields(component, static_cast<Held&>(same_type).component, guard);
     }
-    void serialise(Archive& archive) override { archive.pass(component); }
   };
 
   using Holders = std::vector<Shared<Holder>>;

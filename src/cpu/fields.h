@@ -1,5 +1,5 @@
 // Whatever a state holds says once what it consists of, as `auto fields() { return std::tie(a, b); }`.
-// Listing its terms, merging it and saving it all follow from that.
+// Listing its terms, comparing it and merging it all follow from that.
 #pragma once
 
 #include "term/relocator.h"

@@ -1,7 +1,5 @@
 #include "cpu/registers.h"
 
-#include "cpu/archive.h"
-
 #include <boost/container/static_vector.hpp>
 
 namespace clew {
@@ -40,12 +38,6 @@ bool Registers::merge(const Registers& other, Value guard) {
   for (size_t slot = 0; slot < words_.size(); ++slot)
     if (get(slot) != other.get(slot)) set(slot, ite(guard, get(slot), other.get(slot)));
   return true;
-}
-
-void Registers::serialise(Archive& archive) {
-  const std::string name = archive.passed(std::string(arch_ ? arch_->name : ""));
-  if (archive.is_loading()) *this = Registers(*arch_named(name));
-  for (size_t slot = 0; slot < words_.size(); ++slot) set(slot, archive.passed(get(slot)));
 }
 
 } // namespace clew

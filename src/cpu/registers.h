@@ -5,12 +5,9 @@
 
 namespace clew {
 
-class Archive;
-
 /// One word for each slot: its number, or its term if the slot is symbolic.
 class Registers {
 public:
-  /// Only to be loaded into.
   Registers() = default;
   explicit Registers(const Arch& arch);
 
@@ -43,7 +40,6 @@ public:
   void relocate(Relocator& relocator);
   bool operator==(const Registers&) const = default;
   bool merge(const Registers& other, Value guard);
-  void serialise(Archive& archive);
 
 private:
   unsigned width(Slot slot) const { return arch_->slots[slot].width; }

@@ -29,7 +29,6 @@ struct Process {
 
   auto fields() { return std::tie(memory, threads, components, is_foreign); }
   bool merge(Process& other, Value guard);
-  void serialise(Archive& archive);
 };
 
 /// Why a path is over.
@@ -71,7 +70,6 @@ struct StateTemplates {
 };
 
 struct State {
-  /// Only to be loaded into.
   State() = default;
   /// One process with one thread, and nothing mapped.
   explicit State(const Arch& arch) { processes.emplace_back().threads.push_back({Registers(arch)}); }
@@ -84,7 +82,6 @@ struct State {
   const AddressSpace& memory() const { return process().memory; }
 
   void relocate(Relocator& relocator);
-  void serialise(Archive& archive);
   /// A state that waits keeps differences instead of copies. A machine unpacks it when it enters it.
   void pack(StateTemplates& templates);
   void unpack();

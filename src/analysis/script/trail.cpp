@@ -53,8 +53,6 @@ bool Trail::merge(const Trail& other, Value /*guard*/) {
   return settings(*this) == settings(other);
 }
 
-void Trail::serialise(Archive& archive) { archive.pass(regions); }
-
 void stop_postponing(State& state) {
   if (!trail_of(state).postponed.is(1))
     state.unchecked = state.unchecked & std::exchange(edit_trail(state).postponed, Value::truth(true));

@@ -67,8 +67,6 @@ struct Trail {
   void relocate(Relocator& relocator) { relocator.move(postponed); }
   /// The history stays that of this one.
   bool merge(const Trail& other, Value guard);
-  /// Only for comparing states: a script's stay in their process.
-  void serialise(Archive& archive);
 };
 
 inline const Trail& trail_of(const State& state) { return *state.components.find<Trail>(); }

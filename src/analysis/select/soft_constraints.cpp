@@ -10,7 +10,6 @@ struct Snapshot {
   State state;
   auto fields() { return std::tie(state.instructions); }
   void relocate(Relocator& relocator) { state.relocate(relocator); }
-  void serialise(Archive& archive) { state.serialise(archive); }
 };
 
 /// The state's component.

@@ -72,18 +72,6 @@ struct Fixture : Observer {
 
 } // namespace
 
-TEST_CASE_FIXTURE(Fixture, "a state that is saved and loaded goes on as it would have") {
-  Machine other(setup());
-  States loaded;
-  for (const auto& state : at_first_write()) {
-    Archive saving;
-    saving.pass(*state);
-    Archive(saving.bytes(), other.terms()).pass(*loaded.emplace_back(std::make_unique<State>()));
-  }
-  REQUIRE(loaded.size() == 2);
-  check_exits(other, std::move(loaded));
-}
-
 TEST_CASE_FIXTURE(Fixture, "a merged state stands for both paths, and differing files refuse") {
   States paths = at_first_write(), one;
   REQUIRE(paths.size() == 2);
