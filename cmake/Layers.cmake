@@ -10,6 +10,15 @@ function(clew_layer name)
   set_property(GLOBAL APPEND PROPERTY clew_layers clew_${name})
 endfunction()
 
+# clew_embed(TARGET FOLDER file...) lets TARGET include each text file as a literal, from embedded/FILE.inc.
+function(clew_embed target folder)
+  foreach(part ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${part})
+    file(READ ${folder}/${part} text)
+    file(CONFIGURE OUTPUT embedded/${part}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  endforeach()
+endfunction()
+
 # clew_test(NAME USES layer... [LINKS library...]) makes the program test_NAME of the current folder.
 function(clew_test name)
   cmake_parse_arguments(test "" "" "USES;LINKS" ${ARGN})

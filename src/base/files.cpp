@@ -56,4 +56,14 @@ void append_to_file(const std::string& path, std::string_view contents) {
   if (!put(path, "ab", contents)) throw UserError("cannot write {}: {}", escaped(path), std::strerror(errno));
 }
 
+ScratchFolder::ScratchFolder(const std::string& prefix) : path(prefix + "-XXXXXX") {
+  if (!mkdtemp(path.data()))
+    throw UserError("cannot make the folder {}: {}", escaped(path), std::strerror(errno));
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
 } // namespace clew

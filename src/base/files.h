@@ -18,4 +18,13 @@ void write_file(const std::string& path, std::string_view contents);
 /// Makes the file if it is missing.
 void append_to_file(const std::string& path, std::string_view contents);
 
+/// A new folder, which is removed with all that it holds unless it has been moved.
+struct ScratchFolder {
+  explicit ScratchFolder(const std::string& prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+  std::string path;
+};
+
 } // namespace clew

@@ -24,20 +24,6 @@ constexpr std::string_view runtime =
 #include "embedded/runtime.c.inc"
     ;
 
-struct Scratch {
-  Scratch() {
-    if (!mkdtemp(path.data()))
-      throw UserError("cannot make the folder {}: {}", escaped(path), std::strerror(errno));
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-  std::string path = fs::temp_directory_path() / "clew-cc-XXXXXX";
-};
-
 int run(std::vector<std::string> command) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
@@ -88,7 +74,7 @@ int build_harness(std::span<const std::string> words) {
                : is_cpp                                                 ? "c++"
                                                                         : "cc";
 
-  const Scratch scratch;
+  const ScratchFolder scratch(fs::temp_directory_path() / "clew-cc");
   make_folder(scratch.path + "/klee");
   write_file(scratch.path + "/klee/klee.h", header);
   std::vector<std::string> command = {compiler, "-g", "-I", scratch.path, "-I", scratch.path + "/klee"};

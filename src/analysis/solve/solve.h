@@ -60,6 +60,13 @@ struct Goals {
   Selection selection;
 };
 
+/// What QEMU makes of an answer for a whole machine.
+struct Confirmation {
+  enum class Status : uint8_t { Confirmed, Missed, Untried };
+  Status status = Status::Untried;
+  std::string detail; ///< safe to print
+};
+
 struct Solution {
   enum class Status : uint8_t { Found, Unreachable, Unknown, Candidate };
   Status status = Status::Unknown;
@@ -73,6 +80,7 @@ struct Solution {
   std::optional<bool> is_exhaustive;
   Provenance provenance;
   PluginResults plugins;
+  std::optional<Confirmation> in_qemu;
 };
 
 /// Searches for inputs that reach a goal. If `launch` has no symbolic input, standard input becomes one.

@@ -1,0 +1,62 @@
+#include "analysis/vm/qemu/session.h"
+
+#include "analysis/vm/guests/clew/guest.h"
+
+#include <utility>
+
+namespace clew::vm {
+
+Session::Session(Qemu& qemu) : qemu_(qemu) { qemu.add_breakpoint(CLEW_DOOR); }
+
+void Session::give(const Launch& launch, const Snapshot& snapshot) {
+  items_ = host_items(launch, snapshot);
+  std::ranges::move(input_items(launch, snapshot), std::back_inserter(*items_));
+  marked_ = launch.guest->marked;
+}
+
+void Session::stop_at(uint64_t address) {
+  if (places_.insert(address).second && address != CLEW_DOOR) qemu_.add_breakpoint(address);
+}
+
+std::optional<Session::Event> Session::event_at(const Qemu::Registers& registers) const {
+  if (registers[Qemu::Rip] != CLEW_DOOR) return Event{Event::Kind::Place, registers[Qemu::Rip]};
+  const uint64_t request = registers[Qemu::Rdi];
+  if (request == CLEW_WAIT && !items_) return Event{Event::Kind::Waiting};
+  if (request == CLEW_SNAPSHOT) return Event{Event::Kind::Marker};
+  if (request == CLEW_END) return Event{Event::Kind::Ended, registers[Qemu::Rsi] & 0xffff};
+  return std::nullopt;
+}
+
+uint64_t Session::answer(const Qemu::Registers& registers) {
+  const uint64_t request = registers[Qemu::Rdi], first = registers[Qemu::Rsi], second = registers[Qemu::Rdx];
+  if (request == CLEW_SYMBOLIC) {
+    const std::string name =
+        qemu_.read(registers[Qemu::Rcx], std::min(registers[Qemu::R8], longest_mark_name)).value_or("");
+    if (const NamedInput* given = marked_input(marked_, marks_, name))
+      qemu_.write(first, given->input.bytes.substr(0, second));
+    marks_.push_back(name);
+  }
+  if (request != CLEW_DESCRIBE && request != CLEW_FETCH) return 1;
+  if (!items_ || first >= items_->size()) return 0;
+  const Item& item = (*items_)[first];
+  qemu_.write(second, request == CLEW_FETCH ? item.bytes : item.description());
+  return request == CLEW_FETCH ? item.bytes.size() : 1;
+}
+
+Session::Event Session::run(const std::function<bool()>& wants_stop) {
+  for (bool is_at_stop = std::exchange(has_stopped_, true);; is_at_stop = true) {
+    if (Qemu::Registers registers = qemu_.registers(); is_at_stop && registers[Qemu::Rip] != CLEW_DOOR) {
+      qemu_.step_over(registers[Qemu::Rip]);
+    } else if (is_at_stop) {
+      registers[Qemu::Rax] = answer(registers);
+      registers[Qemu::Rip] = CLEW_DOOR_RETURN;
+      qemu_.set_registers(registers);
+    }
+    const Qemu::Stop stop = qemu_.resume(wants_stop);
+    if (stop == Qemu::Stop::Output) return {Event::Kind::Output};
+    if (stop == Qemu::Stop::PoweredOff) return {Event::Kind::PoweredOff};
+    if (const std::optional<Event> event = event_at(qemu_.registers())) return *event;
+  }
+}
+
+} // namespace clew::vm

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "analysis/vm/job.h"
+
+#include <set>
+
+namespace clew::vm {
+
+/// Runs a guest in QEMU, and answers its requests with a launch's concrete inputs.
+class Session {
+public:
+  explicit Session(Qemu& qemu);
+
+  /// Without this, it stops when the agent asks for its command.
+  void give(const Launch& launch, const Snapshot& snapshot);
+  void stop_at(uint64_t address);
+
+  struct Event {
+    enum class Kind : uint8_t { Waiting, Marker, Place, Ended, Output, PoweredOff };
+    Kind kind;
+    uint64_t value = 0; ///< the address of a place, or at the end the status that `wait` gives
+  };
+  /// The machine then stands before the request or the instruction.
+  Event run(const std::function<bool()>& wants_stop = [] { return false; });
+
+private:
+  std::optional<Event> event_at(const Qemu::Registers& registers) const;
+  uint64_t answer(const Qemu::Registers& registers);
+
+  Qemu& qemu_;
+  std::optional<std::vector<Item>> items_;
+  std::vector<NamedInput> marked_;
+  std::vector<std::string> marks_;
+  std::set<uint64_t> places_;
+  bool has_stopped_ = false;
+};
+
+} // namespace clew::vm
