@@ -32,17 +32,6 @@ bool gives_unsigned_a_sign(const Arch& arch) {
   return arch.id == ArchId::RiscV64 || arch.id == ArchId::Mips64;
 }
 
-/// With a free page on either side, far from where programs, heaps and devices lie.
-uint64_t allocate(Machine& machine, uint64_t size) {
-  constexpr uint64_t lowest = 0x6000'0000, end = 0x7000'0000;
-  size = align_up(size + 1, page_size);
-  const std::optional<uint64_t> gap =
-      size < end ? machine.memory().mappings().highest_gap(size + 2 * page_size, lowest, end) : std::nullopt;
-  if (!gap) throw UserError("there is no room for the parameters");
-  machine.memory().map({*gap + page_size, *gap + page_size + size, Read | Write});
-  return *gap + page_size;
-}
-
 } // namespace
 
 void check_parameters(const Launch& launch) {
@@ -88,7 +77,7 @@ Arguments make_arguments(Machine& machine, const Launch& launch, const Places& p
     } else if (parameter.kind == Kind::Address) {
       values[i] = machine.word(places.find_data(parameter.place, machine));
     } else if (parameter.kind != Kind::Length) {
-      const uint64_t address = allocate(
+      const uint64_t address = places.platform().allocate(
           machine, std::max(parameter.room, parameter.input.bound.value_or(parameter.input.bytes.size())));
       values[i] = machine.word(address);
       lengths[i] = parameter.kind == Kind::Output ? Value(parameter.room, 32)
@@ -119,7 +108,9 @@ void write_region(Machine& machine, const Launch& launch, uint32_t index, uint64
                  highest = page_of(low_mask(machine.arch().word_bits));
   if (address > highest || size > highest - address)
     throw UserError("the memory at {} goes past the end of the address space", escaped(place));
-  for (uint64_t page = page_of(address); page < address + size; page += page_size)
+  if (launch.guest && machine.memory().accessible(address, size, 0) < size)
+    throw UserError("the memory at {} is not all paged in at the start", escaped(place));
+  for (uint64_t page = page_of(address); !launch.guest && page < address + size; page += page_size)
     if (!machine.memory().mappings().find(page)) machine.memory().map({page, page + page_size, Read | Write});
   write_input(machine, launch, {InputId::Kind::Memory, index}, address);
 }

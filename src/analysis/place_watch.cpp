@@ -24,12 +24,6 @@ bool uses(std::span<const Module> modules, std::initializer_list<std::string_vie
   });
 }
 
-std::pair<const Blob*, uint64_t> file_at(Machine& machine) {
-  const Mapping* mapping = machine.memory().mappings().find(machine.pc());
-  if (!mapping || !mapping->file) return {};
-  return {mapping->file.get(), mapping->start - mapping->file_offset};
-}
-
 } // namespace
 
 void PlaceWatch::add(std::string place, Role role, Action action) {
@@ -65,18 +59,21 @@ void PlaceWatch::hook_at_start(Request& request, std::span<const Module> modules
          uses(modules.first(1), {"mprotect", "mmap", "mmap64", "VirtualProtect", "VirtualAlloc"}))) {
       found = places_.find_code(request.place, modules, Places::Code::Anywhere);
       request.unpacked = found[0].address;
-    } else if (is_address || (!unpacks && !uses(modules, {"dlopen", "dlmopen", "LoadLibraryA", "LoadLibraryW",
-                                                          "LoadLibraryExA", "LoadLibraryExW"}))) {
+    } else if (is_address || (!unpacks && !platform_.loads_code() &&
+                              !uses(modules, {"dlopen", "dlmopen", "LoadLibraryA", "LoadLibraryW",
+                                              "LoadLibraryExA", "LoadLibraryExW"}))) {
       throw;
     }
     request.is_late = has_late_ = true;
   }
-  hook(request, found, request.action);
+  hook(request, found, [this, &request](Machine& machine) {
+    if (platform_.is_mapped(machine.state(), machine.pc())) request.action(machine);
+  });
 }
 
 void PlaceWatch::hook_late(Machine& machine) {
   const std::lock_guard lock(mutex_);
-  const auto file = file_at(machine);
+  const auto file = platform_.origin(machine.state());
   const bool is_new = file.first && seen_.insert(file).second;
   for (Request& request : requests_) {
     if (request.unpacked && machine.memory().accessible(*request.unpacked, 1, Execute) != 0)
@@ -92,8 +89,8 @@ void PlaceWatch::hook_late(Machine& machine) {
     }
     request.is_found = true;
     // Another path may load another library there.
-    hook(request, found, [file, &request](Machine& arrived) {
-      if (file_at(arrived) == file) request.action(arrived);
+    hook(request, found, [this, file, &request](Machine& arrived) {
+      if (platform_.origin(arrived.state()) == file) request.action(arrived);
     });
   }
 }

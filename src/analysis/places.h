@@ -41,6 +41,7 @@ public:
                                      Code code = Code::InFile) const;
   /// The same for memory, which need not be mapped, and may also be given as `%register+offset`. May fork.
   uint64_t find_data(std::string_view place, Machine& machine) const;
+  const Platform& platform() const { return platform_; }
   bool has_symbol(std::string_view name) const;
 
   /// The address as the user reads it.

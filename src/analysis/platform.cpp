@@ -146,8 +146,25 @@ std::unique_ptr<Platform> Platform::of(const Launch& launch) {
 
 Location Platform::locate(const State& state, uint64_t address) const {
   for (const Module& module : modules(state))
-    if (module.holds(address)) return {address, module};
+    if (module.holds(address) && is_mapped(state, address)) return {address, module};
   return {address, std::nullopt};
+}
+
+/// With a free page on either side, far from where programs, heaps and devices lie.
+uint64_t Platform::allocate(Machine& machine, uint64_t size) const {
+  constexpr uint64_t lowest = 0x6000'0000, end = 0x7000'0000;
+  size = align_up(size + 1, page_size);
+  const std::optional<uint64_t> gap =
+      size < end ? machine.memory().mappings().highest_gap(size + 2 * page_size, lowest, end) : std::nullopt;
+  if (!gap) throw UserError("there is no room for the parameters");
+  machine.memory().map({*gap + page_size, *gap + page_size + size, Read | Write});
+  return *gap + page_size;
+}
+
+Platform::CodeOrigin Platform::origin(const State& state) const {
+  const Mapping* mapping = state.memory().mappings().find(state.thread().pc);
+  if (!mapping || !mapping->file) return {};
+  return {mapping->file.get(), mapping->start - mapping->file_offset};
 }
 
 void Platform::rewind_input(State& state, const State& earlier) const {
@@ -157,7 +174,7 @@ void Platform::rewind_input(State& state, const State& earlier) const {
 }
 
 Launch with_board(Launch launch) {
-  if (!launch.board && is_firmware(launch.program)) launch.board.emplace();
+  if (!launch.board && !launch.guest && is_firmware(launch.program)) launch.board.emplace();
   return launch;
 }
 

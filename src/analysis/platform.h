@@ -6,7 +6,7 @@
 
 namespace clew {
 
-/// What a program runs on, as analyses see it: Linux, Windows, or a board.
+/// What a program runs on, as analyses see it: Linux, Windows, a board, or a whole machine.
 class Platform {
 public:
   /// Throws `UserError` if the program cannot be started.
@@ -16,8 +16,8 @@ public:
   virtual Kernel& kernel() = 0;
   /// The program or library that the user gave.
   virtual const Image& image() const = 0;
-  const Arch& arch() const { return image().arch(); }
-  /// Null on a board.
+  virtual const Arch& arch() const { return image().arch(); }
+  /// Null on a board and on a whole machine.
   virtual const System* system() const { return nullptr; }
   virtual bool is_library() const { return false; }
   virtual bool has_only_thumb() const { return false; }
@@ -36,9 +36,18 @@ public:
 
   /// The bytes of arguments that the system's function at `pc` takes off the stack itself.
   virtual uint64_t popped_by(uint64_t /*pc*/) const { return 0; }
+  /// Zeroed memory for a parameter of a call. Throws `UserError` if there is no room.
+  virtual uint64_t allocate(Machine& machine, uint64_t size) const;
 
   /// What the user gave comes first, and only it `is_program`.
   virtual std::vector<Module> modules(const State& state) const = 0;
+  /// False if a module has `address`, but in a process other than the running one.
+  virtual bool is_mapped(const State& /*state*/, uint64_t /*address*/) const { return true; }
+  /// Whether further modules may come, though no import shows it.
+  virtual bool loads_code() const { return false; }
+  /// The file that the running code is from, if any, and where that lies.
+  using CodeOrigin = std::pair<const Blob*, uint64_t>;
+  virtual CodeOrigin origin(const State& state) const;
   Location locate(const State& state, uint64_t address) const;
   /// The pc, or if that is in a library, the program's own call that seems to have led there.
   virtual Location locate(const State& state) const = 0;

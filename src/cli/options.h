@@ -18,7 +18,11 @@ struct Invocation {
     Stability,
     Compare,
     Profile,
-    Net
+    Net,
+    Snapshot,
+    Describe,
+    Confirm,
+    GuestFiles
   };
   Command command = Command::Help;
   std::string help;
@@ -32,7 +36,9 @@ struct Invocation {
   StabilityOptions stabilising;
   CompareOptions comparing;
   ProfileOptions profiling;
-  std::string callgrind; ///< a file for the profile
+  vm::SnapshotOptions snapshot; ///< of which other commands of `clew vm` use only the folder
+  bool uses_qemu = false;       ///< to run, or to confirm an answer
+  std::string callgrind;        ///< a file for the profile
   bool writes_ktests = false;
   bool allows_incomplete = false;
   std::string page; ///< of HTML

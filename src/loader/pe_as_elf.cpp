@@ -64,20 +64,10 @@ std::vector<NamedPlace> places_of(const PeFile& pe) {
   return places;
 }
 
-template <class Entry>
-void append(std::string& bytes, const Entry& entry) {
-  bytes.append(reinterpret_cast<const char*>(&entry), sizeof entry);
-}
-
-uint32_t add_string(std::string& table, std::string_view text) {
-  table.append(text) += '\0';
-  return table.size() - text.size() - 1;
-}
-
 /// COFF gives no sizes, so each thing is taken to reach to the next. Nothing is known of what lies between
 /// the exports of a stripped file, or of the tables that the linker lines up for the C runtime.
 template <class Symbol>
-std::string symbol_table(const PeFile& pe, std::string& names) {
+std::string symbol_table(const PeFile& pe, auto& sections) {
   const std::vector<NamedPlace> places = places_of(pe);
   std::string table;
   for (const auto& [address, name, is_function] : places) {
@@ -89,7 +79,7 @@ std::string symbol_table(const PeFile& pe, std::string& names) {
         !is_function && !pe.symbols.empty() && !name.starts_with("__") &&
         (section->name == ".data" || section->name == ".bss" || section->name == ".rdata");
     Symbol symbol{};
-    symbol.st_name = add_string(names, name);
+    symbol.st_name = sections.add_name(name);
     symbol.st_info = ELF32_ST_INFO(STB_GLOBAL, is_function   ? STT_FUNC
                                                : is_variable ? STT_OBJECT
                                                              : STT_NOTYPE);
@@ -97,38 +87,20 @@ std::string symbol_table(const PeFile& pe, std::string& names) {
     symbol.st_value = pe.base + address;
     if (is_variable || (is_function && !pe.symbols.empty()))
       symbol.st_size = std::min(next == places.end() ? section_end : next->address, section_end) - address;
-    append(table, symbol);
+    append_entry(table, symbol);
   }
   return table;
 }
 
-/// The start of an ELF file, with its sections but no header yet.
 template <class Header, class Symbol>
 std::string sections_of(const PeFile& pe, GElf_Ehdr& header) {
-  std::string file(sizeof(Elf64_Ehdr), '\0'), names(1, '\0'), table(sizeof(Header), '\0');
-  const auto add = [&](std::string_view name, uint32_t type, uint64_t address, std::string_view bytes) {
-    Header entry{};
-    entry.sh_name = name.empty() ? 0 : add_string(names, name);
-    entry.sh_type = type;
-    entry.sh_addr = address;
-    entry.sh_offset = file.size();
-    entry.sh_size = bytes.size();
-    entry.sh_link = type == SHT_SYMTAB ? table.size() / sizeof entry + 1 : 0;
-    append(table, entry);
-    file.append(bytes).resize(align_up(file.size(), 8));
-  };
+  SectionWriter<Header> sections;
   for (const PeFile::Section& section : pe.sections) {
     const bool is_read = section.name.starts_with(".debug") || section.name == ".eh_frame";
-    add(section.name, is_read ? SHT_PROGBITS : SHT_NOBITS, pe.base + section.address,
-        is_read ? section.bytes : "");
+    sections.add(section.name, is_read ? SHT_PROGBITS : SHT_NOBITS, pe.base + section.address,
+                 is_read ? section.bytes : "");
   }
-  add(".symtab", SHT_SYMTAB, 0, symbol_table<Symbol>(pe, names));
-  add("", SHT_STRTAB, 0, names);
-  header.e_shoff = file.size();
-  header.e_shentsize = sizeof(Header);
-  header.e_shnum = table.size() / sizeof(Header);
-  header.e_shstrndx = header.e_shnum - 1;
-  return file += table;
+  return sections.finish(symbol_table<Symbol>(pe, sections), header);
 }
 
 } // namespace

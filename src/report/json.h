@@ -21,6 +21,7 @@ std::string to_json(const RunResult& run);
 std::string error_json(std::string_view message);
 
 std::string_view status_name(Solution::Status status);
+std::string_view status_name(Confirmation::Status status);
 std::string_view status_name(const Replay& replay);
 /// "yes", "no" or "unknown", of a search for more than one answer.
 std::string_view uniqueness(const Solution& solution);

@@ -25,6 +25,9 @@ enum class BugKind : uint8_t {
   UninitializedRead,
   SignedOverflow,
   ReportedError,
+  KernelOops,
+  KernelBug,
+  KernelPanic,
 };
 /// Such as "out-of-bounds".
 std::string_view bug_name(BugKind kind);

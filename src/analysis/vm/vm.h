@@ -54,12 +54,16 @@ void make_snapshot(const SnapshotOptions& options, const StopFlag& stop);
 /// The folder of a guest with Debian's kernel and no program, which is made once.
 std::string default_snapshot(const std::string& cache_folder, const StopFlag& stop);
 Description describe(const std::string& snapshot);
+/// Writes clew/guest.h, and clew-guest for a guest of the user's own.
+void write_guest_files(const std::string& folder, const std::string& cache_folder, const StopFlag& stop);
 
 /// Where the agent enters the kernel when it has no command: the default `start` for a `call` there.
 inline constexpr std::string_view kernel_entry = "__x64_sys_getpgid";
 
 /// Puts `launch` in the snapshot's machine. If it has no program, it gets the snapshot's, or else the kernel.
 Launch in_machine(const std::string& snapshot, Launch launch = {});
+/// Makes the guest's marks symbolic, and standard input too if the program has no other input.
+void add_default_input(Launch& launch);
 
 /// Runs a concrete launch in QEMU, up to its end or to a goal.
 Replay run_in_qemu(const Launch& launch, const Goals& goals, std::optional<double> seconds,

@@ -32,7 +32,10 @@ std::string_view bug_name(BugKind kind) {
                                         "leak",
                                         "uninitialized-read",
                                         "signed-overflow",
-                                        "reported-error"};
+                                        "reported-error",
+                                        "kernel-oops",
+                                        "kernel-bug",
+                                        "kernel-panic"};
   return names[static_cast<size_t>(kind)];
 }
 

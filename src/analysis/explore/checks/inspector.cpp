@@ -19,6 +19,13 @@ uint64_t magnitude(uint64_t number, unsigned width) { return std::min(number, -n
 
 } // namespace
 
+uint64_t edge_source(const State& state, const ir::Block& block, Arrival arrival) {
+  // A state that a jump has forked off begins at its target.
+  const bool is_forked = arrival.from == 0 && state.instructions - state.last_fork.instructions <= 1 &&
+                         state.last_fork.address != block.address;
+  return is_forked ? state.last_fork.address : arrival.from;
+}
+
 BlockPlan& Inspector::plan_of(const ir::Block& block) {
   BlockPlan*& recent = recent_[(block.address ^ block.address >> 10) % recent_.size()];
   if (!recent || &recent->block != &block)
@@ -67,10 +74,7 @@ const uint8_t* Inspector::on_block(const ir::Block& block, Arrival arrival) {
         !calls.empty() && calls.back().slot < stack_pointer(machine_))
       forget_saved_link(machine_);
     forget_replaced_pointers();
-    // A state that a jump has forked off begins at its target.
-    const bool is_forked = arrival.from == 0 && state.instructions - state.last_fork.instructions <= 1 &&
-                           state.last_fork.address != block.address;
-    tracker_->on_block(block, is_forked ? state.last_fork.address : arrival.from);
+    tracker_->on_block(block, edge_source(state, block, arrival));
   }
   return running_->marks.empty() ? nullptr : running_->marks.data();
 }

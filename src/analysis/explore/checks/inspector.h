@@ -16,6 +16,9 @@ public:
   virtual void on_block(const ir::Block& block, uint64_t from) = 0;
 };
 
+/// The `from` for a tracker.
+uint64_t edge_source(const State& state, const ir::Block& block, Arrival arrival);
+
 /// Nothing is mapped below this, so a null pointer with an offset ends up there.
 inline constexpr uint64_t null_pages = 1 << 16;
 
