@@ -1,5 +1,6 @@
 #include "arch/describe.h"
 #include "arch/windows.h"
+#include "arch/x86_machine.h"
 
 #include <elf.h>
 
@@ -46,7 +47,7 @@ const Arch* arch_named(std::string_view name) {
     if (entry.name == name) return &entry.get();
   for (const unsigned word_bits : {32, 64})
     if (windows_arch(word_bits).name == name) return &windows_arch(word_bits);
-  return nullptr;
+  return name == amd64_machine().name ? &amd64_machine() : nullptr;
 }
 
 const Arch* arch_of_elf(uint16_t machine, unsigned word_bits, bool big_endian) {

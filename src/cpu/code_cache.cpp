@@ -21,7 +21,10 @@ bool is_cut_short(const ir::Block& block, size_t given) {
          block.code.back().jump() == ir::Jump::Protection;
 }
 
-uint64_t origin_of(const Mapping& mapping) {
+uint64_t origin_of(const AddressSpace& memory, uint64_t address) {
+  // A kernel lies at the same place each time, unlike its programs.
+  if (memory.paging()) return memory.paging()->is_privileged ? mix(1, address >> 20) : 0;
+  const Mapping& mapping = *memory.mappings().find(address);
   if (!mapping.file || mapping.file->path().empty() || (mapping.protection & Write)) return 0;
   return mix(mix(std::hash<std::string>()(mapping.file->path()), mapping.file->bytes().size()),
              mapping.start - mapping.file_offset);
@@ -69,6 +72,7 @@ bool CodeCache::update(AddressSpace& memory) {
     relied_on |= add_hook(hooks_->at(hook_count_));
   if (epoch_ == memory.code_epoch()) return relied_on;
   epoch_ = memory.code_epoch();
+  if (memory.paging()) return relied_on;
   for (auto next = pages_.begin(); next != pages_.end();) {
     auto& [address, page] = *next;
     if (auto identity = memory.code_page(address); identity != page.identity) {
@@ -94,7 +98,7 @@ const ir::Block* CodeCache::lift(const AddressSpace& memory, uint64_t address,
       memory.read_bytes(start, {bytes.data(), memory.accessible(start, bytes.size(), Execute)});
   if (size == 0) return nullptr;
   const ir::Block& block = translator_.translate(
-      {address, {bytes.data(), size}, limit, slots, origin_of(*memory.mappings().find(address))});
+      {address, {bytes.data(), size}, limit, slots, origin_of(memory, address)});
   return is_cut_short(block, size) ? nullptr : &block;
 }
 
@@ -104,14 +108,19 @@ Translation* CodeCache::translate(Site& site, AddressSpace& memory, std::span<co
     limit = std::min<uint64_t>(limit, *hook - site.address);
   const ir::Block* block = lift(memory, site.address, slots, limit);
   if (!block) return nullptr;
-  for (uint64_t address = page_of(site.address);
-       address < translator_.arch().code_address(site.address) + block->bytes.size(); address += page_size) {
+  Translation made{block};
+  const uint64_t end = offset_in_page(translator_.arch().code_address(site.address)) + block->bytes.size();
+  for (uint64_t offset = 0; offset < end; offset += page_size) {
+    const uint64_t address = page_of(site.address) + offset;
     CodePage& page = pages_[address];
-    if (!page.identity) page.identity = memory.code_page(address);
+    if (memory.paging())
+      made.versions[offset / page_size] = versions_.add(memory, address, *block);
+    else if (!page.identity)
+      page.identity = memory.code_page(address);
     if (site.translations.empty() || std::ranges::find(page.sites, &site) == page.sites.end())
       page.sites.push_back(&site);
   }
-  return &site.translations.emplace_front(Translation{block});
+  return &site.translations.emplace_front(made);
 }
 
 void CodeCache::forget_compiled() {

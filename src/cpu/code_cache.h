@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/code_versions.h"
 #include "cpu/hooks.h"
 #include "lift/translator.h"
 #include "memory/address_space.h"
@@ -19,6 +20,8 @@ struct Translation {
   bool relied_on = false;      ///< whether any generated code is wrong without it
   bool checks_shadow = false;  ///< whether it has met a page with symbolic bytes
   uint8_t split_groups = 0;    ///< how often accesses that share a check lay in different pages
+  /// With paging, those of the page that it starts in and of one that it runs into; else 0.
+  std::array<uint32_t, 2> versions{};
 };
 
 /// An address at which execution has started a block.
@@ -26,13 +29,15 @@ struct Site {
   uint64_t address = 0;
   bool announced = false; ///< to the observers
   std::vector<const Hook*> hooks;
-  std::forward_list<Translation> translations; ///< one for each set of assumptions
+  std::forward_list<Translation> translations; ///< one for each set of assumptions and versions
 };
 
 /// One machine's blocks, kept true to the address space that is running.
 class CodeCache {
 public:
-  CodeCache(Translator& translator, const HookTable* hooks) : translator_(translator), hooks_(hooks) {}
+  /// Only translating with paging needs the `tlb`.
+  CodeCache(Translator& translator, const HookTable* hooks, Tlb* tlb = nullptr)
+      : translator_(translator), hooks_(hooks), versions_(tlb) {}
 
   /// The reference stays valid.
   Site& site(uint64_t address) {
@@ -43,6 +48,13 @@ public:
 
   bool is_current(const AddressSpace& memory) const {
     return memory.code_epoch() == epoch_ && (!hooks_ || hooks_->size() == hook_count_);
+  }
+  /// Whether its pages hold its code now. Without paging, `update` has dropped all others.
+  bool is_in_force(const Translation& translation, AddressSpace& memory) {
+    const uint64_t page = page_of(translation.block->address);
+    const auto [first, second] = translation.versions;
+    return first == 0 || (first == versions_.current(memory, page) &&
+                          (second == 0 || second == versions_.current(memory, page + page_size)));
   }
   /// Drops the translations that changed code or new hooks outdate. Returns whether generated code relied
   /// on one.
@@ -74,6 +86,7 @@ private:
 
   Translator& translator_;
   const HookTable* hooks_;
+  CodeVersions versions_;
   size_t hook_count_ = 0;
   uint64_t epoch_ = 0;
   std::array<Site*, 4096> recent_{};

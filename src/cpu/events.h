@@ -23,7 +23,7 @@ struct MemoryFault {
 class Kernel {
 public:
   virtual ~Kernel() = default;
-  /// The pc is already past the instruction. `jump` is SystemCall or ForeignSystemCall.
+  /// The pc is already past the instruction. `jump` is SystemCall, ForeignSystemCall or System.
   virtual void system_call(Machine& machine, ir::Jump jump) = 0;
   /// `jump` is Breakpoint, Illegal, Protection or Divide. Must end the path or move the pc, as must `fault`.
   virtual void trap(Machine& machine, ir::Jump jump) = 0;
@@ -33,6 +33,9 @@ public:
   virtual void interrupt(Machine& /*machine*/) {}
   /// The time stamp counter.
   virtual uint64_t ticks(Machine& machine) = 0;
+  /// With paging, these serve the physical addresses that have no RAM.
+  virtual Value load_device(Machine& /*machine*/, uint64_t /*physical*/, unsigned size) { return {0, 8 * size}; }
+  virtual void store_device(Machine& /*machine*/, uint64_t /*physical*/, Value /*value*/) {}
 };
 
 /// Something that a verdict rests on.

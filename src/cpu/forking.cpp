@@ -79,7 +79,7 @@ State& Machine::fork(Value condition, bool outcome, Lineage::Kind kind) {
     state_->headway = {frame.number(), state_->headway.forks + 1};
   else
     ++state_->headway.inner_forks;
-  state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code) : 0), state_->instructions,
+  state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code()) : 0), state_->instructions,
                        !outcome};
   ++stats_.forks;
   if (state_->lineage) state_->lineage.extend(kind, condition, state_->instructions, !outcome);
@@ -181,7 +181,8 @@ void Machine::finish_jump() {
   const Value target = prefer_intact(simplify(*state_->thread().pending_jump));
   if (target.is_symbolic() && !solver_->candidates(state_->path, target, few_values)) {
     const auto is_next = [&](uint64_t goal) { return prefer(eq(target, goal)); };
-    if (std::ranges::none_of(parts_->code.goals(), is_next) && !branch(is_accessible(target, 1, Execute))) {
+    if (std::ranges::none_of(parts_->code().goals(), is_next) && !branch(is_accessible(target, 1, Execute)) &&
+        !memory().paging()) {
       // Every such target faults alike, so one stands for all.
       state_->thread().pending_jump.reset();
       const uint64_t chosen = state_->path.model().evaluate(target);

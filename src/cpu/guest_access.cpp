@@ -15,6 +15,8 @@ constexpr size_t most_read = 4096, most_written = 256;
 /// An address that can go further is taken this many places at a time.
 constexpr uint64_t window_places = 256;
 constexpr uint64_t tightening_conflicts = 200;
+/// Of page tables, to find where a symbolic address may lead.
+constexpr size_t most_walks = 1 << 14;
 
 std::vector<uint64_t> numbers_of(Stride stride) {
   std::vector<uint64_t> numbers{stride.first};
@@ -25,7 +27,7 @@ std::vector<uint64_t> numbers_of(Stride stride) {
 } // namespace
 
 const ir::Block* Machine::block_at_pc() {
-  return parts_->code.lift(memory(), pc(), slots_in_model(), Translator::window);
+  return parts_->code().lift(memory(), pc(), slots_in_model(), Translator::window);
 }
 
 void Machine::announce_write(Value address, Value size) {
@@ -42,12 +44,35 @@ uint64_t Machine::reachable(uint64_t address, uint64_t size, Access access) {
 void Machine::check_access(uint64_t address, uint64_t size, Access access) {
   const uint64_t allowed = reachable(address, size, access);
   if (allowed < size) throw MemoryFault{address + allowed, access};
+  if (memory().paging()) memory().mark_used(address, size, access);
+}
+
+/// The physical address, if the access is all to one page of a device.
+std::optional<uint64_t> Machine::device_at(uint64_t address, unsigned size, Access access) {
+  if (!memory().paging() || page_of(address) != page_of(address + size - 1)) return std::nullopt;
+  const std::optional<uint64_t> physical = memory().device_address(address, access);
+  if (physical) memory().mark_used(address, size, access);
+  return physical;
+}
+
+void Machine::after_device() {
+  if (state_->ending && is_stepping_) throw Halted{};
 }
 
 Value Machine::is_accessible(Value address, unsigned size, Access access) {
   const Stride reach = solver_->bounds(state_->path, address);
   const uint64_t end = reach.last + size < reach.last ? ~uint64_t{0} : reach.last + size;
   Value accessible = Value::truth(false);
+  if (memory().paging()) {
+    // A guest may map more than can be listed, so this may leave out places, but never the model's.
+    const uint64_t chosen = state_->path.model().evaluate(address);
+    auto ranges = memory().accessible_ranges(reach.first, end - 1, access, most_walks);
+    const auto holds = [&](auto range) { return chosen - range.first <= range.second + 1 - size - range.first; };
+    if (memory().accessible(chosen, size, access) == size && std::ranges::none_of(ranges, holds))
+      ranges.emplace_back(page_of(chosen), (chosen + size - 1) | (page_size - 1));
+    for (const auto& [first, last] : ranges) accessible = accessible | within(address, first, last + 1 - size);
+    return accessible;
+  }
   uint64_t covered = 0;
   for (const Mapping& mapping : memory().mappings().overlapping(reach.first, end)) {
     if (mapping.start < covered || !(mapping.protection & access)) continue;
@@ -77,15 +102,20 @@ std::vector<uint64_t> Machine::choose_window(Value address) {
                      window.last - least(Value(window.last, address.width()) - address), window.step});
 }
 
-/// Forks until the symbolic `address` is one of a few places that all allow the access.
+/// Forks until the symbolic `address` is one of a few places that all allow the access. With paging, a single
+/// place may also be one that does not.
 std::vector<uint64_t> Machine::narrow_address(Value address, unsigned size, Access access) {
   auto places = solver_->candidates(state_->path, address, access == Write ? most_written : most_read);
   const auto refuses = [&](uint64_t place) { return memory().accessible(place, size, access) < size; };
   if (places) {
     const uint64_t span = places->back() - places->front() + size;
-    if (span >= size && memory().accessible(places->front(), span, access) == span) return std::move(*places);
+    if (memory().paging() ? std::ranges::none_of(*places, refuses)
+                          : span >= size && memory().accessible(places->front(), span, access) == span)
+      return std::move(*places);
   }
   if (!branch(is_accessible(address, size, access))) {
+    // A whole machine goes on after a fault, and may have a device there.
+    if (memory().paging()) return {concretize(address)};
     const uint64_t chosen = state_->path.model().evaluate(address);
     state_->thread().components.edit<FaultOrigin>() = {address, chosen, restart_pc_};
     check_access(chosen, size, access);
@@ -115,6 +145,10 @@ Value Machine::load_bytes(Value given, unsigned size) {
     return setup_.follower->on_access(*this, given, load_bytes(address, size), Read);
   if (address.is_symbolic()) {
     const std::vector<uint64_t> places = narrow_address(address, size, Read);
+    if (memory().paging()) {
+      if (places.size() == 1) return load_bytes(word(places[0]), size);
+      for (const uint64_t place : places) memory().mark_used(place, size, Read);
+    }
     constexpr size_t most_cursors = 256;
     const auto is_symbolic = [&](uint64_t place) { return memory().concrete_prefix(place, size) < size; };
     if (state_->components.find<Halt>() && places.size() <= most_cursors &&
@@ -123,6 +157,10 @@ Value Machine::load_bytes(Value given, unsigned size) {
     return read_among(memory(), places, address, size);
   }
   if (setup_.bus && setup_.bus->claims(address).is(1)) return setup_.bus->load(*this, address.number(), size);
+  if (const std::optional<uint64_t> physical = device_at(address.number(), size, Read)) {
+    const Value value = setup_.kernel.load_device(*this, *physical, size);
+    return after_device(), value;
+  }
   check_access(address.number(), size, Read);
   if (memory().attached()) memory().enter_in_tlb(page_of(address.number()), Read, false);
   return memory().read(address.number(), size);
@@ -134,14 +172,24 @@ void Machine::store_bytes(Value given, Value value) {
   if (setup_.follower && address != given) value = setup_.follower->on_access(*this, given, value, Write);
   if (address.is_symbolic() && state_->components.find<Halt>())
     state_->components.edit<Halt>().has_scattered = true;
-  if (address.is_symbolic())
-    return write_among(memory(), narrow_address(address, size, Write), address, value);
+  if (address.is_symbolic()) {
+    const std::vector<uint64_t> places = narrow_address(address, size, Write);
+    if (memory().paging()) {
+      if (places.size() == 1) return store_bytes(word(places[0]), value);
+      for (const uint64_t place : places) memory().mark_used(place, size, Write);
+    }
+    return write_among(memory(), places, address, value);
+  }
   if (setup_.bus && setup_.bus->claims(address).is(1))
     return setup_.bus->store(*this, address.number(), value);
+  if (const std::optional<uint64_t> physical = device_at(address.number(), size, Write)) {
+    setup_.kernel.store_device(*this, *physical, value);
+    return after_device();
+  }
   check_access(address.number(), size, Write);
   memory().write(address.number(), value);
   // While code may have changed, every store must come here to be checked against the running block.
-  if (value.is_concrete() && memory().attached() && parts_->code.is_current(memory()))
+  if (value.is_concrete() && memory().attached() && parts_->code().is_current(memory()))
     memory().enter_in_tlb(page_of(address.number()), Write, false);
 }
 

@@ -104,8 +104,8 @@ Value Interpreter::load(Progress progress, Value address) {
   return fresh;
 }
 
-/// Declines a store into the block that is running or into watched memory, unless the block has just this one
-/// instruction.
+/// Declines a store into the block that is running, into watched memory or to a device that may then interrupt,
+/// unless the block has just this one instruction.
 bool Interpreter::store(Progress progress, Value address, Value stored) {
   publish(progress);
   const unsigned reach = stored.width() / 8 - 1;
@@ -115,6 +115,9 @@ bool Interpreter::store(Progress progress, Value address, Value stored) {
   if (const MemoryWatch& watch = machine_.memory().watch();
       watch.end != 0 && block_->guest_instructions > 1 &&
       (address.is_symbolic() || watch.overlaps(address.number(), address.number() + reach + 1)))
+    return false;
+  if (machine_.memory().paging() && block_->guest_instructions > 1 && address.is_concrete() &&
+      machine_.memory().device_address(address.number(), Write))
     return false;
   machine_.store_bytes(address, stored);
   return true;

@@ -141,9 +141,13 @@ Pause Machine::run(State& state, uint64_t budget) {
 
 void Machine::update_code() {
   attach_memory();
-  if (parts_->code.is_current(memory())) return;
+  if (const std::optional<Paging>& paging = memory().paging()) {
+    if (!parts_->privileged) parts_->privileged = std::make_unique<Parts::Mode>(setup_, parts_->tlb);
+    parts_->mode = paging->is_privileged ? parts_->privileged.get() : &parts_->user;
+  }
+  if (parts_->code().is_current(memory())) return;
   parts_->retreated = nullptr;
-  if (parts_->code.update(memory())) parts_->jit->flush();
+  if (parts_->code().update(memory())) parts_->jit()->flush();
 }
 
 void Machine::step(uint64_t budget) {
@@ -154,7 +158,7 @@ void Machine::step(uint64_t budget) {
   if (state_->instructions >= state_->next_interrupt) return setup_.kernel.interrupt(*this);
   budget = std::min(budget, state_->next_interrupt - state_->instructions);
 
-  Site& site = parts_->code.site(pc());
+  Site& site = parts_->code().site(pc());
   const bool is_watched = !state_->process().is_foreign;
   const bool is_new = is_watched && !std::exchange(site.announced, true);
   if ((std::exchange(parts_->was_new, is_new) || is_new) && is_watched) {
@@ -168,11 +172,21 @@ void Machine::step(uint64_t budget) {
   Translation* translation = find_translation(site);
   if (!translation) return;
   Translation* retreated = std::exchange(parts_->retreated, nullptr);
-  if (const size_t size = setup_.steward    ? setup_.steward->admit(*translation->block)
-                          : parts_->monitor ? parts_->monitor->admit(*translation->block)
-                                            : 0)
+  size_t size = setup_.steward    ? setup_.steward->admit(*translation->block)
+                : parts_->monitor ? parts_->monitor->admit(*translation->block)
+                                  : 0;
+  if (memory().paging()) {
+    // A machine's interrupts come at the same instruction however its code is cut up or compiled.
+    const uint64_t left = state_->next_interrupt - std::min(state_->instructions, state_->next_interrupt);
+    if (left == 0) return;
+    if (left < translation->block->guest_instructions)
+      size = std::min(size == 0 ? Translator::window : size, bytes_before_interrupt(*translation->block));
+    else
+      budget = std::min(budget, left - translation->block->guest_instructions);
+  }
+  if (size != 0)
     return interpret(size < translation->block->bytes.size()
-                         ? *parts_->code.lift(memory(), pc(), slots_in_model(), size)
+                         ? *parts_->code().lift(memory(), pc(), slots_in_model(), size)
                          : *translation->block,
                      false);
   if (!std::exchange(parts_->must_interpret, false) &&
@@ -180,6 +194,13 @@ void Machine::step(uint64_t budget) {
       is_compiled(site, *translation))
     return run_compiled(site, *translation, budget);
   interpret(*translation->block, retreated && std::has_single_bit(++retreated->retreats));
+}
+
+size_t Machine::bytes_before_interrupt(const ir::Block& block) const {
+  uint64_t left = state_->next_interrupt - state_->instructions;
+  return std::ranges::find_if(block.code, [&](const ir::Instruction& at) {
+           return at.code == ir::Code::Mark && left-- == 0;
+         })->detail;
 }
 
 /// Returns whether the instruction at the site is still to run.
@@ -209,9 +230,10 @@ Translation* Machine::find_translation(Site& site) {
     return held.words()[assumption.slot] == assumption.value;
   };
   for (Translation& known : site.translations)
-    if (std::ranges::all_of(known.block->assumptions, holds)) return &known;
+    if (parts_->code().is_in_force(known, memory()) && std::ranges::all_of(known.block->assumptions, holds))
+      return &known;
 
-  Translation* made = parts_->code.translate(site, memory(), slots_in_model());
+  Translation* made = parts_->code().translate(site, memory(), slots_in_model());
   if (made) return std::ranges::all_of(made->block->assumptions, holds) ? made : nullptr;
   const uint64_t start = arch_.code_address(pc()), missing = start + CodeCache::fetchable(memory(), start);
   if (memory().accessible(missing, 1, Execute) == 0) throw MemoryFault{missing, Execute};
@@ -229,10 +251,10 @@ std::vector<uint64_t> Machine::slots_in_model() {
 bool Machine::is_compiled(Site& site, Translation& translation) {
   if (translation.compiled) return true;
   if (!parts_->may_compile || translation.heat++ < setup_.jit_threshold) return false;
-  if (!parts_->jit)
-    parts_->jit = Jit::create(arch_, parts_->code, parts_->tlb, setup_.path_memory, setup_.tape);
-  parts_->may_compile = parts_->jit != nullptr;
-  if (parts_->jit) parts_->jit->compile(site, translation, memory(), registers());
+  if (!parts_->jit())
+    parts_->jit() = Jit::create(arch_, parts_->code(), parts_->tlb, setup_.path_memory, setup_.tape);
+  parts_->may_compile = parts_->jit() != nullptr;
+  if (parts_->jit()) parts_->jit()->compile(site, translation, memory(), registers());
   if (!translation.compiled) translation.heat = 0;
   return translation.compiled != nullptr;
 }
@@ -241,7 +263,7 @@ void Machine::run_compiled(Site& site, Translation& translation, uint64_t budget
   if (registers().symbolic().intersects(translation.block->reads | translation.block->writes))
     return interpret(*translation.block, std::has_single_bit(++translation.retreats));
   const Jit::Outcome outcome =
-      parts_->jit->run(site, translation, registers(), memory(), std::min(budget, longest_compiled_run));
+      parts_->jit()->run(site, translation, registers(), memory(), std::min(budget, longest_compiled_run));
   state_->instructions += outcome.instructions;
   stats_.compiled_instructions += outcome.instructions;
   parts_->retreated = outcome.retreated;
@@ -256,7 +278,7 @@ void Machine::interpret(const ir::Block& block, bool settle) {
   };
   Departure departure = run_block(block, settle);
   if (departure.rewrites_block) {
-    const ir::Block& alone = *parts_->code.lift(memory(), pc(), slots_in_model(), 1);
+    const ir::Block& alone = *parts_->code().lift(memory(), pc(), slots_in_model(), 1);
     for (const ir::Assumption& assumption : alone.assumptions) concretize(registers().get(assumption.slot));
     departure = run_block(alone, false);
   }
@@ -275,7 +297,9 @@ void Machine::leave_block(const Departure& departure) {
   if (departure.jump <= ir::Jump::Return) return;
 
   restart_pc_ = departure.instruction;
-  if (departure.jump == ir::Jump::SystemCall || departure.jump == ir::Jump::ForeignSystemCall) {
+  if (departure.jump == ir::Jump::System) {
+    setup_.kernel.system_call(*this, departure.jump);
+  } else if (departure.jump == ir::Jump::SystemCall || departure.jump == ir::Jump::ForeignSystemCall) {
     if (parts_->monitor) parts_->monitor->on_system_call();
     if (!state_->ending) setup_.kernel.system_call(*this, departure.jump);
   } else if (departure.jump == ir::Jump::Unsupported)

@@ -160,6 +160,7 @@ private:
   std::optional<Pause> check_condition();
   void attach_memory();
   void update_code();
+  size_t bytes_before_interrupt(const ir::Block& block) const;
   void step(uint64_t budget);
   bool run_hooks(const Site& site);
   Translation* find_translation(Site& site);
@@ -175,6 +176,8 @@ private:
   void finish_jump();
 
   Value is_accessible(Value address, unsigned size, Access access);
+  std::optional<uint64_t> device_at(uint64_t address, unsigned size, Access access);
+  void after_device();
   Value settle_address(Value address, unsigned size, Access access);
   std::vector<uint64_t> choose_window(Value address);
   std::vector<uint64_t> narrow_address(Value address, unsigned size, Access access);

@@ -6,23 +6,33 @@
 #include "cpu/jit/jit.h"
 #include "cpu/monitor.h"
 #include "cpu/steward.h"
+#include "memory/tlb.h"
 
 namespace clew {
 
-/// Ends a step at the branch that a state with a `Halt` stands before.
+/// Ends a step at the branch that a state with a `Halt` stands before, or at a device that ends its path.
 struct Halted {};
 
 struct Machine::Parts {
+  /// What runs at one privilege.
+  struct Mode {
+    Mode(const MachineSetup& setup, Tlb& tlb) : code(setup.translator, setup.hooks, &tlb) {}
+    CodeCache code;
+    std::unique_ptr<Jit> jit; ///< made when the first block is hot
+  };
+
   explicit Parts(Machine& machine)
-      : code(machine.setup().translator, machine.setup().hooks), interpreter(machine, tlb),
-        may_compile(machine.setup().jit) {}
+      : user(machine.setup(), tlb), interpreter(machine, tlb), may_compile(machine.setup().jit) {}
+  CodeCache& code() const { return mode->code; }
+  std::unique_ptr<Jit>& jit() const { return mode->jit; }
 
   Tlb tlb;
   const AddressSpace* attached = nullptr; ///< to `tlb`; it may no longer exist
-  CodeCache code;
+  Mode user;
+  std::unique_ptr<Mode> privileged; ///< only in a whole machine
+  Mode* mode = &user;
   Interpreter interpreter;
   bool may_compile;
-  std::unique_ptr<Jit> jit; ///< made when the first block is hot
   std::unique_ptr<Monitor> monitor;
   bool keeps_terms = false; ///< as the monitor says
   Arrival arrival;

@@ -63,7 +63,7 @@ bool is_shallow(Value value) {
 }
 
 bool has_same_mappings(const Process& a, const Process& b) {
-  return std::ranges::equal(a.memory.mappings().all(), b.memory.mappings().all());
+  return a.memory.paging() == b.memory.paging() && std::ranges::equal(a.memory.mappings().all(), b.memory.mappings().all());
 }
 
 /// Simplifies what differs by its own path, which is about to be weakened.
@@ -99,10 +99,14 @@ bool differ_in_code_pointers(const State& first, const State& second, const Arch
   if (top.is_symbolic() || !has_same_mappings(a, b)) return true;
   const uint64_t stack_top = top.number();
   const Mapping* stack = a.memory.mappings().find(stack_top);
+  // With paging, only the page that holds the top is known to be of the stack.
+  const uint64_t dead_end =
+      a.memory.paging() ? physical_window + a.memory.physical_address(stack_top).value_or(0) : stack_top;
+  const uint64_t dead_start = stack ? stack->start : a.memory.paging() ? page_of(dead_end) : dead_end;
   const unsigned size = arch.word_bytes();
   bool differ = false;
   for_each_difference(a.memory, b.memory, [&](uint64_t address, Value, Value) {
-    if (differ || (stack && address >= stack->start && address < stack_top)) return;
+    if (differ || (address >= dead_start && address < dead_end)) return;
     const auto is_code = [&](const Process& in) {
       Value word = in.memory.read(align_down(address, size), size);
       if (word.is_concrete()) word = in_byte_order(arch, word);

@@ -7,7 +7,7 @@ namespace {
 
 std::string_view name_of(Jump jump) {
   static constexpr std::string_view names[] = {
-      "Plain",      "Call",    "Return",     "SystemCall", "ForeignSystemCall",
+      "Plain",      "Call",    "Return",     "SystemCall", "ForeignSystemCall", "System",
       "Breakpoint", "Illegal", "Protection", "Divide",     "Unsupported"};
   return names[static_cast<size_t>(jump)];
 }

@@ -49,6 +49,7 @@ enum class Jump : uint8_t {
   Return,
   SystemCall,        ///< the architecture's own way into the kernel; the target is the next instruction
   ForeignSystemCall, ///< another way, such as `int 0x80` in 64-bit code
+  System,            ///< an instruction that a whole machine carries out itself; the target is as above
   Breakpoint,
   Illegal,     ///< an instruction that the real CPU refuses too
   Protection,  ///< a privileged instruction or a misaligned access

@@ -1,5 +1,7 @@
 #include "memory/address_space.h"
 
+#include "memory/tlb.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstring>
@@ -28,6 +30,10 @@ unsigned part_in_page(uint64_t address, uint64_t size) {
 }
 
 } // namespace
+
+void AddressSpace::TlbLink::forget_writes() const {
+  if (tlb) tlb->forget_writes();
+}
 
 void AddressSpace::set_watch(MemoryWatch watch) {
   if (watch.start != watch_.start || watch.end != watch_.end) link_.forget_writes();
@@ -101,7 +107,7 @@ AddressSpace::PageView AddressSpace::view(uint64_t page) const {
 }
 
 void AddressSpace::forget_page(uint64_t page) const {
-  if (link_.tlb) link_.tlb->forget(page);
+  if (link_.tlb) paging_ ? link_.tlb->forget_frame(page) : link_.tlb->forget(page);
 }
 
 uint8_t* AddressSpace::own_bytes(uint64_t page, Frame& frame) {
@@ -112,7 +118,9 @@ uint8_t* AddressSpace::own_bytes(uint64_t page, Frame& frame) {
   }
   frame.bytes = copy_of_page({view(page).bytes, page_size});
   forget_page(page);
-  if (accessible(page, 1, Execute) != 0) code_epoch_ = fresh_epoch();
+  ++page_moves_;
+  if (paging_ ? link_.tlb && link_.tlb->forget_code(page) : accessible(page, 1, Execute) != 0)
+    code_epoch_ = fresh_epoch();
   return frame.bytes.get();
 }
 
@@ -124,7 +132,7 @@ Overlay& AddressSpace::own_overlay(uint64_t page, Frame& frame) {
 Value AddressSpace::read(uint64_t address, unsigned size) const {
   const unsigned first = part_in_page(address, size);
   if (first < size) return concat(read(address + first, size - first), read(address, first));
-  const PageView page = view(page_of(address));
+  const PageView page = view(placed(page_of(address)));
   if (page.overlay) return page.overlay->read(page.bytes, offset_in_page(address), size);
   uint64_t number = 0;
   std::memcpy(&number, page.bytes + offset_in_page(address), size);
@@ -143,15 +151,14 @@ void AddressSpace::write(uint64_t address, Value value) {
     return write(address + first, extract(value, 8 * first, 8 * (size - first)));
   }
   note_change(address, address + size);
-  const uint64_t page = page_of(address);
+  const uint64_t page = placed_for_writing(page_of(address));
   Frame& frame = pages_.edit(page);
   // The page's identity is that of its bytes, and code that turns symbolic must lose it.
-  if (frame.bytes.use_count() != 1 && accessible(page, 1, Execute) != 0) own_bytes(page, frame);
+  if (frame.bytes.use_count() != 1 && mappings_->accessible(page, 1, Execute) != 0) own_bytes(page, frame);
   own_overlay(page, frame).write(offset_in_page(address), value.term());
 }
 
 void AddressSpace::write_in_page(uint64_t address, std::span<const uint8_t> bytes) {
-  note_change(address, address + bytes.size());
   const uint64_t page = page_of(address);
   const unsigned offset = offset_in_page(address);
   Frame& frame = pages_.edit(page);
@@ -167,14 +174,15 @@ void AddressSpace::write_in_page(uint64_t address, std::span<const uint8_t> byte
 void AddressSpace::write_bytes(uint64_t address, std::span<const uint8_t> bytes) {
   for (size_t done = 0, part = 0; done < bytes.size(); done += part) {
     part = part_in_page(address + done, bytes.size() - done);
-    write_in_page(address + done, bytes.subspan(done, part));
+    note_change(address + done, address + done + part);
+    write_in_page(placed_for_writing(address + done), bytes.subspan(done, part));
   }
 }
 
 uint64_t AddressSpace::concrete_prefix(uint64_t address, uint64_t size) const {
   for (uint64_t done = 0, part = 0; done < size; done += part) {
     part = part_in_page(address + done, size - done);
-    const Frame* frame = pages_.find(page_of(address + done));
+    const Frame* frame = pages_.find(placed(page_of(address + done)));
     if (!frame || !frame->overlay) continue;
     const unsigned concrete = frame->overlay->concrete_prefix(offset_in_page(address + done), part);
     if (concrete < part) return done + concrete;
@@ -187,31 +195,43 @@ size_t AddressSpace::read_bytes(uint64_t address, std::span<uint8_t> into) const
   for (size_t done = 0, part = 0; done < size; done += part) {
     const uint64_t at = address + done;
     part = part_in_page(at, size - done);
-    std::memcpy(into.data() + done, view(page_of(at)).bytes + offset_in_page(at), part);
+    std::memcpy(into.data() + done, view(placed(page_of(at))).bytes + offset_in_page(at), part);
   }
   return size;
 }
 
 std::shared_ptr<const uint8_t> AddressSpace::code_page(uint64_t page) {
+  if (paging_) {
+    if (accessible(page, 1, Execute) == 0) return nullptr;
+    mark_used(page, 1, Execute);
+    page = translated(page);
+  }
   const Mapping* mapping = mappings_->find(page);
   if (!mapping || !(mapping->protection & Execute)) return nullptr;
   const Frame* frame = pages_.find(page);
   if (!frame || !frame->bytes) return {mapping->file, view(page).bytes};
   // The bytes are about to be shared, so the next write must come here and copy them.
-  forget_page(page);
+  if (frame->bytes.use_count() == 1) forget_page(page);
   return frame->bytes;
 }
 
 void AddressSpace::attach(Tlb* tlb) {
   link_.tlb = tlb;
-  if (tlb) tlb->forget_all();
+  if (!tlb) return;
+  tlb->forget_all();
+  tlb->select_bank(paging_ && paging_->is_privileged);
 }
 
 bool AddressSpace::enter_in_tlb(uint64_t page, Access access, bool with_shadow) {
   if (access == Write && watch_.overlaps(page, page + page_size)) return false;
-  const PageView found = view(page);
-  if ((found.overlay && !with_shadow) || accessible(page, 1, access | Read) == 0) return false;
-  const uint8_t* bytes = access == Write ? own_bytes(page, pages_.edit(page)) : found.bytes;
+  if (paging_) return enter_route_in_tlb(page, access, with_shadow);
+  return accessible(page, 1, access | Read) != 0 && enter_frame_in_tlb(page, page, access, with_shadow);
+}
+
+bool AddressSpace::enter_frame_in_tlb(uint64_t page, uint64_t frame, Access access, bool with_shadow) {
+  const PageView found = view(frame);
+  if (found.overlay && !with_shadow) return false;
+  const uint8_t* bytes = access == Write ? own_bytes(frame, pages_.edit(frame)) : found.bytes;
   link_.tlb->enter(page, bytes, found.overlay ? found.overlay->shadow() : nullptr, access == Write);
   return true;
 }

@@ -2,9 +2,11 @@
 
 #include "memory/mappings.h"
 #include "memory/page_table.h"
-#include "memory/tlb.h"
+#include "memory/paging.h"
 
 namespace clew {
+
+class Tlb;
 
 /// A range of memory in which changes are noted.
 struct MemoryWatch {
@@ -20,11 +22,14 @@ struct MemoryWatch {
 ///
 /// Reads and writes here ignore protection, as a loader's must, and need their bytes to be mapped.
 /// Whoever acts for the guest asks `accessible` first.
+///
+/// With paging, addresses are virtual, and so is the watch. Mappings and written pages are then those of
+/// physical memory, in the `physical_window`.
 class AddressSpace {
 public:
   const Mappings& mappings() const { return *mappings_; }
   uint64_t accessible(uint64_t address, uint64_t size, uint8_t access) const {
-    return mappings_->accessible(address, size, access);
+    return paging_ ? accessible_pages(address, size, access) : mappings_->accessible(address, size, access);
   }
 
   /// Replaces whatever was mapped there.
@@ -65,11 +70,14 @@ public:
   uint64_t resident_bytes() const { return pages_.frame_count() * page_size; }
 
   /// Where the page's concrete bytes lie on the host for now.
-  const uint8_t* host_page(uint64_t page) const { return view(page).bytes; }
+  const uint8_t* host_page(uint64_t page) const { return view(placed(page)).bytes; }
+  /// Grows whenever such a place changes.
+  uint32_t page_moves() const { return page_moves_; }
 
   /// The identity of an executable page, or null. While someone holds it, the bytes do not change.
   std::shared_ptr<const uint8_t> code_page(uint64_t page);
-  /// Address spaces with one epoch agree on every `code_page` that anyone holds.
+  /// Address spaces with one epoch agree on every `code_page` that anyone holds. With paging, only the
+  /// TLB knows that, and the epoch changes when it loses code to a write.
   uint64_t code_epoch() const { return code_epoch_; }
 
   /// Its pages are never writable in the TLB, so that no write escapes it.
@@ -82,6 +90,26 @@ public:
   /// Enters the page in the attached TLB if it allows `access`. One with symbolic bytes is entered only
   /// `with_shadow`. Returns whether it was.
   bool enter_in_tlb(uint64_t page, Access access, bool with_shadow);
+
+  const std::optional<Paging>& paging() const { return paging_; }
+  /// As on a real CPU, a new root keeps the global pages in the TLB.
+  void set_paging(const Paging& paging);
+  // These need paging.
+  /// The way to the page. It may be one that the TLB remembers, if that allows `access`.
+  Route route(uint64_t address, uint8_t access = 0) const;
+  std::optional<uint64_t> physical_address(uint64_t address) const;
+  /// The physical address, if it allows the access and has no RAM.
+  std::optional<uint64_t> device_address(uint64_t address, Access access) const;
+  Value read_physical(uint64_t address, unsigned size) const { return read(physical_window + address, size); }
+  void write_physical(uint64_t address, Value value) { write(physical_window + address, value); }
+  /// Sets the accessed and dirty bits, as the guest's own access would.
+  void mark_used(uint64_t address, uint64_t size, Access access);
+  /// The first and last byte of each range that allows `access`, as far as that many walks find them.
+  std::vector<std::pair<uint64_t, uint64_t>> accessible_ranges(uint64_t first, uint64_t last, Access access,
+                                                               size_t steps) const;
+  /// The guest has changed its tables for that page, or for any that is not global.
+  void forget_route(uint64_t address) const;
+  void forget_local_routes() const;
 
   /// Saves memory while the address space waits. No TLB may be in use.
   void pack(PageTemplates& templates) {
@@ -101,16 +129,30 @@ private:
       tlb = nullptr;
       return *this;
     }
-    void forget_writes() const {
-      if (tlb) tlb->forget_writes();
-    }
+    void forget_writes() const;
   };
   struct PageView {
     const uint8_t* bytes;
     const Overlay* overlay;
   };
 
+  /// Where a page that is not present leads. It reads as zeros.
+  static constexpr uint64_t nowhere = physical_window + physical_size;
+
+  /// The functions from `view` on take such addresses, but for the pages of the TLB.
+  uint64_t placed(uint64_t address) const { return paging_ ? translated(address) : address; }
+  uint64_t placed_for_writing(uint64_t address) const {
+    return paging_ ? translated_for_writing(address) : address;
+  }
+  uint64_t translated(uint64_t address) const;
+  uint64_t translated_for_writing(uint64_t address) const;
+  uint64_t accessible_pages(uint64_t address, uint64_t size, uint8_t access) const;
+  bool leads_to_ram(const Route& route, uint8_t access) const;
+  void mark(uint64_t page, Route& route, Access access);
+  bool enter_route_in_tlb(uint64_t page, Access access, bool with_shadow);
+
   PageView view(uint64_t page) const;
+  bool enter_frame_in_tlb(uint64_t page, uint64_t frame, Access access, bool with_shadow);
   uint8_t* own_bytes(uint64_t page, Frame& frame);
   Overlay& own_overlay(uint64_t page, Frame& frame);
   void write_in_page(uint64_t address, std::span<const uint8_t> bytes);
@@ -121,6 +163,8 @@ private:
   Shared<Mappings> mappings_ = Shared<Mappings>::make();
   PageTable pages_;
   uint64_t code_epoch_ = 0;
+  uint32_t page_moves_ = 0;
+  std::optional<Paging> paging_;
   MemoryWatch watch_;
   TlbLink link_;
 };

@@ -22,7 +22,7 @@ bool differ_only_in_cells(const State& a, const State& b) {
   return own.pc == theirs.pc && own.pending_jump == theirs.pending_jump &&
          own.components == theirs.components && a.process().components == b.process().components &&
          a.components == b.components && a.process().is_foreign == b.process().is_foreign &&
-         a.memory().watch() == b.memory().watch() &&
+         a.memory().watch() == b.memory().watch() && a.memory().paging() == b.memory().paging() &&
          std::ranges::equal(a.memory().mappings().all(), b.memory().mappings().all());
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/code_cache.h"
+#include "memory/tlb.h"
 
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>

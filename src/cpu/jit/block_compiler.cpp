@@ -90,12 +90,21 @@ void BlockCompiler::guard_slots(const SlotSet& slots, const ExitPoint& exit) {
 /// A symbolic slot holds a term's address, which matches no assumed value.
 void BlockCompiler::check_assumptions() {
   compiled_.entry = code_.getCurr();
+  const auto leave_on_mismatch = [&] {
+    compiled_.mismatches.push_back(
+        {block_.address, leave_if(not_equal, {.kind = Kind::Direct, .pc = block_.address})});
+  };
+  for (uint64_t page = page_of(block_.address); const uint32_t version : translation_.versions) {
+    if (version == 0) break;
+    code_.cmp(code_.dword[Assembler::at(&tlb_.code_entry(page).version)], version);
+    leave_on_mismatch();
+    page += page_size;
+  }
   for (const auto [slot, value] : block_.assumptions) {
     code_.mov(rax, value);
     code_.pinned(slot) >= 0 ? code_.cmp(rax, Reg64(code_.pinned(slot)))
                             : code_.cmp(rax, code_.ptr[Assembler::slot_address(slot)]);
-    compiled_.mismatches.push_back(
-        {block_.address, leave_if(not_equal, {.kind = Kind::Direct, .pc = block_.address})});
+    leave_on_mismatch();
   }
   compiled_.body = code_.getCurr<uint8_t*>();
 }

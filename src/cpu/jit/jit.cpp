@@ -97,10 +97,17 @@ bool HostJit::flags_die_after(const ir::Block& block, Registers& registers, unsi
     Site& site = cache_.site(target.number());
     // A hook may read them.
     if (!site.hooks.empty()) return false;
-    if (site.translations.empty() &&
-        (!registers.symbolic().empty() || !cache_.translate(site, *memory_, registers.words())))
-      return false;
-    Translation& next = site.translations.front();
+    // With paging, another page can change while this one stays.
+    const bool is_paged = memory_->paging().has_value();
+    if (is_paged && page_of(site.address) != page_of(block.address)) return false;
+    auto found = std::ranges::find_if(
+        site.translations, [&](const Translation& known) { return cache_.is_in_force(known, *memory_); });
+    if (found == site.translations.end()) {
+      if (!registers.symbolic().empty() || !cache_.translate(site, *memory_, registers.words())) return false;
+      found = site.translations.begin();
+    }
+    Translation& next = *found;
+    if (next.versions[1] != 0) return false;
     next.relied_on = true;
     return !next.block->reads.intersects(flags) &&
            ((flags - next.block->kills).empty() || flags_die_after(*next.block, registers, depth - 1));
@@ -111,7 +118,7 @@ CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
   const ir::Block& block = *translation.block;
   constexpr unsigned lookahead = 3;
   const bool flags_die =
-      block.writes.intersects(code_.arch.flags) && flags_die_after(block, registers, lookahead);
+      block.writes.intersects(code_.arch.flags) && cache_.is_in_force(translation, *memory_) && flags_die_after(block, registers, lookahead);
   const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits, access_tape_);
   const auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
   CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, piece, exits_);
@@ -148,14 +155,14 @@ bool HostJit::serve_miss(uint32_t exit, uint64_t address) {
     must_recompile_ = point.is_shared && ++translation.split_groups == most_splits;
     return false;
   }
-  const uint8_t* const before = memory_->host_page(page);
+  const uint32_t moves = memory_->page_moves();
   if (!memory_->enter_in_tlb(page, point.writes ? Write : Read, true)) return false;
   if (tlb_.entry(page).read_tag != page && !translation.checks_shadow) {
     must_recompile_ = translation.checks_shadow = true;
     return false;
   }
   // The block may still hold the address of the page as it was before it was copied.
-  const bool was_copied = memory_->host_page(page) != before;
+  const bool was_copied = memory_->page_moves() != moves;
   return !was_copied || (!point.has_open_groups && cache_.is_current(*memory_) &&
                          memory_->resident_bytes() <= memory_limit_);
 }
@@ -225,7 +232,7 @@ std::unique_ptr<Jit> Jit::create(const Arch& arch, CodeCache& code, Tlb& tlb, ui
                                  Tape* tape) {
   Region text = map_region(code_size, PROT_READ | PROT_WRITE | PROT_EXEC, 0),
          data = map_region(sizeof(Data), PROT_READ | PROT_WRITE, MAP_32BIT);
-  if (!text || !data || reinterpret_cast<uintptr_t>(tlb.entries() + Tlb::entry_count) > INT32_MAX)
+  if (!text || !data || reinterpret_cast<uintptr_t>(&tlb.code_entry(0)) > INT32_MAX)
     return nullptr;
   return std::make_unique<HostJit>(arch, code, tlb, memory_limit, tape, std::move(text), std::move(data));
 }

@@ -15,6 +15,8 @@ public:
   uint8_t peek() const { return code_[size_]; }
   /// Reads the ModRM byte and what belongs to it. An immediate of `immediate_bytes` may follow.
   void read_operands(unsigned immediate_bytes = 0);
+  /// The same where the byte names two registers whatever its mode.
+  void read_register_operands() { modrm_ = next_byte() | 0xc0; }
   /// A signed number, as a word.
   ir::Expr read_immediate(unsigned bytes);
   /// `offset` under the instruction's prefixes for address size and segment.

@@ -1,6 +1,6 @@
 #include "lift/x86/stack.h"
 
-#include "arch/x86.h"
+#include "arch/x86_machine.h"
 #include "lift/x86/flags.h"
 
 namespace clew::lift::x86 {
@@ -8,30 +8,14 @@ namespace {
 
 using ir::Expr;
 
-constexpr unsigned trap_bit = 8, direction_bit = 10, id_bit = 21;
-
 unsigned item_width(const Instruction& in) { return in.operand_width() == 16 ? 16 : in.guest.arch.word_bits; }
 
 Expr stack_pointer(const Instruction& in) { return in.get_register(sp, in.guest.arch.word_bits); }
-
-void push(const Instruction& in, Expr value) {
-  in.put_register(sp, stack_pointer(in) - value.width / 8);
-  in.builder.store(stack_pointer(in), value);
-}
 
 Expr pop(const Instruction& in) {
   const Expr value = in.builder.load(stack_pointer(in), item_width(in));
   in.put_register(sp, stack_pointer(in) + value.width / 8);
   return value;
-}
-
-void pop_flags(const Instruction& in) {
-  const Expr flags = pop(in);
-  // The real CPU would go on to trap after every instruction.
-  in.builder.exit_if(flags.bit(trap_bit), in.here(), ir::Jump::Unsupported);
-  Flags::set(in.guest, flags & Flags::status_bits);
-  in.builder.put(x86_slot::direction, flags.bit(direction_bit).sign_extend(in.guest.arch.word_bits) | 1);
-  if (flags.width > id_bit) in.builder.put(x86_slot::id_flag, flags.bit(id_bit));
 }
 
 /// The operand's address is worked out after the stack pointer has moved.
@@ -55,12 +39,31 @@ void enter_frame(Instruction& in) {
 
 } // namespace
 
+void push(const Instruction& in, Expr value) {
+  in.put_register(sp, stack_pointer(in) - value.width / 8);
+  in.builder.store(stack_pointer(in), value);
+}
+
+Expr pop_flags(const Instruction& in) {
+  const Expr flags = pop(in);
+  // The real CPU would go on to trap after every instruction.
+  in.builder.exit_if(flags.bit(x86_flag::trap), in.here(), ir::Jump::Unsupported);
+  Flags::set(in.guest, flags & Flags::status_bits);
+  in.builder.put(x86_slot::direction, flags.bit(x86_flag::direction).sign_extend(in.guest.arch.word_bits) | 1);
+  if (flags.width > x86_flag::id) in.builder.put(x86_slot::id_flag, flags.bit(x86_flag::id));
+  return flags;
+}
+
 Expr flags_register(const Instruction& in) {
-  constexpr unsigned always_set = 0x202;
+  constexpr unsigned always_set = 2;
   const unsigned word = in.guest.arch.word_bits;
-  return Flags(in.guest).all() | always_set |
-         at_bit(in.builder.get(x86_slot::direction).sign(), direction_bit, word) |
-         at_bit(in.builder.get(x86_slot::id_flag), id_bit, word);
+  const Expr system = is_whole_machine(in.guest.arch)
+                          ? in.builder.get(x86_slot::system_flags).zero_extend(word) | always_set |
+                                at_bit(in.builder.get(x86_slot::interrupt_flag), x86_flag::interrupt, word)
+                          : in.guest.word(always_set | 1 << x86_flag::interrupt);
+  return Flags(in.guest).all() | system |
+         at_bit(in.builder.get(x86_slot::direction).sign(), x86_flag::direction, word) |
+         at_bit(in.builder.get(x86_slot::id_flag), x86_flag::id, word);
 }
 
 bool lift_stack_operation(Instruction& in) {

@@ -8,6 +8,10 @@ namespace clew::lift::x86 {
 /// Returns false, having read nothing more, if the instruction is not one of them.
 bool lift_stack_operation(Instruction& in);
 
+void push(const Instruction& in, ir::Expr value);
+/// Sets the flags that a process can, and returns all that was popped.
+ir::Expr pop_flags(const Instruction& in);
+
 /// eflags, as a word.
 ir::Expr flags_register(const Instruction& in);
 

@@ -1,9 +1,10 @@
 #include "lift/x86/supplement.h"
 
-#include "arch/x86.h"
+#include "arch/x86_machine.h"
 #include "lift/x86/float_state.h"
 #include "lift/x86/integers.h"
 #include "lift/x86/stack.h"
+#include "lift/x86/system.h"
 #include "lift/x86/vectors.h"
 #include "lift/x86/x87.h"
 
@@ -129,6 +130,7 @@ bool lift(Instruction& in) {
   if (in.has_lock_prefix && !can_be_locked(in)) return leave(in, Jump::Illegal), true;
   if (has_16_bit_address(in)) return leave(in, Jump::Unsupported), true;
   if (in.avx) return lift_avx(in);
+  if (is_whole_machine(in.guest.arch) && lift_system_instruction(in)) return true;
   if (lift_integers(in) || lift_stack_operation(in)) return true;
 
   const unsigned extension = in.peek() >> 3 & 7;

@@ -82,15 +82,18 @@ private:
 /// 0 in the kernel, 3 in a user's program.
 unsigned privilege(const State& state);
 bool interrupts_enabled(const State& state);
+void enable_interrupts(State& state, bool enabled);
 const SystemRegisters& system_registers(const State& state);
 const Chipset& chipset(const State& state);
 /// The path's own clock. An instruction takes one nanosecond, and a halted CPU skips to its next timer.
 uint64_t nanoseconds(const State& state);
 /// Moves that clock on, as if the CPU had been busy.
 void pass_time(State& state, uint64_t nanoseconds);
+/// While they are held, timers fire only when the CPU has halted. The clock runs on.
+void hold_timers(State& state, bool held);
 
 // An interrupt is taken before the next instruction at which the guest allows it. One that a device raises
-// during a memory-mapped access waits for the end of the block.
+// during a memory-mapped read waits for the end of the block.
 
 /// Sets an input of the interrupt controllers: 0 to 15 as on the ISA bus, 16 to 23 at the I/O APIC alone.
 void set_interrupt_line(State& state, unsigned line, bool level);

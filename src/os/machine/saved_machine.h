@@ -61,7 +61,8 @@ struct LocalApic {
   std::array<uint32_t, 6> lvt{0x10000, 0x10000, 0x10000, 0x10000, 0x10000, 0x10000};
   std::array<uint32_t, 2> command{};
   uint32_t divide = 0, initial_count = 0;
-  uint64_t loaded_at = 0; ///< when the initial count was written; it counts nanoseconds before dividing
+  uint64_t loaded_at = 0;  ///< when the initial count was written; it counts nanoseconds before dividing
+  bool is_overdue = false; ///< whether the timer has run out, and has still to request its interrupt
   bool operator==(const LocalApic&) const = default;
 };
 

@@ -96,6 +96,7 @@ void read_interrupt_controllers(Devices devices, pc::Chipset& chipset) {
   apic("isr", local.in_service)("tmr", local.level_triggered)("irr", local.requested);
   apic("lvt", local.lvt)("icr", local.command)("divide_conf", local.divide);
   apic("initial_count", local.initial_count)("initial_count_load_time", local.loaded_at);
+  local.is_overdue = apic.device.number("timer_expiry") <= need(devices, "timer").number("cpu_clock_offset");
 
   pc::IoApic& io = chipset.io_apic;
   const Copier io_apic{need(devices, "ioapic")};
