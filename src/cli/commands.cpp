@@ -146,7 +146,10 @@ Report stability_report(const Invocation& invocation, const Stability& result, c
 Report profile_command(const Invocation& invocation, StopFlag& stop) {
   ProfileOptions wanted = invocation.profiling;
   wanted.shapes = invocation.goals.shapes;
-  wanted.with_details = !invocation.page.empty() || !invocation.callgrind.empty();
+  wanted.with_calls = !invocation.callgrind.empty();
+  wanted.with_details = wanted.with_calls || !invocation.page.empty();
+  for (const std::string& path : {invocation.page, invocation.callgrind})
+    refuse_to_replace(path, tracing::paths_given(invocation.launch, {}));
   const Profile result = profile(invocation.launch, wanted, invocation.options, stop);
   if (!invocation.page.empty()) write_file(invocation.page, to_html(result, invocation.launch.program));
   if (!invocation.callgrind.empty())

@@ -16,8 +16,8 @@ void set_cache(Hardware& hardware, const std::string& text) {
   const std::vector<std::string> fields = fields_of(text.substr(sign + 1));
   if (sign == std::string::npos || fields.size() != 3)
     throw UserError("--cache takes LEVEL=SIZE,WAYS,LINE, such as D1=32K,8,64, not \"{}\"", escaped(text));
-  const CacheShape shape{parse_size(fields[0]), parse_number(fields[1], "--cache", 1U, 1U << 30),
-                         parse_number(fields[2], "--cache", 1U, 1U << 30)};
+  const CacheShape shape{parse_size(fields[0]), parse_number(fields[1], "WAYS of --cache", 1U, 1U << 30),
+                         parse_number(fields[2], "LINE of --cache", 1U, 1U << 30)};
   const std::string level = text.substr(0, sign);
   if (level == "I1")
     hardware.i1 = shape;

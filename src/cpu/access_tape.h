@@ -12,23 +12,59 @@ struct Reference {
   uint16_t reach; ///< its size less one
   uint16_t instruction;
   Use use;
+  bool is_optional = false; ///< whether the block can be left before it
 };
 
-/// Lines whose use generated code notes by itself. They lie in the lowest 2 GiB.
+/// A reference of one piece, as generated code looks it up in the `HitTables`.
+struct Probe {
+  Reference reference;
+  int32_t time;      ///< counted from the end of its block
+  uint64_t runs = 0; ///< kept for the first of a piece, and for the optional ones
+  /// In the TLB, as page faults, and in each level of cache.
+  uint64_t misses[6] = {};
+};
+
+/// The first level of cache and the TLBs, in a form that generated code can use. It lies in the lowest 2 GiB.
+/// Age is kept as the time of the last use, so a hit is one store, and only a miss works out what is oldest.
 struct HitTables {
-  static constexpr size_t entry_count = 1 << 12;
-  static constexpr uint64_t no_line = ~uint64_t{0};
-  static constexpr unsigned tick = 16; ///< for each reference, which may span several lines
-  struct alignas(16) Entry {
-    uint64_t line = no_line;
-    uint64_t time = 0;
+  static constexpr int ticks_per_instruction = 1 << 10, ticks_per_probe = 8;
+
+  struct Miss {
+    uint64_t address;
+    Probe* probe;
+  };
+  struct Log {
+    Miss* next = misses;
+    Miss misses[1 << 9];
+  };
+
+  struct Cache {
+    static constexpr size_t entry_count = 1 << 15, most_keys = 1 << 13;
+    static constexpr uint64_t no_key = ~uint64_t{0};
+    struct alignas(16) Entry {
+      uint64_t key = no_key; ///< a line or a page
+      uint64_t time = 0;
+    };
+    Entry entries[entry_count]; ///< by the low bits of the key
+    /// One for each way. It is used while the way is empty, or another key has taken the entry.
+    Entry spares[most_keys];
+    uint32_t ways[most_keys];          ///< by set: the address of an entry or a spare
+    uint32_t spares_in_use[most_keys]; ///< by set
+    uint32_t set_mask, associativity;
+    int key_bits; ///< the low ones of an address, which its key leaves out
   };
   struct Side {
-    Entry entries[entry_count]; ///< by the low bits of the line
-    unsigned line_bits = 0;
+    Cache lines, pages;
   };
-  Side sides[2];         ///< for code and for data
-  uint64_t clock = tick; ///< at the end of the running block
+
+  Side code, data;
+  Log line_misses, page_misses;
+  /// Generated code keeps the clock in place of its budget, and leaves once it is past the deadline.
+  int64_t clock = 0, deadline = 0;
+  /// The host does what generated code cannot: all of a reference, or only its part in the TLB.
+  using Handler = void (*)(void* context, Probe* probe, uint64_t address, int64_t clock);
+  Handler refer, refer_to_page;
+  void* context;
 };
 
 /// A tape on which generated code also writes the addresses that it accesses. A record is the number of a
@@ -52,22 +88,12 @@ public:
     return words;
   }
 
-  /// Whether the block can be left before one of its accesses.
-  static bool may_skip_access(const ir::Block& block) {
-    bool may_have_left = false;
-    for (const ir::Instruction& at : block.code) {
-      if (may_have_left && is_access(at)) return true;
-      may_have_left = may_have_left || (at.code == ir::Code::ExitIf && at.jump() <= ir::Jump::Breakpoint);
-    }
-    return false;
-  }
-
-  /// If set, generated code looks each reference up there, and tells only of those that it does not find.
+  /// If set, generated code writes no records, but counts its runs and looks its references up there.
   HitTables* hits = nullptr;
-  /// Whether generated code writes more than the piece's number.
-  bool wants_addresses(const ir::Block& block) const { return !hits || may_skip_access(block); }
-  virtual std::span<const Reference> references(uint32_t piece) const = 0;
-  virtual void on_miss(uint32_t piece, unsigned reference, uint64_t address) = 0;
+  /// In the order of its references. They never move.
+  virtual std::span<Probe> probes(uint32_t piece) = 0;
+  /// Probing code has counted a run of the block, but has given up after that many instructions.
+  virtual void on_retreat(const ir::Block& block, unsigned instructions) = 0;
 
   /// These have just run, in the current thread.
   virtual void take_records(std::span<const uint32_t> words) = 0;

@@ -7,7 +7,8 @@ namespace clew {
 
 std::string to_json(const Profile& profile);
 std::string to_text(const Profile& profile);
-/// These two need a profile that was made `with_details`. The page needs no other file.
+/// These two need a profile that was made `with_details`, and the second `with_calls`. The page needs no
+/// other file.
 std::string to_html(const Profile& profile, const std::string& title);
 /// Of the worst case.
 std::string to_callgrind(const Profile& profile, const std::string& program);

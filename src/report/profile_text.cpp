@@ -175,9 +175,11 @@ std::string to_callgrind(const Profile& profile, const std::string& program) {
     for (const HotCode::Call& call : function.calls) {
       const HotCode::Function& callee = functions[call.function];
       const std::string place = position(function.lines[call.line]);
-      text += fmt::format("cob={}\ncfi={}\ncfn={}\ncalls={} {:#x} {}\n{}{}", modules(callee.module),
-                          files(callee.lines[0].file), names(callee.name), call.count,
-                          callee.lines[0].address, callee.lines[0].line, place, costs_text(call.costs));
+      // callgrind_annotate would take a file that is named again here for another one.
+      if (callee.lines[0].file != *file) text += "cfi=" + files(callee.lines[0].file) + '\n';
+      text += fmt::format("cob={}\ncfn={}\ncalls={} {:#x} {}\n{}{}", modules(callee.module),
+                          names(callee.name), call.count, callee.lines[0].address, callee.lines[0].line,
+                          place, costs_text(call.costs));
     }
   }
   return text + "\ntotals:" + costs_text(total);

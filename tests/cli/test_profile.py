@@ -28,6 +28,8 @@ def costly():
 def valgrind(tool, program, *words, stdin=b""):
     """The totals of each event."""
     command = ["valgrind", f"--tool={tool}", f"--{tool}-out-file=counts", *words]
+    # Otherwise it also counts some instructions that it runs ahead of a branch.
+    command.append("--vex-guest-chase=no")
     subprocess.run(
         [*command, *program], input=stdin, env=os.environ | SAME_CODE, capture_output=True, check=True
     )
@@ -67,6 +69,23 @@ class Counts(Profiling):
             ratio = sum(ours[event] for event in events) / sum(real[event] for event in events)
             self.assertAlmostEqual(ratio, 1, delta=0.02, msg=events)
 
+    def test_without_a_library_every_count_is_cachegrinds(self):
+        program = build("bare_work.c", "-O2 -static -nostdlib")
+        for shapes in [
+            {"I1": "32768,8,64", "D1": "32768,8,64", "LL": "1048576,16,64"},
+            {"I1": "1024,2,32", "D1": "49152,12,64", "LL": "786432,6,128"},
+            {"I1": "512,1,64", "D1": "1024,1,32", "LL": "327680,20,64"},
+        ]:
+            options = [f"{level}={shape}" for level, shape in shapes.items()]
+            real = valgrind("cachegrind", [program], "--cache-sim=yes", *(f"--{one}" for one in options))
+            for more in ([], ["--no-jit"], ["--callgrind=out"]):
+                with self.subTest(shapes=shapes, more=more):
+                    ours = self.profile(program, *(f"--cache={one}" for one in options), *more)["worst"]
+                    self.assertEqual({event: ours["events"][event] for event in real}, real)
+
+    def test_the_output_is_no_terminal(self):
+        self.assertEqual(self.profile(costly(), "--", "terminal")["worst"]["outcome"]["exit_code"], 0)
+
     def test_generated_code_counts_as_the_interpreter_does(self):
         for arch in ("x86_64", "i686", "arm", "mips", "s390x"):
             with self.subTest(arch):
@@ -82,9 +101,13 @@ class Counts(Profiling):
                 self.assertEqual(compiled["worst"], interpreted["worst"])
 
     def test_details_change_no_count(self):
-        words = ["--cache=I1=512,2,64", "--cache=D1=4K,4,64", "--tlb=8,2", "--", "churn"]
-        plain, detailed = (self.profile(costly(), *more, *words) for more in ([], ["--callgrind=out"]))
-        self.assertEqual(plain["worst"], detailed["worst"])
+        words = ["--cache=I1=512,2,64", "--cache=D1=4K,4,64", "--cache=L2=48K,3,32", "--tlb=8,2"]
+        for start in ([], ["--start=churn"]):
+            plain, detailed = (
+                self.profile(costly(), *more, *start, *words, "--", "churn")
+                for more in ([], ["--callgrind=out"])
+            )
+            self.assertEqual((plain["worst"], plain["functions"]), (detailed["worst"], detailed["functions"]))
 
     def test_a_middle_level_sees_what_the_first_misses(self):
         def worst(*caches):
@@ -197,6 +220,18 @@ class Secrets(Profiling):
         words = ["--function=spin", "--stdin=1", "--secret=stdin", "--", "decided"]
         self.assertEqual(self.secrecy(costly(), *words, code=3)[0], "unknown")
 
+    def test_an_address_that_the_caller_has_scaled_is_not_called_independent(self):
+        words = [*call("scale_by_secret", "@u8", "@u8"), "--function=look_up_scaled", "--secret=param2"]
+        self.assertEqual(self.secrecy(costly(), *words, code=3)[:2], ("independent", "unknown"))
+
+    def test_a_prefetch_is_not_called_independent(self):
+        found = self.secrecy(costly(), *call("hint", "@u8"), "--secret=param1", code=3)
+        self.assertEqual(found[:2], ("independent", "unknown"))
+
+    def test_an_alphabet_parts_no_paths(self):
+        words = [*call("equal_constant", "@buf:4", "@buf:4", "@len"), "--alphabet=hex", "--secret=param1"]
+        self.assertEqual(self.secrecy(example(), *words, code=0)[:2], ("independent", "independent"))
+
 
 class Reports(Profiling):
     def test_callgrind_annotate_reads_the_file(self):
@@ -215,9 +250,37 @@ class Reports(Profiling):
             self.assertRegex(done.stdout, rf"(?m)^ *{count:,} .*costs.c:{function}")
         self.assertIn("items[place - 1] &gt; item", Path("page.html").read_text())
 
+    def test_inclusive_costs_survive_recursion_and_long_jumps(self):
+        def inclusive(function, *words):
+            total = self.profile(costly(), "--callgrind=out", *words)["worst"]["instructions"]
+            command = [
+                "callgrind_annotate",
+                "--inclusive=yes",
+                "--show=Ir",
+                "--threshold=100",
+                "--auto=no",
+                "out",
+            ]
+            listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            return int(
+                re.search(rf"(?m)^ *([\d,]+) .*costly.c:{function}\b", listing)[1].replace(",", "")
+            ), total
+
+        self.assertLess(*inclusive("groups", "--", "groups", "aaaaaaaaaaaaaa"))
+        self.assertLess(inclusive("leap", "--", "leap")[0], 500)
+
+    def test_a_stripped_function_goes_by_its_address(self):
+        stripped = build("costly.c", FLAGS + " -s")
+        hottest = self.profile(stripped, "--", "leap")["functions"][0]
+        named = self.profile(costly(), "--", "leap")["functions"][0]
+        listing = subprocess.run(["nm", costly()], capture_output=True, text=True, check=True).stdout
+        self.assertIn(f"{int(hottest['name'], 16):x} T spin", listing)
+        self.assertEqual((named["name"], named["instructions"]), ("spin", hottest["instructions"]))
+
     def test_bad_options(self):
         for cause, *words in [
-            ("power of two", "--cache=D1=48K,8,64"),
+            ("32768 or 65536 bytes", "--cache=D1=48K,8,64"),
+            ("cannot be the output", f"--callgrind={example()}"),
             ("LEVEL=SIZE,WAYS,LINE", "--cache=D1"),
             ("I1, D1, L2, L3 or LL", "--cache=L9=1M,8,64"),
             ("the TLB", "--tlb=48,4"),

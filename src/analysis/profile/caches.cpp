@@ -5,7 +5,9 @@
 #include <utility>
 
 namespace clew::profiling {
+namespace {
 
+/// The bit of a page fault if this is the first touch, and otherwise 0.
 uint32_t touch_page(CacheContents& contents, uint64_t page) {
   using Pages = CacheContents::Pages;
   const uint64_t group = page / 64, bit = uint64_t{1} << page % 64;
@@ -19,6 +21,8 @@ uint32_t touch_page(CacheContents& contents, uint64_t page) {
   pages[place].touched |= bit;
   return bit_of(Event::PageFaults);
 }
+
+} // namespace
 
 Caches::Level::Level(CacheShape shape, Event first_event, bool is_filtered)
     : ways(shape.ways), line_bits(std::countr_zero(shape.line)),
@@ -73,17 +77,12 @@ uint32_t Caches::refer(CacheContents& contents, Use use, uint64_t first, uint64_
     events = bit_of(pages.event);
     for (const uint64_t end : {first, last}) events |= touch_page(contents, end >> pages.line_bits);
   }
-  return first_level(use).misses(contents.caches[2 + side], first, last)
-             ? events | miss_first_level(contents, use, first, last)
-             : events;
-}
-
-uint32_t Caches::miss_first_level(CacheContents& contents, Use use, uint64_t first, uint64_t last) {
-  uint32_t events = bit_of(Event::I1mr);
+  if (!first_level(use).misses(contents.caches[2 + side], first, last)) return events;
+  uint32_t misses = bit_of(Event::I1mr);
   for (size_t level = first_shared;
        level < levels_.size() && levels_[level].misses(contents.caches[level], first, last); ++level)
-    events |= bit_of(levels_[level].event);
-  return events << static_cast<int>(use);
+    misses |= bit_of(levels_[level].event);
+  return events | misses << static_cast<int>(use);
 }
 
 } // namespace clew::profiling

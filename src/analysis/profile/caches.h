@@ -33,9 +33,6 @@ struct CacheContents {
   auto fields() { return std::tie(caches, pages); }
 };
 
-/// The bit of a page fault if this is the first touch, and otherwise 0.
-uint32_t touch_page(CacheContents& contents, uint64_t page);
-
 /// The hardware at work on the contents of one path at a time.
 class Caches {
 public:
@@ -60,8 +57,6 @@ public:
   Newest newest_pages(Use use) { return tlb(use).newest(); }
   /// Refers to the bytes from `first` to `last`, and returns a bit for each `Event` that this causes.
   uint32_t refer(CacheContents& contents, Use use, uint64_t first, uint64_t last);
-  /// The same for a reference that is known to miss there, and without the TLB.
-  uint32_t miss_first_level(CacheContents& contents, Use use, uint64_t first, uint64_t last);
 
   /// Addresses that agree above this many bits cost the same.
   unsigned finest_line_bits() const;

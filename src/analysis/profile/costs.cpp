@@ -7,7 +7,7 @@
 namespace clew {
 namespace {
 
-void check_shape(std::string_view name, CacheShape shape) {
+void check_shape(std::string_view name, CacheShape shape, bool is_tlb = false) {
   constexpr uint64_t most_lines = 1 << 26;
   if (shape.line < 8 || !std::has_single_bit(shape.line))
     throw UserError("the lines of {} need a size that is a power of two and at least 8, not {}", name,
@@ -15,10 +15,12 @@ void check_shape(std::string_view name, CacheShape shape) {
   if (shape.ways == 0 || shape.ways > profiling::most_ways)
     throw UserError("{} can have 1 to {} ways, not {}", name, profiling::most_ways, shape.ways);
   const uint64_t set = uint64_t{shape.line} * shape.ways;
+  const uint64_t fewer = std::max<uint64_t>(1, std::bit_floor(shape.size / set)),
+                 unit = is_tlb ? shape.line : 1;
   if (shape.size % set != 0 || !std::has_single_bit(shape.size / set))
     throw UserError(
-        "the number of sets in {} must be a power of two, and {} lines in {} ways do not give one", name,
-        shape.size / shape.line, shape.ways);
+        "the number of sets in {} must be a power of two; with these ways, it can have {} or {} {}", name,
+        fewer * set / unit, 2 * fewer * set / unit, is_tlb ? "entries" : "bytes");
   if (shape.size / shape.line > most_lines) throw UserError("{} can have at most {} lines", name, most_lines);
 }
 
@@ -36,7 +38,7 @@ void Hardware::check() const {
   check_shape("LL", ll);
   if (page_size < 256 || !std::has_single_bit(page_size))
     throw UserError("a page needs a size that is a power of two and at least 256, not {}", page_size);
-  check_shape("the TLB", tlb());
+  check_shape("the TLB", tlb(), true);
 }
 
 std::vector<Metric> metrics_of(const Hardware& hardware) {

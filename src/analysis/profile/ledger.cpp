@@ -3,7 +3,9 @@
 #include "analysis/source_files.h"
 #include "base/text.h"
 #include "loader/disassembly.h"
+#include "loader/function_starts.h"
 
+#include <fmt/format.h>
 #include <numeric>
 #include <set>
 
@@ -54,15 +56,37 @@ void Ledger::add_runs(uint32_t number, const Piece& piece, uint64_t runs) {
       costs(number, reference.instruction)[reference.use == Use::Read ? Event::Dr : Event::Dw] += runs;
 }
 
+Costs Ledger::total() const {
+  Costs sum;
+  for (const Entry& entry : entries_) sum += entry.costs;
+  return sum;
+}
+
+/// Where there is no symbol, or only a label before it, a function is called by its address.
+std::string Ledger::name_function(Entry& entry) {
+  const Image* const image = image_of(entry.location);
+  if (!image) return "???";
+  const auto [known, is_new] = function_starts_.try_emplace(image);
+  if (is_new) known->second = function_starts(*image);
+  const uint64_t address = entry.location.address - entry.location.module->bias;
+  const auto after = std::ranges::upper_bound(known->second, address);
+  const uint64_t start = after == known->second.begin() ? 0 : after[-1];
+  const std::optional<Symbol> symbol = image->symbol_at(address);
+  std::string name = engine_.places.function_of(entry.location);
+  const bool is_label = symbol && symbol->size == 0 && name == symbol->name && start > symbol->address;
+  if (!name.empty() && !is_label) return entry.is_inside = symbol && symbol->address != address, name;
+  if (start == 0) return "??? in " + escaped(entry.location.module->name);
+  entry.is_inside = start != address;
+  return fmt::format("{:#x}", engine_.places.shown(entry.location) - (address - start));
+}
+
 uint32_t Ledger::function_of(uint32_t number) {
   Entry& entry = entries_[number];
   if (entry.function) return *entry.function;
   const Image* const image = image_of(entry.location);
-  const std::string name = engine_.places.function_of(entry.location),
-                    module = image ? escaped(image->name()) : "???";
+  const std::string name = name_function(entry), module = image ? escaped(image->name()) : "???";
   const auto [known, is_new] = function_named_.try_emplace({name, module}, functions_.size());
-  if (is_new)
-    functions_.push_back({name.empty() ? "??? in " + module.substr(module.rfind('/') + 1) : name, module});
+  if (is_new) functions_.push_back({name, module});
   return entry.function.emplace(known->second);
 }
 
@@ -73,7 +97,8 @@ void Ledger::unwind(Stack& stack, size_t depth, const Costs& total) {
     call.line = frame.site;
     call.function = frame.callee;
     ++call.count;
-    (call.costs += total) -= frame.before;
+    // An inner call of a recursion is a part of the outermost already.
+    if (--stack.activations[frame.callee] == 0) (call.costs += total) -= frame.before;
   }
 }
 
@@ -81,6 +106,15 @@ void Ledger::leave_calls(uint32_t thread, const Costs& total) {
   if (thread >= stacks_.size()) return;
   unwind(stacks_[thread], 0, total);
   stacks_[thread].last.reset();
+}
+
+/// An exception or a long jump comes down inside a function that has made one of the open calls.
+bool Ledger::lands(Stack& stack, uint32_t entry, const Costs& total) {
+  const uint32_t function = function_of(entry);
+  for (size_t depth = stack.frames.size(); entries_[entry].is_inside && depth-- > 0;)
+    if (const Frame& frame = stack.frames[depth]; !frame.is_jump && function_of(frame.site) == function)
+      return unwind(stack, depth, total), true;
+  return false;
 }
 
 void Ledger::enter(uint32_t piece, uint32_t thread, const Costs& total) {
@@ -94,6 +128,7 @@ void Ledger::enter(uint32_t piece, uint32_t thread, const Costs& total) {
     for (size_t depth = frames.size(); depth-- > 0;)
       if (!frames[depth].is_jump && frames[depth].return_address == to.address)
         return unwind(stack, depth, total);
+    if (to.count != 0 && lands(stack, places_[to.first], total)) return;
     // The outermost call that counts has no frame.
     if (std::ranges::all_of(frames, &Frame::is_jump)) unwind(stack, 0, total);
     return;
@@ -105,6 +140,9 @@ void Ledger::enter(uint32_t piece, uint32_t thread, const Costs& total) {
   // A jump to another function is a call, unless it goes back to one that has jumped here.
   for (size_t depth = frames.size(); !is_call && depth-- > 0 && frames[depth].is_jump;)
     if (function_of(frames[depth].site) == callee) return unwind(stack, depth, total);
+  if (!is_call && lands(stack, places_[to.first], total)) return;
+  stack.activations.resize(functions_.size());
+  ++stack.activations[callee];
   frames.push_back({site, callee, from.end, !is_call, total});
 }
 

@@ -26,7 +26,7 @@ Measurement measure(Engine& engine, const Launch& launch, const Launch& origin, 
   const Launch laid_out = laid_out_as(launch, origin);
   Rig rig(engine, laid_out);
   Region region(rig, laid_out, wanted);
-  Ledger ledger(engine, wanted.with_details);
+  Ledger ledger(engine, wanted);
   Meter* meter = nullptr;
   MachineSetup setup = rig.machine_setup({&region});
   setup.path_memory = engine.watchdog.memory_limit() / 4 * 3;
@@ -34,7 +34,7 @@ Measurement measure(Engine& engine, const Launch& launch, const Launch& origin, 
     auto made = std::make_unique<Meter>(
         machine,
         Meter::Setup{region, wanted.hardware, plan.keeps_footprint, plan.finds_hot_code ? &ledger : nullptr,
-                     plan.is_only_run && !wanted.with_details && wanted.function.empty()});
+                     plan.is_only_run && !wanted.with_calls && wanted.function.empty()});
     meter = made.get();
     return made;
   };
@@ -48,15 +48,14 @@ Measurement measure(Engine& engine, const Launch& launch, const Launch& origin, 
                      .stats = {.paths = 1,
                                .instructions = machine.stats().instructions,
                                .compiled_instructions = machine.stats().compiled_instructions}};
+  if (!state->components.find<Account>()) return result;
+  if (plan.finds_hot_code) meter->close_ledger();
   const Account* const account = state->components.find<Account>();
-  if (!account) return result;
   result.has_counted = true;
   result.run.costs = account->costs;
   result.run.calls = account->calls;
   result.footprint = account->footprint;
-  if (!plan.finds_hot_code) return result;
-  meter->close_ledger();
-  result.hot_code = ledger.hot_code(wanted.metric, account->costs, launch.program);
+  if (plan.finds_hot_code) result.hot_code = ledger.hot_code(wanted.metric, account->costs, launch.program);
   return result;
 }
 

@@ -24,17 +24,18 @@ void add_counts(Costs& costs, uint64_t counts) {
 Meter::Meter(Machine& machine, Setup setup)
     : machine_(machine), setup_(std::move(setup)), caches_(setup_.hardware),
       record_(2 * ir::max_instructions + 1) {
-  if (setup_.prefers_front) front_ = Front::create(setup_.hardware, caches_);
-  if (front_) hits = &front_->tables();
+  if (setup_.probes) probed_ = ProbedRun::create(setup_.hardware, *setup_.ledger);
+  if (probed_) hits = &probed_->tables();
 }
 
 void Meter::define(uint64_t address, const ir::Block* block, unsigned instructions) {
   const Piece& piece = pieces_.emplace_back(machine_.arch().code_address(address), block, instructions,
                                             caches_.finest_line_bits());
+  if (setup_.ledger) setup_.ledger->define(machine_, piece);
+  if (probed_) return probed_->define(piece);
   Summary summary{.counts = instructions,
                   .first_access = static_cast<uint32_t>(accesses_.size()),
-                  .words = static_cast<uint16_t>(piece.words),
-                  .may_skip = block && may_skip_access(*block)};
+                  .words = static_cast<uint16_t>(piece.words)};
   for (const Reference reference : piece.references) {
     if (reference.use == Use::Fetch) continue;
     accesses_.push_back(reference);
@@ -42,10 +43,14 @@ void Meter::define(uint64_t address, const ir::Block* block, unsigned instructio
     summary.counts += uint64_t{1} << count_bits * static_cast<int>(reference.use);
   }
   summaries_.push_back(summary);
-  if (setup_.ledger) setup_.ledger->define(machine_, piece);
 }
 
 void Meter::close_ledger() {
+  if (probed_) {
+    probed_->set_counting(false);
+    machine_.state().components.edit<Account>().costs = setup_.ledger->total();
+    return;
+  }
   for (uint32_t piece = 0; piece < pieces_.size(); ++piece)
     setup_.ledger->add_runs(piece, pieces_[piece], summaries_[piece].runs);
 }
@@ -57,13 +62,12 @@ void Meter::forget_contents() {
 
 void Meter::on_enter(Machine& machine) {
   if (!setup_.ledger) forget_contents();
-  if (front_ && !setup_.region.counts(machine.state())) front_->close();
   if (machine.state().current_process != 0 && !setup_.region.is_partial())
     machine.report({Caveat::Kind::Assumption, "what child processes do is not counted", ""});
   if (setup_.on_turn) setup_.on_turn(machine);
 }
 
-void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_t address, uint64_t time) {
+void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_t address) {
   Costs* const own = setup_.ledger ? &setup_.ledger->costs(piece, reference.instruction) : nullptr;
   if (address == no_address) {
     const Event counted = reference.use == Use::Read ? Event::Dr : Event::Dw;
@@ -71,10 +75,7 @@ void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_
     if (own) --(*own)[counted];
     return;
   }
-  if (front_ && time == 0) time = std::exchange(hits->clock, hits->clock + HitTables::tick);
-  const uint64_t last = address + reference.reach;
-  for (uint32_t events = front_ ? front_->refer(account.contents, reference.use, address, last, time)
-                                : caches_.refer(account.contents, reference.use, address, last);
+  for (uint32_t events = caches_.refer(account.contents, reference.use, address, address + reference.reach);
        events != 0; events &= events - 1) {
     ++account.costs.counts[std::countr_zero(events)];
     if (own) ++own->counts[std::countr_zero(events)];
@@ -84,7 +85,8 @@ void Meter::refer(Account& account, uint32_t piece, Reference reference, uint64_
 /// Code and data share the outer caches, so the order of their references matters there.
 void Meter::charge_in_order(Account& account, const uint32_t* record) {
   const Piece& piece = pieces_[*record];
-  summaries_[*record].fetched_at = fetch_changes_;
+  if (std::exchange(summaries_[*record].fetched_at, fetch_changes_) == 0 && setup_.on_new_piece)
+    setup_.on_new_piece(machine_, piece);
   for (const Reference reference : piece.references) {
     const bool is_fetch = reference.use == Use::Fetch;
     const uint64_t first = is_fetch ? piece.address + reference.place : address_at(record + reference.place),
@@ -120,30 +122,22 @@ void Meter::charge_records(Account& account, std::span<const uint32_t> words) {
   add_counts(account.costs, counts);
 }
 
-void Meter::on_miss(uint32_t piece, unsigned reference, uint64_t address) {
-  if (!missed_for_ && !setup_.region.counts(machine_.state())) return;
-  if (!missed_for_) missed_for_ = &machine_.state().components.edit<Account>();
-  const Piece& running = pieces_[piece];
-  const Reference missed = running.references[reference];
-  refer(*missed_for_, piece, missed, missed.use == Use::Fetch ? running.address + missed.place : address,
-        hits->clock - HitTables::tick * (running.references.size() - reference));
+void Meter::on_retreat(const ir::Block& block, unsigned instructions) {
+  --probed_->probes(piece_of(block, block.guest_instructions))[0].runs;
+  if (instructions != 0) ++probed_->probes(piece_of(block, instructions))[0].runs;
 }
 
-/// For records whose references have been through the front already.
-void Meter::count_runs(Account& account, std::span<const uint32_t> words) {
-  Summary* const summaries = summaries_.data();
-  uint64_t counts = 0;
-  for (const uint32_t *record = words.data(), *const end = record + words.size(); record != end; ++record) {
-    Summary& summary = summaries[*record];
-    ++summary.runs;
-    counts += summary.counts;
-    if (!summary.may_skip) [[likely]]
-      continue;
-    for (const Reference reference : std::span(accesses_).subspan(summary.first_access, summary.accesses))
-      if (address_at(record + reference.place) == no_address) refer(account, *record, reference, no_address);
-    record += summary.words - 1;
+/// Does for an interpreted piece what probing code does.
+void Meter::probe(const uint32_t* record) {
+  const std::span<Probe> all = probed_->probes(*record);
+  for (Probe& one : all) {
+    const Reference reference = one.reference;
+    const uint64_t address = reference.use == Use::Fetch ? pieces_[*record].address + reference.place
+                                                         : address_at(record + reference.place);
+    if (address == no_address) continue;
+    one.runs += &one == all.data() || reference.is_optional;
+    probed_->refer(one, address);
   }
-  add_counts(account.costs, counts);
 }
 
 void Meter::charge(State& state, std::span<const uint32_t> words) {
@@ -162,13 +156,6 @@ void Meter::charge(State& state, std::span<const uint32_t> words) {
 }
 
 void Meter::take_records(std::span<const uint32_t> words) {
-  missed_for_ = nullptr;
-  if (front_ && setup_.region.counts(machine_.state()))
-    return count_runs(machine_.state().components.edit<Account>(), words);
-  charge_own(words);
-}
-
-void Meter::charge_own(std::span<const uint32_t> words) {
   State& state = machine_.state();
   if (setup_.region.counts(state))
     charge(state, words);
@@ -188,11 +175,18 @@ void Meter::take(std::span<const uint32_t> pieces) {
       charge(*fork, record_of(piece_of(*block_, fork->instructions - instructions_before_)));
       forget_contents();
     }
-  charge_own(record_of(pieces[0]));
+  if (!probed_) return take_records(record_of(pieces[0]));
+  if (block_) probe(record_of(pieces[0]).data());
+}
+
+bool Meter::may_compile(const ir::Block& /*block*/) {
+  if (probed_) probed_->set_counting(setup_.region.counts(machine_.state()));
+  return true;
 }
 
 const uint8_t* Meter::on_block(const ir::Block& block, Arrival /*arrival*/) {
   block_ = setup_.region.counts(machine_.state()) ? &block : nullptr;
+  if (probed_) probed_->set_counting(block_ != nullptr);
   if (!block_) return nullptr;
   instructions_before_ = machine_.state().instructions;
   forks_before_ = machine_.forks().size();

@@ -66,15 +66,17 @@ Piece::Piece(uint64_t code, const ir::Block* whole, unsigned instructions, unsig
   end = ir::Jump::Plain;
 
   std::vector<std::vector<Stretch>> accesses;
+  bool may_have_left = false;
   for (const ir::Instruction& at : block->code) {
     if (at.code == Code::Mark && accesses.size() == instructions) break;
     if (at.code == Code::Mark) accesses.emplace_back();
     if ((at.code == Code::Exit || at.code == Code::ExitIf) && at.jump() < ir::Jump::Breakpoint)
       end = std::max(end, at.jump());
+    may_have_left = may_have_left || (at.code == Code::ExitIf && at.jump() <= ir::Jump::Breakpoint);
     if (!AccessTape::is_access(at)) continue;
     Stretch stretch = stretch_of(*block, at);
     stretch.reference = {static_cast<uint16_t>(words), 0, static_cast<uint16_t>(accesses.size() - 1),
-                         at.code == Code::Load ? Use::Read : Use::Write};
+                         at.code == Code::Load ? Use::Read : Use::Write, may_have_left};
     join(accesses.back(), stretch);
     words += 2;
   }

@@ -27,7 +27,8 @@ const std::string& function_of(const Launch& launch, const ProfileOptions& wante
 std::string nothing_counted(const Launch& launch, const ProfileOptions& wanted) {
   const std::string& function = function_of(launch, wanted);
   return function.empty() ? "no run has counted anything and ended"
-                          : fmt::format("no run has called {} and ended; if it is inlined, name its caller",
+                          : fmt::format("no run has called {} and ended; if it is inlined, name its caller, "
+                                        "or try a larger input bound",
                                         escaped(function));
 }
 
@@ -129,8 +130,8 @@ void add_ranges(std::span<const Survey> surveys, Replayer& replayer, Profile& re
     result.unfinished = longest->run;
 }
 
-/// Keeps the leaks whose two inputs really part.
-Secrecy confirmed(Secrecy secrecy, bool has_all_paths, Replayer& replayer) {
+/// Keeps the leaks whose two inputs really part. `lack` is what the search lacks for a proof, if anything.
+Secrecy confirmed(Secrecy secrecy, std::string_view lack, Replayer& replayer) {
   std::erase_if(secrecy.leaks, [&](const Leak& leak) {
     const Footprint first = replayer.run(leak.inputs[0], {.keeps_footprint = true}).footprint,
                     second = replayer.run(leak.inputs[1], {.keeps_footprint = true}).footprint;
@@ -141,8 +142,8 @@ Secrecy confirmed(Secrecy secrecy, bool has_all_paths, Replayer& replayer) {
   });
   const auto settle = [&](Secrecy::Verdict& verdict, Leak::Kind kind) {
     if (std::ranges::count(secrecy.leaks, kind, &Leak::kind) != 0) return;
-    if (!has_all_paths) append_new(secrecy.reasons, {"not every path has been followed"});
-    if (!has_all_paths || verdict == Secrecy::Verdict::Dependent) verdict = Secrecy::Verdict::Unknown;
+    if (!lack.empty()) append_new(secrecy.reasons, {std::string(lack)});
+    if (!lack.empty() || verdict == Secrecy::Verdict::Dependent) verdict = Secrecy::Verdict::Unknown;
   };
   settle(secrecy.branches, Leak::Kind::Branch);
   settle(secrecy.addresses, Leak::Kind::Address);
@@ -187,7 +188,12 @@ void search_all_inputs(Engine& engine, const Launch& launch, const ProfileOption
     result.hot_code =
         replayer.run(range ? range->worst.launch : result.unfinished->launch, {.finds_hot_code = true})
             .hot_code;
-  if (first.secrecy) result.secrecy = confirmed(*first.secrecy, first.reasons.empty() && range, replayer);
+  if (!first.secrecy) return;
+  const std::string_view lack = !first.reasons.empty() ? "not every path has been followed"
+                                : range                ? ""
+                                                       : "nothing has counted";
+  result.secrecy = confirmed(*first.secrecy, lack, replayer);
+  result.assumptions.emplace_back("the length of a stream or a buffer is no secret");
 }
 
 } // namespace

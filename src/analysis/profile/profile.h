@@ -18,7 +18,8 @@ struct ProfileOptions {
   Metric metric = Metric::Instructions; ///< that the search aims at, and that the status is about
   /// Inputs by their keys, such as "param1". If there are none, all are secret to a function.
   std::vector<std::string> secrets;
-  bool with_details = false; ///< whether the hot code gets its lines, listings and calls
+  bool with_details = false; ///< whether the hot code gets its lines and listings
+  bool with_calls = false;   ///< and with those, its calls, which makes a run slower
 };
 
 /// A run that has been made concretely.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cpu/calling.h"
+#include "os/linux/streams.h"
 
 namespace clew::profiling {
 namespace {
@@ -35,6 +36,8 @@ Region::Region(Rig& rig, const Launch& launch, const ProfileOptions& wanted)
 
 std::unique_ptr<State> Region::start(Machine& machine) const {
   std::unique_ptr<State> state = rig_.staging.start(machine);
+  // On a terminal, programs flush each line, and compressors refuse to work.
+  if (rig_.engine.platform->system()) pipe_outputs(*state);
   if (!is_partial()) state->components.edit<Account>();
   return state;
 }

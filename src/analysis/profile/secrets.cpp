@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "loader/disassembly.h"
 #include "os/input/inputs.h"
 #include "term/variable_ranges.h"
 #include "term/walk.h"
@@ -20,6 +21,14 @@ std::vector<const Constraint*> constraints_of(const PathCondition& path) {
   std::vector<const Constraint*> all = path.domains();
   std::ranges::copy(path.compounds(), std::back_inserter(all));
   return all;
+}
+
+/// Whether the instruction only brings a line into the caches, or takes it out.
+bool is_cache_hint(std::string_view text) {
+  constexpr std::string_view starts[] = {"pref", "clflush", "clwb", "cldemote", "prf",
+                                         "dc c", "dc i",    "pld",  "pli",      "dcbt",
+                                         "dcbf", "dcbst",   "icbt", "synci",    "pfd"};
+  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
 }
 
 } // namespace
@@ -87,6 +96,7 @@ SecretWatch::SecretWatch(Rig& rig, const Launch& launch, const std::vector<std::
 }
 
 void SecretWatch::on_symbolic(Machine& machine, Leak::Kind kind, Value used) {
+  if (kind == Leak::Kind::Address) has_symbolic_address_ = true;
   const std::pair site(machine.pc(), kind);
   {
     const std::lock_guard lock(mutex_);
@@ -130,13 +140,31 @@ void SecretWatch::on_symbolic(Machine& machine, Leak::Kind kind, Value used) {
   leaks_.emplace(site, std::move(leak));
 }
 
+void SecretWatch::on_new_piece(Machine& machine, const Piece& piece) {
+  if (!piece.block) return;
+  const std::span code(reinterpret_cast<const uint8_t*>(piece.block->bytes.data()), piece.offsets.back());
+  // An instruction that the disassembler does not know must not hide the rest.
+  for (const uint16_t offset : std::span(piece.offsets).first(piece.instructions())) {
+    const size_t size = *std::ranges::upper_bound(piece.offsets, offset) - offset;
+    const std::vector<Disassembled> listing =
+        disassemble(machine.arch(), piece.block->address + offset, code.subspan(offset, size));
+    if (listing.empty() || !is_cache_hint(listing[0].text)) continue;
+    const std::lock_guard lock(mutex_);
+    hint_ = rig_.engine.places.describe(rig_.engine.platform->locate(machine.state(), listing[0].address));
+  }
+}
+
 void SecretWatch::on_end(Machine& machine, Footprint footprint) {
-  if (!has_narrowed_) {
+  uint64_t knowledge = 0;
+  if (!secret_parts_paths_) {
     Twin twin(machine, secrets_);
-    for (const Constraint* constraint : constraints_of(machine.state().path)) twin.of(constraint->term);
-    if (!twin.variables.empty()) has_narrowed_ = true;
+    for (const Constraint* constraint : constraints_of(machine.state().path))
+      if (const Value said = constraint->condition(); twin.of(said) != said)
+        knowledge += mix(said.term()->hash, 0);
   }
   const std::lock_guard lock(mutex_);
+  if (!knowledge_) knowledge_ = knowledge;
+  if (knowledge != *knowledge_) secret_parts_paths_ = true;
   if (!footprint_) footprint_ = footprint;
   differs_[0] |= footprint.branches != footprint_->branches;
   differs_[1] |= footprint.addresses != footprint_->addresses;
@@ -148,20 +176,22 @@ Secrecy SecretWatch::result() const {
   const auto judge = [&](Leak::Kind kind, std::string_view what) {
     if (std::ranges::count(secrecy.leaks, kind, &Leak::kind) != 0) return Secrecy::Verdict::Dependent;
     if (const std::string& place = undecided_[static_cast<int>(kind)]; !place.empty())
-      secrecy.reasons.push_back(fmt::format("the solver gave up on {} at {}", what, place));
+      secrecy.reasons.push_back(fmt::format("the solver gave up on the {} at {}", what, place));
+    else if (kind == Leak::Kind::Address && !hint_.empty())
+      secrecy.reasons.push_back(
+          fmt::format("the address of the prefetch or flush at {} is not known", hint_));
     else if (secrecy.branches == Secrecy::Verdict::Dependent && differs_[static_cast<int>(kind)])
       return Secrecy::Verdict::ViaBranches;
-    else if (has_narrowed_ && differs_[static_cast<int>(kind)])
-      secrecy.reasons.push_back(
-          fmt::format("{} differ between paths, and code that does not count has looked at a secret, which "
-                      "may be the cause; enter the function with --call",
-                      what));
+    else if (secret_parts_paths_ &&
+             (differs_[static_cast<int>(kind)] || (kind == Leak::Kind::Address && has_symbolic_address_)))
+      secrecy.reasons.push_back(fmt::format(
+          "a secret has parted paths whose {} may differ; if a caller has looked at it, use --call", what));
     else
       return Secrecy::Verdict::Independent;
     return Secrecy::Verdict::Unknown;
   };
-  secrecy.branches = judge(Leak::Kind::Branch, "the branches");
-  secrecy.addresses = judge(Leak::Kind::Address, "the addresses");
+  secrecy.branches = judge(Leak::Kind::Branch, "branches");
+  secrecy.addresses = judge(Leak::Kind::Address, "addresses");
   return secrecy;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/profile/pieces.h"
 #include "analysis/profile/region.h"
 #include "os/input/input_list.h"
 
@@ -14,6 +15,8 @@ public:
   SecretWatch(Rig& rig, const Launch& launch, const std::vector<std::string>& keys);
 
   void on_symbolic(Machine& machine, Leak::Kind kind, Value used);
+  /// Looks for cache hints, whose addresses the IR does not have.
+  void on_new_piece(Machine& machine, const Piece& piece);
   /// Of a path that has counted.
   void on_end(Machine& machine, Footprint footprint);
 
@@ -29,9 +32,14 @@ private:
   std::mutex mutex_;
   std::map<std::pair<uint64_t, Leak::Kind>, Leak> leaks_;
   std::array<std::string, 2> undecided_; ///< by kind: a place where the solver gave up
+  std::string hint_;                     ///< the place of a cache hint that has counted
   std::optional<Footprint> footprint_;
-  std::array<bool, 2> differs_{};         ///< by kind: whether the footprints of paths do
-  std::atomic<bool> has_narrowed_{false}; ///< whether any path's conditions say something of a secret
+  std::array<bool, 2> differs_{}; ///< by kind: whether the footprints of paths do
+  /// A hash of what the first path's conditions say of secrets, and whether another's say something else.
+  std::optional<uint64_t> knowledge_;
+  std::atomic<bool> secret_parts_paths_{false};
+  /// A footprint has only one value of such an address, so equal ones prove nothing.
+  std::atomic<bool> has_symbolic_address_{false};
 };
 
 } // namespace clew::profiling

@@ -106,7 +106,9 @@ Meter::Setup Surveying::meter_setup() {
                      .splits_addresses = plan_.splits_addresses,
                      .on_inexact = std::bind_front(&Surveying::on_inexact, this),
                      .on_turn = std::bind_front(&Surveying::on_turn, this)};
-  if (secrets_) setup.on_symbolic = std::bind_front(&SecretWatch::on_symbolic, &*secrets_);
+  if (!secrets_) return setup;
+  setup.on_symbolic = std::bind_front(&SecretWatch::on_symbolic, &*secrets_);
+  setup.on_new_piece = std::bind_front(&SecretWatch::on_new_piece, &*secrets_);
   return setup;
 }
 

@@ -56,7 +56,7 @@ Assembler::Assembler(std::span<uint8_t> code, Data& shared, const Arch& architec
   evaluate = getCurr();
   call_host(reinterpret_cast<const void*>(evaluate_encoded), ptr[at(&data.operation)]);
   ret();
-  routines_size_ = getSize();
+  keep_as_routines();
 }
 
 void Assembler::call_host(const void* function, const Xbyak::Address& first) {

@@ -32,7 +32,7 @@ enum Condition : uint8_t {
 
 /// A place where generated code gives control back.
 struct ExitPoint {
-  enum class Kind : uint8_t { Direct, Indirect, Retreat, Reference };
+  enum class Kind : uint8_t { Direct, Indirect, Retreat };
   Kind kind;
   ir::Jump jump = ir::Jump::Plain;
   uint16_t refund = 0; ///< guest instructions that were charged but have not run
@@ -40,9 +40,6 @@ struct ExitPoint {
   uint64_t pc = 0;
   uint64_t instruction = 0;
   Translation* translation = nullptr;
-  // If it is for a reference that is not in the `HitTables`, after which the code always goes on:
-  uint32_t piece = 0;
-  uint16_t reference = 0;
   // If it is for a miss in the TLB:
   uint16_t span = 0;
   bool writes = false, is_shared = false;
@@ -82,6 +79,8 @@ public:
 
   /// Returns the number of the exit point.
   uint32_t run(const uint8_t* code, uint64_t* slots) const { return enter_(code, slots); }
+  /// What has been emitted so far is never dropped.
+  void keep_as_routines() { routines_size_ = getSize(); }
   void reset_to_routines() { setSize(routines_size_); }
 
   static Xbyak::RegExp at(const void* low_address) { return {reinterpret_cast<size_t>(low_address)}; }
@@ -96,20 +95,20 @@ public:
   void move_if(unsigned condition, const Reg64& to, const Reg64& from);
   /// Sets al.
   void set_if(unsigned condition);
+  /// For a routine. Its arguments are `first`, rax, rdx and rcx.
+  void call_host(const void* function, const Xbyak::Address& first);
 
   Data& data;
   const Arch& arch;
   const uint8_t* leave = nullptr; ///< jump there with the exit point in eax
   const uint8_t* miss = nullptr;  ///< call it with that and the address in rdx; it returns only to try again
   const uint8_t* evaluate = nullptr; ///< call it with operands in rax, rdx and rcx; the result is in rax
+  const uint8_t *fetch_miss = nullptr, *line_miss = nullptr, *page_miss = nullptr; ///< a `Prober`'s
 
   /// What `data.operation` must be for the instruction.
   static uint64_t encode(const ir::Instruction& instruction);
 
 private:
-  /// Its arguments are `first`, rax, rdx and rcx.
-  void call_host(const void* function, const Xbyak::Address& first);
-
   uint32_t (*enter_)(const uint8_t*, uint64_t*) = nullptr;
   size_t routines_size_ = 0;
 };

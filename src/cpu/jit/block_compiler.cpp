@@ -1,7 +1,7 @@
 #include "cpu/jit/block_compiler.h"
 
-#include "cpu/access_tape.h"
 #include "cpu/jit/operations.h"
+#include "cpu/jit/prober.h"
 
 #include <algorithm>
 
@@ -17,9 +17,7 @@ public:
                 std::vector<ExitPoint>& exits)
       : code_(code), plan_(plan), block_(plan.block), translation_(translation), tlb_(tlb), exits_(exits),
         values_(code, plan), operations_(code, plan, values_), instruction_(block_.address),
-        taped_(plan.tape && plan.tape->wants_addresses(block_)
-                   ? AccessTape::words_of(block_, block_.guest_instructions)
-                   : 1) {}
+        taped_(plan.tape && !plan.tape->hits ? AccessTape::words_of(block_, block_.guest_instructions) : 1) {}
 
   CompiledBlock compile(bool guards_slots, std::optional<uint32_t> piece);
 
@@ -53,7 +51,6 @@ private:
   Xbyak::Address taped_address(unsigned number) const {
     return code_.qword[budget_register.cvt32() - sizeof(uint32_t) * (taped_ - 1 - 2 * number)];
   }
-  void look_up_hits(unsigned place);
   void tape_access(unsigned place);
   void tape_no_accesses(unsigned place);
   void access(unsigned place);
@@ -71,9 +68,8 @@ private:
   uint64_t instruction_;
   uint16_t taped_;        ///< the words of its record
   unsigned accesses_ = 0; ///< before the current one
-  uint32_t piece_ = 0;
-  std::span<const Reference> references_; ///< that are looked up in the `HitTables`
-  unsigned finished_ = 0;                 ///< guest instructions before the current one
+  unsigned finished_ = 0; ///< guest instructions before the current one
+  std::optional<Prober> prober_;
   std::vector<Stub> stubs_;
   CompiledBlock compiled_{};
 };
@@ -110,7 +106,9 @@ void BlockCompiler::check_assumptions() {
 }
 
 void BlockCompiler::charge_budget(std::optional<uint32_t> piece) {
-  if (piece) {
+  if (prober_) {
+    prober_->advance_clock();
+  } else if (piece) {
     code_.mov(code_.dword[budget_register.cvt32()], *piece);
     code_.mov(rax, taped_ * sizeof *piece - (uint64_t{block_.guest_instructions} << 32));
     code_.add(budget_register, rax);
@@ -119,58 +117,13 @@ void BlockCompiler::charge_budget(std::optional<uint32_t> piece) {
   }
   const ExitPoint spent{
       .kind = Kind::Direct, .refund = block_.guest_instructions, .taped = taped_, .pc = block_.address};
-  leave_if(negative, spent);
+  leave_if(prober_ ? less : negative, spent);
+  if (prober_) prober_->count_run();
   if (taped_ == 1) return;
   // The first block of a run always fits.
   code_.cmp(budget_register.cvt32(),
             reinterpret_cast<uintptr_t>(code_.data.pieces + Data::most_records + taped_));
   leave_if(below_or_equal ^ 1, spent);
-}
-
-/// For the fetch at a Mark, or for the reference whose address is that of an access.
-void BlockCompiler::look_up_hits(unsigned place) {
-  using Entry = HitTables::Entry;
-  const bool is_fetch = block_.code[place].code == Code::Mark;
-  const auto found = std::ranges::find_if(references_, [&](const Reference& one) {
-    return (one.use == Reference::Use::Fetch) == is_fetch &&
-           one.place == (is_fetch ? block_.code[place].detail : 1 + 2 * accesses_);
-  });
-  if (found == references_.end()) return;
-  const HitTables& hits = *plan_.tape->hits;
-  const HitTables::Side& side = hits.sides[is_fetch ? 0 : 1];
-  const auto number = static_cast<uint16_t>(found - references_.begin());
-  Stub stub{.exit = add_exit({.kind = Kind::Reference, .piece = piece_, .reference = number})};
-  const size_t first_stub = stubs_.size();
-  const auto use_entry = [&](const Xbyak::RegExp& entry, unsigned later) {
-    code_.cmp(rcx, code_.ptr[entry + offsetof(Entry, line)]);
-    stubs_.emplace_back(stub).jump = code_.jump_if(not_equal);
-    code_.mov(rcx, code_.ptr[Assembler::at(&hits.clock)]);
-    code_.sub(rcx, HitTables::tick * (references_.size() - number) - later);
-    code_.mov(code_.ptr[entry + offsetof(Entry, time)], rcx);
-  };
-  const Plan::Step& step = plan_.steps[place];
-  const Plan::Group* const group = is_fetch ? nullptr : &plan_.groups[step.group];
-  if (group && group->base) {
-    stub.base = values_.clean(*group->base, rdx);
-    stub.offset = step.offset;
-    // Matching the last byte's line against the first byte's entry rejects what spans two lines.
-    code_.lea(eax, code_.ptr[stub.base + step.offset]);
-    code_.lea(rcx, code_.ptr[stub.base + (step.offset + found->reach)]);
-    code_.shr(eax, static_cast<int>(side.line_bits) - std::countr_zero(sizeof(Entry)));
-    code_.shr(rcx, static_cast<int>(side.line_bits));
-    code_.and_(eax, (HitTables::entry_count - 1) * sizeof(Entry));
-    use_entry(rax + reinterpret_cast<size_t>(side.entries), 0);
-  } else {
-    const uint64_t first =
-        group ? group->page + step.offset : code_.arch.code_address(block_.address) + found->place;
-    if (group) code_.mov(rdx, first);
-    for (uint64_t line = first >> side.line_bits; line <= (first + found->reach) >> side.line_bits; ++line) {
-      code_.mov(rcx, line);
-      use_entry(Assembler::at(&side.entries[line % HitTables::entry_count]),
-                line - (first >> side.line_bits));
-    }
-  }
-  for (Stub& added : std::span(stubs_).subspan(first_stub)) added.retry = code_.getCurr();
 }
 
 void BlockCompiler::tape_access(unsigned place) {
@@ -243,7 +196,6 @@ Xbyak::RegExp BlockCompiler::look_up_page(unsigned number) {
 void BlockCompiler::access(unsigned place) {
   const ir::Instruction& at = block_.code[place];
   const Plan::Step& step = plan_.steps[place];
-  look_up_hits(place);
   if (taped_ != 1) tape_access(place);
   ++accesses_;
   const Xbyak::RegExp base =
@@ -255,8 +207,8 @@ void BlockCompiler::access(unsigned place) {
     return code_.mov(address, values_.in_register(at.b, rcx).changeBit(at.width));
   }
   if (step.last_use == 0) return;
-  // Making room only copies a register out, so the address stays good.
-  const Reg64 result = values_.allocate_late(place);
+  // Making room only copies a register out, so the address stays good. A prober needs the base afterwards.
+  const Reg64 result = prober_ ? values_.allocate(place) : values_.allocate_late(place);
   at.width < 32 ? code_.movzx(result.cvt32(), address) : code_.mov(result.changeBit(at.width), address);
   values_.define(place, result);
 }
@@ -302,17 +254,14 @@ void BlockCompiler::emit_stubs() {
 CompiledBlock BlockCompiler::compile(bool guards_slots, std::optional<uint32_t> piece) {
   code_.align(16);
   check_assumptions();
+  if (plan_.tape && plan_.tape->hits) prober_.emplace(code_, plan_, values_, *piece);
   charge_budget(piece);
   if (guards_slots) guard_slots(block_.reads | block_.writes, retreat_point());
-  if (const HitTables* hits = plan_.tape ? plan_.tape->hits : nullptr) {
-    piece_ = *piece;
-    references_ = plan_.tape->references(piece_);
-    code_.add(code_.qword[Assembler::at(&hits->clock)], HitTables::tick * references_.size());
-  }
   for (unsigned place = 0; place < block_.code.size(); ++place) {
     const ir::Instruction& at = block_.code[place];
     if (!plan_.steps[place].is_live) continue;
     values_.start(place);
+    if (prober_) prober_->before(place);
     switch (at.code) {
     case Code::Constant:
     case Code::Get: break;
@@ -322,7 +271,6 @@ CompiledBlock BlockCompiler::compile(bool guards_slots, std::optional<uint32_t> 
     case Code::Mark:
       finished_ += at.detail != 0;
       instruction_ = block_.address + at.detail;
-      look_up_hits(place);
       break;
     case Code::ExitIf:
       tape_no_accesses(place);
@@ -331,8 +279,10 @@ CompiledBlock BlockCompiler::compile(bool guards_slots, std::optional<uint32_t> 
     case Code::Exit: exit(always, at.a, at.jump()); break;
     default: operations_.emit(place);
     }
+    if (prober_) prober_->after(place);
   }
   emit_stubs();
+  if (prober_) prober_->emit_stubs();
   return std::move(compiled_);
 }
 

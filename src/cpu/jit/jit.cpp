@@ -3,6 +3,7 @@
 
 #include "cpu/access_tape.h"
 #include "cpu/jit/block_compiler.h"
+#include "cpu/jit/prober.h"
 
 #include <algorithm>
 #include <sys/mman.h>
@@ -38,6 +39,7 @@ public:
         data_region_(std::move(data)), data_(*static_cast<Data*>(data_region_.get())),
         code_({static_cast<uint8_t*>(code_region_.get()), code_size}, data_, arch, &HostJit::on_miss, this) {
     forget_target(0);
+    if (hits_) Prober::emit_routines(code_, *hits_);
   }
 
   void compile(Site& site, Translation& translation, AddressSpace& memory, Registers& registers) override;
@@ -62,12 +64,15 @@ private:
   void forget_target(uint64_t address) { data_.targets[address % Data::target_count].guest = address + 1; }
   bool remember_target(uint64_t address);
   void unload_tape(const ExitPoint& exit);
+  int64_t start_clock(int64_t budget);
+  void stop_clock(const ExitPoint& exit);
 
   CodeCache& cache_;
   Tlb& tlb_;
   uint64_t memory_limit_;
   Tape* tape_;
   AccessTape* access_tape_ = dynamic_cast<AccessTape*>(tape_);
+  HitTables* hits_ = access_tape_ ? access_tape_->hits : nullptr;
   Region code_region_, data_region_;
   Data& data_;
   Assembler code_;
@@ -147,8 +152,6 @@ void HostJit::compile(Site& site, Translation& translation, AddressSpace& memory
 
 bool HostJit::serve_miss(uint32_t exit, uint64_t address) {
   const ExitPoint& point = exits_[exit];
-  if (point.kind == ExitPoint::Kind::Reference)
-    return access_tape_->on_miss(point.piece, point.reference, address), true;
   Translation& translation = *point.translation;
   const uint64_t page = page_of(address);
   if (page != page_of(address + point.span - 1)) {
@@ -185,11 +188,22 @@ void HostJit::unload_tape(const ExitPoint& exit) {
       block && block->guest_instructions > exit.refund) {
     const unsigned instructions = block->guest_instructions - exit.refund;
     data_.pieces[taken] = tape_->piece_of(*block, instructions);
-    taken += access_tape_ && access_tape_->wants_addresses(*block)
-                 ? AccessTape::words_of(*block, instructions)
-                 : 1;
+    taken += access_tape_ ? AccessTape::words_of(*block, instructions) : 1;
   }
   access_tape_ ? access_tape_->take_records({data_.pieces, taken}) : tape_->take({data_.pieces, taken});
+}
+
+int64_t HostJit::start_clock(int64_t budget) {
+  hits_->deadline = hits_->clock + budget * HitTables::ticks_per_instruction;
+  return hits_->clock;
+}
+
+/// Leaves the budget in `Data::budget`.
+void HostJit::stop_clock(const ExitPoint& exit) {
+  hits_->clock = data_.budget;
+  data_.budget = (hits_->deadline - hits_->clock) / HitTables::ticks_per_instruction;
+  if (const Translation* left = exit.translation)
+    access_tape_->on_retreat(*left->block, left->block->guest_instructions - exit.refund);
 }
 
 Jit::Outcome HostJit::run(Site& site, Translation& translation, Registers& registers, AddressSpace& memory,
@@ -201,16 +215,18 @@ Jit::Outcome HostJit::run(Site& site, Translation& translation, Registers& regis
   }
   memory_ = &memory;
   data_.symbolic = registers.symbolic();
-  if (tape_) budget = std::min(budget, Data::longest_taped_run);
+  if (tape_ && !hits_) budget = std::min(budget, Data::longest_taped_run);
   // With this much to spare, the first block always runs.
   const auto granted = static_cast<int64_t>(budget + translation.block->guest_instructions);
-  data_.budget = tape_ ? granted << 32 | reinterpret_cast<intptr_t>(data_.pieces) : granted;
+  data_.budget = hits_   ? start_clock(granted)
+                 : tape_ ? granted << 32 | reinterpret_cast<intptr_t>(data_.pieces)
+                         : granted;
   const ExitPoint* exit = &exits_[code_.run(translation.compiled, registers.words().data())];
   while (exit->kind == ExitPoint::Kind::Indirect && exit->jump <= ir::Jump::Return &&
          remember_target(data_.target))
     exit =
         &exits_[code_.run(data_.targets[data_.target % Data::target_count].host, registers.words().data())];
-  if (tape_) unload_tape(*exit);
+  if (tape_) hits_ ? stop_clock(*exit) : unload_tape(*exit);
 
   const Outcome outcome{exit->kind == ExitPoint::Kind::Indirect ? data_.target : exit->pc, exit->jump,
                         exit->instruction, static_cast<uint64_t>(granted - data_.budget - exit->refund),

@@ -19,7 +19,7 @@ constexpr auto is_access = AccessTape::is_access;
 } // namespace
 
 Plan::Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses,
-           const AccessTape* access_tape)
+           AccessTape* access_tape)
     : block(planned), tape(access_tape), steps(planned.code.size()) {
   for (unsigned place = 0; place < block.code.size(); ++place) {
     const ir::Instruction& at = block.code[place];

@@ -37,7 +37,7 @@ struct Plan {
   };
 
   Plan(const ir::Block& planned, const SlotSet& flags, bool flags_die, bool groups_accesses,
-       const AccessTape* access_tape);
+       AccessTape* access_tape);
 
   ValueId host_address_of(unsigned group) const { return block.code.size() + group; }
   bool leads_group(unsigned place) const { return groups[steps[place].group].members[0] == place; }
@@ -49,7 +49,7 @@ struct Plan {
   }
 
   const ir::Block& block;
-  const AccessTape* tape; ///< if there is one that needs each address
+  AccessTape* tape; ///< if there is one that needs each address
   std::vector<Step> steps;
   std::vector<Group> groups;
 

@@ -2,6 +2,7 @@
 #include "os/libc/file.h"
 #include "os/linux/channels/channels.h"
 #include "os/linux/settings.h"
+#include "os/linux/streams.h"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -155,7 +156,7 @@ Result control_device(Call& call) {
   if (request == FIONREAD) return count_waiting(call, descriptor);
   if (node->kind == Kind::Socket && (request >> 8 & 0xff) == SIOCGIFNAME >> 8)
     return call.unsupported("network interfaces", ENODEV);
-  return node->kind == Kind::Terminal || node->kind == Kind::HostStream
+  return (node->kind == Kind::Terminal && !looks_like_pipe(*node)) || node->kind == Kind::HostStream
              ? control_terminal(call, *node, request)
              : -ENOTTY;
 }

@@ -173,6 +173,19 @@ void replace_contents(State& state, int descriptor, std::string contents) {
   file = {std::make_shared<const FileNode>(node), file.flags, file.descriptors};
 }
 
+void pipe_outputs(State& state) {
+  for (const int descriptor : {1, 2})
+    if (terminal_stream(state, descriptor))
+      edit_open_file(state, descriptor).node =
+          std::make_shared<const FileNode>(FileNode{.kind = FileNode::Kind::Terminal,
+                                                    .path = "pipe:[" + std::to_string(descriptor) + "]",
+                                                    .number = descriptor});
+}
+
+bool looks_like_pipe(const FileNode& node) {
+  return node.kind == FileNode::Kind::Pipe || node.path.starts_with("pipe:");
+}
+
 void set_early_writer(State& state, int descriptor, uint64_t file) {
   if (open_file(state, descriptor)->early_writer != file)
     edit_open_file(state, descriptor).early_writer = file;

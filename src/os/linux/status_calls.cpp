@@ -1,5 +1,6 @@
 // Asking about files and folders.
 #include "os/linux/descriptors.h"
+#include "os/linux/streams.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -25,7 +26,7 @@ HostStatus status_of(const Call& call, const FileNode& node) {
   status.st_blksize = page_size;
   status.st_size = inode ? inode->data->size() : node.blob ? node.blob->bytes().size() : 0;
   status.st_blocks = align_up(status.st_size, page_size) / 512;
-  switch (node.kind) {
+  switch (looks_like_pipe(node) ? Kind::Pipe : node.kind) {
   case Kind::File: status.st_mode = S_IFREG | (inode ? inode->permissions : 0644); break;
   case Kind::Folder: status.st_mode = S_IFDIR | (inode ? inode->permissions : 0755); break;
   case Kind::Pipe: status.st_mode = S_IFIFO | 0600; break;

@@ -5,6 +5,8 @@
 
 namespace clew {
 
+struct FileNode;
+
 /// Where `descriptor` stands, if it is open for reading on a symbolic stream.
 std::optional<StreamCursor> stream_cursor(const State& state, int descriptor);
 
@@ -20,5 +22,9 @@ void set_early_writer(State& state, int descriptor, uint64_t file);
 /// The stream to give `Machine::report_output`, if `descriptor` is open for writing on the terminal.
 /// The host's own streams are not that terminal.
 std::optional<int> terminal_stream(const State& state, int descriptor);
+
+/// The terminal then looks to the program like a pipe, on its standard output and error.
+void pipe_outputs(State& state);
+bool looks_like_pipe(const FileNode& node);
 
 } // namespace clew

@@ -33,6 +33,17 @@ APART void by_public_mode(unsigned char mode, unsigned char key) {
   if (mode & 1) sink = key;
 }
 
+APART void hint(unsigned char key) { __builtin_prefetch((const char*)&table[key * 64]); }
+
+APART int look_up_scaled(unsigned char index, int scale) { return table[index * scale]; }
+
+// The secret picks the caller, and both access the same address if the index is 0.
+APART int scale_by_secret(unsigned char index, unsigned char key) {
+  if (key > 100) return look_up_scaled(index, 64);
+  spin(1);
+  return look_up_scaled(index, 2);
+}
+
 APART void leap(unsigned rounds) {
   spin(rounds);
   longjmp(landing, 1);
@@ -79,6 +90,8 @@ int main(int count, char** words) {
   if (strcmp(name, "leap") == 0 && setjmp(landing) == 0) leap(10);
   if (strcmp(name, "leap") == 0) spin(100000);
   if (strcmp(name, "decided") == 0 && read(0, &byte, 1) == 1) byte == 5 ? spin(1) : spin(2);
+  if (strcmp(name, "terminal") == 0) return isatty(1);
+  if (strcmp(name, "groups") == 0) return groups(words[2]);
   if (count > 2) spin(words[2][0] == 'q' && words[2][1] == 0 ? 50 : 1);
   return 0;
 }
