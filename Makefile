@@ -2,11 +2,18 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_OPTIONS ?=
 
-.PHONY: demo build python test test-sanitized sweep lint bench configure install deb wheel
+.PHONY: demo demo-vm build python test test-sanitized sweep lint bench configure install deb wheel
 
 demo: build
 	$(CC) -O1 examples/crackme.c -o $(BUILD)/crackme
 	$(BUILD)/bin/clew solve $(BUILD)/crackme --find-output 'Access granted' --output $(BUILD)/demo
+
+demo-vm: build
+	scripts/install-packages vm
+	$(CC) -O1 -static examples/terminal_request.c -o $(BUILD)/terminal_request
+	$(BUILD)/bin/clew vm snapshot $(BUILD)/demo-guest $(BUILD)/terminal_request
+	$(BUILD)/bin/clew vm solve $(BUILD)/demo-guest --stdin 8 --find n_null_open --no-confirm --output $(BUILD)/demo-vm
+	$(BUILD)/bin/clew vm confirm $(BUILD)/demo-vm
 
 configure:
 	scripts/install-packages build
@@ -19,7 +26,7 @@ python: configure
 	cmake --build $(BUILD) --target clew clew_python
 
 test: configure
-	scripts/install-packages test packages
+	scripts/install-packages test vm packages
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 

@@ -20,8 +20,9 @@ nb::object text_of(const std::string& text) {
 
 nb::dict spellings(const std::string& command) {
   nb::dict options;
-  for (const auto& [name, value] : parse_command_line(std::vector<std::string>{command, "--help"}).spellings)
-    options[name.c_str()] = value;
+  std::vector<std::string> words = {command.substr(command.find(' ') + 1), "--help"};
+  if (command.starts_with("vm ")) words.insert(words.begin(), "vm");
+  for (const auto& [name, value] : parse_command_line(words).spellings) options[name.c_str()] = value;
   return options;
 }
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from clew import results as results
     from clew import sim_options as sim_options
     from clew import storage as storage
+    from clew import vm as vm
     from clew._native import Error as Error
     from clew._native import __version__ as __version__
     from clew.block import Block as Block

@@ -101,7 +101,7 @@ def _perform(
     if not isinstance(stdin, bytes):
         raise TypeError(f"stdin takes bytes, not {stdin!r}")
     subjects = map(os.fsencode, path if isinstance(path, list) else [path])
-    words = [command.encode(), *(b"./" + name if name.startswith(b"-") else name for name in subjects)]
+    words = [*command.encode().split(), *(b"./" + name if name.startswith(b"-") else name for name in subjects)]
     words += _option_words(command, options)
     if args:
         words += [b"--", *map(os.fsencode, args)]
@@ -114,7 +114,7 @@ def _perform(
 def _search(
     command: str,
     read: Callable[[Any, str], Result],
-    program: Text,
+    program: Text | list[Text],
     args: Sequence[Text],
     options: Mapping[str, object],
 ) -> Result:

@@ -88,6 +88,8 @@ class Inputs(_Brief):
     devices: list[DeviceRead]
     objects: list[tuple[str, bytes]]
     """What a harness made symbolic, by name and in order."""
+    marked: list[tuple[str, bytes]]
+    """The same for what a whole machine's guest has marked."""
 
     @classmethod
     def of(cls, data: Any) -> Inputs:
@@ -111,6 +113,7 @@ class Inputs(_Brief):
                 for read in data.get("devices", [])
             ],
             objects=[(item["name"], bytes.fromhex(item["bytes"])) for item in data.get("objects", [])],
+            marked=[(item["name"], bytes.fromhex(item["bytes"])) for item in data.get("marked", [])],
         )
 
 
@@ -146,6 +149,8 @@ class Solution(_Printed):
     """The folder that holds the answer."""
     reasons: list[str]
     """What stopped the search."""
+    qemu: Literal["confirmed", "missed", "untried"] | None
+    """What QEMU makes of the answer for a whole machine."""
     consistency: str = field(repr=False)
     injected: list[Injection]
     """What a candidate needs besides its input."""
@@ -173,6 +178,7 @@ class Solution(_Printed):
             reached=data.get("reached"),
             answers=[Inputs.of(answer) for answer in answers],
             unique=data.get("unique"),
+            qemu=data.get("qemu", {}).get("status"),
             exhaustive=data.get("exhaustive"),
             saved=data.get("saved"),
             reasons=data.get("reasons", []),

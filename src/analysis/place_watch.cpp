@@ -102,7 +102,7 @@ void PlaceWatch::on_new_code(Machine& machine, Arrival /*arrival*/) {
     for (Request& request : requests_) {
       hook_at_start(request, modules);
       // Firmware has all its memory from the start, so this throws for an address that has none.
-      if (!platform_.system() && request.unpacked &&
+      if (!platform_.system() && !machine.memory().paging() && request.unpacked &&
           machine.memory().accessible(*request.unpacked, 1, Execute) == 0)
         places_.find_code(request.place, modules);
     }

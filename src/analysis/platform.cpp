@@ -1,5 +1,6 @@
 #include "analysis/platform.h"
 
+#include "analysis/vm/on_machine.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "loader/library_caller.h"
@@ -139,6 +140,7 @@ private:
 } // namespace
 
 std::unique_ptr<Platform> Platform::of(const Launch& launch) {
+  if (launch.guest) return std::make_unique<vm::OnMachine>(launch);
   if (launch.board) return std::make_unique<OnBoard>(launch);
   if (!launch.contents && is_pe(*Blob::of_file(launch.program))) return std::make_unique<OnWindows>(launch);
   return std::make_unique<OnLinux>(launch);

@@ -31,7 +31,10 @@ Report with_error(Report report, const PluginResults& plugins) {
 
 Report solve_command(const Invocation& invocation, StopFlag& stop) {
   if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
-  const Solution solution = solve(invocation.launch, invocation.goals, invocation.options, stop);
+  Solution solution = solve(invocation.launch, invocation.goals, invocation.options, stop);
+  // An answer has raised the search's flag.
+  if (invocation.uses_qemu && solution.status == Solution::Status::Found)
+    solution.in_qemu = vm::confirm(solution.launch, invocation.goals, StopFlag());
   std::optional<SavedAnswer> saved;
   std::string warning;
   try {
@@ -108,8 +111,34 @@ Report explain_command(const Invocation& invocation, StopFlag& stop) {
           to_text(result) + report};
 }
 
+Report confirm_command(const Invocation& invocation, StopFlag& stop) {
+  const SavedResult saved = open_result(invocation);
+  const Replay result = vm::run_in_qemu(saved.launch, saved.bug ? Goals{.find_crash = true} : saved.goals,
+                                        invocation.options.limits.seconds, stop);
+  return {status_of(result), to_json(result), to_text(result)};
+}
+
+Report snapshot_command(const Invocation& invocation, StopFlag& stop) {
+  vm::SnapshotOptions options = invocation.snapshot;
+  options.cache_folder = invocation.options.cache_folder;
+  for (const Input& argument : invocation.launch.arguments) options.arguments.push_back(argument.bytes);
+  if (invocation.command == Invocation::Command::Snapshot) vm::make_snapshot(options, stop);
+  const vm::Description made = vm::describe(options.folder);
+  return {success, to_json(made), to_text(made, invocation.command == Invocation::Command::Describe)};
+}
+
+RunResult run_in_qemu(const Invocation& invocation, StopFlag& stop) {
+  const bool is_printed = invocation.launch.pass_through;
+  const Replay run = vm::run_in_qemu(
+      invocation.launch, {}, invocation.options.limits.seconds, stop, [&](std::string_view text) {
+        if (is_printed) std::fwrite(text.data(), 1, text.size(), stdout), std::fflush(stdout);
+      });
+  return {run.outcome, is_printed ? "" : run.output};
+}
+
 Report run_command(const Invocation& invocation, StopFlag& stop) {
-  const RunResult result = run_program(invocation.launch, invocation.options, stop);
+  const RunResult result = invocation.uses_qemu ? run_in_qemu(invocation, stop)
+                                                : run_program(invocation.launch, invocation.options, stop);
   const Outcome& outcome = result.outcome;
   Report report{.json = to_json(result), .text = result.output};
   if (outcome.kind != Outcome::Kind::Exited && outcome.code != SIGPIPE)
@@ -174,6 +203,12 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Explain: return explain_command(invocation, stop);
   case Invocation::Command::Run: return run_command(invocation, stop);
   case Invocation::Command::Net: return perform_net(invocation.net_words, stop);
+  case Invocation::Command::Snapshot:
+  case Invocation::Command::Describe: return snapshot_command(invocation, stop);
+  case Invocation::Command::Confirm: return confirm_command(invocation, stop);
+  case Invocation::Command::GuestFiles:
+    vm::write_guest_files(invocation.snapshot.folder, invocation.options.cache_folder, stop);
+    return {.json = "{}"};
   case Invocation::Command::Trace: return trace_command(invocation, stop);
   case Invocation::Command::Profile: return profile_command(invocation, stop);
   case Invocation::Command::Stability:

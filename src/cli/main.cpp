@@ -48,14 +48,6 @@ private:
   bool is_shown_ = false;
 };
 
-void connect_streams(Launch& launch, bool json) {
-  launch.pass_through = !json;
-  if (json && !isatty(STDIN_FILENO))
-    launch.standard_input.bytes.assign(std::istreambuf_iterator<char>(std::cin), {});
-  // A closed pipe is the guest's business.
-  std::signal(SIGPIPE, SIG_IGN);
-}
-
 /// A script that starts Clew may leave it a pipe that nothing ever writes to.
 void take_standard_input(Launch& launch) {
   constexpr int patience = 250; // milliseconds
@@ -64,6 +56,17 @@ void take_standard_input(Launch& launch) {
     launch.standard_input.bytes.assign(std::istreambuf_iterator<char>(std::cin), {});
   else
     print("clew: nothing has come on standard input, so the program gets none\n", stderr);
+}
+
+void connect_streams(Launch& launch, bool json) {
+  launch.pass_through = !json;
+  // A whole machine gets all its input before it starts.
+  if (launch.guest)
+    take_standard_input(launch);
+  else if (json && !isatty(STDIN_FILENO))
+    launch.standard_input.bytes.assign(std::istreambuf_iterator<char>(std::cin), {});
+  // A closed pipe is the guest's business.
+  std::signal(SIGPIPE, SIG_IGN);
 }
 
 void connect_trace(Invocation& invocation, bool json) {

@@ -86,13 +86,18 @@ void add_board_options(CLI::App& app, std::optional<Board>& given) {
 }
 
 void add_launch_options(CLI::App& app, Invocation& into) {
-  app.add_option("PROGRAM", into.launch.program,
-                 "An ELF program or library, or firmware; its arguments follow --")
-      ->required()
-      ->type_name("")
-      ->group("Positionals");
+  if (into.launch.guest) {
+    add_guest_options(app, into);
+  } else {
+    app.add_option("PROGRAM", into.launch.program,
+                   "An ELF program or library, or firmware; its arguments follow --")
+        ->required()
+        ->type_name("")
+        ->group("Positionals");
+    app.add_flag("--no-libs", into.launch.no_libs, "Load no libraries: stand-ins serve the imports")
+        ->group("Sandbox");
+  }
   app.option_defaults()->group("Sandbox");
-  app.add_flag("--no-libs", into.launch.no_libs, "Load no libraries: stand-ins serve the imports");
   app.add_option("--argv0", into.launch.name, "The program's argv[0] (default: PROGRAM)")->type_name("NAME");
   add_repeatable(app, "--env", "NAME=VALUE", "A variable for the program, which inherits none",
                  [&](const std::string& text) { into.launch.environment.push_back(parse_variable(text)); });
@@ -102,7 +107,7 @@ void add_launch_options(CLI::App& app, Invocation& into) {
                        parse_number(text, "--seed", uint64_t{0}, ~uint64_t{0});
                  });
   add_start_options(app, into);
-  add_board_options(app, into.launch.board);
+  if (!into.launch.guest) add_board_options(app, into.launch.board);
 }
 
 void add_shape_options(CLI::App& app, Goals& goals) {
@@ -160,7 +165,8 @@ void add_input_options(CLI::App& app, Invocation& into, std::string_view by_defa
 }
 
 void add_search_options(CLI::App& app, Invocation& into) {
-  add_input_options(app, into, "--stdin 4096");
+  add_input_options(app, into,
+                    into.launch.guest ? "what the guest marks, or else --stdin 64" : "--stdin 4096");
   app.option_defaults()->group("Engine");
   add_repeatable(
       app, "--strategy", "NAME", "fair (default), dfs, bfs or random-path", [&](const std::string& name) {
@@ -257,6 +263,11 @@ void add_goal_options(CLI::App& app, Goals& goals) {
   add_repeatable(app, "--end", "PLACE", "Paths end there", append_to(goals.end_places));
 }
 
+bool suits_machine(Command command) {
+  return command != Command::Replay && command != Command::Explain && command != Command::Stability &&
+         command != Command::Compare;
+}
+
 std::vector<std::pair<std::string, std::string>> spellings_of(const CLI::App& app) {
   std::vector<std::pair<std::string, std::string>> spellings;
   for (const CLI::App* command : app.get_subcommands())
@@ -289,17 +300,26 @@ Invocation parse_command_line(std::span<const std::string> words) {
     return translated ? parse_command_line(*translated) : Invocation{.help = fuzzball_help()};
   }
   Invocation invocation{.options = {.frees_states = false, .cache_folder = default_cache_folder()}};
-  CLI::App app("Clew finds the input that makes a program do what you ask.\n\n  clew solve ./crackme "
-               "--find-output 'Access granted'\n",
-               "clew");
+  const bool is_vm = !words.empty() && words[0] == "vm";
+  if (is_vm) words = words.subspan(1), invocation.launch.guest.emplace();
+  CLI::App app(is_vm ? "Runs a whole machine, with its kernel and drivers, from a snapshot.\n\n  "
+                       "clew vm solve default ./program --find tty_set_ldisc\n"
+                     : "Clew finds the input that makes a program do what you ask.\n\n  clew solve ./crackme "
+                       "--find-output 'Access granted'\n",
+               is_vm ? "clew vm" : "clew");
   app.set_version_flag("--version", fmt::format("clew {}", version()));
   app.get_formatter()->column_width(28);
   app.require_subcommand(0, 1);
-  const auto add_command = [&](Command command, const std::string& name, const std::string& help) {
+  const auto add_command = [&](Command command, const std::string& name,
+                               const std::string& help) -> CLI::App* {
+    if (is_vm ? !suits_machine(command) : command >= Command::Snapshot) return nullptr;
     CLI::App* added =
         app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
     return !words.empty() && words[0] == name ? added : nullptr;
   };
+  if (CLI::App* snapshot =
+          add_command(Command::Snapshot, "snapshot", "Boot a guest in QEMU and save it, or import one"))
+    add_snapshot_options(*snapshot, invocation);
   if (CLI::App* solve = add_command(Command::Solve, "solve", "Find an input that reaches a goal")) {
     add_goal_options(*solve, invocation.goals);
     add_search_options(*solve, invocation);
@@ -347,18 +367,29 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_compare_options(*compare, invocation);
     add_common_options(*compare, invocation);
   }
-  for (CLI::App* saved : {add_command(Command::Replay, "replay", "Run a saved input again"),
-                          add_command(Command::Explain, "explain",
-                                      "Show the branches and input bytes that decided a result")}) {
+  for (CLI::App* saved :
+       {add_command(Command::Replay, "replay", "Run a saved input again"),
+        add_command(Command::Explain, "explain", "Show the branches and input bytes that decided a result"),
+        add_command(Command::Confirm, "confirm", "Run a saved input in QEMU")}) {
     if (!saved) continue;
     saved->add_option("RESULT", invocation.launch.program, "The folder of an answer or a bug")
         ->required()
         ->type_name("");
     add_common_options(*saved, invocation);
   }
-  app.add_subcommand("net", "Verify a network's data plane");
-  app.add_subcommand("cc", "Build a harness that was written for KLEE or libFuzzer");
-  app.add_subcommand("fuzzball", "Solve, with FuzzBALL's spelling of the options");
+  for (CLI::App* plain :
+       {add_command(Command::Describe, "info", "List a snapshot's modules and processes"),
+        add_command(Command::GuestFiles, "guest-files", "Write clew/guest.h and clew-guest to a folder")}) {
+    if (!plain) continue;
+    plain->add_option("DIR", invocation.snapshot.folder)->required()->type_name("");
+    plain->add_flag("--json")->description("Print one JSON object and nothing else");
+  }
+  if (!is_vm) {
+    app.add_subcommand("vm", "Snapshot and analyse a whole machine");
+    app.add_subcommand("net", "Verify a network's data plane");
+    app.add_subcommand("cc", "Build a harness that was written for KLEE or libFuzzer");
+    app.add_subcommand("fuzzball", "Solve, with FuzzBALL's spelling of the options");
+  }
 
   const auto separator = std::ranges::find(words, "--");
   try {
@@ -373,9 +404,13 @@ Invocation parse_command_line(std::span<const std::string> words) {
   } catch (const CLI::ParseError& error) {
     throw UserError("{}; see clew --help", escaped(error.what()));
   }
+  if (invocation.command == Command::Help && is_vm)
+    throw UserError(
+        "give a command: snapshot, solve, explore, run, trace, profile, confirm, info or guest-files; "
+        "see clew vm --help");
   if (invocation.command == Command::Help)
     throw UserError("give a command: solve, explore, run, replay, explain, trace, stability, compare, "
-                    "profile, net, cc or "
+                    "profile, vm, net, cc or "
                     "fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
@@ -389,6 +424,14 @@ Invocation parse_command_line(std::span<const std::string> words) {
     if (taken == 0) invocation.launch.arguments.push_back(is_search ? parse_input(rest[0]) : Input{rest[0]});
     rest = rest.subspan(std::max<size_t>(taken, 1));
   }
+  if (std::string& folder = invocation.snapshot.folder;
+      folder == "default" && invocation.command != Command::GuestFiles) {
+    if (invocation.command == Command::Snapshot)
+      throw UserError("default stands for the snapshot in the cache; give another name, or ./default");
+    folder = vm::default_snapshot(default_cache_folder(), StopFlag());
+  }
+  if (is_vm && invocation.command < Command::Snapshot)
+    invocation.launch = vm::in_machine(invocation.snapshot.folder, std::move(invocation.launch));
   for (const std::string& path : invocation.symbol_files)
     std::ranges::move(read_symbols(path, invocation.launch), std::back_inserter(invocation.launch.symbols));
   return invocation;

@@ -69,6 +69,9 @@ Json inputs_of(const Launch& launch) {
       json["returns"][place].push_back(in_hex(entry.value));
   for (const KTest::Object& object : harness_objects(launch))
     json["objects"].push_back({{"name", object.name}, {"bytes", to_hex(object.bytes)}});
+  if (launch.guest)
+    for (const auto& [name, input] : launch.guest->marked)
+      json["marked"].push_back({{"name", name}, {"bytes", to_hex(input.bytes)}});
   if (!launch.board) return json;
   json["devices"] = Json::array();
   for (const auto& [value, width, address] : launch.board->reads.values)
@@ -122,6 +125,11 @@ std::string_view status_name(Solution::Status status) {
                                                    : "unknown";
 }
 
+std::string_view status_name(Confirmation::Status status) {
+  constexpr std::string_view names[] = {"confirmed", "missed", "untried"};
+  return names[static_cast<int>(status)];
+}
+
 std::string to_json(const Solution& solution, const std::optional<SavedAnswer>& saved) {
   Json json = {{"status", status_name(solution.status)}};
   if (solution.status == Solution::Status::Found || solution.status == Solution::Status::Candidate)
@@ -131,6 +139,8 @@ std::string to_json(const Solution& solution, const std::optional<SavedAnswer>& 
     for (const Launch& other : solution.others) json["answers"].push_back(inputs_of(other));
     json.update({{"unique", uniqueness(solution)}, {"exhaustive", *solution.is_exhaustive}});
   }
+  if (const std::optional<Confirmation>& run = solution.in_qemu)
+    json["qemu"] = {{"status", status_name(run->status)}, {"detail", run->detail}};
   add_provenance(json, solution.provenance);
   add_plugins(json, solution.plugins);
   if (saved) json["saved"] = saved->folder;

@@ -60,6 +60,11 @@ void list_fields(auto&& field, Board& board) {
   field("devices", board.devices), field("console", board.console), field("reads", board.reads);
 }
 
+void list_fields(auto&& field, Guest& guest) {
+  field("snapshot", guest.snapshot), field("brings_program", guest.brings_program);
+  field("command", guest.command), field("marked", guest.marked);
+}
+
 void list_fields(auto&& field, SavedResult& saved) {
   auto& [launch, goals, given, bug] = saved;
   field("program", launch.program), field("name", launch.name), field("seed", launch.seed);
@@ -80,6 +85,7 @@ void list_later_fields(auto&& field, SavedResult& saved) {
   field("find_return", goals.find_return), field("memory", launch.memory), field("skipped", launch.skipped);
   field("board", launch.board), field("image_base", launch.image_base), field("symbols", launch.symbols);
   field("conditions", goals.conditions), field("target", goals.target), field("bug", bug);
+  field("guest", launch.guest);
 }
 
 std::vector<std::string_view> names_of(NumberInput::Kind /*kind*/) { return {"fixed", "", "generated"}; }

@@ -1,5 +1,6 @@
 #include "report/saved_result.h"
 
+#include "analysis/vm/snapshot.h"
 #include "arch/windows.h"
 #include "base/blob.h"
 #include "base/error.h"
@@ -28,6 +29,19 @@ std::string hash_of(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+/// A snapshot counts as a part of the program.
+std::string hash_of(const Launch& launch) {
+  return hash_of(Blob::of_file(launch.program)->text()) +
+         (launch.guest ? fmt::format("{:016x}", vm::Snapshot::open(launch.guest->snapshot).identity) : "");
+}
+
+std::string mount_options(const Launch& launch) {
+  std::string options = launch.sysroot.empty() ? "" : " --sysroot " + shell_word(launch.sysroot);
+  for (const auto& [host, guest] : launch.mounts)
+    options += " --mount " + shell_word(guest.empty() ? host : fmt::format("{}:{}", host, guest));
+  return options;
+}
+
 /// A word that no command takes for an option, and that the shell does not look for in PATH.
 std::string path_word(const fs::path& path) {
   return shell_word((path.is_absolute() || path.native().starts_with('.') ? path : "." / path).native());
@@ -53,6 +67,8 @@ std::string emulator_for(const Launch& launch) {
 }
 
 std::string command_for(const Launch& launch, const fs::path& folder) {
+  if (launch.guest && launch.call.empty() && launch.skipped.empty())
+    return "clew vm confirm " + path_word(folder) + mount_options(launch);
   if (launch.call == fuzz_target && launch.parameters.empty())
     return fmt::format("{}{} {}", emulator_for(launch), path_word(launch.program),
                        path_word(folder / "stdin"));
@@ -80,19 +96,15 @@ std::string command_for(const Launch& launch, const fs::path& folder) {
 }
 
 std::string replay_command(const Launch& launch, const fs::path& folder) {
-  std::string command = "clew replay " + shell_word(folder.native());
-  if (!launch.sysroot.empty()) command += " --sysroot " + shell_word(launch.sysroot);
-  for (const auto& [host, guest] : launch.mounts)
-    command += " --mount " + shell_word(guest.empty() ? host : fmt::format("{}:{}", host, guest));
-  return command;
+  return "clew replay " + shell_word(folder.native()) + mount_options(launch);
 }
 
 Json describe(SavedResult saved) {
   const Launch launch = saved.launch;
-  Json json = {{"clew_result", format_version},
-               {"program_hash", hash_of(Blob::of_file(launch.program)->text())}};
+  Json json = {{"clew_result", format_version}, {"program_hash", hash_of(launch)}};
   saved.launch.program = fs::absolute(launch.program);
-  if (launch.name.empty()) saved.launch.name = launch.program;
+  if (launch.guest) saved.launch.guest->snapshot = fs::absolute(launch.guest->snapshot);
+  if (launch.name.empty() && !launch.guest) saved.launch.name = launch.program;
   for_each_input(launch, [&](InputId id, const Input& input) {
     if (!input.generated) saved.given.push_back(input_key(launch, id));
   });
@@ -153,8 +165,9 @@ SavedResult load_result(const std::string& path) {
       throw UserError("{} has format {}, and this clew reads formats 1 to {}", escaped(file),
                       escaped(format.dump()), format_version);
     SavedResult saved = read_fields(json);
-    if (json.at("program_hash") != hash_of(Blob::of_file(saved.launch.program)->text()))
-      throw UserError("{} has changed since the result was saved", escaped(saved.launch.program));
+    if (json.at("program_hash") != hash_of(saved.launch))
+      throw UserError("{}{} has changed since the result was saved", escaped(saved.launch.program),
+                      saved.launch.guest ? " or its snapshot" : "");
     return saved;
   } catch (const Json::exception& error) {
     throw UserError("{} is not a saved result: {}", escaped(file), escaped(error.what()));

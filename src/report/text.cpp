@@ -171,6 +171,8 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
   case Solution::Status::Unknown:
     text = "unknown: no input was found, but there may be one\n" + list("reasons", solution.reasons);
   }
+  if (const std::optional<Confirmation>& run = solution.in_qemu)
+    text += fmt::format("{} in QEMU: {}\n", status_name(run->status), run->detail);
   if (saved)
     text += saved->command.empty() ? list("reproduce it with", {saved->replay})
                                    : list("reproduce it with either", {saved->command, saved->replay});

@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import machines
 from harness import HERE, SCRATCH, build
 
 ROOT = HERE.parent.parent
@@ -21,6 +22,8 @@ def snippets(page, language):
 def folder_with_examples(wanted_by):
     """A new folder that holds examples/NAME.c as the program NAME, if the text mentions that."""
     folder = Path(tempfile.mkdtemp(dir=SCRATCH))
+    if "clew.vm" in wanted_by:
+        machines.snapshot()
     for source in ROOT.glob("examples/*.c"):
         if source.stem in wanted_by:
             (folder / source.stem).symlink_to(build(source, "-O1 -g"))

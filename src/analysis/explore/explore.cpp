@@ -12,7 +12,7 @@ namespace {
 
 Launch prepared(Launch launch) {
   launch = with_board(std::move(launch));
-  if (launch.board) return for_search(std::move(launch), {});
+  if (launch.board || launch.guest) return for_search(std::move(launch), {});
   const Image image(Blob::of_file(launch.program), launch.program);
 
   if (launch.call.empty() && launch.start.empty() && !image.symbols_named(fuzz_target).empty())
@@ -48,7 +48,11 @@ Exploration conclude(Campaign& campaign, const Launch& launch, Exploration searc
   result.assumptions = std::move(searched.assumptions);
   result.stats = searched.stats;
   result.stats.seconds = campaign.engine.watchdog.seconds();
-  add_limits_of_checks(campaign.code, result);
+  if (launch.guest)
+    result.assumptions.emplace_back(
+        "in a whole machine, a bug is an oops, a BUG, a panic or a crash of the command");
+  else
+    add_limits_of_checks(campaign.code, result);
   return result;
 }
 

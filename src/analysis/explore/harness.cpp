@@ -131,7 +131,7 @@ Harness::Harness(Rig& rig, const Launch& launch, CodeMap& code, Checkers& checke
       given_(launch.has_symbolic_input() ? std::nullopt : std::optional(harness_objects(launch))) {
   if (launch.call == fuzz_target && launch.parameters.empty())
     rig.places.add(launch.call, PlaceWatch::Role::Goal, [this](Machine& machine) { feed_target(machine); });
-  else if (!launch.parameters.empty() && !launch.board)
+  else if (!launch.parameters.empty() && !launch.board && !launch.guest)
     rig.places.add(launch.call, PlaceWatch::Role::Goal,
                    [this](Machine& machine) { enclose_parameters(machine); });
 }

@@ -190,8 +190,8 @@ Inversion invert(Engine& engine, const Launch& symbolic, const Goals& goals, uin
   for_each_input(symbolic,
                  [&](InputId, const Input& input) { is_shaped = is_shaped || !input.shape.is_free(); });
   for_each_input(symbolic, [&](InputId id, const Input& input) {
-    if (result.answer || is_shaped || symbolic.board || input.bound.value_or(0) < least_input ||
-        is_on_offer(id, input))
+    if (result.answer || is_shaped || symbolic.board || symbolic.guest ||
+        input.bound.value_or(0) < least_input || is_on_offer(id, input))
       return;
     Inverter inverter(engine, blank(symbolic), id, *input.bound, goals, work);
     Inversion tried = inverter.run();

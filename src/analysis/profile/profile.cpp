@@ -209,7 +209,7 @@ Profile profile(Launch launch, const ProfileOptions& wanted, const EngineOptions
     throw UserError("the metric {} needs that level of cache; add it with --cache", name_of(wanted.metric));
   if (wanted.calls != 0 && function_of(launch, wanted).empty()) throw UserError("--calls needs --function");
   launch = with_board(std::move(launch));
-  const bool is_symbolic = launch.has_symbolic_input() || launch.board;
+  const bool is_symbolic = launch.has_symbolic_input() || launch.board || launch.guest;
   if (!is_symbolic && !wanted.shapes.empty()) throw UserError("there is no symbolic text to shape");
   if (is_symbolic) {
     // What a skipped function returns is input enough here.

@@ -37,6 +37,7 @@ Launch with_variables(Launch launch, const Selection& selection) {
 
 Launch as_model_has_it(Launch launch, const Selection& selection) {
   if (selection.consistency != Consistency::ScCe) return launch;
+  if (launch.guest) launch.guest->has_symbolic_marks = false;
   if (launch.connection && launch.connection->default_bound) launch.connection.reset();
   std::erase_if(launch.datagrams, [](const Input& input) { return input.default_bound; });
   for_each_input(launch, [&](InputId id, Input& input) {

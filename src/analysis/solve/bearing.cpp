@@ -5,6 +5,8 @@
 namespace clew {
 
 std::optional<Bearing> bearing_of(const Goals& goals, const Engine& engine, const State& state) {
+  // Paging hides most of a whole machine's code from a walk over it.
+  if (state.memory().paging()) return {};
   std::vector<std::string> places = goals.find_places;
   for (const ConditionGoal& goal : goals.conditions) places.push_back(goal.place);
   if (places.size() + goals.find_output.size() < goals.count() || state.process().is_foreign) return {};

@@ -1,6 +1,7 @@
 #include "analysis/solve/bounds.h"
 
 #include "analysis/platform.h"
+#include "analysis/vm/vm.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -14,6 +15,7 @@ using Kind = InputId::Kind;
 constexpr size_t default_input_bound = 4096;
 
 void add_default_input(Launch& launch) {
+  if (launch.guest) return vm::add_default_input(launch);
   if (launch.board) {
     launch.board->reads.kind = NumberInput::Kind::Symbolic;
     return;
@@ -114,6 +116,7 @@ std::vector<std::string> describe_bounds(const Launch& launch, const std::vector
       sentences.push_back(fmt::format("{} is {}", subject_of(launch, id),
                                       describe_shape(id, extent_of(launch, id), input.shape)));
   });
+  if (launch.guest) return sentences;
   if (launch.has_symbolic_string())
     sentences.emplace_back(
         "the program does not depend on what lies after the NUL of a symbolic argument or variable");

@@ -40,7 +40,7 @@ std::vector<std::string> paths_given(const Launch& launch, std::vector<std::stri
 Samples::Samples(const Launch& given, std::vector<std::string> inputs, const std::string& function)
     : launch(with_board(given)) {
   if (launch.has_symbolic_input()) throw UserError("a concrete run cannot have symbolic input");
-  is_harness = !launch.board && launch.parameters.empty() && launch.start.empty() &&
+  is_harness = !launch.board && !launch.guest && launch.parameters.empty() && launch.start.empty() &&
                (launch.call.empty() || launch.call == fuzz_target) && function != "main" &&
                !Image(Blob::of_file(launch.program), launch.program).symbols_named(fuzz_target).empty();
   if (is_harness) {

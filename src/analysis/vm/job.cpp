@@ -78,12 +78,12 @@ std::vector<Item> input_items(const Launch& launch, const Snapshot& snapshot) {
   return items;
 }
 
-const NamedInput* marked_input(std::span<const NamedInput> marked, std::span<const std::string> earlier,
-                               const std::string& name) {
+std::optional<size_t> marked_input(std::span<const std::string> given, std::span<const std::string> earlier,
+                                   const std::string& name) {
   auto skipped = std::ranges::count(earlier, name);
-  for (const NamedInput& one : marked)
-    if (one.name == name && skipped-- == 0) return &one;
-  return nullptr;
+  for (size_t i = 0; i < given.size(); ++i)
+    if (given[i] == name && skipped-- == 0) return i;
+  return std::nullopt;
 }
 
 std::string signal_text(int signal) {

@@ -27,9 +27,10 @@ std::vector<Item> host_items(const Launch& launch, const Snapshot& snapshot);
 std::vector<Item> input_items(const Launch& launch, const Snapshot& snapshot);
 
 inline constexpr uint64_t longest_mark_name = 256;
-/// What a mark gets in a concrete run, after those of `earlier` names. Null leaves the memory as it is.
-const NamedInput* marked_input(std::span<const NamedInput> marked, std::span<const std::string> earlier,
-                               const std::string& name);
+/// Which of the `given` names a mark takes in a concrete run, after the `earlier` marks. With none, it leaves
+/// the memory as it is.
+std::optional<size_t> marked_input(std::span<const std::string> given, std::span<const std::string> earlier,
+                                   const std::string& name);
 
 /// Such as "SIGSEGV".
 std::string signal_text(int signal);

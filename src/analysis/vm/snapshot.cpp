@@ -43,15 +43,22 @@ void mark_as_paused(const Blob& stream, std::span<const SavedDevice> devices) {
 
 } // namespace
 
+bool Snapshot::is_one(const std::string& folder) {
+  const std::string path = Snapshot{folder}.manifest_file();
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  const std::string text = read_file(path);
+  const std::vector<std::string_view> lines = lines_of(text, path);
+  return !lines.empty() && lines[0].starts_with(title);
+}
+
 Snapshot Snapshot::open(const std::string& folder) {
   Snapshot snapshot{folder};
   const std::string path = snapshot.manifest_file();
-  if (std::error_code ignored; !fs::is_regular_file(path, ignored))
+  if (!is_one(folder))
     throw UserError("{} is not a snapshot; give a folder that clew vm snapshot has made", escaped(folder));
   const std::string text = read_file(path);
   const std::vector<std::string_view> lines = lines_of(text, path);
-  if (lines.empty() || !lines[0].starts_with(title))
-    throw UserError("{} is not the manifest of a snapshot", escaped(path));
   if (const std::string_view format = lines[0].substr(title.size()); number_in(format, 10) != format_version)
     throw UserError("{} has format {}, and this clew reads format {}; make the snapshot again",
                     escaped(folder), escaped(format), format_version);

@@ -9,6 +9,8 @@ namespace clew::vm {
 struct Snapshot {
   /// Throws `UserError` if it is missing, truncated or of another format.
   static Snapshot open(const std::string& folder);
+  /// Whether its manifest says so, whatever its format.
+  static bool is_one(const std::string& folder);
   /// Of a folder that has only QEMU's stream so far, which errors call `name`. Writes the memory.
   static Snapshot unpack(const std::string& folder, std::string_view name);
   void write_manifest() const;

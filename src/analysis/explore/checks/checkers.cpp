@@ -2,6 +2,7 @@
 
 #include "analysis/explore/checks/library_calls.h"
 #include "analysis/runtime_code.h"
+#include "analysis/vm/linux/failures.h"
 #include "os/libc/call.h"
 
 #include <csignal>
@@ -29,15 +30,56 @@ bool is_called_from(Machine& machine, const Module& module) {
   return back.is_concrete() && module.holds(back.number());
 }
 
+/// The checks know one program's stack and heap, so in a whole machine there is only coverage to follow.
+class MachineMonitor final : public Monitor {
+public:
+  MachineMonitor(Machine& machine, const CodeMap& code, const Platform& platform,
+                 std::unique_ptr<Tracker> tracker)
+      : machine_(machine), code_(code), platform_(platform), tracker_(std::move(tracker)) {}
+
+  const uint8_t* on_block(const ir::Block& block, Arrival arrival) override {
+    const State& state = machine_.state();
+    if (code_.is_program(block.address) && platform_.is_mapped(state, block.address))
+      tracker_->on_block(block, edge_source(state, block, arrival));
+    return nullptr;
+  }
+  bool may_compile(const ir::Block& block) override { return !code_.is_program(block.address); }
+
+private:
+  Machine& machine_;
+  const CodeMap& code_;
+  const Platform& platform_;
+  std::unique_ptr<Tracker> tracker_;
+};
+
+Finding finding_in_machine(const State& state) {
+  using Kind = vm::KernelFailure::Kind;
+  const vm::KernelFailure* failure = state.components.find<vm::KernelFailure>();
+  if (!failure)
+    return {state.ending->code.is(SIGABRT) ? BugKind::Abort : BugKind::Crash,
+            "the program is killed by " + state.ending->detail};
+  return {.kind = failure->kind == Kind::Oops  ? BugKind::KernelOops
+                  : failure->kind == Kind::Bug ? BugKind::KernelBug
+                                               : BugKind::KernelPanic,
+          .what = state.ending->detail,
+          .trace = failure->trace};
+}
+
 } // namespace
 
 Checkers::Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks,
                    std::optional<Claim> claim)
     : rig_(rig), launch_(launch), code_(code), checks_(checks), claim_(claim), allocator_(checks) {
-  if (!launch.call.empty())
+  if (!launch.call.empty() && !launch.guest)
     rig.places.add(launch.call, PlaceWatch::Role::Goal, [](Machine& machine) {
       if (!is_direct_call(machine)) push_call(machine, 0);
     });
+}
+
+std::unique_ptr<Monitor> Checkers::make_monitor(Machine& machine, std::unique_ptr<Tracker> tracker) const {
+  if (launch_.guest)
+    return std::make_unique<MachineMonitor>(machine, code_, *rig_.engine.platform, std::move(tracker));
+  return std::make_unique<Inspector>(machine, code_, checks_, claim_, std::move(tracker));
 }
 
 void Checkers::hook(const Module& module, std::string_view name, const std::function<void(Machine&)>& run) {
@@ -124,13 +166,14 @@ void Checkers::on_new_code(Machine& machine, Arrival arrival) {
   if (replaces_heap_ && code_.has_unnamed_library() && arrival.jump != ir::Jump::Return &&
       code_.is_program(arrival.from) && !code_.is_program(machine.pc()) && is_direct_call(machine))
     hook_unnamed_heap(machine);
-  if (code_.update(machine) && !has_started_) {
+  if (code_.update(machine) && !has_started_ && !launch_.guest) {
     has_started_ = true;
     start(machine);
   }
 }
 
 std::optional<Finding> Checkers::finding_for_crash(Machine& machine) const {
+  if (launch_.guest) return finding_in_machine(machine.state());
   const Ending& ending = *machine.state().ending;
   Finding finding{BugKind::Crash, "the program is killed by " + ending.detail};
   const LastFault* fault = machine.state().thread().components.find<LastFault>();

@@ -13,9 +13,7 @@ public:
   Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks, std::optional<Claim> claim);
 
   void on_new_code(Machine& machine, Arrival arrival) override;
-  std::unique_ptr<Monitor> make_monitor(Machine& machine, std::unique_ptr<Tracker> tracker) const {
-    return std::make_unique<Inspector>(machine, code_, checks_, claim_, std::move(tracker));
-  }
+  std::unique_ptr<Monitor> make_monitor(Machine& machine, std::unique_ptr<Tracker> tracker) const;
 
   /// Of a state that has ended. A crash or a leak is given a finding here. Null if there is no bug.
   const Finding* judge_ending(Machine& machine) const;

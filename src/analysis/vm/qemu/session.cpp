@@ -11,15 +11,39 @@ Session::Session(Qemu& qemu) : qemu_(qemu) { qemu.add_breakpoint(CLEW_DOOR); }
 void Session::give(const Launch& launch, const Snapshot& snapshot) {
   items_ = host_items(launch, snapshot);
   std::ranges::move(input_items(launch, snapshot), std::back_inserter(*items_));
-  marked_ = launch.guest->marked;
+  for (const auto& [name, input] : launch.guest->marked) {
+    marked_names_.push_back(name);
+    marked_bytes_.push_back(input.bytes);
+  }
 }
 
 void Session::stop_at(uint64_t address) {
-  if (places_.insert(address).second && address != CLEW_DOOR) qemu_.add_breakpoint(address);
+  if (places_.try_emplace(address).second && address != CLEW_DOOR) qemu_.add_breakpoint(address);
 }
 
-std::optional<Session::Event> Session::event_at(const Qemu::Registers& registers) const {
-  if (registers[Qemu::Rip] != CLEW_DOOR) return Event{Event::Kind::Place, registers[Qemu::Rip]};
+std::vector<uint64_t> Session::stop_at(const std::string& place, OnMachine& platform, const Places& places) {
+  constexpr uint64_t compared = 32;
+  const std::vector<Module> modules = platform.modules(*platform.pc().make_state());
+  std::vector<uint64_t> addresses;
+  for (const CodeAddress& code : places.find_code(place, modules)) {
+    stop_at(addresses.emplace_back(code.address));
+    if (const Module& first = modules[0];
+        first.holds(code.address) && first.image != &platform.linux_kernel().image()) {
+      const std::span<const uint8_t> bytes = first.image->bytes_at(code.address - first.bias);
+      places_[code.address].assign(
+          bytes.begin(),
+          bytes.begin() + std::min({bytes.size(), compared, page_size - code.address % page_size}));
+    }
+  }
+  return addresses;
+}
+
+std::optional<Session::Event> Session::event_at(const Qemu::Registers& registers) {
+  if (const uint64_t pc = registers[Qemu::Rip]; pc != CLEW_DOOR) {
+    // Code that is not paged in yet comes here again once it is.
+    const std::string& code = places_[pc];
+    return qemu_.read(pc, code.size()) == code ? std::optional(Event{Event::Kind::Place, pc}) : std::nullopt;
+  }
   const uint64_t request = registers[Qemu::Rdi];
   if (request == CLEW_WAIT && !items_) return Event{Event::Kind::Waiting};
   if (request == CLEW_SNAPSHOT) return Event{Event::Kind::Marker};
@@ -32,8 +56,8 @@ uint64_t Session::answer(const Qemu::Registers& registers) {
   if (request == CLEW_SYMBOLIC) {
     const std::string name =
         qemu_.read(registers[Qemu::Rcx], std::min(registers[Qemu::R8], longest_mark_name)).value_or("");
-    if (const NamedInput* given = marked_input(marked_, marks_, name))
-      qemu_.write(first, given->input.bytes.substr(0, second));
+    if (const std::optional<size_t> given = marked_input(marked_names_, marks_, name))
+      qemu_.write(first, marked_bytes_[*given].substr(0, second));
     marks_.push_back(name);
   }
   if (request != CLEW_DESCRIBE && request != CLEW_FETCH) return 1;

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "analysis/platform.h"
+#include "analysis/vm/door.h"
+#include "analysis/vm/linux/kernel.h"
+#include "os/machine/pc.h"
+
+namespace clew::vm {
+
+/// A snapshot's machine, as analyses see it. Its modules are the user's program, if there is one, the kernel
+/// and the kernel's modules.
+class OnMachine final : public Platform {
+public:
+  /// `launch` has come from `in_machine`. Throws `UserError`.
+  explicit OnMachine(const Launch& launch);
+
+  /// Add extensions before any machine runs.
+  pc::Pc& pc() { return pc_; }
+  const LinuxKernel& linux_kernel() const { return linux_; }
+  const Snapshot& snapshot() const { return snapshot_; }
+
+  Kernel& kernel() override { return pc_; }
+  const Image& image() const override { return *first_.image; }
+  const Arch& arch() const override { return pc::arch(); }
+  std::unique_ptr<Observer> equip(MachineSetup& setup, HookTable& hooks) override;
+  std::unique_ptr<State> start(Machine& machine, const Launch& launch) override;
+  uint64_t entry() const override { return pc_.saved().cpu.rip; }
+  uint64_t allocate(Machine& machine, uint64_t size) const override;
+
+  std::vector<Module> modules(const State& state) const override;
+  bool is_mapped(const State& state, uint64_t address) const override;
+  bool loads_code() const override { return loads_modules_; }
+  CodeOrigin origin(const State& state) const override;
+  Location locate(const State& state) const override { return Platform::locate(state, state.thread().pc); }
+
+private:
+  uint64_t code_offset() const;
+  void check_placement(Machine& machine) const;
+
+  Snapshot snapshot_;
+  Door door_;
+  pc::Pc pc_;
+  LinuxKernel linux_;
+  std::optional<Image> program_;
+  Module first_;
+  bool runs_program_;  ///< as the command itself
+  bool loads_modules_; ///< perhaps
+  bool passes_output_;
+};
+
+} // namespace clew::vm
