@@ -101,7 +101,10 @@ def _perform(
     if not isinstance(stdin, bytes):
         raise TypeError(f"stdin takes bytes, not {stdin!r}")
     subjects = map(os.fsencode, path if isinstance(path, list) else [path])
-    words = [*command.encode().split(), *(b"./" + name if name.startswith(b"-") else name for name in subjects)]
+    words = [
+        *command.encode().split(),
+        *(b"./" + name if name.startswith(b"-") else name for name in subjects),
+    ]
     words += _option_words(command, options)
     if args:
         words += [b"--", *map(os.fsencode, args)]

@@ -64,13 +64,19 @@ class Snapshots(VmCase):
         done = clew("vm", "run", machines.snapshot(), "--qemu", "--command", script)
         release, start, _, _, count, second = done.stdout.decode().split()
         (kernel,) = guest["modules"]
-        self.assertEqual((guest["kernel"], kernel["address"], kernel["symbols"]), (release, f"0x{start}", int(count)))
-        self.assertEqual(guest["processes"][0], {"pid": 1, "name": "clew-guest", "program": "clew-guest", "current": True})
+        self.assertEqual(
+            (guest["kernel"], kernel["address"], kernel["symbols"]), (release, f"0x{start}", int(count))
+        )
+        self.assertEqual(
+            guest["processes"][0], {"pid": 1, "name": "clew-guest", "program": "clew-guest", "current": True}
+        )
         self.assertEqual(guest["processes"][1]["name"], second)
 
     def test_modules_come_with_what_they_need(self):
         guest = vm("info", vault())
-        self.assertLessEqual({"vault", "ne2k_pci", "8390", "vmlinux"}, {one["name"] for one in guest["modules"]})
+        self.assertLessEqual(
+            {"vault", "ne2k_pci", "8390", "vmlinux"}, {one["name"] for one in guest["modules"]}
+        )
         self.assertEqual([one["program"] for one in guest["processes"] if one["current"]], [client().name])
 
     def test_an_imported_stream_runs(self):
@@ -84,7 +90,9 @@ class Snapshots(VmCase):
         self.assert_refused("takes no program", "vm", "run", vault(), "--command", "true")
         self.assert_refused("has no program", "vm", "solve", whole, "--stdin", "4", "--find-crash")
         self.assert_refused("no symbol no_such", "vm", "solve", whole, "--find", "no_such")
-        self.assert_refused("not a program for x86-64", "vm", "run", whole, build("vm_client.c", "-Iinclude", "i686"))
+        self.assert_refused(
+            "not a program for x86-64", "vm", "run", whole, build("vm_client.c", "-Iinclude", "i686")
+        )
 
     def test_damage_is_refused_with_its_cause(self):
         whole = Path(machines.snapshot())
@@ -115,7 +123,9 @@ class Snapshots(VmCase):
         Path("work/notes").write_text("mine")
         self.assert_refused("is no snapshot", "vm", "snapshot", "work")
         self.assert_refused("without --at", "vm", "snapshot", "new", client(), "--", "word")
-        self.assert_refused("not a kernel module", "vm", "snapshot", "new", "--module", shutil.copy(client(), "a.ko"))
+        self.assert_refused(
+            "not a kernel module", "vm", "snapshot", "new", "--module", shutil.copy(client(), "a.ko")
+        )
 
 
 class Running(VmCase):
@@ -131,7 +141,9 @@ class Running(VmCase):
 
     def test_places_of_every_kind_of_program(self):
         for flags in ["-O1 -static", "-O1 -static-pie", "-O1"]:
-            result = self.solve("found", machines.snapshot(), client(flags), "--find", "accept_word", "--", "@sym:3")
+            result = self.solve(
+                "found", machines.snapshot(), client(flags), "--find", "accept_word", "--", "@sym:3"
+            )
             self.assertEqual(result["inputs"]["args"], [b"ok".hex()])
 
     def test_a_trace_and_a_profile_see_the_module(self):
@@ -168,27 +180,38 @@ class Solving(VmCase):
         script = "clew-guest symbolic /dev/vault 3"
         result = self.solve("found", machines.snapshot(), *loading_vault(script), "--find-output", "is open")
         self.assertEqual(result["inputs"]["marked"], [{"name": "/dev/vault", "bytes": b"Key".hex()}])
-        self.solve("found", machines.snapshot(), *loading_vault(script), "--find", "vault_open_door", qemu="untried")
+        self.solve(
+            "found", machines.snapshot(), *loading_vault(script), "--find", "vault_open_door", qemu="untried"
+        )
 
     def test_memory_and_calls_in_the_kernel(self):
         region = ["--marked", "key=abc", "--symbolic-region", "vault_level+4", "--start", "vault_write"]
         result = self.solve("found", vault(), *region, "--find", "vault_open_door")
         self.assertEqual(list(result["inputs"]["memory"].values()), ["eeffc000"])
         call = ["--call", "crc32_le", "--param", "0", "--param", "@buf:4", "--param", "4"]
-        result = self.solve("found", machines.snapshot(), *call, "--find-return", "u32:0x12345678", qemu="untried")
+        result = self.solve(
+            "found", machines.snapshot(), *call, "--find-return", "u32:0x12345678", qemu="untried"
+        )
         key = bytes.fromhex(result["inputs"]["params"][1])
         self.assertEqual(~zlib.crc32(key, 0xFFFFFFFF) & 0xFFFFFFFF, 0x12345678)
 
     def test_an_exit_and_a_crash_of_the_program(self):
         words = [machines.snapshot(), client()]
-        self.assertEqual(self.solve("found", *words, "--find-exit", "7", "--", "@sym:1")["inputs"]["args"], ["37"])
+        self.assertEqual(
+            self.solve("found", *words, "--find-exit", "7", "--", "@sym:1")["inputs"]["args"], ["37"]
+        )
         result = self.solve("found", *words, "--find-crash", "--", "@sym:1")
-        self.assertEqual((result["inputs"]["args"], result["reached"]), (["23"], "it crashes with SIGSEGV (at the address 0x10)"))
+        self.assertEqual(
+            (result["inputs"]["args"], result["reached"]),
+            (["23"], "it crashes with SIGSEGV (at the address 0x10)"),
+        )
 
     def test_each_failure_of_the_kernel_is_a_finding(self):
         result = vm("explore", vault(), "-j1", "-o", SCRATCH / "found")
         bugs = {bug["kind"]: bug for bug in result["bugs"]}
-        self.assertEqual((set(bugs), result["status"]), ({"kernel-oops", "kernel-bug", "kernel-panic"}, "complete"))
+        self.assertEqual(
+            (set(bugs), result["status"]), ({"kernel-oops", "kernel-bug", "kernel-panic"}, "complete")
+        )
         for kind, start in [("kernel-oops", b"!O"), ("kernel-bug", b"!B"), ("kernel-panic", b"!P")]:
             bug = bugs[kind]
             self.assertTrue(bytes.fromhex(bug["inputs"]["marked"][0]["bytes"]).startswith(start))

@@ -1,4 +1,5 @@
 // A device with a password, and a way to fail for each kind of finding.
+#include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/uaccess.h>
