@@ -16,13 +16,17 @@ void Frame::pack(std::shared_ptr<uint8_t>& page_template) const {
   if (bytes.use_count() != 1 || !changes_.empty()) return;
   if (!page_template) page_template = bytes;
   boost::container::static_vector<Change, 128> changes;
-  for (uint16_t offset = 0; offset < page_size; offset += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes.get() + offset, sizeof word);
-    if (std::memcmp(&word, page_template.get() + offset, sizeof word) == 0) continue;
-    // The search has moved on from the template, and this page's relatives are more like this one.
-    if (changes.size() == changes.capacity()) return void(page_template = bytes);
-    changes.push_back({offset, word});
+  constexpr uint16_t stretch = 256;
+  for (uint16_t start = 0; start < page_size; start += stretch) {
+    if (std::memcmp(bytes.get() + start, page_template.get() + start, stretch) == 0) continue;
+    for (uint16_t offset = start; offset < start + stretch; offset += sizeof(uint64_t)) {
+      uint64_t word = 0;
+      std::memcpy(&word, bytes.get() + offset, sizeof word);
+      if (std::memcmp(&word, page_template.get() + offset, sizeof word) == 0) continue;
+      // The search has moved on from the template, and this page's relatives are more like this one.
+      if (changes.size() == changes.capacity()) return void(page_template = bytes);
+      changes.push_back({offset, word});
+    }
   }
   changes_.assign(changes.begin(), changes.end());
   bytes = page_template;

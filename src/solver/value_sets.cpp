@@ -57,8 +57,17 @@ std::optional<NumberSet> ValueSets::solve_by_cases(Constraint constraint, unsign
   return third ? std::optional((*first & *second) | (first->complement(64) & *third)) : std::nullopt;
 }
 
+Constraint ValueSets::peel(Constraint constraint) {
+  const Term term = constraint.term;
+  if (term->width() != 1 || !constraint.allowed.is_single() || constraint.allowed.min() != 1)
+    return peeled(std::move(constraint));
+  auto& [condition, known] = peeled_[term->index % peeled_.size()];
+  if (std::exchange(condition, term) != term) known = peeled(std::move(constraint));
+  return known;
+}
+
 Constraint ValueSets::reduce(const PathCondition& path, Constraint constraint) {
-  constraint = peeled(std::move(constraint));
+  constraint = peel(std::move(constraint));
   const Term variable = constraint.term->sole_variable;
   if (!enabled_ || !variable || constraint.term == variable || constraint.allowed.empty() ||
       constraint.is_trivial())

@@ -18,9 +18,12 @@ public:
   std::optional<std::vector<uint64_t>> image(const PathCondition& path, Term term, size_t limit);
 
 private:
+  Constraint peel(Constraint constraint);
   std::optional<NumberSet> solve_by_cases(Constraint constraint, unsigned& steps);
 
   bool enabled_;
+  /// Recent conditions and their peeled forms, since many paths meet each.
+  std::array<std::pair<Term, Constraint>, 128> peeled_{};
   std::unordered_map<Term, std::vector<uint64_t>> byte_images_;
 };
 

@@ -77,6 +77,15 @@ void summarise_operands(Node& node) {
   if (several) node.sole_variable = nullptr;
 }
 
+/// Paths run the same code on the same terms, and a rewrite costs far more than a look at what it gave
+/// before.
+struct RecentRequest {
+  Operation operation;
+  uint32_t requests; ///< that it made, which count again so that budgets do not depend on this cache
+  Term operands[3];
+  Term result;
+};
+
 /// Numbers go right. Hashes order the rest, since they are the same in every store.
 bool in_order(Term a, Term b) { return b->is_constant() || (!a->is_constant() && a->hash <= b->hash); }
 
@@ -93,6 +102,7 @@ struct TermStore::Parts {
   unsigned steps_left = 0;
   Observer observer;
   EvaluationCache evaluation_cache;
+  std::array<RecentRequest, 512> recent{};
 
   Term& slot_for(const Node& node) {
     const size_t mask = slots.size() - 1;
@@ -162,6 +172,17 @@ struct TermStore::Parts {
     }
     return nullptr;
   }
+
+  Term simplified(const Node& node) {
+    if (std::ranges::all_of(node.children(), &Node::is_constant)) {
+      const auto number = [&](unsigned i) { return i < node.arity ? node.operands[i]->number : 0; };
+      return self.constant(evaluate(node.operation, number(0), number(1), number(2)), node.width());
+    }
+    const Facts facts = facts_of_application(node);
+    if (facts.is_number()) return self.constant(facts.min, node.width());
+    const Term rewritten = rewrite(node, facts);
+    return rewritten ? rewritten : intern(node, facts);
+  }
 };
 
 TermStore::TermStore() : parts_(new Parts{*this}) {}
@@ -181,14 +202,20 @@ Term TermStore::apply(Operation operation, Term a, Term b, Term c) {
   if (operation.op == Op::Ite) operation.operand_width = 1;
   if (info(operation.op).commutative && !in_order(a, b)) std::swap(a, b);
   const Node node = application(operation, a, b, c);
-  if (std::ranges::all_of(node.children(), &Node::is_constant)) {
-    const auto number = [&](unsigned i) { return i < node.arity ? node.operands[i]->number : 0; };
-    return constant(evaluate(operation, number(0), number(1), number(2)), operation.width);
+  // What a rule asks for depends on the steps that are left.
+  if (parts_->nesting != 0 || parts_->observer) return parts_->simplified(node);
+  RecentRequest& recent = parts_->recent[node.hash % parts_->recent.size()];
+  if (recent.operation == operation && std::ranges::equal(recent.operands, node.operands)) {
+    parts_->requests += recent.requests;
+    return recent.result;
   }
-  const Facts facts = facts_of_application(node);
-  if (facts.is_number()) return constant(facts.min, operation.width);
-  const Term rewritten = parts_->rewrite(node, facts);
-  return rewritten ? rewritten : parts_->intern(node, facts);
+  const uint64_t before = parts_->requests;
+  const Term result = parts_->simplified(node);
+  recent = {operation,
+            static_cast<uint32_t>(parts_->requests - before),
+            {a, node.operands[1], node.operands[2]},
+            result};
+  return result;
 }
 
 Term TermStore::lookup(std::span<const uint64_t> entries, unsigned width, Term index) {

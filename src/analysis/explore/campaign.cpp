@@ -104,8 +104,12 @@ void Campaign::add_test(Launch launch) {
 }
 
 bool Campaign::is_settled(uint64_t edge) const {
+  std::atomic<uint64_t>& recent = settled_[edge % settled_.size()];
+  if (recent.load(std::memory_order_relaxed) == edge) return true;
   const std::lock_guard lock(mutex_);
-  return coverage_.is_settled(edge);
+  if (!coverage_.is_settled(edge)) return false;
+  recent.store(edge, std::memory_order_relaxed);
+  return true;
 }
 
 size_t Campaign::edges() const {

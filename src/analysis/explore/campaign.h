@@ -51,6 +51,8 @@ private:
   Bug shortened(Bug bug, uint64_t instructions);
   void keep_bug(Bug bug);
 
+  /// Some of the settled edges, which every block asks about.
+  mutable std::vector<std::atomic<uint64_t>> settled_ = std::vector<std::atomic<uint64_t>>(1 << 14);
   mutable std::mutex mutex_;
   CoverageLog coverage_;
   Exploration result_;

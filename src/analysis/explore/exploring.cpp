@@ -47,10 +47,8 @@ public:
     constexpr size_t most_edges = 64;
     State& state = machine_.state();
     if (const uint64_t edge = Edge{from, block.address}.key();
-        from != 0 && settled_[edge % settled_.size()] != edge) {
-      if (exploring_.campaign_.is_settled(edge)) {
-        settled_[edge % settled_.size()] = edge;
-      } else if (News& news = state.components.edit<News>(); std::ranges::count(news.edges, edge) == 0) {
+        from != 0 && !exploring_.campaign_.is_settled(edge)) {
+      if (News& news = state.components.edit<News>(); std::ranges::count(news.edges, edge) == 0) {
         if (news.edges.empty()) news.since = state.instructions;
         if (news.edges.size() == most_edges) news.edges.erase(news.edges.begin());
         news.edges.push_back(edge);
@@ -67,7 +65,6 @@ public:
 private:
   Exploring& exploring_;
   Machine& machine_;
-  std::array<uint64_t, 1 << 14> settled_{};
   uint64_t blocks_ = 0;
 };
 
@@ -110,9 +107,10 @@ void Exploring::make_test(Machine& machine, bool is_kept) {
   // Its input would not take this path, or the path may yet be left out.
   if (is_injected(state) || (!state.ending && !campaign_.wanted.selection.touched.empty())) return;
   std::vector<uint64_t> edges;
-  if (const News* news = state.components.find<News>(); news && !news->edges.empty())
-    edges = std::exchange(state.components.edit<News>().edges, {});
-  std::erase_if(edges, [&](uint64_t edge) { return campaign_.is_settled(edge); });
+  if (const News* news = state.components.find<News>())
+    std::ranges::copy_if(news->edges, std::back_inserter(edges),
+                         [&](uint64_t edge) { return !campaign_.is_settled(edge); });
+  if (!state.ending || !edges.empty()) state.components.erase<News>();
   if (!edges.empty())
     campaign_.try_input({.launch = answer(machine, nullptr),
                          .instructions = replay_budget(state, test_margin),
