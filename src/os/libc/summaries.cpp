@@ -1,6 +1,7 @@
 #include "os/libc/summaries.h"
 
 #include "os/libc/go.h"
+#include "os/libc/lazy_binding.h"
 #include "os/libc/recognition.h"
 #include "os/linux/system.h"
 #include "os/resolvers.h"
@@ -38,6 +39,7 @@ struct Summaries::Parts {
   void hook_streams(const Module& module);
   void start(Machine& machine);
   void start_dynamic(std::span<const Module> modules);
+  void hook_lazy_binding(uint64_t address);
   void find_library_start(Machine& machine);
   void on_static_jump(Machine& machine, Arrival arrival);
   void recognise(const libc::Call& call, std::string_view (*name_of)(const libc::Call&));
@@ -51,9 +53,11 @@ struct Summaries::Parts {
                     float_summaries, reading_summaries, scanning_summaries, printing_summaries});
   /// These are set before any fork, so only one thread writes them.
   bool has_started = false, is_stripped = false;
+  std::optional<LazyBinding> lazy_binding;
 
   std::recursive_mutex mutex;
   std::map<uint64_t, Function> functions;
+  std::set<uint64_t> binders;
   // In a stripped program:
   /// Where libc's code starts. A static link puts it last, beginning with what the entry point calls.
   uint64_t library_start = 0;
@@ -112,7 +116,16 @@ void Summaries::Parts::hook_streams(const Module& module) {
   hook_by_name(module, summaries_of({extraction_summaries}));
 }
 
+void Summaries::Parts::hook_lazy_binding(uint64_t address) {
+  const std::lock_guard lock(mutex);
+  if (!binders.insert(address).second) return;
+  hooks.add({address, [this](Machine& machine) {
+               if (is_in_program(machine) && !(declines && declines(machine))) lazy_binding->run(machine);
+             }});
+}
+
 void Summaries::Parts::start_dynamic(std::span<const Module> modules) {
+  lazy_binding.emplace(std::vector(modules.begin(), modules.end()));
   for (const Module& module : modules.subspan(1)) {
     if (module.name == stand_ins_name) {
       // The stand-ins have the other summaries built in. These take shortcuts, and so must be optional.
@@ -206,6 +219,10 @@ void Summaries::on_new_code(Machine& machine, Arrival arrival) {
     parts_->has_started = true;
     parts_->start(machine);
   }
+  // A script sees every block, and a steward may give the loader's memory a meaning.
+  if (parts_->lazy_binding && !machine.setup().steward && parts_->system.is_in_interpreter(machine.pc()) &&
+      LazyBinding::is_entered(machine, arrival))
+    parts_->hook_lazy_binding(machine.pc());
   if (!parts_->is_stripped || !parts_->is_in_program(machine)) return;
   const std::lock_guard lock(parts_->mutex);
   parts_->on_static_jump(machine, arrival);
