@@ -20,7 +20,8 @@ COUNT_WORDS = (
 RUNS = {kernel: ["./kernels", kernel] for kernel in KERNELS} | {
     "gzip": ["gzip", "-c", "text"],
     "bzip2": ["bzip2", "-c", "text"],
-    "xz": ["xz", "-T1", "-1c", "text"],
+    # For its default check, it picks the code by CPUID.
+    "xz": ["xz", "-T1", "-1c", "--check=crc32", "text"],
     "sed": ["sed", "-E", "s/([a-z]+)_([a-z]+)/\\2 \\1/g", "text"],
     "sha256sum": ["sha256sum", *["text"] * 8],
     "perl": ["perl", "-ne", "$seen{$_}++ for split", "text", "text"],

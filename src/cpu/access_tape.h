@@ -18,10 +18,10 @@ struct Reference {
 /// A reference of one piece, as generated code looks it up in the `HitTables`.
 struct Probe {
   Reference reference;
-  int32_t time;      ///< counted from the end of its block
+  int32_t time;      ///< back from the end of its block; code and data each have their own
   uint64_t runs = 0; ///< kept for the first of a piece, and for the optional ones
-  /// In the TLB, as page faults, and in each level of cache.
-  uint64_t misses[6] = {};
+  uint64_t line_misses = 0, page_misses = 0, page_faults = 0;
+  uint64_t outer_misses[3] = {}; ///< by level
 };
 
 /// The first level of cache and the TLBs, in a form that generated code can use. It lies in the lowest 2 GiB.

@@ -6,6 +6,8 @@
 #include "cpu/access_tape.h"
 #include "cpu/monitor.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 namespace clew::profiling {
 
 class Ledger;
@@ -75,7 +77,7 @@ private:
   std::vector<Summary> summaries_;
   std::vector<Reference> accesses_;
   uint64_t fetch_changes_ = 1;
-  std::unordered_map<const ir::Block*, std::vector<uint8_t>> marks_;
+  boost::unordered_flat_map<const ir::Block*, std::vector<uint8_t>> marks_;
 
   // Of the block that is being interpreted:
   const ir::Block* block_ = nullptr;

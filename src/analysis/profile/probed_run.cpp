@@ -3,15 +3,13 @@
 #include "analysis/profile/hit_tables.h"
 #include "analysis/profile/ledger.h"
 
+#include <ranges>
 #include <sys/mman.h>
 
 namespace clew::profiling {
 namespace {
 
 using Miss = HitTables::Miss;
-
-/// Places in `Probe::misses`.
-constexpr size_t in_tlb = 0, page_faults = 1, first_level = 2;
 
 std::span<Miss> take_all(HitTables::Log& log) { return {log.misses, std::exchange(log.next, log.misses)}; }
 
@@ -40,7 +38,7 @@ std::unique_ptr<ProbedRun> ProbedRun::create(const Hardware& hardware, Ledger& l
 void ProbedRun::Unmap::operator()(HitTables* tables) const { munmap(tables, sizeof *tables); }
 
 ProbedRun::ProbedRun(const Hardware& hardware, Ledger& ledger, HitTables* tables)
-    : ledger_(ledger), tables_(tables), levels_{Event::I1mr} {
+    : ledger_(ledger), tables_(tables) {
   set_up(tables->code.lines, hardware.i1);
   set_up(tables->data.lines, hardware.d1);
   for (HitTables::Side* side : {&tables->code, &tables->data}) set_up(side->pages, hardware.tlb());
@@ -55,9 +53,12 @@ ProbedRun::ProbedRun(const Hardware& hardware, Ledger& ledger, HitTables* tables
 void ProbedRun::define(const Piece& piece) {
   std::vector<Probe>& probes = pieces_.emplace_back(Probes{.instructions = piece.instructions()}).probes;
   probes.reserve(piece.references.size());
-  for (int time = -HitTables::ticks_per_probe * static_cast<int>(piece.references.size());
-       const Reference reference : piece.references)
-    probes.push_back({reference, time += HitTables::ticks_per_probe});
+  for (const Reference reference : piece.references) probes.push_back({reference});
+  int times[2] = {};
+  for (Probe& probe : probes | std::views::reverse) {
+    int& time = times[probe.reference.use == Use::Fetch ? 0 : 1];
+    probe.time = std::exchange(time, time - HitTables::ticks_per_probe);
+  }
 }
 
 template <bool WithLines>
@@ -66,13 +67,15 @@ void ProbedRun::refer_at(void* self, Probe* probe, uint64_t address, int64_t clo
   if (!run.counts_) return;
   HitTables& tables = *run.tables_;
   HitTables::Side& side = probe->reference.use == Use::Fetch ? tables.code : tables.data;
-  const auto use = [&](HitTables::Cache& cache, HitTables::Log& log, void (ProbedRun::*drain)()) {
+  const auto use = [&](HitTables::Cache& cache, HitTables::Log& log, uint64_t& count,
+                       void (ProbedRun::*drain)()) {
     if (!misses(cache, address, address + probe->reference.reach, clock + probe->time)) return;
     if (log.next == std::end(log.misses)) (run.*drain)();
+    ++count;
     *log.next++ = {address, probe};
   };
-  if (WithLines) use(side.lines, tables.line_misses, &ProbedRun::drain_lines);
-  use(side.pages, tables.page_misses, &ProbedRun::drain_pages);
+  if (WithLines) use(side.lines, tables.line_misses, probe->line_misses, &ProbedRun::drain_lines);
+  use(side.pages, tables.page_misses, probe->page_misses, &ProbedRun::drain_pages);
 }
 
 void ProbedRun::refer(Probe& probe, uint64_t address) {
@@ -81,19 +84,22 @@ void ProbedRun::refer(Probe& probe, uint64_t address) {
 
 void ProbedRun::drain_lines() {
   std::span<Miss> missed = take_all(tables_->line_misses);
-  for (size_t level = 0;; missed = outer_[level++].refer(missed)) {
-    for (const Miss& one : missed) ++one.probe->misses[first_level + level];
-    if (level == outer_.size()) return;
-  }
+  for (size_t level = 0; level < outer_.size(); ++level)
+    for (const Miss& one : missed = outer_[level].refer(missed)) ++one.probe->outer_misses[level];
+}
+
+/// Returns whether this is the first time.
+inline bool ProbedRun::touch(uint64_t page) {
+  return std::exchange(recent_pages_[page % recent_pages_.size()], page + 1) != page + 1 &&
+         pages_.insert(page).second;
 }
 
 void ProbedRun::drain_pages() {
   const int bits = tables_->data.pages.key_bits;
   for (const auto [address, probe] : take_all(tables_->page_misses)) {
     const uint64_t first = address >> bits, last = (address + probe->reference.reach) >> bits;
-    const bool is_new = pages_.insert(first).second;
-    ++probe->misses[in_tlb];
-    probe->misses[page_faults] += (last != first && pages_.insert(last).second) || is_new;
+    const bool is_new = touch(first);
+    if ((last != first && touch(last)) || is_new) ++probe->page_faults;
   }
 }
 
@@ -116,10 +122,11 @@ void ProbedRun::stop() {
       const auto use = static_cast<int>(probe.reference.use);
       const bool is_fetch = probe.reference.use == Use::Fetch;
       if (!is_fetch) costs.counts[use] += (probe.reference.is_optional ? probe : probes[0]).runs;
-      costs[is_fetch ? Event::ITLBm : Event::DTLBm] += probe.misses[in_tlb];
-      costs[Event::PageFaults] += probe.misses[page_faults];
+      costs[is_fetch ? Event::ITLBm : Event::DTLBm] += probe.page_misses;
+      costs[Event::PageFaults] += probe.page_faults;
+      costs.counts[static_cast<int>(Event::I1mr) + use] += probe.line_misses;
       for (size_t level = 0; level < levels_.size(); ++level)
-        costs.counts[static_cast<int>(levels_[level]) + use] += probe.misses[first_level + level];
+        costs.counts[static_cast<int>(levels_[level]) + use] += probe.outer_misses[level];
     }
   }
 }

@@ -41,6 +41,7 @@ private:
   template <bool WithLines>
   static void refer_at(void* self, Probe* probe, uint64_t address, int64_t clock);
   void drain_lines();
+  bool touch(uint64_t page);
   void drain_pages();
   void start();
   void stop();
@@ -50,8 +51,9 @@ private:
   bool counts_ = false;
   std::vector<Probes> pieces_;
   std::vector<BatchCache> outer_;
-  std::vector<Event> levels_; ///< their misses of fetches, the first level's included
-  boost::unordered_flat_set<uint64_t> pages_;
+  std::vector<Event> levels_;                    ///< their misses of fetches
+  boost::unordered_flat_set<uint64_t> pages_;    ///< that have been touched
+  std::array<uint64_t, 1 << 12> recent_pages_{}; ///< some of those plus one, by their low bits
 };
 
 } // namespace clew::profiling

@@ -23,7 +23,7 @@ void call_handler(Assembler& code, const HitTables& hits, HitTables::Handler han
 /// Replaces the oldest key of a set and logs the miss, if nothing is unusual about it. Returns with the key
 /// of the last byte in rcx, and the offset of its entry in rax.
 const uint8_t* emit_miss(Assembler& code, const HitTables& hits, const Cache& cache,
-                         const HitTables::Log& log, HitTables::Handler handler) {
+                         const HitTables::Log& log, size_t counter, HitTables::Handler handler) {
   code.align(16);
   const uint8_t* const start = code.getCurr();
   const Reg64 &key = rcx, &entry = rsi, &set = rdi;
@@ -57,6 +57,7 @@ const uint8_t* emit_miss(Assembler& code, const HitTables& hits, const Cache& ca
 
   code.mov(code.ptr[rdi + offsetof(Miss, address)], rdx);
   code.mov(code.ptr[rdi + offsetof(Miss, probe)], rax);
+  code.inc(code.qword[rax + counter]);
   code.add(edi, sizeof(Miss));
   code.mov(code.ptr[Assembler::at(&log.next)], rdi);
 
@@ -97,8 +98,10 @@ void Prober::emit_routines(Assembler& code, HitTables& hits) {
   code.fetch_miss = code.getCurr();
   call_handler(code, hits, hits.refer);
   code.ret();
-  code.line_miss = emit_miss(code, hits, hits.data.lines, hits.line_misses, hits.refer);
-  code.page_miss = emit_miss(code, hits, hits.data.pages, hits.page_misses, hits.refer_to_page);
+  code.line_miss =
+      emit_miss(code, hits, hits.data.lines, hits.line_misses, offsetof(Probe, line_misses), hits.refer);
+  code.page_miss = emit_miss(code, hits, hits.data.pages, hits.page_misses, offsetof(Probe, page_misses),
+                             hits.refer_to_page);
   code.keep_as_routines();
 }
 
@@ -113,6 +116,13 @@ void Prober::advance_clock() {
 void Prober::count(Probe& probe) {
   code_.mov(rax, reinterpret_cast<uintptr_t>(&probe.runs));
   code_.inc(code_.qword[rax]);
+}
+
+/// Returns the register that has it.
+Reg64 Prober::load_time(int32_t time) {
+  if (time == 0) return budget_register;
+  code_.lea(rdx, code_.ptr[budget_register + time]);
+  return rdx;
 }
 
 void Prober::before(unsigned place) {
@@ -137,7 +147,6 @@ void Prober::after(unsigned place) {
 void Prober::look_up_fetch(const Probe& probe) {
   const uint64_t first = code_.arch.code_address(plan_.block.address) + probe.reference.place;
   Stub stub{code_.fetch_miss, &probe, {}, first};
-  std::optional<uint64_t> loaded;
   const auto use = [&](const Cache& cache, std::optional<uint64_t>& fetched) {
     const uint64_t last_key = (first + probe.reference.reach) >> cache.key_bits;
     for (uint64_t key = first >> cache.key_bits; key <= last_key; ++key) {
@@ -146,9 +155,8 @@ void Prober::look_up_fetch(const Probe& probe) {
       code_.mov(rax, key);
       code_.cmp(rax, code_.ptr[Assembler::at(&entry.key)]);
       stub.jumps.push_back(code_.jump_if(not_equal));
-      if (const uint64_t time = probe.time - (last_key - key); std::exchange(loaded, time) != time)
-        code_.lea(rdx, code_.ptr[budget_register + time]);
-      code_.mov(code_.ptr[Assembler::at(&entry.time)], rdx);
+      const Reg64 time = load_time(probe.time - static_cast<int>(last_key - key));
+      code_.mov(code_.ptr[Assembler::at(&entry.time)], time);
     }
   };
   use(hits_.code.lines, fetched_line_);
@@ -169,14 +177,18 @@ void Prober::look_up_access(const Probe& probe, const Plan::Step& step) {
     stub.resume = code_.getCurr();
     stubs_.push_back(std::move(stub));
   };
-  // Matching the last byte's line against the first byte's entry rejects what spans lines.
-  code_.lea(eax, code_.ptr[base + step.offset]);
   code_.lea(rcx, code_.ptr[base + (step.offset + probe.reference.reach)]);
-  code_.shr(eax, lines.key_bits - entry_bits);
   code_.shr(rcx, lines.key_bits);
+  if (probe.reference.reach == 0) {
+    code_.imul(eax, ecx, sizeof(Entry));
+  } else {
+    // Matching the last byte's line against the first byte's entry rejects what spans lines.
+    code_.lea(eax, code_.ptr[base + step.offset]);
+    code_.shr(eax, lines.key_bits - entry_bits);
+  }
   check(lines, {code_.line_miss, &probe, base, static_cast<uint64_t>(step.offset)});
-  code_.lea(rdx, code_.ptr[budget_register + probe.time]);
-  code_.mov(code_.ptr[rax + low(&lines.entries->time)], rdx);
+  const Reg64 time = load_time(probe.time);
+  code_.mov(code_.ptr[rax + low(&lines.entries->time)], time);
 
   // A group lies in one page, which is then the newest already.
   const bool is_in_group = step.offset + probe.reference.reach < group.high;
@@ -186,7 +198,7 @@ void Prober::look_up_access(const Probe& probe, const Plan::Step& step) {
   code_.shr(rcx, pages.key_bits - lines.key_bits);
   code_.imul(eax, ecx, sizeof(Entry));
   check(pages, {code_.page_miss, &probe, rcx});
-  code_.mov(code_.ptr[rax + low(&pages.entries->time)], rdx);
+  code_.mov(code_.ptr[rax + low(&pages.entries->time)], time);
 }
 
 void Prober::emit_stubs() {
@@ -196,7 +208,7 @@ void Prober::emit_stubs() {
     if (stub.routine == code_.page_miss) code_.shl(rdx, hits_.data.pages.key_bits);
     code_.mov(rax, reinterpret_cast<uintptr_t>(stub.probe));
     code_.call(stub.routine);
-    if (stub.routine == code_.page_miss) code_.lea(rdx, code_.ptr[budget_register + stub.probe->time]);
+    if (stub.routine == code_.page_miss) load_time(stub.probe->time);
     code_.jmp(stub.resume);
   }
 }

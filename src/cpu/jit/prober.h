@@ -32,6 +32,7 @@ private:
   };
 
   void count(Probe& probe);
+  Reg64 load_time(int32_t time);
   void look_up_fetch(const Probe& probe);
   void look_up_access(const Probe& probe, const Plan::Step& step);
 
