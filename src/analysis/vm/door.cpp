@@ -98,6 +98,10 @@ void Door::begin(Machine& machine, const Launch& launch) const {
       pending.chunks[i].bytes = declare_string(machine, *item.symbolic, *find_input(launch, *item.symbolic));
     else if (item.symbolic)
       declare_stream(machine, *item.symbolic, *find_input(launch, *item.symbolic));
+  if (const Input& input = launch.standard_input; input.default_bound)
+    machine.report({Caveat::Kind::Gap,
+                    fmt::format("standard input has the default bound of {} bytes", *input.bound),
+                    "give one with --stdin"});
   machine.state().components.edit<Job>() = std::move(job);
   machine.state().components.edit<Pending>() = std::move(pending);
 }

@@ -25,7 +25,8 @@ std::vector<uint64_t> Session::stop_at(const std::string& place, OnMachine& plat
   constexpr uint64_t compared = 32;
   const std::vector<Module> modules = platform.modules(*platform.pc().make_state());
   std::vector<uint64_t> addresses;
-  for (const CodeAddress& code : places.find_code(place, modules)) {
+  for (const CodeAddress& code : places.find_code(
+           place, modules, place.starts_with("0x") ? Places::Code::Anywhere : Places::Code::InFile)) {
     stop_at(addresses.emplace_back(code.address));
     if (const Module& first = modules[0];
         first.holds(code.address) && first.image != &platform.linux_kernel().image()) {
