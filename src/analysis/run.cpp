@@ -18,7 +18,7 @@ RunResult run_program(const Launch& launch, const EngineOptions& options, StopFl
   const std::unique_ptr<State> state = rig.staging.start(machine);
   run_concretely(machine, *state);
   return {engine.outcome(machine),
-          std::move(output.text),
+          launch.pass_through ? "" : std::move(output.text),
           rig.describe(Caveat::Kind::Gap),
           {.paths = 1,
            .instructions = machine.stats().instructions,
