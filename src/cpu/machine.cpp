@@ -15,6 +15,11 @@ constexpr uint64_t most_requests = 50'000;
 /// Generated code comes back this often, so that the stop flag is seen.
 constexpr uint64_t longest_compiled_run = 1 << 22;
 
+/// One that a hook has made due waits for the instruction, or the hook would run twice.
+uint64_t instructions_before_interrupt(const State& state) {
+  return std::max(state.next_interrupt, state.instructions + 1) - state.instructions;
+}
+
 Departure run_taped(Machine& machine, Interpreter& interpreter, const ir::Block& block, bool settle) {
   const uint64_t before = machine.state().instructions;
   const auto note = [&] { machine.setup().tape->add(block, machine.state().instructions - before); };
@@ -177,8 +182,7 @@ void Machine::step(uint64_t budget) {
                                   : 0;
   if (memory().paging()) {
     // A machine's interrupts come at the same instruction however its code is cut up or compiled.
-    const uint64_t left = state_->next_interrupt - std::min(state_->instructions, state_->next_interrupt);
-    if (left == 0) return;
+    const uint64_t left = instructions_before_interrupt(*state_);
     if (left < translation->block->guest_instructions)
       size = std::min(size == 0 ? Translator::window : size, bytes_before_interrupt(*translation->block));
     else
@@ -197,10 +201,10 @@ void Machine::step(uint64_t budget) {
 }
 
 size_t Machine::bytes_before_interrupt(const ir::Block& block) const {
-  uint64_t left = state_->next_interrupt - state_->instructions;
-  return std::ranges::find_if(block.code, [&](const ir::Instruction& at) {
-           return at.code == ir::Code::Mark && left-- == 0;
-         })->detail;
+  uint64_t left = instructions_before_interrupt(*state_);
+  return std::ranges::find_if(
+             block.code, [&](const ir::Instruction& at) { return at.code == ir::Code::Mark && left-- == 0; })
+      ->detail;
 }
 
 /// Returns whether the instruction at the site is still to run.

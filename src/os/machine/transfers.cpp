@@ -79,7 +79,7 @@ Entry prepare_entry(Machine& machine, const Event& event) {
   check_system_access(machine, top - 8, 8, Write);
   check_system_access(machine, top - size, size, Write);
   entry.to = {machine.word(handler), static_cast<uint16_t>((selector & ~3U) | new_level),
-              static_cast<uint16_t>(new_level < level ? new_level : stack), machine.word(top - size),
+              static_cast<uint16_t>(switches ? new_level : stack), machine.word(top - size),
               flags & ~(1 << x86_flag::nested | (gate.type() == trap_gate ? 0 : interrupt_bit))};
   return entry;
 }
