@@ -69,11 +69,9 @@ void run_hpet(Board& board, uint64_t now) {
       const uint64_t late = (counter_at(board, now) - timer.comparator) & mask_of(timer);
       timer.comparator = (timer.comparator + (late / timer.period + 1) * timer.period) & mask_of(timer);
     }
-    set_line(board, line_of(hpet, number), true);
-    if ((timer.config & level_triggered) != 0)
-      hpet.status |= 1U << number;
-    else
-      set_line(board, line_of(hpet, number), false);
+    // The 8254 may have left the line high.
+    for (const bool level : {false, true}) set_line(board, line_of(hpet, number), level);
+    if ((timer.config & level_triggered) != 0) hpet.status |= 1U << number;
   }
   catch_up(board, now);
 }

@@ -54,7 +54,8 @@ static void run(const char* text, const void* code, int ring) {
   attempt(code, ring ? 0x23 : 8, ring ? 0x1b : 0x10, 2);
   /* The resume flag is not modelled. */
   outcome[4] &= ~0x10000UL;
-  /* QEMU 7.2 doubles the number of a gate in an error code. */
+  /* QEMU 7.2 doubles the number of a gate in an error code, and calls a page with a reserved bit absent. */
+  if (outcome[0] == 14 && (outcome[1] & 8)) outcome[1] |= 1;
   if (outcome[0] != 14 && (outcome[1] & 2)) outcome[1] = 2;
   show("ring ", ring);
   print(": ");
@@ -191,7 +192,7 @@ static void segments(void) {
 static void transfers(void) {
   KERNEL("mov ecx, 0xc0000081; mov edx, 0x100008; wrmsr; inc ecx; mov eax, offset call_entry; xor edx, edx; "
          "wrmsr; "
-         "add ecx, 2; mov eax, 0x600; wrmsr");
+         "add ecx, 2; mov eax, 0xed5; wrmsr");
   BOTH("std; stc; syscall");
   BOTH("mov ecx, offset 1f; mov r11, 0x40c3; sysretq; 1: mov eax, cs");
   KERNEL("mov eax, 0x10; mov es, eax; mov al, 0x1b; mov ds, eax; "
