@@ -35,6 +35,15 @@ uint64_t read_as(const uint8_t* host) {
     *host = number;
 }
 
+/// Only with paging, and where no fork comes first.
+std::optional<MemoryFault> page_fault_of(const AddressSpace& memory, Value address, unsigned size,
+                                         Access access) {
+  if (!memory.paging() || address.is_symbolic()) return std::nullopt;
+  const uint64_t allowed = memory.accessible(address.number(), size, access);
+  if (allowed == size || memory.device_address(address.number(), access)) return std::nullopt;
+  return MemoryFault{address.number() + allowed, access};
+}
+
 } // namespace
 
 std::optional<uint64_t> plain_continuation(const ir::Block& block, unsigned place) {
@@ -98,17 +107,20 @@ void Interpreter::apply_to_terms(Progress progress) {
 
 Value Interpreter::load(Progress progress, Value address) {
   publish(progress);
-  const Value held = machine_.load_bytes(address, block_->code[progress.place].width / 8),
-              fresh = refreshed(held);
+  const unsigned size = block_->code[progress.place].width / 8;
+  if ((machine_.parts_->page_fault = page_fault_of(machine_.memory(), address, size, Read))) return {};
+  const Value held = machine_.load_bytes(address, size), fresh = refreshed(held);
   if (settle_ && address.is_concrete() && fresh != held) machine_.memory().write(address.number(), fresh);
   return fresh;
 }
 
-/// Declines a store into the block that is running, into watched memory or to a device that may then interrupt,
-/// unless the block has just this one instruction.
+/// Declines a store into the block that is running, into watched memory or to a device that may then
+/// interrupt, unless the block has just this one instruction.
 bool Interpreter::store(Progress progress, Value address, Value stored) {
   publish(progress);
   const unsigned reach = stored.width() / 8 - 1;
+  if ((machine_.parts_->page_fault = page_fault_of(machine_.memory(), address, reach + 1, Write)))
+    return false;
   if (address.is_concrete() && block_->guest_instructions > 1 &&
       address.number() + reach - machine_.arch().code_address(block_->address) < block_->bytes.size() + reach)
     return false;
@@ -211,6 +223,7 @@ Departure Interpreter::run_from(Progress progress) {
         break;
       }
       define(place, load(progress, operand(at.a)));
+      if (machine_.parts_->page_fault) return {};
       if (!Symbolic && is_term_[place]) {
         std::fill_n(is_term_.begin(), progress.place++, false);
         return run_from<true, Monitored>(progress);

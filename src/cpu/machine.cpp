@@ -111,6 +111,7 @@ Pause Machine::run(State& state, uint64_t budget) {
       ++state.instructions;
       continue;
     }
+    std::optional<MemoryFault>& fault = parts_->page_fault;
     try {
       is_stepping_ = true;
       parts_->may_halt = halts;
@@ -120,17 +121,21 @@ Pause Machine::run(State& state, uint64_t budget) {
       break;
     } catch (const Stopped&) {
       end({Ending::Kind::Exhausted, {}, "the search was stopped while it copied symbolic input"});
-    } catch (const MemoryFault& fault) {
-      // A fault counts as work, or a handler that faults at once would never use up the budget.
-      ++state.instructions;
-      is_stepping_ = parts_->may_halt = false;
-      jump(restart_pc_);
-      if (parts_->monitor) parts_->monitor->on_fault(fault);
-      setup_.kernel.fault(*this, fault);
+    } catch (const MemoryFault& thrown) {
+      fault = thrown;
     } catch (...) {
       // Whoever has thrown may go on with another state.
       is_stepping_ = parts_->may_halt = false;
       throw;
+    }
+    if (fault) {
+      const MemoryFault taken = *std::exchange(fault, {});
+      // A fault counts as work, or a handler that faults at once would never use up the budget.
+      ++state.instructions;
+      is_stepping_ = parts_->may_halt = false;
+      jump(restart_pc_);
+      if (parts_->monitor) parts_->monitor->on_fault(taken);
+      setup_.kernel.fault(*this, taken);
     }
     if (memory().resident_bytes() > setup_.path_memory && !state.ending)
       end({Ending::Kind::Exhausted,
@@ -240,8 +245,10 @@ Translation* Machine::find_translation(Site& site) {
   Translation* made = parts_->code().translate(site, memory(), slots_in_model());
   if (made) return std::ranges::all_of(made->block->assumptions, holds) ? made : nullptr;
   const uint64_t start = arch_.code_address(pc()), missing = start + CodeCache::fetchable(memory(), start);
-  if (memory().accessible(missing, 1, Execute) == 0) throw MemoryFault{missing, Execute};
-  memory().write(missing, Value(concretize(memory().read(missing, 1)), 8));
+  if (memory().accessible(missing, 1, Execute) == 0)
+    parts_->page_fault = {missing, Execute};
+  else
+    memory().write(missing, Value(concretize(memory().read(missing, 1)), 8));
   return nullptr;
 }
 
@@ -254,7 +261,9 @@ std::vector<uint64_t> Machine::slots_in_model() {
 
 bool Machine::is_compiled(Site& site, Translation& translation) {
   if (translation.compiled) return true;
-  if (!parts_->may_compile || translation.heat++ < setup_.jit_threshold) return false;
+  // A kernel's many lukewarm blocks lie between hot ones, and each would leave generated code.
+  const uint32_t threshold = setup_.jit_threshold / (memory().paging() ? 8 : 1);
+  if (!parts_->may_compile || translation.heat++ < threshold) return false;
   if (!parts_->jit())
     parts_->jit() = Jit::create(arch_, parts_->code(), parts_->tlb, setup_.path_memory, setup_.tape);
   parts_->may_compile = parts_->jit() != nullptr;
@@ -281,12 +290,12 @@ void Machine::interpret(const ir::Block& block, bool settle) {
                        : parts_->interpreter.run(one, settles);
   };
   Departure departure = run_block(block, settle);
-  if (departure.rewrites_block) {
+  if (departure.rewrites_block && !parts_->page_fault) {
     const ir::Block& alone = *parts_->code().lift(memory(), pc(), slots_in_model(), 1);
     for (const ir::Assumption& assumption : alone.assumptions) concretize(registers().get(assumption.slot));
     departure = run_block(alone, false);
   }
-  leave_block(departure);
+  if (!parts_->page_fault) leave_block(departure);
 }
 
 void Machine::leave_block(const Departure& departure) {

@@ -40,6 +40,8 @@ struct Machine::Parts {
   /// Set when generated code has just given up, on the block `retreated` if that still exists.
   bool must_interpret = false;
   Translation* retreated = nullptr;
+  /// Ends the step. A whole machine has too many of them to throw each one.
+  std::optional<MemoryFault> page_fault;
   bool may_halt = false;
   std::optional<Halt::Jump> open_jump; ///< while its condition is being decided
   SolverStats former_solvers;

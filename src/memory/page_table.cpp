@@ -8,10 +8,11 @@ size_t PageTable::branch_index(uint64_t page) const {
   // Counting has no branch to mispredict, and most directories are this small.
   constexpr size_t few = 16;
   const uint64_t start = align_down(page, leaf_span);
-  if (directory_->size() > few)
-    return std::ranges::lower_bound(*directory_, start, {}, &Branch::start) - directory_->begin();
-  size_t index = 0;
-  for (const Branch& branch : *directory_) index += branch.start < start;
+  const Branch* const branches = directory_->data();
+  size_t first = 0, count = directory_->size();
+  for (; count > few; count -= count / 2) first += branches[first + count / 2].start < start ? count / 2 : 0;
+  size_t index = first;
+  for (const Branch& branch : std::span(branches + first, count)) index += branch.start < start;
   return index;
 }
 
