@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HERE, Case, build, clew, libraries
+from harness import HERE, Case, build, clew, emulator, libraries
 
 EXAMPLE = HERE.parent.parent / "examples/costs.c"
 FLAGS = "-O1 -g -fno-inline -Wl,-z,now"
@@ -99,6 +99,15 @@ class Counts(Profiling):
                     self.profile(example(arch), *words, *more) for more in ([], ["--no-jit"])
                 )
                 self.assertEqual(compiled["worst"], interpreted["worst"])
+
+    def test_instructions_are_those_that_qemu_steps_through(self):
+        for arch in ("arm", "aarch64", "mips", "powerpc", "riscv64"):
+            with self.subTest(arch):
+                program = build(EXAMPLE, "-O2 -fno-inline -static", arch)
+                steps = [*emulator(arch), "-singlestep", "-d", "exec,nochain", "-D", "steps", program]
+                subprocess.run(steps, input=b"gcfadbe", check=True)
+                ours = self.profile(program, "--function=insertion_sort", stdin=b"gcfadbe")["worst"]
+                self.assertEqual(ours["instructions"], Path("steps").read_text().count("] insertion_sort"))
 
     def test_details_change_no_count(self):
         words = ["--cache=I1=512,2,64", "--cache=D1=4K,4,64", "--cache=L2=48K,3,32", "--tlb=8,2"]

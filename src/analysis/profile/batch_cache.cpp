@@ -80,9 +80,10 @@ BatchCache::BatchCache(CacheShape shape)
               .ways = shape.ways,
               .width = (shape.ways + lanes - 1) / lanes * lanes},
       newest_(layout_.set_mask + 1) {
-  constexpr size_t alignment = 64;
-  tags_.resize(newest_.size() * layout_.width + alignment / sizeof(uint64_t));
-  layout_.tags = tags_.data() + -reinterpret_cast<uintptr_t>(tags_.data()) % alignment / sizeof(uint64_t);
+  constexpr size_t alignment = 64, slack = alignment / sizeof(uint64_t);
+  tags_.resize(newest_.size() * layout_.width + slack);
+  const size_t skipped = -reinterpret_cast<uintptr_t>(tags_.data()) % alignment / sizeof(uint64_t);
+  layout_.tags = &tags_[skipped];
 }
 
 /// To use the newest line of a set again changes nothing, and in a large cache most references do just that.

@@ -29,11 +29,13 @@ Meter::Meter(Machine& machine, Setup setup)
 }
 
 void Meter::define(uint64_t address, const ir::Block* block, unsigned instructions) {
-  const Piece& piece = pieces_.emplace_back(machine_.arch().code_address(address), block, instructions,
-                                            caches_.finest_line_bits());
+  const Arch& arch = machine_.arch();
+  Piece& piece =
+      pieces_.emplace_back(arch.code_address(address), block, instructions, caches_.finest_line_bits());
+  if (arch.id == ArchId::Mips32 || arch.id == ArchId::Mips64) piece.part_delay_slots();
   if (setup_.ledger) setup_.ledger->define(machine_, piece);
   if (probed_) return probed_->define(piece);
-  Summary summary{.counts = instructions,
+  Summary summary{.counts = piece.instructions(),
                   .first_access = static_cast<uint32_t>(accesses_.size()),
                   .words = static_cast<uint16_t>(piece.words)};
   for (const Reference reference : piece.references) {

@@ -96,4 +96,15 @@ Piece::Piece(uint64_t code, const ir::Block* whole, unsigned instructions, unsig
   }
 }
 
+void Piece::part_delay_slots() {
+  constexpr unsigned size = 4;
+  for (size_t i = 0; i < instructions(); ++i) {
+    if (offsets[i + 1] - offsets[i] != 2 * size) continue;
+    offsets.insert(offsets.begin() + i + 1, offsets[i] + size);
+    for (Reference& reference : references)
+      reference.instruction +=
+          reference.instruction > i || (reference.instruction == i && reference.use != Use::Fetch);
+  }
+}
+
 } // namespace clew::profiling

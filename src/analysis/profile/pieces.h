@@ -9,6 +9,8 @@ namespace clew::profiling {
 struct Piece {
   /// `code` is the address of its first byte. A hook has no block.
   Piece(uint64_t code, const ir::Block* whole, unsigned instructions, unsigned line_bits);
+  /// For MIPS, where the IR has a branch and its delay slot as one instruction.
+  void part_delay_slots();
 
   uint64_t address;
   const ir::Block* block;

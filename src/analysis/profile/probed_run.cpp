@@ -18,6 +18,8 @@ bool fits(const Hardware& hardware) {
   for (const CacheShape& shape : {hardware.i1, hardware.d1})
     if (shape.line < sizeof(HitTables::Cache::Entry) || shape.line > std::min(hardware.page_size, 4096U))
       return false;
+  // A reference may be made again after a retreat, and must then find all that it has touched.
+  if (std::min({lines(hardware.i1), lines(hardware.d1), lines(hardware.tlb())}) < 8) return false;
   // `Caches` takes memory only for the sets that are used.
   constexpr uint64_t most_outer_lines = 1 << 22;
   return std::max({lines(hardware.i1), lines(hardware.d1), lines(hardware.tlb())}) <=

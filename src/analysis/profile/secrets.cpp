@@ -143,14 +143,15 @@ void SecretWatch::on_symbolic(Machine& machine, Leak::Kind kind, Value used) {
 void SecretWatch::on_new_piece(Machine& machine, const Piece& piece) {
   if (!piece.block) return;
   const std::span code(reinterpret_cast<const uint8_t*>(piece.block->bytes.data()), piece.offsets.back());
-  // An instruction that the disassembler does not know must not hide the rest.
   for (const uint16_t offset : std::span(piece.offsets).first(piece.instructions())) {
     const size_t size = *std::ranges::upper_bound(piece.offsets, offset) - offset;
     const std::vector<Disassembled> listing =
         disassemble(machine.arch(), piece.block->address + offset, code.subspan(offset, size));
-    if (listing.empty() || !is_cache_hint(listing[0].text)) continue;
+    // What the disassembler does not know may be one, as is MIPS's `prefx`.
+    if (!listing.empty() && !is_cache_hint(listing[0].text)) continue;
     const std::lock_guard lock(mutex_);
-    hint_ = rig_.engine.places.describe(rig_.engine.platform->locate(machine.state(), listing[0].address));
+    hint_ =
+        rig_.engine.places.describe(rig_.engine.platform->locate(machine.state(), piece.address + offset));
   }
 }
 
@@ -179,7 +180,7 @@ Secrecy SecretWatch::result() const {
       secrecy.reasons.push_back(fmt::format("the solver gave up on the {} at {}", what, place));
     else if (kind == Leak::Kind::Address && !hint_.empty())
       secrecy.reasons.push_back(
-          fmt::format("the address of the prefetch or flush at {} is not known", hint_));
+          fmt::format("the instruction at {} may prefetch or flush any address", hint_));
     else if (secrecy.branches == Secrecy::Verdict::Dependent && differs_[static_cast<int>(kind)])
       return Secrecy::Verdict::ViaBranches;
     else if (secret_parts_paths_ &&

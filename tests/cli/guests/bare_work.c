@@ -11,10 +11,11 @@ static unsigned char* anywhere(unsigned within) {
   return &bytes[(seed >> 8) % within];
 }
 
-#define FOUR(code) code code code code
-
 // Longer than a small cache for code.
-__attribute__((noinline)) static void spread(void) { FOUR(FOUR(FOUR(++*anywhere(40000);))) }
+__attribute__((noinline)) static void spread(void) {
+#pragma GCC unroll 64
+  for (int i = 0; i < 64; ++i) ++*anywhere(40000);
+}
 
 void work(void) {
   for (unsigned round = 0; round < 20000; ++round) {
