@@ -1,6 +1,7 @@
 """Runs one process, and takes its time and peak memory."""
 
 import os
+import resource
 import shutil
 import subprocess
 import time
@@ -50,3 +51,11 @@ def best_of(
             (scratch / emptied).mkdir()
         timings.append(measure(command, scratch, limit))
     return min(timings, key=lambda timing: timing.seconds)
+
+
+def timed(command: Sequence[str | Path], scratch: str, check: bool = True) -> tuple[float, bytes]:
+    """The CPU time, with that of its children, and the output."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, cwd=scratch, input=b"", capture_output=True, check=check)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stdout

@@ -3,13 +3,13 @@
 import argparse
 import json
 import re
-import resource
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from measure import timed
 from tracing import make_text
 
 HERE = Path(__file__).resolve().parent
@@ -41,14 +41,6 @@ COUNTS = {
     "L1": ["I1mr", "D1mr", "D1mw"],
     "LL": ["ILmr", "DLmr", "DLmw"],
 }
-
-
-def timed(command: Sequence[str | Path], scratch: str) -> tuple[float, bytes]:
-    """The CPU time and the output."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(command, cwd=scratch, input=b"", capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, done.stdout
 
 
 def valgrinds_surroundings(scratch: str) -> list[str]:
