@@ -216,7 +216,10 @@ void Staging::begin(Machine& machine) {
   machine.memory().set_watch(watched);
   edit_stage(machine).phase = Phase::Running;
   edit_stage(machine).instructions = machine.state().instructions;
-  const std::string place = !start_.empty() ? escaped(start_) : seeks_main_ ? "main" : "its entry point";
+  const std::string place = !start_.empty() ? escaped(start_)
+                            : seeks_main_   ? "main"
+                            : launch_.guest ? "the snapshot's stop"
+                                            : "its entry point";
   assume(machine,
          platform_.is_library()
              ? "the library is loaded and its constructors run; then " + escaped(launch_.call) + " is called"

@@ -146,6 +146,11 @@ class Running(VmCase):
             )
             self.assertEqual(result["inputs"]["args"], [b"ok".hex()])
 
+    def test_libraries_have_names(self):
+        words = [machines.snapshot(), client("-O1"), "--format", "calls", "--module", "libc.so.6", "-o", "libc"]
+        clew("vm", "trace", *words, "--", "ok", check=True)
+        self.assertIn("_IO_file_xsputn", Path("libc").read_text())
+
     def test_a_trace_and_a_profile_see_the_module(self):
         words = [vault(), "--marked", "key=Key"]
         self.assertEqual(clew("vm", "run", *words).stdout, b"the vault is open\r\n")
@@ -215,7 +220,9 @@ class Solving(VmCase):
         for kind, start in [("kernel-oops", b"!O"), ("kernel-bug", b"!B"), ("kernel-panic", b"!P")]:
             bug = bugs[kind]
             self.assertTrue(bytes.fromhex(bug["inputs"]["marked"][0]["bytes"]).startswith(start))
-            self.assertIn("vfs_write", [frame["function"] for frame in bug["backtrace"]])
+            callers = [frame["function"] for frame in bug["backtrace"]]
+            self.assertEqual(callers[callers.index("vault_write") + 1], "vfs_write")
+            self.assertEqual(len(callers), len(set(callers)))
             self.assertEqual(vm("confirm", bug["saved"])["status"], "found")
         self.assertIn("the vault gives up", bugs["kernel-panic"]["description"])
 

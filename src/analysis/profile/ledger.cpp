@@ -28,6 +28,8 @@ void add_source(HotCode::Function& function, const std::string& path, const std:
 Location Ledger::locate(Machine& machine, uint64_t address) {
   if (machine.state().process().is_foreign || machine.state().current_process != 0) return {address};
   const size_t count = machine.memory().mappings().all().size();
+  // A whole machine's mappings never change, though its modules do.
+  if (machine.memory().paging()) return engine_.platform->locate(machine.state(), address);
   if (std::exchange(mapping_count_, count) != count) modules_ = engine_.platform->modules(machine.state());
   const auto found =
       std::ranges::find_if(modules_, [&](const Module& module) { return module.holds(address); });

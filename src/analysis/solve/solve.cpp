@@ -244,9 +244,10 @@ Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, 
         "answers do not differ by bytes that are not read, by what follows the end of the last line that "
         "matters, or by spellings that scanf reads alike");
   }
-  solution.assumptions.push_back(
-      fmt::format("the input was run again from {}, with no summaries",
-                  launch.call.empty() ? "the program's start" : "the call of " + escaped(launch.call)));
+  solution.assumptions.push_back(fmt::format("the input was run again from {}, with no summaries",
+                                             !launch.call.empty() ? "the call of " + escaped(launch.call)
+                                             : launch.guest       ? "the snapshot"
+                                                                  : "the program's start"));
   for (const Answers::Answer& answer : found) append_new(solution.assumptions, answer.replay.assumptions);
   return solution;
 }

@@ -2,9 +2,11 @@
 
 #include "analysis/vm/guests/clew/guest.h"
 #include "analysis/vm/linux/failures.h"
+#include "analysis/vm/linux/memory.h"
 #include "base/error.h"
 
 #include <cstdio>
+#include <link.h>
 
 namespace clew::vm {
 namespace {
@@ -18,6 +20,8 @@ uint64_t expected_bias(const ImageLayout& layout) {
                     std::max(layout.alignment, page_size)) -
          page_of(layout.start);
 }
+
+std::string last_component(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 class HostConsole final : public Observer {
 public:
@@ -40,12 +44,44 @@ OnMachine::OnMachine(const Launch& launch)
   if (launch.guest->brings_program || !snapshot_.program.empty()) {
     program_.emplace(Blob::of_file(launch.program), launch.program);
     first_ = module_of(*program_, expected_bias(program_->layout()));
+    open_libraries(launch);
     if (!launch.guest->brings_program)
       for (const LinuxKernel::Task& task : linux_.processes(pc_.make_state()->memory()))
         if (task.program == first_.name && task.code_start != 0)
           first_.bias = task.code_start - code_offset();
   }
   first_.is_program = true;
+}
+
+void OnMachine::open_libraries(const Launch& launch) {
+  const GuestFiles files = launch.guest->brings_program
+                               ? program_files(launch.program, launch.sysroot)
+                               : mounted_files({snapshot_.program_folder(), std::string(home)});
+  for (const auto& [path, mode, contents] : files)
+    if (const std::string name = last_component(path);
+        name != first_.name && contents->text().starts_with(ELFMAG))
+      libraries_.try_emplace(name, contents, name);
+}
+
+/// glibc's loader lists them for debuggers.
+std::vector<Module> OnMachine::mapped_libraries(const AddressSpace& memory) const {
+  constexpr size_t most_links = 256;
+  const auto loader = libraries_.find(last_component(program_->layout().interpreter));
+  const std::optional<LinuxKernel::Task> task =
+      loader == libraries_.end() ? std::nullopt : linux_.current_task(memory);
+  const uint64_t base = task && task->program == first_.name ? linux_.loader_base(memory, *task) : 0;
+  if (base == 0) return {};
+  std::vector<Module> modules = {module_of(loader->second, base)};
+  const std::vector<Symbol> list = loader->second.symbols_named("_r_debug");
+  uint64_t link = list.empty() ? 0 : number_at(memory, base + list[0].address + offsetof(r_debug, r_map));
+  for (size_t i = 0; link != 0 && i < most_links;
+       ++i, link = number_at(memory, link + offsetof(link_map, l_next))) {
+    const auto library = libraries_.find(
+        last_component(text_at(memory, number_at(memory, link + offsetof(link_map, l_name)))));
+    if (library != libraries_.end() && library != loader)
+      modules.push_back(module_of(library->second, number_at(memory, link + offsetof(link_map, l_addr))));
+  }
+  return modules;
 }
 
 /// Where the program's file has its first code.
@@ -106,12 +142,14 @@ uint64_t OnMachine::allocate(Machine& machine, uint64_t size) const {
 std::vector<Module> OnMachine::modules(const State& state) const {
   std::vector<Module> modules = linux_.modules(state.memory());
   modules.insert(modules.begin(), first_);
-  if (program_) modules.push_back(module_of(linux_.image(), 0));
+  if (!program_) return modules;
+  modules.push_back(module_of(linux_.image(), 0));
+  std::ranges::copy(mapped_libraries(state.memory()), std::back_inserter(modules));
   return modules;
 }
 
 bool OnMachine::is_mapped(const State& state, uint64_t address) const {
-  if (!program_ || !first_.holds(address)) return true;
+  if (!program_ || address >> 63 != 0 || (!first_.holds(address) && libraries_.empty())) return true;
   const std::optional<LinuxKernel::Task> task = linux_.current_task(state.memory());
   return !task || task->program == first_.name;
 }

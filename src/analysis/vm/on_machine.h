@@ -7,8 +7,8 @@
 
 namespace clew::vm {
 
-/// A snapshot's machine, as analyses see it. Its modules are the user's program, if there is one, the kernel
-/// and the kernel's modules.
+/// A snapshot's machine, as analyses see it. Its modules are the user's program, if there is one, the
+/// kernel's modules, the kernel, and while the program runs its libraries.
 class OnMachine final : public Platform {
 public:
   /// `launch` has come from `in_machine`. Throws `UserError`.
@@ -35,6 +35,8 @@ public:
 
 private:
   uint64_t code_offset() const;
+  void open_libraries(const Launch& launch);
+  std::vector<Module> mapped_libraries(const AddressSpace& memory) const;
   void check_placement(Machine& machine) const;
 
   Snapshot snapshot_;
@@ -42,6 +44,7 @@ private:
   pc::Pc pc_;
   LinuxKernel linux_;
   std::optional<Image> program_;
+  std::map<std::string, Image> libraries_; ///< that it is linked to, by name
   Module first_;
   bool runs_program_;  ///< as the command itself
   bool loads_modules_; ///< perhaps

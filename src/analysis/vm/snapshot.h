@@ -22,7 +22,8 @@ struct Snapshot {
   std::string manifest_file() const { return folder + "/manifest"; }
   std::string memory_file() const { return folder + "/memory"; }
   std::string kernel_file() const { return folder + "/vmlinux"; }
-  std::string program_file() const { return folder + "/program/" + program; }
+  std::string program_folder() const { return folder + "/program"; } ///< which has its libraries too
+  std::string program_file() const { return program_folder() + '/' + program; }
 
   std::string folder;
   Hardware hardware;

@@ -55,8 +55,12 @@ Snapshot complete(const std::string& folder, const SnapshotOptions& options, boo
                                         "clew-guest", &LinuxKernel::Task::program) != 0);
   if (!options.program.empty()) {
     snapshot.program = fs::path(options.program).filename();
-    make_folder(fs::path(snapshot.program_file()).parent_path());
-    write_file(snapshot.program_file(), Blob::of_file(options.program)->text());
+    make_folder(snapshot.program_folder());
+    // An imported guest has libraries of its own.
+    for (const GuestFile& file : options.state.empty()
+                                     ? program_files(options.program, options.sysroot)
+                                     : GuestFiles{{options.program, 0, Blob::of_file(options.program)}})
+      write_file(snapshot.program_folder() / fs::path(file.path).filename(), file.contents->text());
   }
   snapshot.write_manifest();
   return snapshot;
@@ -122,10 +126,8 @@ void move_snapshot(const Snapshot& made, const std::string& folder) {
   for (const auto file : {&Snapshot::memory_file, &Snapshot::kernel_file})
     fs::rename((made.*file)(), (moved.*file)());
   fs::rename(Snapshot::state_file(made.folder), Snapshot::state_file(folder));
-  if (!made.program.empty()) {
-    make_folder(fs::path(moved.program_file()).parent_path());
-    fs::rename(made.program_file(), moved.program_file());
-  }
+  fs::remove_all(moved.program_folder());
+  if (!made.program.empty()) fs::rename(made.program_folder(), moved.program_folder());
   moved.write_manifest();
 }
 

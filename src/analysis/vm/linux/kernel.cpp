@@ -4,6 +4,7 @@
 #include "analysis/vm/linux/memory.h"
 
 #include <elf.h>
+#include <utility>
 
 namespace clew::vm {
 namespace {
@@ -24,6 +25,12 @@ LinuxKernel::LinuxKernel(const std::string& path)
 std::optional<uint64_t> LinuxKernel::address(std::string_view name) const {
   const std::vector<Symbol> found = image_.symbols_named(name);
   return found.empty() ? std::nullopt : std::optional(found[0].address);
+}
+
+std::optional<uint64_t> LinuxKernel::offset(std::string_view path) const {
+  const std::lock_guard lock(offsets_mutex_);
+  const auto known = offsets_.find(path);
+  return known != offsets_.end() ? known->second : offsets_[std::string(path)] = types_.offset(path);
 }
 
 std::string LinuxKernel::release() const {
@@ -124,6 +131,16 @@ std::optional<LinuxKernel::Task> LinuxKernel::current_task(const AddressSpace& m
   return task_at(memory, number_at(memory, number_at(memory, *first_cpu) + *variable));
 }
 
+uint64_t LinuxKernel::loader_base(const AddressSpace& memory, const Task& task) const {
+  constexpr uint64_t most_entries = 32;
+  const uint64_t vector =
+      follow(memory, task.address, {"task_struct.mm"}) + offset("mm_struct.saved_auxv").value_or(0);
+  for (uint64_t at = vector; at < vector + most_entries * sizeof(Elf64_auxv_t); at += sizeof(Elf64_auxv_t))
+    if (const uint64_t type = number_at(memory, at); type == AT_BASE || type == AT_NULL)
+      return type == AT_BASE ? number_at(memory, at + 8) : 0;
+  return 0;
+}
+
 std::vector<LinuxKernel::Task> LinuxKernel::processes(const AddressSpace& memory) const {
   const uint64_t head = address("init_task").value_or(0) + offset("task_struct.tasks").value_or(0);
   std::vector<Task> tasks;
@@ -156,6 +173,7 @@ uint64_t LinuxKernel::unwinding_rule(const AddressSpace& memory, uint64_t pc) co
 std::vector<uint64_t> LinuxKernel::backtrace(const AddressSpace& memory, uint64_t pc, uint64_t stack_pointer,
                                              uint64_t frame_pointer) const {
   constexpr size_t deepest = 32;
+  constexpr uint8_t direct_call = 0xe8;
   enum : uint8_t { PreviousStackPointer = 1, FramePointer = 4, StackPointer };
   std::vector<uint64_t> trace = {pc};
   for (uint64_t rule = unwinding_rule(memory, pc); trace.size() < deepest;) {
@@ -164,14 +182,17 @@ std::vector<uint64_t> LinuxKernel::backtrace(const AddressSpace& memory, uint64_
     const uint64_t bases = is_astray ? uint64_t{StackPointer} : number_at(memory, rule + 4, 1),
                    base = bases & 15;
     if (base != FramePointer && base != StackPointer) break;
-    stack_pointer = (base == FramePointer ? frame_pointer : stack_pointer) +
-                    (is_astray ? 8 : to_signed(number_at(memory, rule, 2), 16));
+    const uint64_t above = (base == FramePointer ? frame_pointer : stack_pointer) +
+                           (is_astray ? 8 : to_signed(number_at(memory, rule, 2), 16));
+    // Where the kernel was entered, the rule points at saved registers.
+    if (above <= std::exchange(stack_pointer, above)) break;
     if (const int64_t saved = to_signed(number_at(memory, rule + 2, 2), 16); bases >> 4 != 0)
       frame_pointer =
           number_at(memory, (bases >> 4 == PreviousStackPointer ? stack_pointer : frame_pointer) + saved);
     const uint64_t back = number_at(memory, stack_pointer - 8);
     if ((rule = unwinding_rule(memory, back - 1)) == 0) break;
-    trace.push_back(back);
+    // A call that does not return may be the last of its function, so the place is the call's own.
+    trace.push_back(back - (number_at(memory, back - 5, 1) == direct_call ? 5 : 1));
   }
   return trace;
 }

@@ -19,7 +19,7 @@ public:
   /// Of a function or variable. A per-CPU variable gives its offset.
   std::optional<uint64_t> address(std::string_view name) const;
   /// In bytes, of a member such as "task_struct.mm".
-  std::optional<uint64_t> offset(std::string_view path) const { return types_.offset(path); }
+  std::optional<uint64_t> offset(std::string_view path) const;
   std::optional<uint64_t> size_of(std::string_view structure) const { return types_.size_of(structure); }
   /// Such as "6.1.0-40-amd64".
   std::string release() const;
@@ -35,6 +35,8 @@ public:
     uint64_t code_start = 0; ///< of the program
   };
   std::optional<Task> current_task(const AddressSpace& memory) const;
+  /// Where the task's dynamic loader lies; 0 if it has none.
+  uint64_t loader_base(const AddressSpace& memory, const Task& task) const;
   /// The first thread of each process.
   std::vector<Task> processes(const AddressSpace& memory) const;
 
@@ -53,6 +55,8 @@ private:
 
   Image image_;
   Btf types_;
+  mutable std::mutex offsets_mutex_;
+  mutable std::map<std::string, std::optional<uint64_t>, std::less<>> offsets_;
   mutable std::mutex mutex_;
   mutable std::map<std::pair<uint64_t, std::string>, Image> module_images_; ///< by start and name
 };
