@@ -27,8 +27,14 @@ python: configure
 
 test: configure
 	scripts/install-packages test vm packages
+	$(MAKE) $(BUILD)/ray/bin/ray
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
+
+# The Python that the tests and benchmarks of --cluster use.
+$(BUILD)/ray/bin/ray:
+	python3 -m venv $(BUILD)/ray
+	$(BUILD)/ray/bin/pip install --quiet --no-compile "$$(sed -n 's/^cluster = \["\(.*\)"\]$$/\1/p' pyproject.toml)"
 
 # GCC 12's leak checker can crash on the thread-local data of Z3, which is loaded at run time.
 test-sanitized:

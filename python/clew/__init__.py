@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from clew.calling_conventions import PointerWrapper as PointerWrapper
     from clew.calling_conventions import SimCC as SimCC
     from clew.calling_conventions import default_cc as default_cc
+    from clew.commands import batch as batch
     from clew.commands import compare as compare
     from clew.commands import explain as explain
     from clew.commands import explore as explore
@@ -73,7 +74,7 @@ _HOMES = {
     "Error": "_native",
     "__version__": "_native",
     **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
-    **dict.fromkeys(("compare", "profile", "stability", "trace"), "commands"),
+    **dict.fromkeys(("batch", "compare", "profile", "stability", "trace"), "commands"),
     **dict.fromkeys(("Project", "load_shellcode"), "project"),
     **dict.fromkeys(("Contract", "Path", "Plugin", "Sample"), "plugins"),
     "SimState": "sim_state",

@@ -42,7 +42,12 @@ class LaunchOptions(CommonOptions, total=False):
     device: _Places
     console: int | str
 
-class SearchOptions(LaunchOptions, total=False):
+class LongRunOptions(LaunchOptions, total=False):
+    checkpoint: Text
+    resume: Text
+    cluster: str
+
+class SearchOptions(LongRunOptions, total=False):
     stdin: int
     file: _Pairs
     connection: int
@@ -132,7 +137,7 @@ class StabilityOptions(LaunchOptions, total=False):
     html: Text
     allow_incomplete: bool
 
-class ProfileOptions(LaunchOptions, total=False):
+class ProfileOptions(LongRunOptions, total=False):
     file: _Pairs
     connection: int
     datagram: int | Sequence[int]
@@ -151,6 +156,14 @@ class ProfileOptions(LaunchOptions, total=False):
     page_size: int | str
     html: Text
     callgrind: Text
+    allow_incomplete: bool
+
+class BatchOptions(TypedDict, total=False):
+    timeout: float | None
+    max_memory: int | str | None
+    jobs: int | None
+    cluster: str
+    output: Text
     allow_incomplete: bool
 
 class CompareOptions(CommonOptions, total=False):

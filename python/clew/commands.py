@@ -11,10 +11,12 @@ import functools
 import json
 import os
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clew import _native
+from clew.batch_results import Batch
 from clew.plugins import Contract, Plugin, events_of
 from clew.profile_results import Profile
 from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from clew._options import (
+        BatchOptions,
         CommonOptions,
         CompareOptions,
         ExploreOptions,
@@ -108,6 +111,9 @@ def _perform(
     words += _option_words(command, options)
     if args:
         words += [b"--", *map(os.fsencode, args)]
+    if command == "batch" or options.get("cluster"):
+        # Ray and the clew program are those of this Python.
+        os.environ.setdefault("CLEW_PYTHON", sys.executable)
     data, text, warning = _native.perform(words, stdin, options.get("output") is not None, list(plugins))
     if warning:
         warnings.warn(warning.strip(), RuntimeWarning, stacklevel=3)
@@ -206,3 +212,8 @@ def profile(
 def compare(first: Text, *others: Text, **options: Unpack[CompareOptions]) -> Stability:
     """Finds where recorded traces part, or the calls in them that begin at `start`."""
     return Stability.of(*_perform("compare", [first, *others], (), options))
+
+
+def batch(targets: Text, **options: Unpack[BatchOptions]) -> Batch:
+    """Runs the commands in the file `targets`, several at once, and saves their results in a folder."""
+    return Batch.of(*_perform("batch", targets, (), options))

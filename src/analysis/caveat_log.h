@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/engine.h"
+#include "search/store/depot.h"
 
 #include <mutex>
 
@@ -17,11 +18,20 @@ public:
   /// Sentences for people; a gap's has its place and its advice. Not while machines are running.
   std::vector<std::string> describe(Caveat::Kind kind) const;
 
+  /// As those of `Analysis`.
+  void take_notes(Notes& notes);
+  bool on_note(const Note& note);
+
 private:
   struct Entry {
     Caveat caveat;
     Location location;
+    std::string place;       ///< in its stead, from a note
+    bool needs_note = false; ///< which it does not if the stop flag may have caused it
   };
+
+  bool admits(const Caveat& caveat);
+  std::string place_of(const Entry& entry) const;
 
   const Engine& engine_;
   std::mutex mutex_;

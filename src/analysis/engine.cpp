@@ -1,14 +1,17 @@
 #include "analysis/engine.h"
 
 #include "analysis/staging.h"
+#include "search/store/depot.h"
 
 #include <fmt/core.h>
 
 namespace clew {
 
 Engine::Engine(const Launch& launch, const EngineOptions& given, StopFlag& flag)
-    : options(given), stop(flag), watchdog(given.limits, flag), platform(Platform::of(launch)),
-      places(launch, *platform), translator(platform->arch(), given.cache_folder) {}
+    : options(given), stop(flag),
+      watchdog(given.limits, flag, given.depot ? given.depot->earlier_seconds() : 0),
+      platform(Platform::of(launch)), places(launch, *platform),
+      translator(platform->arch(), given.cache_folder) {}
 
 std::string Engine::stop_reason() const {
   if (stop.cause() == StopCause::Timeout)

@@ -21,6 +21,7 @@ struct Engine {
 
   const EngineOptions& options;
   StopFlag& stop;
+  std::vector<SearchStats> timeline; ///< of its searches, at even steps; the watchdog adds to it
   Watchdog watchdog;
   std::unique_ptr<Platform> platform;
   Places places;

@@ -110,6 +110,14 @@ void PlaceWatch::on_new_code(Machine& machine, Arrival /*arrival*/) {
   if (has_late_) hook_late(machine);
 }
 
+std::vector<std::string> PlaceWatch::found_late() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> places;
+  for (const Request& request : requests_)
+    if (request.is_late && request.is_found) places.push_back(request.place);
+  return places;
+}
+
 std::vector<std::string> PlaceWatch::missing() const {
   std::vector<std::string> places;
   for (const Request& request : requests_)

@@ -22,6 +22,8 @@ public:
   void on_new_code(Machine& machine, Arrival arrival) override;
   /// The places that never came to be there. Not while machines are running.
   std::vector<std::string> missing() const;
+  /// Those that came to be there after the start.
+  std::vector<std::string> found_late();
 
 private:
   struct Request {

@@ -38,12 +38,26 @@ MachineSetup Rig::machine_setup(const std::vector<Observer*>& observers) {
 std::vector<std::string> Rig::describe(Caveat::Kind kind) const {
   std::vector<std::string> sentences = caveats.describe(kind);
   if (kind != Caveat::Kind::Gap) return sentences;
-  if (const std::optional<std::string> missed = staging.missed_start()) sentences.push_back(*missed);
+  if (const std::optional<std::string> missed = staging.missed_start(); missed && !reached_.contains(""))
+    sentences.push_back(*missed);
   for (const std::string& place : places.missing())
-    sentences.push_back(
-        fmt::format("no code that the program has loaded or unpacked has the place {}; check its spelling",
-                    escaped(place)));
+    if (!reached_.contains(place))
+      sentences.push_back(
+          fmt::format("no code that the program has loaded or unpacked has the place {}; check its spelling",
+                      escaped(place)));
   return sentences;
+}
+
+void Rig::take_notes(Notes& notes) {
+  caveats.take_notes(notes);
+  std::vector<std::string> found = places.found_late();
+  if (!staging.missed_start()) found.emplace_back();
+  for (const std::string& place : found)
+    if (reached_.insert(place).second) notes.push_back({"reached", place});
+}
+
+bool Rig::on_note(const Note& note) {
+  return note.kind == "reached" ? reached_.insert(note.body).second : caveats.on_note(note);
 }
 
 } // namespace clew

@@ -18,6 +18,9 @@ struct Rig {
   MachineSetup machine_setup(const std::vector<Observer*>& observers);
   /// The caveats of that kind, and for gaps also what the user named and no path came to.
   std::vector<std::string> describe(Caveat::Kind kind) const;
+  /// As those of `Analysis`, for what `describe` says.
+  void take_notes(Notes& notes);
+  bool on_note(const Note& note);
 
   Engine& engine;
   HookTable hooks;
@@ -28,6 +31,7 @@ struct Rig {
 
 private:
   std::unique_ptr<Observer> of_platform_;
+  std::set<std::string> reached_; ///< places that notes tell of; the start has no name
 };
 
 } // namespace clew

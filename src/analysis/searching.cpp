@@ -2,8 +2,23 @@
 
 #include "analysis/solve/bounds.h"
 #include "os/input/inputs.h"
+#include "search/store/packing.h"
 
 namespace clew {
+namespace {
+
+void add_sample(std::vector<SearchStats>& timeline, const SearchStats& stats) {
+  constexpr size_t most_samples = 400;
+  const size_t count = timeline.size();
+  const double step = count < 2 ? 0 : (timeline.back().seconds - timeline[0].seconds) / most_samples;
+  if (count != 0 && stats.seconds - timeline.back().seconds < 2 * step) return;
+  timeline.push_back(stats);
+  if (count < most_samples) return;
+  for (size_t index = 1; 2 * index <= count; ++index) timeline[index] = timeline[2 * index];
+  timeline.resize(count / 2 + 1);
+}
+
+} // namespace
 
 void append_new(std::vector<std::string>& list, const std::vector<std::string>& more) {
   for (const std::string& sentence : more)
@@ -16,18 +31,30 @@ SearchStats run_search(Engine& engine, MachineSetup setup, SearchOptions options
   constexpr uint64_t patience = 20'000'000'000;
   if (!engine.options.limits.seconds)
     options.path_instructions = std::min(options.path_instructions, patience);
+  Depot* const depot = engine.options.depot;
+  if (depot && (!options.repeats_paths || analysis.name().empty()))
+    throw UserError("a search with a unit, a consistency model, a selector or a plugin cannot have a "
+                    "checkpoint or a cluster");
   const auto search =
-      std::make_shared<Search>(std::move(setup), options, analysis, engine.stop, engine.watchdog);
-  if (engine.options.on_progress)
-    engine.watchdog.on_tick([&show = engine.options.on_progress, watched = std::weak_ptr(search)] {
-      if (const auto running = watched.lock()) show(running->stats());
-    });
-  if (on_start) on_start(*search);
-  search->run();
+      std::make_shared<Search>(std::move(setup), options, analysis, engine.stop, engine.watchdog, depot);
+  engine.watchdog.on_tick([&engine, &search] {
+    const SearchStats stats = search->stats();
+    add_sample(engine.timeline, stats);
+    if (engine.options.on_progress) engine.options.on_progress(stats);
+  });
+  try {
+    if (on_start) on_start(*search);
+    search->run();
+  } catch (...) {
+    engine.watchdog.on_tick(nullptr);
+    throw;
+  }
   engine.watchdog.on_tick(nullptr);
   static auto* const kept = new std::vector<std::shared_ptr<Search>>;
   if (!engine.options.frees_states && search->stats().waiting != 0) kept->push_back(search);
-  return search->stats();
+  SearchStats stats = search->stats();
+  for (const SearchStats& sample : engine.timeline) stats.memory = std::max(stats.memory, sample.memory);
+  return stats;
 }
 
 void report_cut_path(Machine& machine, const Engine& engine) {
@@ -51,6 +78,21 @@ void UsedInputs::note(Machine& machine) {
     const std::lock_guard lock(mutex_);
     if (std::ranges::count(used_, id) == 0) used_.push_back(id);
   }
+}
+
+void UsedInputs::take_notes(Notes& notes) {
+  const std::lock_guard lock(mutex_);
+  for (; noted_ < used_.size(); ++noted_)
+    notes.push_back(
+        {"used", Packer().number(std::ranges::find(offered_, used_[noted_]) - offered_.begin()).bytes});
+}
+
+bool UsedInputs::on_note(const Note& note) {
+  if (note.kind != "used") return false;
+  const InputId id = offered_[Unpacker(note.body).below(offered_.size())];
+  if (std::ranges::count(used_, id) != 0) return false;
+  used_.insert(used_.begin() + static_cast<ptrdiff_t>(noted_++), id);
+  return true;
 }
 
 } // namespace clew

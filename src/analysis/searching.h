@@ -22,11 +22,15 @@ class UsedInputs {
 public:
   explicit UsedInputs(const Launch& launch);
   void note(Machine& machine);
+  /// As those of `Analysis`.
+  void take_notes(Notes& notes);
+  bool on_note(const Note& note);
   /// Not while machines are running.
   const std::vector<InputId>& list() const { return used_; }
 
 private:
   std::vector<InputId> offered_, used_;
+  size_t noted_ = 0;
   std::mutex mutex_;
 };
 

@@ -10,6 +10,7 @@
 #include "analysis/vm/vm.h"
 #include "api/spellings.h"
 #include "base/error.h"
+#include "report/batch.h"
 #include "report/exploration.h"
 #include "report/machine.h"
 #include "report/profile.h"

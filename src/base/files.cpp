@@ -5,15 +5,18 @@
 
 #include <cstdio>
 #include <cstring>
+#include <fcntl.h>
 #include <filesystem>
+#include <sys/file.h>
 #include <unistd.h>
 
 namespace clew {
 namespace {
 
-bool put(const std::string& path, const char* mode, std::string_view contents) {
+bool put(const std::string& path, const char* mode, std::string_view contents, bool syncs = false) {
   std::FILE* file = std::fopen(path.c_str(), mode);
-  const bool written = file && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  const bool written = file && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size() &&
+                       (!syncs || (std::fflush(file) == 0 && fsync(fileno(file)) == 0));
   return file && std::fclose(file) == 0 && written;
 }
 
@@ -43,10 +46,10 @@ void make_folder(const std::string& path) {
   if (error) throw UserError("cannot make the folder {}: {}", escaped(path), error.message());
 }
 
-void write_file(const std::string& path, std::string_view contents) {
+void write_file(const std::string& path, std::string_view contents, bool survives_crash) {
   const std::string draft = fmt::format("{}.{}.part", path, gettid());
   std::remove(draft.c_str());
-  if (put(draft, "wbx", contents) && std::rename(draft.c_str(), path.c_str()) == 0) return;
+  if (put(draft, "wbx", contents, survives_crash) && std::rename(draft.c_str(), path.c_str()) == 0) return;
   const int cause = errno;
   std::remove(draft.c_str());
   throw UserError("cannot write {}: {}", escaped(path), std::strerror(cause));
@@ -65,5 +68,18 @@ ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path, ignored);
 }
+
+FolderLock::FolderLock(const std::string& path)
+    : descriptor_(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
+  const int cause = errno;
+  if (descriptor_ >= 0) close(descriptor_);
+  if (cause == EWOULDBLOCK) throw UserError("{} is in use by another run", escaped(path));
+  throw UserError("cannot use the folder {}: {}", escaped(path), std::strerror(cause));
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
+
+void FolderLock::sync() const { fsync(descriptor_); }
 
 } // namespace clew

@@ -13,7 +13,8 @@ std::string read_file(const std::string& path, std::string room = {});
 void make_folder(const std::string& path);
 
 /// Replaces the file at once: a reader sees the old contents or the new, never a part.
-void write_file(const std::string& path, std::string_view contents);
+/// If it `survives_crash`, the disk has the new before the old are gone.
+void write_file(const std::string& path, std::string_view contents, bool survives_crash = false);
 
 /// Makes the file if it is missing.
 void append_to_file(const std::string& path, std::string_view contents);
@@ -25,6 +26,21 @@ struct ScratchFolder {
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
   std::string path;
+};
+
+/// Keeps other runs out of a folder until it is destroyed or the process dies. It changes nothing there.
+class FolderLock {
+public:
+  explicit FolderLock(const std::string& path);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+  /// Returns once the disk has the folder's names.
+  void sync() const;
+
+private:
+  int descriptor_;
 };
 
 } // namespace clew

@@ -2,6 +2,7 @@
 
 #include "analysis/trace/samples.h"
 #include "base/files.h"
+#include "cli/long_runs.h"
 #include "cli/net.h"
 #include "formats/streams.h"
 
@@ -196,12 +197,15 @@ Report profile_command(const Invocation& invocation, StopFlag& stop) {
 } // namespace
 
 Report perform(const Invocation& invocation, StopFlag& stop) {
+  if (invocation.long_run.is_asked_for() && !invocation.options.depot)
+    return perform_long_run(invocation, stop);
   switch (invocation.command) {
   case Invocation::Command::Solve: return solve_command(invocation, stop);
   case Invocation::Command::Explore: return explore_command(invocation, stop);
   case Invocation::Command::Replay: return replay_command(invocation, stop);
   case Invocation::Command::Explain: return explain_command(invocation, stop);
   case Invocation::Command::Run: return run_command(invocation, stop);
+  case Invocation::Command::Batch: return perform_batch(invocation, stop);
   case Invocation::Command::Net: return perform_net(invocation.net_words, stop);
   case Invocation::Command::Snapshot:
   case Invocation::Command::Describe: return snapshot_command(invocation, stop);

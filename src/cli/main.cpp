@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/cc.h"
-#include "cli/commands.h"
+#include "cli/long_runs.h"
 
 #include <algorithm>
 #include <csignal>
@@ -34,7 +34,7 @@ class ProgressLine {
 public:
   explicit ProgressLine(EngineOptions& options) {
     if (isatty(STDERR_FILENO))
-      options.on_progress = [this](const SearchStats& stats) { show(progress_text(stats).substr(0, 79)); };
+      options.on_progress = [this](const SearchStats& stats) { show(progress_line(stats).substr(0, 79)); };
   }
   ~ProgressLine() {
     if (is_shown_) show("");
@@ -90,7 +90,8 @@ int perform_and_print(Invocation& invocation, bool json) {
   if (invocation.command == Command::Trace) connect_trace(invocation, json);
   if (invocation.command == Command::Stability && invocation.stabilising.inputs.empty())
     take_standard_input(invocation.launch);
-  if (invocation.command == Command::Profile && !invocation.launch.has_symbolic_input())
+  if (invocation.command == Command::Profile && !invocation.launch.has_symbolic_input() &&
+      invocation.long_run.resume.empty())
     take_standard_input(invocation.launch);
   if (!invocation.launch.pass_through || invocation.command == Command::Trace) stop_on_signals();
   std::optional<ProgressLine> progress;
@@ -119,6 +120,7 @@ int run_command_line(const std::vector<std::string>& words) {
     if (!words.empty() && words[0] == "cc")
       return words.size() == 1 || words[1] == "--help" ? (print(cc_help()), success)
                                                        : build_harness(std::span(words).subspan(1));
+    if (words.size() == 1 && words[0] == "worker") return work_for_cluster();
     Invocation invocation = parse_command_line(words);
     return perform_and_print(invocation, json);
   } catch (const UserError& error) {

@@ -37,6 +37,8 @@ Number parse_number(const std::string& text, std::string_view option, Number lea
 }
 
 void add_limit_options(CLI::App& app, Limits& limits);
+void add_long_run_options(CLI::App& app, LongRun& wanted);
+void add_batch_options(CLI::App& app, Invocation& into);
 void add_explore_options(CLI::App& app, Invocation& into);
 void add_selection_options(CLI::App& app, Launch& launch, Selection& selection);
 void add_trace_options(CLI::App& app, Invocation& into);

@@ -136,12 +136,13 @@ void add_answer_options(CLI::App& app, Goals& goals) {
   app.add_flag("--unique", goals.asks_if_unique, "Say whether the answer is the only one");
 }
 
-void add_inversion_options(CLI::App& app, InversionOptions& options) {
+void add_inversion_options(CLI::App& app, InversionOptions& options, std::vector<std::string>& files) {
   app.option_defaults()->group("Chains of decoders (found without these)");
   add_repeatable(app, "--stage", "PLACE", "A decoder or the final comparison starts here",
                  append_to(options.stages));
-  add_repeatable(app, "--sample", "FILE", "An input that passes through the decoders",
-                 [&](const std::string& path) { options.sample = Blob::of_file(path)->text(); });
+  add_repeatable(
+      app, "--sample", "FILE", "An input that passes through the decoders",
+      [&](const std::string& path) { options.sample = Blob::of_file(files.emplace_back(path))->text(); });
   add_repeatable(app, "--stage-graph", "FILE",
                  "Draw the buffers and decoders: SVG if FILE ends in .svg, else DOT",
                  [&](const std::string& path) { options.graph_file = path; });
@@ -167,6 +168,7 @@ void add_input_options(CLI::App& app, Invocation& into, std::string_view by_defa
 void add_search_options(CLI::App& app, Invocation& into) {
   add_input_options(app, into,
                     into.launch.guest ? "what the guest marks, or else --stdin 64" : "--stdin 4096");
+  add_long_run_options(app, into.long_run);
   app.option_defaults()->group("Engine");
   add_repeatable(
       app, "--strategy", "NAME", "fair (default), dfs, bfs or random-path", [&](const std::string& name) {
@@ -215,7 +217,7 @@ void add_search_options(CLI::App& app, Invocation& into) {
       ->type_name("DIR");
 }
 
-void add_condition_options(CLI::App& app, Goals& goals) {
+void add_condition_options(CLI::App& app, Goals& goals, std::vector<std::string>& files) {
   add_repeatable(app, "--check-condition-at", "PLACE:EXPR",
                  "That is true there, as in 'f+9:R_EAX == 42:reg32_t'",
                  [&](const std::string& text) { goals.conditions.push_back(parse_condition_goal(text)); });
@@ -237,13 +239,16 @@ void add_condition_options(CLI::App& app, Goals& goals) {
   add_repeatable(app, "--target-string", "BASE=TEXT",
                  "Memory at an address, a symbol or a %register comes to hold TEXT", target_by(parse_target));
   add_repeatable(app, "--target-string-file", "BASE=FILE", "The same with the bytes of a file",
-                 target_by(read_target));
+                 [&files, set = target_by(read_target)](const std::string& text) {
+                   set(text);
+                   files.push_back(text.substr(text.find('=') + 1));
+                 });
   app.add_flag_callback(
       "--target-no-prune", [&] { goals.may_prune = false; },
       "Do not begin with the paths that store only the wanted bytes there");
 }
 
-void add_goal_options(CLI::App& app, Goals& goals) {
+void add_goal_options(CLI::App& app, Goals& goals, std::vector<std::string>& files) {
   app.option_defaults()->group(
       "Goals (a PLACE is a symbol, symbol+offset, file.c:line, module+offset or an address)");
   add_repeatable(app, "--find-output", "TEXT", "Standard output or error comes to contain TEXT",
@@ -256,7 +261,7 @@ void add_goal_options(CLI::App& app, Goals& goals) {
   app.add_flag("--find-crash", goals.find_crash, "A signal kills the program");
   add_repeatable(app, "--find-return", "VALUE", "The called function returns that, such as 1, u8:1 or !0",
                  [&](const std::string& text) { goals.find_return = parse_return_goal(text); });
-  add_condition_options(app, goals);
+  add_condition_options(app, goals, files);
   add_repeatable(app, "--avoid-output", "TEXT", "Give up a path that prints TEXT",
                  append_to(goals.avoid_output));
   add_repeatable(app, "--avoid", "PLACE", "Give up a path that comes there", append_to(goals.avoid_places));
@@ -299,7 +304,8 @@ Invocation parse_command_line(std::span<const std::string> words) {
     const auto translated = translate_fuzzball(words.subspan(1));
     return translated ? parse_command_line(*translated) : Invocation{.help = fuzzball_help()};
   }
-  Invocation invocation{.options = {.frees_states = false, .cache_folder = default_cache_folder()}};
+  Invocation invocation{.options = {.frees_states = false, .cache_folder = default_cache_folder()},
+                        .words = {words.begin(), words.end()}};
   const bool is_vm = !words.empty() && words[0] == "vm";
   if (is_vm) words = words.subspan(1), invocation.launch.guest.emplace();
   CLI::App app(is_vm ? "Runs a whole machine, with its kernel and drivers, from a snapshot.\n\n  "
@@ -321,11 +327,11 @@ Invocation parse_command_line(std::span<const std::string> words) {
           add_command(Command::Snapshot, "snapshot", "Boot a guest in QEMU and save it, or import one"))
     add_snapshot_options(*snapshot, invocation);
   if (CLI::App* solve = add_command(Command::Solve, "solve", "Find an input that reaches a goal")) {
-    add_goal_options(*solve, invocation.goals);
+    add_goal_options(*solve, invocation.goals, invocation.sample_files);
     add_search_options(*solve, invocation);
     add_selection_options(*solve, invocation.launch, invocation.goals.selection);
     add_answer_options(*solve, invocation.goals);
-    add_inversion_options(*solve, invocation.goals.inversion);
+    add_inversion_options(*solve, invocation.goals.inversion, invocation.sample_files);
     add_launch_options(*solve, invocation);
     add_common_options(*solve, invocation);
     solve->add_option("--html", invocation.page, "Write a page with the answer and the code that it runs")
@@ -359,6 +365,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_input_options(*profile, invocation, "none");
     add_shape_options(*profile, invocation.goals);
     add_profile_options(*profile, invocation);
+    add_long_run_options(*profile, invocation.long_run);
     add_launch_options(*profile, invocation);
     add_common_options(*profile, invocation);
   }
@@ -390,6 +397,8 @@ Invocation parse_command_line(std::span<const std::string> words) {
     app.add_subcommand("cc", "Build a harness that was written for KLEE or libFuzzer");
     app.add_subcommand("fuzzball", "Solve, with FuzzBALL's spelling of the options");
   }
+  if (CLI::App* batch = add_command(Command::Batch, "batch", "Run a list of searches, with a budget each"))
+    add_batch_options(*batch, invocation);
 
   const auto separator = std::ranges::find(words, "--");
   try {
@@ -410,13 +419,15 @@ Invocation parse_command_line(std::span<const std::string> words) {
         "see clew vm --help");
   if (invocation.command == Command::Help)
     throw UserError("give a command: solve, explore, run, replay, explain, trace, stability, compare, "
-                    "profile, vm, net, cc or "
+                    "profile, batch, vm, net, cc or "
                     "fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())
     throw UserError("a replay takes its arguments from the saved result");
   if (invocation.command == Command::Compare && separator != words.end())
     throw UserError("compare runs no program, so it takes no arguments after --");
+  if (invocation.command == Command::Batch && separator != words.end())
+    throw UserError("a batch takes the arguments of its programs from its list");
   const bool is_search = invocation.command == Command::Solve || invocation.command == Command::Explore ||
                          invocation.command == Command::Profile;
   for (auto rest = words.subspan(separator - words.begin() + (separator != words.end())); !rest.empty();) {

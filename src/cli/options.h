@@ -6,6 +6,11 @@
 
 namespace clew {
 
+struct LongRun {
+  std::string checkpoint, resume, cluster;
+  bool is_asked_for() const { return !checkpoint.empty() || !resume.empty() || !cluster.empty(); }
+};
+
 struct Invocation {
   enum class Command : uint8_t {
     Help,
@@ -18,6 +23,7 @@ struct Invocation {
     Stability,
     Compare,
     Profile,
+    Batch,
     Net,
     Snapshot,
     Describe,
@@ -29,7 +35,7 @@ struct Invocation {
   /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
   /// flag.
   std::vector<std::pair<std::string, std::string>> spellings;
-  Launch launch; ///< to replay or explain, `program` is the saved result
+  Launch launch; ///< to replay or explain, `program` is the saved result, and of a batch its list
   Goals goals;
   ExploreOptions exploring;
   TraceOptions tracing;
@@ -46,6 +52,10 @@ struct Invocation {
   bool saves = true; ///< whether results are written to a folder
   std::string output_folder;
   std::vector<std::string> symbol_files;
+  std::vector<std::string> sample_files; ///< whose bytes are among the goals
+  LongRun long_run;
+  BatchOptions batch;
+  std::vector<std::string> words;     ///< that it was made of
   std::vector<std::string> net_words; ///< what comes after `net`
 };
 

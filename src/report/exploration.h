@@ -4,6 +4,8 @@
 #include "analysis/explore/explore.h"
 #include "analysis/solve/solve.h"
 
+#include <span>
+
 namespace clew {
 
 /// Explores, and writes each test and bug to `folder` as soon as it is found. If that is empty it makes a new
@@ -24,6 +26,8 @@ std::string to_sarif(const Exploration& exploration);
 
 /// A page that needs no other file.
 std::string to_html(const Exploration& exploration);
+/// Charts of a search's figures, for such a page.
+std::string timeline_html(std::span<const SearchStats> samples);
 /// `run` is what `examine` makes of the answer, if there is one.
 std::string to_html(const Solution& solution, const std::string& program, const Exploration& run);
 

@@ -32,12 +32,13 @@ std::string to_text(const Bug& bug) {
 std::string verdict_text(const Exploration& exploration) {
   const CoverageReport& coverage = exploration.coverage;
   const auto [covered, lines] = coverage.line_counts();
-  return fmt::format("{}: {}; {} covered {}{} and {}", exploration.is_complete() ? "complete" : "incomplete",
-                     exploration.bugs.empty() ? "no bugs were found"
-                                              : counted(exploration.bugs.size(), "bug"),
-                     exploration.tests.empty() ? "the search" : counted(exploration.tests.size(), "test"),
-                     lines == 0 ? "" : fmt::format("{} of {}, ", covered, counted(lines, "line")),
-                     counted(coverage.block_count(), "block"), counted(coverage.edges, "edge"));
+  return fmt::format(
+      "{}: {}; {} covered {}{} and {}", exploration.is_complete() ? "complete" : "incomplete",
+      exploration.bugs.empty() ? "no bugs were found" : counted(exploration.bugs.size(), "bug"),
+      exploration.tests.empty() ? "the search"
+                                : counted(exploration.tests.size() + exploration.unlisted_tests, "test"),
+      lines == 0 ? "" : fmt::format("{} of {}, ", covered, counted(lines, "line")),
+      counted(coverage.block_count(), "block"), counted(coverage.edges, "edge"));
 }
 
 std::string to_text(const Exploration& exploration) {

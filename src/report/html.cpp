@@ -161,6 +161,7 @@ std::string to_html(const Exploration& exploration) {
   Page page(exploration, exploration.program);
   page.add("bugs", "Bugs", page.bugs());
   page.add("time", "Coverage over time", page.chart());
+  page.add("run", "The run", timeline_html(exploration.timeline));
   page.add("code", "Code", page.code());
   page.add("paths", "Paths", page.tree());
   page.add("tests", "Tests", page.tests());

@@ -107,7 +107,11 @@ Json stats_of(const SearchStats& stats) {
           {"solver_queries", stats.solver_queries},
           {"seconds", stats.seconds},
           {"compiled_instructions", stats.compiled_instructions},
-          {"sat_calls", stats.sat_calls}};
+          {"sat_calls", stats.sat_calls},
+          {"waiting", stats.waiting},
+          {"on_disk", stats.stored},
+          {"repeated_instructions", stats.repeated},
+          {"workers", stats.workers}};
 }
 
 std::string_view status_name(const Replay& replay) {

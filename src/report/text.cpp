@@ -2,6 +2,7 @@
 
 #include "analysis/explore/explore.h"
 #include "base/bits.h"
+#include "base/plural.h"
 #include "base/text.h"
 #include "os/input/input_list.h"
 
@@ -153,6 +154,13 @@ std::string progress_text(const SearchStats& stats) {
   return fmt::format("{:.2f} s, {} paths{}, {} instructions, {} solver queries", stats.seconds, stats.paths,
                      stats.waiting == 0 ? "" : fmt::format(" and {} waiting", stats.waiting),
                      stats.instructions, stats.solver_queries);
+}
+
+std::string progress_line(const SearchStats& stats) {
+  return fmt::format("{:.0f} s, {} paths, {} waiting{}, {}, {} MiB, {} instructions", stats.seconds,
+                     stats.paths, stats.waiting,
+                     stats.stored == 0 ? "" : fmt::format(" ({} on disk)", stats.stored),
+                     counted(stats.workers, "worker"), stats.memory >> 20, stats.instructions);
 }
 
 std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& saved) {

@@ -11,6 +11,8 @@ std::string to_text(const Explanation& explanation);
 /// What the called function has left in its output buffers, a line for each.
 std::string buffers_text(const Outcome& outcome);
 std::string progress_text(const SearchStats& stats);
+/// Of a search that is running, with what matters most first.
+std::string progress_line(const SearchStats& stats);
 
 /// A paragraph with a line for each item; nothing if there are none.
 std::string list(std::string_view title, const std::vector<std::string>& items);

@@ -51,6 +51,7 @@ void Portfolio::before_run(const State& state) {
 
   if (!last_forked_ || !is_same_fork(last_forked_->last_fork, state.last_fork)) {
     last_forked_ = std::make_unique<State>(state);
+    last_forked_->lineage = {};
     requests_at_fork_ = requests;
   } else if (state.unchecked.is(1) && requests - requests_at_fork_ > heavy_run) {
     shares_.push_back(
@@ -64,6 +65,8 @@ bool Portfolio::after_run(const State& state, Pause pause) {
   if (forks_ == 0 && !machine_.forks().empty()) {
     if (pause != Pause::Infeasible) origins_.push_back(std::make_unique<State>(state));
     for (const auto& fork : machine_.forks()) origins_.push_back(std::make_unique<State>(*fork));
+    // Lanes are not stored, so they need no routes.
+    for (const auto& origin : origins_) origin->lineage = {};
   }
   forks_ += machine_.forks().size();
 

@@ -1,3 +1,4 @@
+#include "search/store/journal.h"
 #include "search/worker.h"
 
 #include <sched.h>
@@ -46,8 +47,10 @@ void Search::Team::work(size_t number) {
 }
 
 Search::Search(MachineSetup setup, const SearchOptions& options, Analysis& analysis, StopFlag& stop,
-               const Watchdog& watchdog)
-    : team_(new Team{std::move(setup), options, analysis, stop, watchdog}) {
+               const Watchdog& watchdog, Depot* depot) {
+  std::unique_ptr<Depot> own = depot ? nullptr : std::make_unique<Journal>();
+  Depot& used = depot ? *depot : *own;
+  team_.reset(new Team{std::move(setup), options, analysis, stop, watchdog, std::move(own), used});
   if (team_->options.jobs == 0) team_->options.jobs = usable_cores();
   team_->workers.resize(team_->options.jobs);
   team_->stats.resize(1);
@@ -57,16 +60,24 @@ Search::Search(MachineSetup setup, const SearchOptions& options, Analysis& analy
 Search::~Search() = default;
 
 void Search::run() {
+  Analysis& analysis = team_->analysis;
+  team_->opening = team_->depot.open(analysis.name(), std::bind_front(&Analysis::on_note, &analysis));
+  team_->options.merges = team_->options.merges && team_->opening.leads;
   team_->work(0);
   for (std::thread& thread : team_->threads) thread.join();
   if (team_->error) std::rethrow_exception(team_->error);
+  if (team_->is_finished && !team_->stop.raised() && team_->depot.follows_all())
+    team_->depot.exchange({.ends_search = true});
 }
 
 void Search::finish() { team_->is_finished = true; }
 
 SearchStats Search::stats() const {
   const std::lock_guard lock(team_->mutex);
-  SearchStats total{.seconds = team_->watchdog.seconds()};
+  SearchStats total = team_->depot.others();
+  total.seconds = team_->watchdog.seconds();
+  total.memory += team_->watchdog.memory_used();
+  if (total.workers == 0) total.workers = team_->stats.size();
   for (const SearchStats& part : team_->stats) total += part;
   return total;
 }

@@ -2,6 +2,7 @@
 
 #include "cpu/machine.h"
 #include "search/bearing.h"
+#include "search/store/depot.h"
 #include "search/strategy.h"
 #include "search/watchdog.h"
 
@@ -33,14 +34,25 @@ public:
   virtual std::optional<Bearing> bearing(const State& /*state*/) { return std::nullopt; }
   /// A worker's strategy in place of the fair one, if the analysis knows better.
   virtual std::unique_ptr<Strategy> strategy(uint64_t /*seed*/) { return nullptr; }
+
+  // For checkpoints and clusters. A path that is run again shows everything again, but for its end.
+  /// Tells it from the other searches of its command, in every release. Without one it can have neither.
+  virtual std::string name() const { return {}; }
+  /// A fresh one of the first states that `start` has given such a `Lineage`; the one that it returns has 0.
+  virtual std::unique_ptr<State> origin(Machine& machine, uint64_t /*number*/) { return start(machine); }
+  /// Adds what it has found since the last call. What counts paths is to be only of that machine's.
+  virtual void take_notes(Machine& /*machine*/, Notes& /*notes*/) {}
+  /// Of an earlier run or another process, as for `Depot::Listener`. No machine is running.
+  virtual bool on_note(const Note& /*note*/, bool /*is_known*/) { return true; }
 };
 
 /// Walks every path, until the stop flag is raised. The calling thread is the first worker, and others
 /// start once there is enough for them to do.
 class Search {
 public:
+  /// With no `depot` it has a temporary one.
   Search(MachineSetup setup, const SearchOptions& options, Analysis& analysis, StopFlag& stop,
-         const Watchdog& watchdog);
+         const Watchdog& watchdog, Depot* depot);
   ~Search();
 
   /// Rethrows what any worker has thrown.

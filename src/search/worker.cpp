@@ -12,7 +12,6 @@ constexpr uint64_t work_a_turn = 100'000, work_before_sharing = 400'000, work_be
 /// In plain turns, for comparing and merging states.
 constexpr uint64_t lane_turn_cost = 6, bytes_a_turn = 32 * page_size;
 constexpr uint64_t instructions_a_run = 1 << 18;
-constexpr size_t fewest_terms_to_collect = 1 << 20;
 
 } // namespace
 
@@ -21,7 +20,9 @@ Worker::Worker(Search::Team& team, size_t number)
       strategy_((team.setup.bus ? make_tiered_strategy : make_strategy)(team.options.strategy,
                                                                         mix(team.options.seed, number))),
       next_sharing_(work_before_sharing), next_lull_(work_before_lull),
-      next_collection_(fewest_terms_to_collect) {}
+      next_collection_(terms_between_collections()),
+      restorer_(machine_, team.analysis, templates_, team.options.path_instructions),
+      follows_all_(team.depot.follows_all()) {}
 
 uint64_t Worker::work_done() const { return machine_.work() + 200 * turns_; }
 
@@ -30,6 +31,7 @@ uint64_t Worker::effort() const { return work_done() + 20 * machine_.solver_stat
 void Worker::add(std::unique_ptr<State> state, bool has_run) {
   if (state->unchecked.is(0)) return;
   if (state->components.find<Spare>()) return reserve_.add(std::move(state));
+  if (follows_all_) enlist(*state);
   added_.push_back(state.get());
   strategy_->add(std::move(state), has_run);
   ++waiting_;
@@ -110,6 +112,7 @@ void Worker::take_turn() {
   std::unique_ptr<State> state = strategy_->take();
   added_.clear();
   --waiting_;
+  close(*state);
   const uint64_t start = work_done();
   ++turns_;
   // The textbook strategies choose again at each fork.
@@ -129,6 +132,8 @@ void Worker::take_turn() {
 
   strategy_->end_turn(*state, work_done() - start);
   paths_ += pause == Pause::Ended;
+  if (pause == Pause::Ended && follows_all_ && state->lineage && team_.stop.raised())
+    cut_short_.push_back(state->lineage);
   if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
   pack_added();
 }
@@ -156,6 +161,8 @@ void Worker::share() {
     ++team_.wanted;
     return;
   }
+  // The other worker can then close what it is given, whichever of the two is heard from next.
+  if (follows_all_) exchange({});
   constexpr size_t most_states = 256;
   Parcel parcel;
   {
@@ -164,7 +171,8 @@ void Worker::share() {
       parcel.states.emplace_back(strategy_->spare())->relocate(relocator);
   }
   // Copying must stay a small part of the work, even if the other worker soon wants more.
-  next_sharing_ = work_done() + 10 * parcel.terms->size() + 500 * parcel.states.size();
+  next_sharing_ = work_done() + 10 * parcel.terms->size() + 500 * parcel.states.size() +
+                  (follows_all_ ? work_before_sharing + 100 * waiting_ : 0);
   team_.hand_over(std::move(parcel));
 }
 
@@ -173,25 +181,6 @@ void Worker::pack_added() {
   constexpr size_t many = 500;
   if (waiting_ < many) return;
   for (State* state : added_) state->pack(templates_);
-}
-
-void Worker::tidy_memory() {
-  const bool is_short = std::exchange(memory_warnings_, team_.watchdog.memory_warnings()) != memory_warnings_;
-  if (!is_short && machine_.terms().size() < next_collection_) return;
-  if (is_short) portfolio_.reset();
-  for (size_t count = is_short ? waiting_ / 2 : 0; count > 0; --count, --waiting_) {
-    const std::unique_ptr<State> dropped = strategy_->spare();
-    machine_.enter(*dropped);
-    machine_.report({Caveat::Kind::Gap, "paths were dropped because memory ran short", "raise --max-memory"});
-  }
-  // Collecting needs room for a second copy of the live terms.
-  if (machine_.terms().size() >= next_collection_) {
-    std::vector<State*> live = strategy_->states();
-    if (portfolio_) std::ranges::copy(portfolio_->states(), std::back_inserter(live));
-    std::ranges::copy(reserve_.states(), std::back_inserter(live));
-    machine_.collect_terms(live);
-    next_collection_ = 2 * machine_.terms().size() + fewest_terms_to_collect + 16 * waiting_;
-  }
 }
 
 void Worker::report_unfinished() {
@@ -207,13 +196,37 @@ void Worker::report_unfinished() {
   }
 }
 
-void Worker::publish_stats() {
+SearchStats Worker::stats() const {
   const SolverStats solved = machine_.solver_stats();
+  return {.paths = paths_,
+          .waiting = waiting_,
+          .instructions = machine_.stats().instructions,
+          .compiled_instructions = machine_.stats().compiled_instructions,
+          .solver_queries = solved.queries,
+          .sat_calls = solved.sat_calls,
+          .repeated = repeated_};
+}
+
+void Worker::publish_stats() {
+  team_.watchdog.check_memory_if_near();
   const std::lock_guard lock(team_.mutex);
-  team_.stats[number_] = {
-      paths_,         waiting_,        machine_.stats().instructions, machine_.stats().compiled_instructions,
-      solved.queries, solved.sat_calls};
+  team_.stats[number_] = stats();
   next_publishing_ = work_done() + 10 * work_a_turn;
+}
+
+void Worker::begin() {
+  std::unique_ptr<State> first = team_.analysis.start(machine_);
+  if (!first->lineage && team_.options.repeats_paths) first->lineage = Lineage::origin(0);
+  if (!team_.opening.has_begun) return add(std::move(first), false);
+  // The depot has what is left of those that have routes.
+  for (auto& other : std::exchange(machine_.forks(), {}))
+    if (!other->lineage) add(std::move(other), false);
+  // Lanes start afresh, from the first fork.
+  State start = restorer_.origin(0);
+  if (portfolio_) portfolio_->after_run(start, machine_.run(start, instructions_a_run + start.instructions));
+  if (machine_.forks().empty()) portfolio_.reset();
+  machine_.forks().clear();
+  repeated_ = machine_.stats().instructions;
 }
 
 void Worker::run() {
@@ -223,19 +236,21 @@ void Worker::run() {
       portfolio_.emplace(machine_, team_.analysis, team_.options, number_);
     awaits_origins_ = number_ != 0;
   }
-  if (number_ == 0) add(team_.analysis.start(machine_), false);
+  if (number_ == 0) begin();
   for (bool is_new = number_ != 0;; is_new = false) {
-    while (!team_.stop.raised() && !team_.is_finished && (waiting_ > 0 || resume_spare())) {
+    while (goes_on() && (waiting_ > 0 || resume_spare() || find_stored())) {
       share_turn();
       share();
       tidy_memory();
+      tend_depot();
       if (work_done() >= next_publishing_) publish_stats();
       if (const uint64_t work = effort() - work_on_numbers_;
-          number_ == 0 && waiting_ > 0 && work >= next_lull_ && !team_.stop.raised() && !team_.is_finished) {
+          number_ == 0 && waiting_ > 0 && work >= next_lull_ && goes_on() && team_.opening.leads) {
         team_.analysis.on_lull(work);
         next_lull_ = 2 * work;
       }
     }
+    if (follows_all_ && !goes_on()) exchange({});
     publish_stats();
     if (!is_new) ++team_.wanted;
     std::optional<Parcel> parcel = team_.wait_for_parcel();

@@ -3,6 +3,7 @@
 #include "search/portfolio.h"
 #include "search/reserve.h"
 #include "search/search.h"
+#include "search/store/restorer.h"
 #include "search/strategy.h"
 
 #include <condition_variable>
@@ -24,6 +25,8 @@ struct Search::Team {
   Analysis& analysis;
   StopFlag& stop;
   const Watchdog& watchdog;
+  std::unique_ptr<Depot> own_depot;
+  Depot& depot;
 
   /// Gives the parcel to a worker that waits, or to a new one.
   void hand_over(Parcel parcel);
@@ -32,6 +35,9 @@ struct Search::Team {
   /// Runs a worker to its end.
   void work(size_t number);
 
+  Depot::Opening opening;
+  std::mutex depot_mutex;
+  std::atomic<bool> has_stored{false};
   std::atomic<bool> is_finished{false};
   std::atomic<int> wanted{0}; ///< parcels: one for each worker that waits or has not started
   mutable std::mutex mutex;
@@ -52,6 +58,8 @@ public:
   void run();
 
 private:
+  void begin();
+  bool goes_on() const { return !team_.stop.raised() && !team_.is_finished; }
   void add(std::unique_ptr<State> state, bool has_run);
   /// Returns whether it has found a spare state to run.
   bool resume_spare();
@@ -67,9 +75,27 @@ private:
   void send_origins();
   void share();
   void pack_added();
-  void tidy_memory();
   void report_unfinished();
+  SearchStats stats() const;
   void publish_stats();
+
+  /// For the next exchange, unless the depot has the state.
+  void enlist(State& state);
+  /// The state no longer waits.
+  void close(State& state);
+  std::vector<Bundle> bundle_unsaved();
+  /// Adds all that has happened since the last one.
+  Reply exchange(Update update);
+  /// Lets go of so many waiting states.
+  void store(size_t count);
+  bool restore(bool is_idle);
+  /// Returns whether it has got any state back.
+  bool find_stored();
+  void tend_depot();
+  size_t terms_between_collections() const;
+  void collect_terms();
+  void make_room();
+  void tidy_memory();
 
   Search::Team& team_;
   size_t number_;
@@ -88,6 +114,20 @@ private:
   std::vector<State*> added_;           ///< in this turn
   StateTemplates templates_;
   uint32_t memory_warnings_ = 0;
+
+  Restorer restorer_;
+  bool follows_all_;               ///< as the depot says
+  std::vector<uint64_t> closed_;   ///< since the last exchange
+  std::vector<Lineage> cut_short_; ///< of paths that may have ended only because the stop flag was raised
+  uint64_t uncounted_ = 0;         ///< such paths
+  SearchStats reported_;
+  std::vector<State*> unsaved_;
+  std::vector<size_t> free_places_; ///< in that list
+  uint64_t repeated_ = 0;
+  size_t written_ = 0;             ///< routes, since all were last renewed
+  size_t room_ = Bundle::capacity; ///< how many routes it takes on at once
+  uint64_t next_restoring_ = 0;    ///< in work
+  double next_exchange_ = 0;
 };
 
 } // namespace clew

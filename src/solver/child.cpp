@@ -96,11 +96,12 @@ private:
 
 } // namespace
 
-std::vector<std::string> parse_command(const std::string& command) {
+std::optional<std::vector<std::string>> split_words(std::string_view line) {
   std::vector<std::string> words;
   char quote = 0;
   bool is_in_word = false;
-  for (const char c : command) {
+  for (const char c : line) {
+    if (c == '#' && !is_in_word) break;
     const bool is_blank = quote == 0 && (c == ' ' || c == '\t');
     if (!std::exchange(is_in_word, !is_blank) && !is_blank) words.emplace_back();
     if (quote == 0 ? c == '\'' || c == '"' : c == quote)
@@ -108,7 +109,13 @@ std::vector<std::string> parse_command(const std::string& command) {
     else if (!is_blank)
       words.back() += c;
   }
-  if (quote != 0) throw UserError("the solver's command has an unclosed quote: {}", escaped(command));
+  return quote == 0 ? std::optional(std::move(words)) : std::nullopt;
+}
+
+std::vector<std::string> parse_command(const std::string& command) {
+  const std::optional<std::vector<std::string>> split = split_words(command);
+  if (!split) throw UserError("the solver's command has an unclosed quote: {}", escaped(command));
+  const std::vector<std::string>& words = *split;
   if (words.empty() || !can_be_started(words[0]))
     throw UserError("the solver \"{}\" is not a program that can be run",
                     escaped(words.empty() ? "" : words[0]));

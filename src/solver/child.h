@@ -10,7 +10,9 @@
 
 namespace clew {
 
-/// Splits at blanks outside quotes. Throws `UserError` unless the first word names a program.
+/// Splits at blanks outside quotes, up to a word that starts with #. Nothing if a quote is not closed.
+std::optional<std::vector<std::string>> split_words(std::string_view line);
+/// The same. Throws `UserError` unless the first word names a program.
 std::vector<std::string> parse_command(const std::string& command);
 
 /// Gives the program `input`, and returns its standard output, or its standard error if that is all it wrote.

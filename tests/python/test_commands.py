@@ -149,6 +149,7 @@ class Commands(unittest.TestCase):
             ("trace", "Trace"),
             ("stability", "Stability"),
             ("compare", "Compare"),
+            ("batch", "Batch"),
             ("profile", "Profile"),
         ]:
             unlisted = {"help", "json", "stdin"} if command == "profile" else {"help", "json"}

@@ -19,27 +19,47 @@ size_t hash_of(const Launch& launch) {
   return hash;
 }
 
+} // namespace
+
 /// A line may have been compiled several times over, and a stack may run out anywhere in a recursion.
-std::string site_of(const Bug& bug) {
+std::string Campaign::site_of(const Bug& bug) {
   const StackFrame& site = bug.site();
   if (bug.kind == BugKind::StackOverflow) return "";
   return site.line != 0 ? fmt::format("{}:{}", site.file, site.line) : site.place;
 }
 
-} // namespace
-
 bool Campaign::keep_test(Test test) {
   if (!inputs_.insert(hash_of(test.launch)).second) return false;
   test.number = ++test_count_;
   test.edges = coverage_.edges() + test.new_edges;
-  test.seconds = engine.watchdog.seconds();
   if (wanted.on_test) wanted.on_test(test);
-  if (wanted.keeps_tests) result_.tests.push_back(std::move(test));
+  // A test for every path can be more than memory holds. Each takes a few times its size in the reports.
+  if (!test.ending) {
+    test_bytes_ += sizeof test;
+    for_each_input(test.launch, [&](InputId, const Input& input) {
+      test_bytes_ += sizeof input + 4 * input.bytes.size();
+    });
+  }
+  const bool has_room = test.ending || test_bytes_ < engine.watchdog.memory_limit() / 32;
+  if (wanted.keeps_tests && has_room) result_.tests.push_back(std::move(test));
+  if (wanted.keeps_tests && !has_room) ++result_.unlisted_tests;
+  return true;
+}
+
+bool Campaign::keep_run(const Candidate& run, const Trial& trial, bool has_new_bug, double seconds) {
+  const size_t new_edges = coverage_.count_new(trial);
+  if (new_edges == 0 && !has_new_bug && !run.is_kept) return false;
+  if (!keep_test({.launch = run.launch,
+                  .ending = trial.outcome,
+                  .new_edges = new_edges,
+                  .seconds = seconds,
+                  .is_seed = run.is_seed}))
+    return false;
+  coverage_.add(trial, test_count_);
   return true;
 }
 
 void Campaign::keep_bug(Bug bug) {
-  if (!bug.is_candidate()) bug.seconds = engine.watchdog.seconds();
   bug.provenance.model = wanted.selection.consistency;
   if (wanted.on_bug) wanted.on_bug(bug);
   result_.bugs.push_back(std::move(bug));
@@ -73,18 +93,15 @@ Trial Campaign::try_input(const Candidate& candidate) {
   std::unique_lock lock(mutex_);
   for (const uint64_t edge : candidate.edges) coverage_.note_attempt(edge);
   const bool has_new_bug = trial.bug && sites_.emplace(trial.bug->kind, site_of(*trial.bug)).second;
-  const size_t new_edges = coverage_.count_new(trial);
-  if ((new_edges != 0 || has_new_bug || candidate.is_kept) && keep_test({.launch = candidate.launch,
-                                                                         .ending = trial.outcome,
-                                                                         .new_edges = new_edges,
-                                                                         .is_seed = candidate.is_seed}))
-    coverage_.add(trial, test_count_);
+  if (keep_run(candidate, trial, has_new_bug, engine.watchdog.seconds())) note_test(candidate);
   if (!has_new_bug) return trial;
   lock.unlock();
   // A program may loop for ever on an input that ends too soon.
   constexpr uint64_t margin = 100'000;
   Bug bug = candidate.is_exact ? *trial.bug : shortened(*trial.bug, 2 * trial.instructions + margin);
   lock.lock();
+  bug.seconds = engine.watchdog.seconds();
+  note_bug(bug, std::max(candidate.instructions, 2 * trial.instructions + margin));
   keep_bug(std::move(bug));
   return trial;
 }
@@ -100,7 +117,8 @@ void Campaign::add_candidate(Bug bug) {
 
 void Campaign::add_test(Launch launch) {
   const std::lock_guard lock(mutex_);
-  keep_test({.launch = std::move(launch)});
+  const Candidate unrun{std::move(launch)};
+  if (keep_test({.launch = unrun.launch, .seconds = engine.watchdog.seconds()})) note_test(unrun);
 }
 
 bool Campaign::is_settled(uint64_t edge) const {
@@ -134,6 +152,7 @@ Exploration Campaign::finish() {
   result_.plugins = plugins.finish();
   result_.coverage = coverage_.report();
   result_.tree = coverage_.tree();
+  result_.timeline = engine.timeline;
   return std::move(result_);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/explore/coverage_log.h"
 #include "analysis/plugins/host.h"
+#include "search/store/depot.h"
 
 #include <set>
 #include <unordered_set>
@@ -38,6 +39,10 @@ public:
   bool is_open(BugKind kind, uint64_t pc);
   void close(BugKind kind, uint64_t pc);
 
+  /// As those of `Analysis`, for the notes "test" and "bug".
+  void take_notes(Notes& notes);
+  bool on_note(const Note& note, bool is_known, const Launch& symbolic);
+
   /// Not while machines are running.
   Exploration finish();
 
@@ -47,7 +52,11 @@ public:
   PluginHost plugins;
 
 private:
+  static std::string site_of(const Bug& bug);
   bool keep_test(Test test);
+  bool keep_run(const Candidate& run, const Trial& trial, bool has_new_bug, double seconds);
+  void note_test(const Candidate& run);
+  void note_bug(const Bug& bug, uint64_t instructions);
   Bug shortened(Bug bug, uint64_t instructions);
   void keep_bug(Bug bug);
 
@@ -57,6 +66,8 @@ private:
   CoverageLog coverage_;
   Exploration result_;
   size_t test_count_ = 0;
+  uint64_t test_bytes_ = 0; ///< of the tests that were not run
+  Notes notes_;
   std::unordered_set<size_t> inputs_; ///< hashes of the tests
   std::map<std::pair<BugKind, uint64_t>, unsigned> attempts_;
   std::set<std::pair<BugKind, std::string>> sites_;

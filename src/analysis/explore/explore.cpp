@@ -5,6 +5,7 @@
 #include "analysis/solve/bounds.h"
 #include "base/error.h"
 
+#include <fmt/core.h>
 #include <thread>
 
 namespace clew {
@@ -48,6 +49,10 @@ Exploration conclude(Campaign& campaign, const Launch& launch, Exploration searc
   result.assumptions = std::move(searched.assumptions);
   result.stats = searched.stats;
   result.stats.seconds = campaign.engine.watchdog.seconds();
+  if (result.unlisted_tests != 0)
+    result.assumptions.push_back(fmt::format(
+        "to stay within --max-memory, only tests.jsonl lists the last {} tests that cover nothing new",
+        result.unlisted_tests));
   if (launch.guest)
     result.assumptions.emplace_back(
         "in a whole machine, a bug is an oops, a BUG, a panic or a crash of the command");

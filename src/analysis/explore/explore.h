@@ -119,6 +119,7 @@ struct Exploration {
   std::string program;
   std::vector<Bug> bugs;
   std::vector<Test> tests;
+  size_t unlisted_tests = 0;        ///< further ones that cover nothing new, which only `on_test` was told of
   std::vector<std::string> reasons; ///< why it is incomplete
   std::vector<std::string> assumptions;
   CoverageReport coverage; ///< of the tests

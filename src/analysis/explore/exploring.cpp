@@ -3,6 +3,7 @@
 #include "analysis/select/injections.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/polish.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "cpu/halt.h"
 #include "os/input/inputs.h"
@@ -189,9 +190,28 @@ void Exploring::follow_seeds(Machine& machine) {
   }
 }
 
+std::unique_ptr<State> Exploring::origin(Machine& machine, uint64_t number) {
+  if (number >= launches_.size()) throw UserError("the stored search has other arguments");
+  std::unique_ptr<State> state = rig_.staging.start(machine, launches_[number]);
+  if (number != 0) state->components.edit<Variant>().index = number;
+  if (repeats_paths_) state->lineage = Lineage::origin(number);
+  return state;
+}
+
+void Exploring::take_notes(Machine& /*machine*/, Notes& notes) {
+  campaign_.take_notes(notes);
+  rig_.take_notes(notes);
+  used_.take_notes(notes);
+}
+
+bool Exploring::on_note(const Note& note, bool is_known) {
+  if (note.kind == "test" || note.kind == "bug") return campaign_.on_note(note, is_known, launches_[0]);
+  return rig_.on_note(note) || used_.on_note(note);
+}
+
 std::unique_ptr<State> Exploring::start(Machine& machine) {
   follow_seeds(machine);
-  std::unique_ptr<State> first = rig_.staging.start(machine);
+  std::unique_ptr<State> first = origin(machine, 0);
   if (!starts_afresh_) first->ending = {Ending::Kind::Avoided, {}, "only seeds are followed"};
   if (!starts_afresh_ || launches_.size() == 1) return first;
   // Each runs to its first fork here. So the hooks are set before there is a second worker, and no launch has
@@ -204,8 +224,7 @@ std::unique_ptr<State> Exploring::start(Machine& machine) {
   };
   start_up(*first);
   for (size_t index = 1; index < launches_.size(); ++index) {
-    std::unique_ptr<State> state = rig_.staging.start(machine, launches_[index]);
-    state->components.edit<Variant>().index = index;
+    std::unique_ptr<State> state = origin(machine, index);
     start_up(*state);
     machine.forks().push_back(std::move(state));
   }
@@ -242,6 +261,7 @@ void Exploring::run(Exploration& result) {
   options.lanes_prove = false;
   options.merges = options.merges && !campaign_.wanted.all_paths;
   selecting_.equip(setup, options);
+  repeats_paths_ = options.repeats_paths;
   const SearchStats stats = run_search(engine, std::move(setup), options, *this);
   result.stats += stats;
   append_new(result.assumptions, describe_bounds(launches_[0], used_.list()));

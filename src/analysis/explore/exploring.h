@@ -29,6 +29,10 @@ public:
   void on_cost(Machine& machine, Cost cost, uint64_t branch, uint64_t amount) override {
     stuck_.on_cost(machine, cost, branch, amount);
   }
+  std::string name() const override { return "explore"; }
+  std::unique_ptr<State> origin(Machine& machine, uint64_t number) override;
+  void take_notes(Machine& machine, Notes& notes) override;
+  bool on_note(const Note& note, bool is_known) override;
 
 private:
   class Scout;
@@ -44,6 +48,7 @@ private:
   std::span<const Launch> launches_;
   Seeds& seeds_;
   bool starts_afresh_;
+  bool repeats_paths_ = false;
 
   Rig rig_;
   Checkers checkers_;

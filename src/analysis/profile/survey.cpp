@@ -3,6 +3,7 @@
 #include "analysis/profile/climbing.h"
 #include "analysis/profile/meter.h"
 #include "analysis/profile/secrets.h"
+#include "analysis/profile/survey_notes.h"
 #include "analysis/searching.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/polish.h"
@@ -30,6 +31,9 @@ public:
   std::unique_ptr<Strategy> strategy(uint64_t seed) override {
     return make_climbing_strategy(wanted_.metric, seed);
   }
+  std::string name() const override { return plan_.splits_addresses ? "profile by lines" : "profile"; }
+  void take_notes(Machine& machine, Notes& notes) override;
+  bool on_note(const Note& note, bool is_known) override;
 
 private:
   Meter::Setup meter_setup();
@@ -51,6 +55,7 @@ private:
   std::atomic<uint64_t> long_path_{100'000}; ///< a running path is noted once it has cost that much
   std::mutex mutex_;
   Survey found_;
+  SurveyNotes notes_{found_, launch_};
 };
 
 void Surveying::on_end(Machine& machine) {
@@ -75,9 +80,23 @@ void Surveying::on_end(Machine& machine) {
     Survey::Range& range = found_.ranges[static_cast<int>(metric)];
     const uint64_t count = costs[metric];
     ++range.paths[count];
+    if (engine_.options.depot && !engine_.stop.raised()) notes_.count(machine, metric, count);
     if (!range.best || count < range.best->count) range.best = candidate(count);
     if (!range.worst || count > range.worst->count) range.worst = candidate(count);
   }
+}
+
+void Surveying::take_notes(Machine& machine, Notes& notes) {
+  rig_.take_notes(notes);
+  used_.take_notes(notes);
+  if (has_given_up_) notes.push_back({"given up"});
+  const std::lock_guard lock(mutex_);
+  notes_.take(machine, notes);
+}
+
+bool Surveying::on_note(const Note& note, bool /*is_known*/) {
+  if (note.kind == "given up") return !has_given_up_.exchange(true);
+  return rig_.on_note(note) || used_.on_note(note) || notes_.apply(note);
 }
 
 void Surveying::on_turn(Machine& machine) {

@@ -85,6 +85,7 @@ void Selecting::on_new_code(Machine& machine, Arrival /*arrival*/) {
 
 void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
   if (is_plain(setting_.selection)) return;
+  options.repeats_paths = false;
   options.merges = options.merges && !policy_.is_active() && !changes_paths(setting_.selection) &&
                    plugins_.allow_merging();
   // A lane follows paths a second time, which a plugin would count twice.

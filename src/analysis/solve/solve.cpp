@@ -1,6 +1,7 @@
 #include "analysis/solve/solve.h"
 
 #include "analysis/conditions/target.h"
+#include "analysis/input_packing.h"
 #include "analysis/invert/invert.h"
 #include "analysis/searching.h"
 #include "analysis/select/injections.h"
@@ -9,6 +10,7 @@
 #include "analysis/solve/bearing.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/goal_watch.h"
+#include "analysis/solve/replay.h"
 #include "analysis/stuck_report.h"
 #include "base/text.h"
 #include "os/input/inputs.h"
@@ -61,6 +63,9 @@ public:
   std::unique_ptr<Strategy> strategy(uint64_t seed) override {
     return goals_.prunes() ? make_target_strategy(seed) : nullptr;
   }
+  std::string name() const override { return name_; }
+  void take_notes(Machine& machine, Notes& notes) override;
+  bool on_note(const Note& note, bool is_known) override;
 
 private:
   void consider_candidate(Machine& machine);
@@ -78,6 +83,8 @@ private:
   Search* search_ = nullptr;
   bool may_invert_ = is_plain(goals_.selection), may_have_stages_ = true;
   UsedInputs used_{launch_};
+  std::string name_;
+  bool has_noted_answer_ = false;
 };
 
 void Solving::consider_candidate(Machine& machine) {
@@ -128,7 +135,35 @@ void Solving::on_unfinished(Machine& machine, size_t count) {
   stuck_.on_unfinished(machine, count);
 }
 
+void Solving::take_notes(Machine& /*machine*/, Notes& notes) {
+  rig_.take_notes(notes);
+  used_.take_notes(notes);
+  // Only the last answer that is wanted raises this, so the list no longer changes.
+  if (engine_.stop.cause() != StopCause::Finished || answers_->found().empty() ||
+      std::exchange(has_noted_answer_, true))
+    return;
+  Packer body;
+  pack_inputs(body, answers_->found()[0].launch);
+  notes.push_back({"answer", std::move(body.bytes), false});
+}
+
+bool Solving::on_note(const Note& note, bool /*is_known*/) {
+  if (note.kind != "answer") return rig_.on_note(note) || used_.on_note(note);
+  Unpacker from(note.body);
+  Launch launch = unpack_inputs(from, launch_);
+  constexpr uint64_t longest_run = 400'000'000'000;
+  Replay replay = replay_on(engine_, launch, goals_, longest_run, false);
+  if (!replay.reached && !engine_.stop.raised())
+    throw UserError("an answer that was found earlier or elsewhere does not reach the goal here");
+  has_noted_answer_ = true;
+  if (replay.reached) answers_->accept({std::move(launch), std::move(replay)});
+  return true;
+}
+
 Solution Solving::run(bool with_summaries) {
+  if (answers_ && answers_->wanted() == 1)
+    name_ = fmt::format("solve{}{}", goals_.prunes() ? " pruned" : "",
+                        with_summaries ? "" : " without summaries");
   const EngineOptions& options = engine_.options;
   std::vector<Observer*> observers = {&watch_, &selecting_};
   std::optional<Summaries> summaries;

@@ -29,6 +29,9 @@ constexpr std::string_view system_paths[] = {"/lib",
                                              "/etc/ld.so.cache",
                                              "/etc/alternatives"};
 
+std::optional<Sandbox::Remote> far;
+using Query = Sandbox::Remote::Query;
+
 std::string real_path(const std::string& path, std::string_view what) {
   std::error_code error;
   const fs::path real = fs::canonical(path, error);
@@ -51,7 +54,18 @@ std::string child_of(const std::string& folder, std::string_view name) {
   return folder + (folder == "/" ? "" : "/") + std::string(name);
 }
 
-Sandbox::Sandbox(const Launch& launch) : working_folder_(real_path(".", "the working folder")) {
+void Sandbox::use(Remote remote) { far = std::move(remote); }
+
+Sandbox::Sandbox(const Launch& launch)
+    : working_folder_(far ? far->working_folder : real_path(".", "the working folder")) {
+  if (far) passages_ = far->passages;
+  for (const NamedInput& file : launch.files) add_passages(file.name);
+  if (far) {
+    program_path_ = far->program_path;
+    // A library is loaded by the path of its copy.
+    grant(launch.program, real_path(launch.program, "the program"));
+    return;
+  }
   if (!launch.sysroot.empty()) {
     sysroot_ = real_path(launch.sysroot, "the sysroot");
     if (!fs::is_directory(sysroot_))
@@ -71,7 +85,6 @@ Sandbox::Sandbox(const Launch& launch) : working_folder_(real_path(".", "the wor
   }
   for (const Mount& mount : launch.mounts)
     grant(real_path(mount.host, "the mount"), mount.guest.empty() ? mount.host : mount.guest);
-  for (const NamedInput& file : launch.files) add_passages(file.name);
 }
 
 std::string Sandbox::absolute(const std::string& path) const {
@@ -109,11 +122,12 @@ std::string Sandbox::given(const std::string& path) const {
     if (const auto found = mounts_.find(mounted); found != mounts_.end())
       return mounted == path ? found->second
                              : child_of(found->second, path.substr(mounted.size() + (mounted != "/")));
-    if (mounted == "/") return {};
+    if (mounted == "/") return far ? far->ask(Query::Given, path) : "";
   }
 }
 
 std::string Sandbox::of_system(const std::string& path) const {
+  if (far) return far->ask(Query::OfSystem, path);
   const bool is_shared =
       std::ranges::any_of(system_paths, [&](std::string_view folder) { return is_within(path, folder); });
   // The guest sees a made-up folder where the sysroot has a link, which must not lead the host out of it.
@@ -135,6 +149,7 @@ const std::set<std::string>* Sandbox::passage(const std::string& path) const {
 std::string Sandbox::system_link(const std::string& path) const {
   if (std::ranges::none_of(system_paths, [&](std::string_view folder) { return is_within(folder, path); }))
     return {};
+  if (far) return far->ask(Query::SystemLink, path);
   std::error_code error;
   return fs::read_symlink(sysroot_ + path, error);
 }

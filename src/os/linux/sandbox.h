@@ -3,6 +3,7 @@
 #include "base/blob.h"
 #include "os/launch.h"
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -15,6 +16,18 @@ class Sandbox {
 public:
   /// Throws `UserError` if the sysroot or a mount is missing.
   explicit Sandbox(const Launch& launch);
+
+  using Passages = std::map<std::string, std::set<std::string>>;
+  /// The sandbox of another machine. `ask` answers as the function of that name, with the path of a copy.
+  struct Remote {
+    enum class Query : uint8_t { Given, OfSystem, SystemLink };
+    std::string working_folder, program_path;
+    Passages passages;
+    std::function<std::string(Query, const std::string&)> ask;
+  };
+  /// For every later sandbox of this process, which then has only one thread that uses them.
+  static void use(Remote remote);
+  const Passages& passages() const { return passages_; }
 
   const std::string& working_folder() const { return working_folder_; }
   /// Where the guest sees its own program.
@@ -42,7 +55,7 @@ private:
   std::string working_folder_;
   std::string program_path_;
   std::map<std::string, std::string> mounts_; ///< from the guest's path to the host's
-  std::map<std::string, std::set<std::string>> passages_;
+  Passages passages_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::weak_ptr<const Blob>> blobs_;
 };
