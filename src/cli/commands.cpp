@@ -147,7 +147,7 @@ Report run_command(const Invocation& invocation, StopFlag& stop) {
   if (outcome.kind == Outcome::Kind::Exited) report.status = outcome.code;
   if (outcome.kind == Outcome::Kind::Incomplete) report.status = incomplete;
   if (outcome.kind == Outcome::Kind::Crashed) {
-    report.signal = outcome.code;
+    report.signal = invocation.launch.guest ? 0 : outcome.code;
     report.status = 128 + outcome.code;
   }
   return report;

@@ -11,6 +11,17 @@ namespace {
 
 using Freedom = MachinePath::Freedom;
 
+/// With no system it is a whole machine's, which is taken to run Linux.
+std::string call_name(const System* system, uint64_t number) {
+  if (system)
+    if (const auto found = system->calls.find(number); found != system->calls.end())
+      return std::string(found->second.name);
+  static const auto of_machines = numbered_calls(*describe_abi(amd64()));
+  for (const auto& [known, name] : of_machines)
+    if (!system && known == number) return std::string(name);
+  return std::to_string(number);
+}
+
 std::vector<ir::Code> wanted_codes(const Plugin& plugin) {
   std::vector<ir::Code> codes;
   if (plugin.instruction) codes.push_back(ir::Code::Mark);
@@ -110,7 +121,8 @@ public:
     const System* system = setting_.rig.engine.platform->system();
     const State& state = machine_.state();
     is_inside_ = true;
-    if (!plugin_.system_call || !system || is_restart(state, machine_.arrival().from, state.instructions - 1))
+    if (!plugin_.system_call || setting_.launch.board ||
+        is_restart(state, machine_.arrival().from, state.instructions - 1))
       return;
     tell("system_call", machine_.arrival().from, Freedom::Values, [&](MachinePath& path) {
       const SystemCallConvention& convention = machine_.arch().system_calls;
@@ -119,10 +131,7 @@ public:
       arguments.reserve(convention.arguments.size());
       for (const Slot slot : convention.arguments)
         arguments.push_back(path.sample(machine_.registers().get(slot)));
-      const auto found = system->calls.find(number);
-      plugin_.system_call(
-          path, found == system->calls.end() ? std::to_string(number) : std::string(found->second.name),
-          arguments);
+      plugin_.system_call(path, call_name(system, number), arguments);
     });
   }
 

@@ -162,7 +162,8 @@ uint32_t Recorder::module_number(uint64_t address) {
   if (std::exchange(mapping_count_, count) != count || std::ranges::none_of(mapped_, holds))
     mapped_ = engine_.platform->modules(machine_->state());
   const auto found = std::ranges::find_if(mapped_, holds);
-  if (found == mapped_.end()) return TracePiece::no_module;
+  if (found == mapped_.end() || !engine_.platform->is_mapped(machine_->state(), address))
+    return TracePiece::no_module;
   for (uint32_t number = 0; number < modules_.size(); ++number)
     if (modules_[number].image == found->image && modules_[number].bias == found->bias) return number;
   modules_.push_back(*found);

@@ -133,7 +133,10 @@ void Qemu::fail() {
   waitpid(std::exchange(process_.id, 0), &status, 0);
   if (WIFEXITED(status) && WEXITSTATUS(status) == missing_program && channels_[Errors].received.empty())
     throw UserError("cannot run qemu-system-x86_64; on Debian, install qemu-system-x86");
-  throw UserError("QEMU has stopped: {}", escaped(trimmed(channels_[Errors].received)));
+  std::string said;
+  for (const std::string_view line : lines_of(channels_[Errors].received, "QEMU's message"))
+    if (!line.empty()) said += (said.empty() ? ": " : "; ") + escaped(line);
+  throw UserError("QEMU has stopped{}", said);
 }
 
 void Qemu::send(Name name, std::string_view bytes, int descriptor) {
