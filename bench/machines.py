@@ -38,7 +38,9 @@ def bench_forks(clew: Path, snapshot: str, scratch: str) -> None:
     search = ["--find-exit", "1", "--strategy", "bfs", "--jobs", "1", "--json"]
     for filled in ["0", "48"]:
         peak = ["/usr/bin/time", "-f", "%M", "-o", "peak"]
-        seconds, output = timed([*peak, clew, "vm", "solve", snapshot, "./forks", *search, "--", filled], scratch, check=False)
+        seconds, output = timed(
+            [*peak, clew, "vm", "solve", snapshot, "./forks", *search, "--", filled], scratch, check=False
+        )
         paths = json.loads(output)["stats"]["paths"]
         megabytes = int(Path(scratch, "peak").read_text().split()[-1]) / 1024
         print(f"{filled} MiB written: {paths} paths, {seconds / paths * 1e3:.3f} ms each, {megabytes:.0f} MB")
@@ -53,8 +55,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         snapshot = json.loads(timed([clew, "vm", "info", "default", "--json"], scratch)[1])["snapshot"]
         timed([clew, "vm", "guest-files", "."], scratch)
-        for name, source in [("work", "../tests/cli/guests/kernel_work.c"), ("forks", "guests/machine_forks.c")]:
-            subprocess.run(["gcc", "-O1", "-static", "-w", "-I.", HERE / source, "-o", name], cwd=scratch, check=True)
+        for name, source in [
+            ("work", "../tests/cli/guests/kernel_work.c"),
+            ("forks", "guests/machine_forks.c"),
+        ]:
+            subprocess.run(
+                ["gcc", "-O1", "-static", "-w", "-I.", HERE / source, "-o", name], cwd=scratch, check=True
+            )
         for part, bench in [("runs", bench_runs), ("forks", bench_forks)]:
             if options.only in (None, part):
                 bench(clew, snapshot, scratch)

@@ -88,25 +88,39 @@ class UnderLinux(Case):
         self.assert_as_in_qemu(9, build("kernel_work.c", "-O1 -static"), "--", *work.split())
 
     def test_a_shell(self):
-        script = "seq 2000 | sort -r | gzip | gunzip | md5sum; sleep 1 & wait; ls /proc/self/ns | wc -l; uname -m"
+        script = (
+            "seq 2000 | sort -r | gzip | gunzip | md5sum; sleep 1 & wait; ls /proc/self/ns | wc -l; uname -m"
+        )
         self.assert_as_in_qemu(3, "--command", script)
 
     def test_time_does_not_depend_on_what_is_compiled(self):
-        words = ["vm", "run", machines.snapshot(), "--command", "seq 9000 | sort | tail -1; cat /proc/self/schedstat"]
+        words = [
+            "vm",
+            "run",
+            machines.snapshot(),
+            "--command",
+            "seq 9000 | sort | tail -1; cat /proc/self/schedstat",
+        ]
         first, second = (clew(*words, *engine, check=True).stdout for engine in ENGINES)
         self.assertRegex(first, rb"^999\n\d+ \d+ \d+\n$")
         self.assertEqual(first, second)
 
     def search(self, how):
         program = machines.build_guest("paged_input.c")
-        return json.loads(clew("vm", "solve", "-j1", "--json", machines.snapshot(), program, "--find", "won", "--", how).stdout)
+        return json.loads(
+            clew(
+                "vm", "solve", "-j1", "--json", machines.snapshot(), program, "--find", "won", "--", how
+            ).stdout
+        )
 
     def test_input_that_meets_the_page_tables(self):
         for how, start in {"r": [146], "w": [], "s": [0x23], "f": b"q", "c": b"c", "p": [150, 50]}.items():
             with self.subTest(how):
                 result = self.search(how)
                 self.assertEqual((result["status"], result["qemu"]["status"]), ("found", "confirmed"), result)
-                self.assertTrue(bytes.fromhex(result["inputs"]["marked"][0]["bytes"]).startswith(bytes(start)))
+                self.assertTrue(
+                    bytes.fromhex(result["inputs"]["marked"][0]["bytes"]).startswith(bytes(start))
+                )
 
     def test_a_child_does_not_write_to_its_parent(self):
         self.assertEqual(self.search("n")["status"], "unreachable")

@@ -147,7 +147,16 @@ class Running(VmCase):
             self.assertEqual(result["inputs"]["args"], [b"ok".hex()])
 
     def test_libraries_have_names(self):
-        words = [machines.snapshot(), client("-O1"), "--format", "calls", "--module", "libc.so.6", "-o", "libc"]
+        words = [
+            machines.snapshot(),
+            client("-O1"),
+            "--format",
+            "calls",
+            "--module",
+            "libc.so.6",
+            "-o",
+            "libc",
+        ]
         clew("vm", "trace", *words, "--", "ok", check=True)
         self.assertIn("_IO_file_xsputn", Path("libc").read_text())
 

@@ -34,10 +34,11 @@ class Machines(unittest.TestCase):
         self.assertEqual(set(watch.opened), {"do_sys_openat2"})
 
     def test_a_contract_fails_an_allocation_in_the_kernel(self):
-        options = {"command": "echo | cat || exit 5", "find_exit": 5, "jobs": 1}
+        options = {"command": "echo | cat", "find_output": "pipe", "jobs": 1}
         self.assertEqual(GUEST.solve(**options).status, "unreachable")
-        relaxed = GUEST.solve(**options, unit="create_pipe_files", consistency="lc", contract="alloc_pipe_info=0")
-        self.assertEqual(relaxed.status, "unreachable")
+        failing = clew.Contract("alloc_pipe_info", returns=0)
+        relaxed = GUEST.solve(**options, unit="create_pipe_files", consistency="lc", contract=failing)
+        self.assertEqual((relaxed.status, len(relaxed.injected)), ("candidate", 1))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include "analysis/select/selectors.h"
 #include "base/text.h"
+#include "os/linux/abi/abi.h"
 #include "os/linux/system.h"
 
 #include <fmt/core.h>
