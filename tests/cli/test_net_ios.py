@@ -281,7 +281,7 @@ class Ios(NetCase):
 
     def test_what_is_not_understood_is_an_error_or_listed(self):
         for old, new in {
-            " ip mtu 1400": " ip nat outside",
+            " ip mtu 1400": " ip nat enable",
             " permit tcp any any established": " evaluate SESSIONS",
         }.items():
             path = folder({"core.cfg": CONFIG.replace(old, new)})

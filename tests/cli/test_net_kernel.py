@@ -142,6 +142,10 @@ def some_packet(rng, number):
         "sport": 2000 + number,
         "dport": rng.choice([22, 53, 80, 443]),
     }
+    if rng.random() < 0.05:
+        packet["src"] = rng.choice(
+            ["127.0.0.1", "224.0.0.9"] if version == 4 else ["fe80::7", "::1", "ff02::9"]
+        )
     if proto in (1, 58):
         packet |= {"sport": rng.choice([8, 8, 0] if version == 4 else [128, 128, 129]) << 8, "dport": 0}
     packet["replies"] = (

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import unittest
 
 from networks import NetCase, contains, folder, number
@@ -119,6 +120,26 @@ class Model:
             self.links[source].append(target)
             self.text += f"link {source} -> {target}\n"
 
+    def alter(self, maker):
+        """Gives one box other output code, or the network another link."""
+        if maker.chance.random() < 0.3:
+            source, target = maker.chance.choices(list(self.inputs), k=2)
+            self.links[source].append(target)
+            self.text += f"link {source} -> {target}\n"
+            return
+        box = maker.chance.choice("xyz")
+        text, self.outputs[f"{box}:c"] = maker.chance.choice([maker.filter, maker.change])()
+        self.text = re.sub(rf"(?s)(box {box} .*?output c )[^\n]*", rf"\1{{ {text} }}", self.text, count=1)
+
+    def ends(self, start, packet):
+        """The ports that the packet leaves the network by, each with a header but for its TTL."""
+        return {
+            (out, *(left | {"ip.ttl": 0}).values())
+            for port, values in self.explore([(start, packet)])[1]
+            for out, left in self.cross(port, dict(zip(VALUES, values, strict=True)), True)
+            if not self.links[out]
+        }
+
     def cross(self, port, packet, lowers_ttl):
         box = port[0]
         if box in self.expiring:
@@ -199,6 +220,24 @@ class Properties(NetCase):
             self.assertEqual(sorted(found), sorted([port, out] for port in exits for out in exits[port]))
 
         self.each_model(60, check)
+
+    def test_diff(self):
+        counts = []
+
+        def check(model, path, is_simple):
+            altered = Model(len(counts), is_simple)
+            altered.alter(Maker(-len(counts), is_simple))
+            found = self.answer("diff", path, folder(altered.text), "--where", WHERE)["differences"]
+            counts.append(len(found))
+            expected = {
+                (port, end[0])
+                for port, packet in itertools.product(model.inputs, PACKETS)
+                for end in model.ends(port, packet) ^ altered.ends(port, packet)
+            }
+            self.assertEqual({(each["from"], each["to"]) for each in found}, expected)
+
+        self.each_model(30, check)
+        self.assertGreater(sum(map(bool, counts)), 10)
 
     def test_loops(self):
         counts = []

@@ -52,15 +52,18 @@ public:
   void spread(const std::vector<std::pair<Id, Bdd>>& seeds, const Visitor& visit,
               const std::vector<bool>& closed = {});
 
+  /// How far the TTL has fallen.
+  uint32_t spent(StoreId store) const {
+    return count_at(interpreter_.stores[store], {.kind = Slot::Kind::Spent});
+  }
+  Interpreter& interpreter() const { return interpreter_; }
+
   std::deque<Node> nodes;
   std::deque<Arrival> arrivals;
   std::vector<Id> reached; ///< the arrivals of the last `spread`
 
 private:
   Id node(PortId port, StoreId store, uint32_t depth);
-  uint32_t spent(StoreId store) const {
-    return count_at(interpreter_.stores[store], {.kind = Slot::Kind::Spent});
-  }
   void offer(Id arrival, Bdd packets);
 
   Interpreter& interpreter_;

@@ -326,4 +326,19 @@ StoreId Interpreter::ageless(StoreId store) {
   return ageless_[store] = stores.add(slots);
 }
 
+std::optional<StoreId> Interpreter::adopt(const Interpreter& other, StoreId store,
+                                          const std::vector<std::optional<BoxId>>& boxes) {
+  Slots slots = other.stores[store];
+  for (Slot& slot : slots) {
+    if (slot.kind == Slot::Kind::Memory) slot.value = entries_.add(other.entries_[slot.value]);
+    if (slot.owner == Slot::everyone) continue;
+    const std::optional<BoxId> owner = boxes[slot.owner];
+    if (!owner) return {};
+    slot.owner = *owner;
+  }
+  std::stable_sort(slots.begin(), slots.end(),
+                   [](const Slot& a, const Slot& b) { return a.place() < b.place(); });
+  return stores.add(slots);
+}
+
 } // namespace clew::net

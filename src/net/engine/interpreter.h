@@ -43,6 +43,9 @@ public:
 
   /// Without the TTLs, and what counts hops and visits.
   StoreId ageless(StoreId store);
+  /// The same as a store of another network in the same space. `boxes` has ours for each of its own, if any.
+  std::optional<StoreId> adopt(const Interpreter& other, StoreId store,
+                               const std::vector<std::optional<BoxId>>& boxes);
 
   Space& space;
   const Network& network;

@@ -49,9 +49,21 @@ Bdd first_matches(Bdds& bdds, std::span<const Part> rules, std::vector<Part>& pa
   return bdds.either(early, late);
 }
 
+/// None unless each bit is a variable, and lies above the next.
+std::vector<uint32_t> rising_variables(const Bdds& bdds, const Bits& bits) {
+  std::vector<uint32_t> variables;
+  for (const Bdd bit : bits) {
+    if (bdds.low(bit) != Bdd::Empty || bdds.high(bit) != Bdd::All ||
+        (!variables.empty() && bdds.top(bit) <= variables.back()))
+      return {};
+    variables.push_back(bdds.top(bit));
+  }
+  return variables;
+}
+
 /// Walks the sorted rows as the trie that they are.
 struct Trie {
-  static constexpr uint32_t ignored = ~0U, tail_bits = 17;
+  static constexpr uint32_t ignored = ~0U, tail_bits = 17, lookahead = 4;
 
   void add(uint32_t action, Bdd set) {
     if (action != ignored && set != Bdd::Empty) parts.emplace_back(action, set);
@@ -59,6 +71,9 @@ struct Trie {
   bool bit(const Row& row, unsigned depth) const { return (row.prefix >> (key.size() - 1 - depth) & 1) != 0; }
 
   Bdd chain(const Row& row, unsigned first, unsigned end, Bdd rest) {
+    if (!variables.empty())
+      return bdds.chain(std::span(variables).subspan(first, end - first), row.prefix >> (key.size() - end),
+                        rest);
     while (end-- > first) rest = bdds.choose(bit(row, end) ? key[end] : ~key[end], rest, Bdd::Empty);
     return rest;
   }
@@ -69,6 +84,9 @@ struct Trie {
     Bdd set = Bdd::All;
     unsigned end = row.length;
     if (!tails.empty() && end == key.size() && depth + tail_bits <= end) {
+      // Rows come in order, and their tails lie all over the memory.
+      if (last_row - &row >= lookahead)
+        bdds.prefetch(tails[(&row + lookahead)->prefix & wide_mask(tail_bits)]);
       Bdd& tail = tails[row.prefix & wide_mask(tail_bits)];
       if (tail == Bdd::Empty) tail = chain(row, end - tail_bits, end, set);
       set = tail;
@@ -103,7 +121,9 @@ struct Trie {
   const Bits& key;
   std::vector<uint32_t> actions; ///< the number of each of the table's
   std::vector<Part> parts;
-  std::vector<Bdd> tails; ///< in a large table, the set for each value of the last bits
+  std::vector<uint32_t> variables; ///< those that the key consists of, if it is no more than that
+  std::vector<Bdd> tails;          ///< in a large table, the set for each value of the last bits
+  const Row* last_row = nullptr;
 };
 
 } // namespace
@@ -166,9 +186,12 @@ void Tables::split_prefixes(Classes& result, const Slots& slots, Visit& visit) {
     return !is_of_no_interest(code.get()) ? actions.number(code.get()) : Trie::ignored;
   };
   Trie trie{space_.bdds, space_.bits(result.key)};
+  trie.variables = rising_variables(space_.bdds, trie.key);
   for (const Code& code : table.table->actions) trie.actions.push_back(number(code));
-  if (table.table->rows.size() >> Trie::tail_bits != 0 && !space_.as_number(result.key))
+  if (table.table->rows.size() >> Trie::tail_bits != 0 && !space_.as_number(result.key)) {
     trie.tails.resize(1 << Trie::tail_bits);
+    trie.last_row = &table.table->rows.back();
+  }
   trie.visit(table.table->rows, 0, number(table.parts[0]));
   for (const auto& [action, set] : trie.parts) result.classes.push_back({actions.codes[action], set});
 }

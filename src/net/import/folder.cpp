@@ -36,7 +36,8 @@ bool describes_no_device(const fs::path& file) {
   const std::string name = file.filename();
   return name.starts_with('.') || name.ends_with('~') ||
          is_among(file.stem().string(), "README LICENSE LICENCE port_map") ||
-         is_among(file.extension().string(), ".md .policy .html .pcap .png .svg .pdf");
+         std::ranges::any_of(split(".md .policy .html .pcap .png .svg .pdf", " "),
+                             [&](std::string_view extension) { return has_extension(name, extension); });
 }
 
 void list_files(const fs::path& folder, std::vector<std::string>& files) {
@@ -71,9 +72,12 @@ void read_links(Import& import, const std::string& path) {
   for (const Section& section : capture.sections()) {
     for (const Line& line : section.lines) {
       const std::string_view row = line.text.substr(0, line.text.find('#'));
-      const std::vector<std::string_view> cells = split(row, row.find('\t') == row.npos ? " ,;\"" : "\t\"");
+      std::vector<std::string_view> cells = split(row, row.find('\t') == row.npos ? " ,;\"" : "\t\"");
+      for (std::string_view& cell : cells) cell = trimmed(cell);
+      std::erase(cells, "");
       const bool is_heading = &line == &section.lines.front() && cells.size() == 4 &&
-                              cells[0].starts_with("device") && !network.find_box(cells[0]);
+                              is_among(cells[0].substr(0, 6), "device Device DEVICE") &&
+                              !network.find_box(cells[0]);
       if (cells.empty() || is_heading) continue;
       try {
         if (cells.size() != 2 && cells.size() != 4) throw UserError("a link is DEVICE PORT DEVICE PORT");
@@ -133,17 +137,20 @@ Network load_network(const std::string& path, bool keeps_going) {
   std::vector<std::vector<Text>> texts(formats.size());
   std::vector<std::string> transfer_functions, programs, links;
   for (const std::string& file : paths) {
-    if (file.ends_with(".tf"))
+    if (has_extension(file, ".tf"))
       transfer_functions.push_back(file);
-    else if (file.ends_with(".sefl"))
+    else if (has_extension(file, ".sefl"))
       programs.push_back(file);
-    else if (fs::path(file).stem() == "links")
+    else if (is_among(fs::path(file).stem().string(), "links Links LINKS"))
       links.push_back(file);
     else
       captures.emplace_back(file);
   }
   for (Capture& capture : captures) {
     const uint32_t file = network.add_file(capture.path());
+    // A failed export leaves an empty file, and so does a host with no rules.
+    if (capture.sections().empty())
+      network.assume(fmt::format("{} is empty because there was nothing to save", escaped(capture.path())));
     for (Section& section : capture.sections()) {
       const Text text{&capture, &section, file};
       const auto format =

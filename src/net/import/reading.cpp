@@ -14,6 +14,12 @@ string_view Text::file_name() const {
   return string_view(capture->path()).substr(capture->path().rfind('/') + 1);
 }
 
+bool has_extension(string_view file, string_view extension) {
+  return file.size() >= extension.size() &&
+         std::ranges::equal(file.substr(file.size() - extension.size()), extension,
+                            [](uint8_t own, uint8_t wanted) { return std::tolower(own) == wanted; });
+}
+
 void refuse(string_view why) { throw NotUnderstood{std::string(why)}; }
 
 void refuse_word(string_view word, string_view wanted) {
@@ -144,6 +150,13 @@ void Import::read(Source source, string_view statement, const std::function<void
     network.not_understood(source, fmt::format("{}{}: {}", statement.substr(0, 160),
                                                statement.size() > 160 ? "..." : "", refusal.why));
   }
+}
+
+void Import::read(const Statement& line, const std::function<void(Words&)>& read) {
+  this->read(line.source, line.text, [&] {
+    Words words(line.text);
+    read(words);
+  });
 }
 
 void Import::assume(Source source, string_view assumption) {

@@ -20,6 +20,9 @@ struct Text {
   std::string_view file_name() const;
 };
 
+/// Whether the name ends in `extension`, in either case.
+bool has_extension(std::string_view file, std::string_view extension);
+
 struct Statement {
   std::string_view text;
   Source source;
@@ -85,6 +88,7 @@ struct Carried {
 struct Import {
   /// Runs `read`, and reports what it refuses with the place and the words of `statement`.
   void read(Source source, std::string_view statement, const std::function<void()>& read);
+  void read(const Statement& line, const std::function<void(Words&)>& read);
 
   /// Has verdicts state `assumption`, with the first place that needed it.
   void assume(Source source, std::string_view assumption);

@@ -10,6 +10,16 @@ Code decrement_ttl(const Field& ttl) {
   return block({constrain(gt(ttl, 1), "the TTL expired"), assign(ttl, ttl - 1)});
 }
 
+Code require_routable(const Family& family) {
+  const auto is_local = [&](const Field& address) {
+    return family.width == 32 ? in_prefix(address, 0x7f000000, 8)
+                              : eq(address, 1) || in_prefix(address, Wide{0xfe80} << 112, 10);
+  };
+  return constrain(!any_of({is_local(family.src), is_local(family.dst), family.is_multicast(family.src),
+                            eq(family.src, 0), eq(family.src, wide_mask(family.width))}),
+                   "an address is not for beyond the link");
+}
+
 Code access_list(const std::vector<AccessRule>& rules, std::string_view name, Source source) {
   const Code denied = fail(fmt::format("{} denies it", name));
   std::vector<Rule> all;

@@ -1,8 +1,8 @@
 // Switches with VLANs, routers and access lists.
 #pragma once
 
+#include "net/models/family.h"
 #include "net/sefl/network.h"
-#include "net/sefl/notation.h"
 
 #include <bitset>
 #include <map>
@@ -11,6 +11,10 @@ namespace clew::net {
 
 /// Drops a packet whose TTL would reach 0.
 Code decrement_ttl(const Field& ttl);
+
+/// Drops a packet with an address that means nothing on another link: a link-local or loopback one, or a
+/// source that is no one station.
+Code require_routable(const Family& family);
 
 struct AccessRule {
   Expr condition;
@@ -44,6 +48,7 @@ struct BridgePort {
 class Bridge {
 public:
   Bridge();
+  void reserve(size_t stations) { table_.rows.reserve(stations); }
   /// No ports: the switch drops such frames.
   void learn(unsigned vlan, Wide mac, const std::vector<PortId>& exits, Source source = {});
 

@@ -1,4 +1,5 @@
 // Runs two networks on the same symbols, and compares where packets end and as what.
+#include "net/engine/divergence.h"
 #include "net/query/session.h"
 #include "net/sefl/fields.h"
 
@@ -35,14 +36,25 @@ struct Side {
     return found->second;
   }
 
-  Ends ends(const std::string& start, size_t layout) {
+  void spread_from_all(size_t layout) {
+    Graph& graph = graphs[layout];
+    std::vector<std::pair<Graph::Id, Bdd>> seeds;
+    seeds.reserve(from.listed.size());
+    for (const PortId port : from.listed)
+      seeds.emplace_back(graph.arrival(port, entries[layout].store), entries[layout].set);
+    graph.spread(seeds, [&](const Graph::Arrival& at, const Graph::Edge& edge, Bdd packets) {
+      session.note(at, edge, packets);
+    });
+  }
+
+  Ends ends(const std::string& start, size_t layout, Bdd suspects) {
     const Network& network = session.network;
     const std::optional<PortId> port = network.find_port(start);
     if (!port || layout >= entries.size()) return {};
     Bdds& bdds = session.space.bdds;
     Graph& graph = graphs[layout];
     std::map<std::tuple<PortId, BoxId, StoreId>, Bdd> sets;
-    graph.spread({{graph.arrival(*port, entries[layout].store), entries[layout].set}},
+    graph.spread({{graph.arrival(*port, entries[layout].store), bdds.both(entries[layout].set, suspects)}},
                  [&](const Graph::Arrival& at, const Graph::Edge& edge, Bdd packets) {
                    session.note(at, edge, packets);
                    const BoxId box = network.ports[at.port].box;
@@ -96,10 +108,12 @@ Bdd unmatched(Space& space, const Ways& ways, const Ways& others) {
 }
 
 /// Lists what differs for one port and layout.
-void compare(Side& before, Side& after, const std::string& start, size_t layout, Differences& result) {
+void compare(Side& before, Side& after, const std::string& start, size_t layout, Bdd suspects,
+             Differences& result) {
+  if (suspects == Bdd::Empty) return;
   Space& space = before.session.space;
   Bdds& bdds = space.bdds;
-  Ends old_ends = before.ends(start, layout), new_ends = after.ends(start, layout);
+  Ends old_ends = before.ends(start, layout, suspects), new_ends = after.ends(start, layout, suspects);
   for (const auto& [name, ways] : new_ends) old_ends[name];
   Side& shown = layout < before.entries.size() ? before : after;
   for (const auto& [name, old_ways] : old_ends) {
@@ -138,12 +152,24 @@ Differences diff(const Network& before, const Network& after, const Flow& flow, 
       side->begin();
       for (const PortId port : side->from.listed) starts.insert(side->session.network.port_name(port));
     }
+    std::deque<Divergence> layouts;
+    for (size_t layout = 0; layout < std::min(old_side.entries.size(), new_side.entries.size()); ++layout) {
+      old_side.spread_from_all(layout);
+      layouts.emplace_back(old_side.graphs[layout], new_side.graphs[layout]);
+    }
+    const auto suspects = [&](const std::string& start, size_t layout) {
+      const std::optional<PortId> port = before.find_port(start);
+      if (!port || !old_side.from.ports[*port] || layout >= layouts.size()) return Bdd::All;
+      const State &old_entry = old_side.entries[layout], &new_entry = new_side.entries[layout];
+      return old_entry.set == new_entry.set ? layouts[layout].from(*port, old_entry.store, new_entry.store)
+                                            : Bdd::All;
+    };
     for (const std::string& start : starts) {
       if (result.differences.size() >= limits.paths)
         return result.gaps.push_back(
             fmt::format("there are {} differences or more; raise --max-paths or give --from", limits.paths));
       for (size_t layout = 0; layout < std::max(old_side.entries.size(), new_side.entries.size()); ++layout)
-        compare(old_side, new_side, start, layout, result);
+        compare(old_side, new_side, start, layout, suspects(start, layout), result);
     }
   });
   return result;

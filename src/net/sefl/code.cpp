@@ -49,7 +49,10 @@ Code first_match(std::vector<Rule> rules, Code otherwise) {
 void sort_rows(std::vector<Row>& rows, unsigned width, bool first_wins) {
   for (Row& row : rows) row.prefix &= ~wide_mask(width - row.length);
   const auto is_before = [](const Row& a, const Row& b) { return place_of(a) < place_of(b); };
-  if (!std::is_sorted(rows.begin(), rows.end(), is_before) || first_wins) {
+  if (!first_wins) {
+    if (!std::is_sorted(rows.begin(), rows.end(), is_before))
+      std::stable_sort(rows.begin(), rows.end(), is_before);
+  } else {
     std::vector<std::pair<Row, size_t>> numbered;
     numbered.reserve(rows.size());
     for (const Row& row : rows) numbered.emplace_back(row, numbered.size());
@@ -62,7 +65,7 @@ void sort_rows(std::vector<Row>& rows, unsigned width, bool first_wins) {
     for (const auto& [row, number] : numbered) {
       while (!enclosing.empty() && enclosing.back().first < row.prefix) enclosing.pop_back();
       if (!enclosing.empty() && enclosing.back().second < number) continue;
-      if (first_wins) enclosing.emplace_back(row.prefix | wide_mask(width - row.length), number);
+      enclosing.emplace_back(row.prefix | wide_mask(width - row.length), number);
       rows.push_back(row);
     }
   }

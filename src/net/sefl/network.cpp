@@ -48,7 +48,11 @@ std::optional<BoxId> Network::find_box(std::string_view name) const {
 std::optional<PortId> Network::find_port(std::string_view name) const {
   if (const auto found = port_ids_.find(std::string(name)); found != port_ids_.end()) return found->second;
   const size_t colon = name.find(':');
-  const std::optional<BoxId> owner = find_box(name.substr(0, colon));
+  const std::string device(name.substr(0, colon));
+  std::optional<BoxId> owner = find_box(device);
+  const auto is_it = [&](const Box& box) { return strcasecmp(box.name.c_str(), device.c_str()) == 0; };
+  if (!owner && std::ranges::count_if(boxes, is_it) == 1)
+    owner = std::ranges::find_if(boxes, is_it) - boxes.begin();
   if (!owner || colon == name.npos) return {};
   const std::string full = boxes[*owner].name + ':' + full_interface_name(name.substr(colon + 1));
   if (const auto found = port_ids_.find(full); found != port_ids_.end()) return found->second;

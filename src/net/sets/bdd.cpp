@@ -65,6 +65,8 @@ uint32_t Bdds::find_or_add(uint32_t variable, Bdd low, Bdd high) {
     return nodes_[index].variable == variable && nodes_[index].low == low && nodes_[index].high == high;
   };
   const uint32_t child = std::max(raw(low), raw(high)) >> 1;
+  if (child + 1 == size_) return add(variable, low, high);
+  if (is_it(child + 1)) return child + 1;
   if (nodes_[child].parent == 0) {
     const uint32_t index = add(variable, low, high);
     return nodes_[child].parent = index;
@@ -92,6 +94,24 @@ Bdd Bdds::make(uint32_t variable, Bdd low, Bdd high) {
   if (low == high) return low;
   const uint32_t negated = raw(low) & 1;
   return Bdd{find_or_add(variable, Bdd{raw(low) ^ negated}, Bdd{raw(high) ^ negated}) << 1 | negated};
+}
+
+Bdd Bdds::chain(std::span<const uint32_t> variables, unsigned __int128 bits, Bdd rest) {
+  size_t left = variables.size();
+  const auto link = [&] {
+    const bool is_one = (bits & 1) != 0;
+    bits >>= 1;
+    return is_one ? make(variables[--left], Bdd::Empty, rest) : make(variables[--left], rest, Bdd::Empty);
+  };
+  const uint32_t known = size_;
+  while (left > 0 && (size_ == known || (size_ - 1) % first_capacity + left >= first_capacity)) rest = link();
+  // Above a new node all are new, so none is looked up. No branch depends on the bits, which are random.
+  for (uint32_t below = raw(rest); left > 0; bits >>= 1) {
+    const uint32_t if_one = -static_cast<uint32_t>(bits & 1), lower = below & ~if_one, negated = lower & 1;
+    nodes_[size_] = {variables[--left], Bdd{lower ^ negated}, Bdd{(below & if_one) ^ negated}, 0};
+    rest = Bdd{below = size_++ << 1 | negated};
+  }
+  return rest;
 }
 
 Bdds::Memo& Bdds::memo(Bdd a, Bdd b) { return memos_[hash_of(raw(a), raw(b)) & (memos_.size() - 1)]; }

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <span>
 #include <vector>
 
 namespace clew::net {
@@ -35,8 +36,12 @@ public:
   Bdd low(Bdd set) const { return Bdd{raw(node(set).low) ^ (raw(set) & 1)}; }
   Bdd high(Bdd set) const { return Bdd{raw(node(set).high) ^ (raw(set) & 1)}; }
 
+  void prefetch(Bdd set) const { __builtin_prefetch(&node(set)); }
+
   /// `variable` lies above both sides.
   Bdd make(uint32_t variable, Bdd low, Bdd high);
+  /// `rest`, where the variables have the values of the low bits of `bits`. They rise, and lie above `rest`.
+  Bdd chain(std::span<const uint32_t> variables, unsigned __int128 bits, Bdd rest);
   Bdd both(Bdd a, Bdd b);
   Bdd either(Bdd a, Bdd b) { return ~both(~a, ~b); }
   Bdd without(Bdd a, Bdd b) { return both(a, ~b); }
@@ -62,8 +67,8 @@ public:
   }
 
 private:
-  /// The first node that is made above `low` or `high`, whichever is younger, is found through that child's
-  /// `parent` and not through the hash table. Long chains, of which tables consist, then cost no cache
+  /// A node is found through the younger of its children: it comes straight after that one, or is its
+  /// `parent`. Only the rest are in the hash table. Long chains, of which tables consist, then cost no cache
   /// misses.
   struct Node {
     uint32_t variable;

@@ -29,10 +29,6 @@ std::string contents_of(const std::string& path) {
 
 string_view without_end_space(string_view text) { return text.substr(0, text.find_last_not_of(" \t") + 1); }
 
-string_view trimmed(string_view text) {
-  return without_end_space(text.substr(std::min(text.find_first_not_of(" \t"), text.size())));
-}
-
 string_view first_word(string_view text) { return text.substr(0, text.find(' ')); }
 
 bool is_plain(string_view text) {
@@ -170,6 +166,7 @@ Capture::Capture(std::string path, std::string contents)
   const char line_end = rest.find('\n') == none ? '\r' : '\n';
 
   std::vector<Line> lines;
+  lines.reserve(std::ranges::count(rest, line_end) + 1);
   bool is_firewall = false; // An ASA repeats "banner" on each line, and has no delimiter.
   for (uint32_t number = 1; !rest.empty(); ++number) {
     string_view text = rest.substr(0, rest.find(line_end));
@@ -181,7 +178,7 @@ Capture::Capture(std::string path, std::string contents)
     is_firewall |= text.starts_with(" nameif ") || text.starts_with("ASA Version");
   }
 
-  sections_.emplace_back();
+  sections_.emplace_back().lines.reserve(lines.size());
   for (size_t at = 0; at < lines.size(); ++at) {
     Line line = lines[at];
     if (const size_t length = banner_length(lines, at, !is_firewall)) {
@@ -231,6 +228,10 @@ void Capture::unwrap(Section& section, const std::function<bool(string_view)>& s
     lines[kept++] = line;
   }
   lines.resize(kept);
+}
+
+string_view trimmed(string_view text) {
+  return without_end_space(text.substr(std::min(text.find_first_not_of(" \t"), text.size())));
 }
 
 std::string text_of(const Section& section) {

@@ -47,6 +47,8 @@ private:
   std::vector<Section> sections_;
 };
 
+std::string_view trimmed(std::string_view text);
+
 /// The lines as one text in which each has its number again, for formats that are not read by line.
 std::string text_of(const Section& section);
 

@@ -75,15 +75,10 @@ void Resolver::for_members(string_view name, const std::function<void(Words&)>& 
   const Object& object = config.object(name);
   if (open_objects_.size() > 100 || !open_objects_.insert(name).second)
     refuse("the groups contain each other, or are nested too deeply");
-  for (const Statement& member : object.members) {
-    import.read(member.source, member.text, [&] {
-      Words words(member.text);
-    read(words);
-    words.finish();
-  });
+  const auto read_whole = [&](Words& words) { read(words), words.finish(); };
+  for (const Statement& member : object.members) import.read(member, read_whole);
+  open_objects_.erase(name);
 }
-open_objects_.erase(name);
-} // namespace clew::net::asa
 
 Addresses Resolver::of_interface(size_t interface) const {
   Addresses own{.has_unknown = config.interfaces[interface].is_dynamic};
@@ -233,12 +228,12 @@ std::vector<AccessEntry> Resolver::access_list(string_view name) {
   if (list == config.access_lists.end()) refuse_word(name, "an access list that the file defines");
   std::vector<AccessEntry> entries;
   for (const Statement& line : list->second) {
-    import.read(line.source, line.text, [&] {
-      Words words(line.text);
-    if (const auto entry = entry_in(words)) entries.emplace_back(*entry).source = line.source;
-  });
-}
-return entries;
+    const auto read = [&](Words& words) {
+      if (const auto entry = entry_in(words)) entries.emplace_back(*entry).source = line.source;
+    };
+    import.read(line, read);
+  }
+  return entries;
 }
 
 Expr Resolver::holds(const Addresses& addresses, const Field& field, Source source) {

@@ -66,16 +66,21 @@ public:
     const Connections& connections = context_.connections;
     const Field arrived_by = local("_arrived_by", 16);
     const Code admit = admission();
-    const Code known =
-        block({constrain(eq(in_interface, arrived_by), "the connection runs between other interfaces"),
-               deallocate(arrived_by), connections.restore_destination(),
-               config_.inspects_icmp ? nullptr : branch(eq(family_.proto, family_.icmp), admit),
-               connections.restore_source(), routing_.forward});
+    const Expr is_stateful =
+        family_.has_ports() || (config_.inspects_icmp ? eq(family_.proto, family_.icmp) : never());
+    const Code known = block(
+        {constrain(eq(in_interface, arrived_by), "the connection runs between other interfaces"),
+         deallocate(arrived_by), connections.restore_destination(),
+         branch(!is_stateful, block({admit, outbound()})), connections.restore_source(), routing_.forward});
     const Code opens =
         constrain(ne(family_.proto, protocol::tcp) ||
                       masked(tcp::flags, tcp::syn, tcp::syn | tcp::acknowledges | tcp::rst | tcp::fin),
                   "a TCP packet of no connection, and no SYN");
-    const Code route = block({branch(eq(untranslated_by, 0), to_box()), through(), routing_.forward});
+    const Code asks = config_.inspects_icmp
+                          ? constrain(!family_.is_icmp(family_.echo_reply), "an echo reply to no request")
+                          : nullptr;
+    const Code route =
+        block({branch(eq(untranslated_by, 0), to_box(context_, control_)), through(), routing_.forward});
     // Before version 8.3, access lists see the addresses that are on the wire.
     const Code permitted =
         config_.has_old_nat
@@ -83,7 +88,7 @@ public:
                      outbound()})
             : block({translate_destination(context_), route, admit, outbound(), translate_source(context_)});
     const Code fresh =
-        block({deallocate(arrived_by), routing_.verify_source, permitted, opens,
+        block({deallocate(arrived_by), routing_.verify_source, permitted, opens, asks,
                connections.record(swap(in_interface, out_interface)), swap(in_interface, out_interface)});
     return block(
         {assign(out_interface, 0), assign(untranslated_by, 0), assign(arrived_by, in_interface),
@@ -188,76 +193,29 @@ private:
 
   /// What an ASA never forwards.
   Code through() const {
-    std::vector<Range> own;
+    std::vector<Range> own, broadcasts;
     std::vector<Expr> is_management;
     for (size_t index = 0; index < config_.interfaces.size(); ++index) {
       const Addresses addresses = resolver_.of_interface(index);
       own.insert(own.end(), addresses.of(family_).begin(), addresses.of(family_).end());
-      if (config_.interfaces[index].is_management_only) is_management.push_back(eq(in_interface, index + 1));
+      for (const Prefix& subnet : config_.interfaces[index].addresses)
+        if (subnet.width == 32 && subnet.length < 31)
+          broadcasts.push_back({range_of(subnet).high, range_of(subnet).high});
+      if (config_.interfaces[index].is_management_only || config_.interfaces[index].is_for_vxlan_only)
+        is_management.push_back(eq(in_interface, index + 1));
     }
-    const Expr is_group = config_.is_transparent ? never()
-                                                 : family_.is_multicast(family_.dst) ||
-                                                       eq(family_.dst, wide_mask(family_.width));
-    return block({constrain(!any_of(is_management), "the interface is for management only"),
+    const Expr is_group = config_.is_transparent
+                              ? never()
+                              : family_.is_multicast(family_.dst) ||
+                                    eq(family_.dst, wide_mask(family_.width)) ||
+                                    (family_.width == 32 ? within(ip::dst, broadcasts) : never());
+    const Expr has_port_zero = (eq(family_.proto, protocol::tcp) || eq(family_.proto, protocol::udp)) &&
+                               (eq(l4::src, 0) || eq(l4::dst, 0));
+    return block({constrain(!any_of(is_management), "the interface is only for management or VXLAN"),
                   constrain(!within(family_.dst, own), "an ASA answers only at the near interface"),
-                  constrain(!is_group, "an ASA routes no broadcast or multicast")});
-  }
-
-  /// The services that the box itself offers on an interface.
-  void add_service(Words& words, Source source, std::map<size_t, std::vector<Rule>>& rules,
-                   std::set<size_t>& filters_icmp) const {
-    static const Code accept = deliver(), deny = fail("an icmp rule denies it");
-    const auto port = [&](unsigned number, Range ports) {
-      return eq(family_.proto, number) && within(l4::dst, ports);
-    };
-    const bool is_v6 = words.accept("ipv6");
-    const string_view command = words.take();
-    Expr test = never();
-    Code action = accept;
-    if (command == "icmp" && is_among(words.peek(), "permit deny") && is_v6 == (family_.width == 128)) {
-      if (words.take() == "deny") action = deny;
-      test = eq(family_.proto, family_.icmp) &&
-             resolver_.holds(resolver_.addresses_in(words), family_.src, source);
-      if (const auto type = icmp_type_next(words, family_.icmp)) test = test && within(l4::src, *type);
-      filters_icmp.insert(config_.interface(words.peek()));
-    } else if (is_among(command, "ssh telnet http") &&
-               (parse_prefix(words.peek()) || words.peek() == "0" || config_.names.contains(words.peek()))) {
-      const unsigned number = command == "http" ? 443 : port_in(command);
-      test = port(protocol::tcp, {number, number}) &&
-             resolver_.holds(resolver_.addresses_in(words), family_.src, source);
-    } else if (command == "enable") {
-      test = port(protocol::tcp, {443, 443}) || port(protocol::udp, {443, 443});
-    } else if (command == "crypto" && words.accept("isakmp ikev1 ikev2") && words.accept("enable")) {
-      test = port(protocol::udp, {500, 500}) || port(protocol::udp, {4500, 4500});
-    } else if ((command == "dhcpd" && words.accept("enable")) ||
-               (command == "snmp-server" && words.accept("host"))) {
-      test = command == "dhcpd" ? port(protocol::udp, {67, 67}) : port(protocol::udp, {161, 161});
-    } else {
-      return;
-    }
-    for (size_t index = 0; index < config_.interfaces.size(); ++index)
-      if (!words.done() && config_.interfaces[index].name == words.peek())
-        rules[index].push_back({test, action, source});
-  }
-
-  Code to_box() const {
-    std::map<size_t, std::vector<Rule>> services;
-    std::set<size_t> filters_icmp;
-    for (const Statement& line : config_.services)
-      context_.read(line, [&](Words& words) { add_service(words, line.source, services, filters_icmp); });
-    std::vector<Rule> rules;
-    for (size_t in = 0; in < config_.interfaces.size(); ++in) {
-      if (config_.interfaces[in].name.empty()) continue;
-      if (!filters_icmp.contains(in)) services[in].push_back({eq(family_.proto, family_.icmp), deliver()});
-      const size_t routed = routed_interface(config_, in);
-      rules.push_back(
-          {eq(in_interface, in + 1) && resolver_.holds(resolver_.of_interface(routed), family_.dst,
-                                                       config_.interfaces[routed].source),
-           block({first_match(services[in]),
-                  control_.contains(in) ? scope("access", control_.at(in)) : nullptr,
-                  fail("the ASA offers no such service here")})});
-    }
-    return first_match(rules);
+                  constrain(!is_group, "an ASA routes no broadcast or multicast"),
+                  config_.is_transparent ? nullptr : require_routable(family_),
+                  constrain(!has_port_zero, "an ASA passes no port 0")});
   }
 
   Expr protects(const Tunnel& tunnel, bool reversed) const {
@@ -292,10 +250,10 @@ private:
       const Interface& interface = config_.interfaces[out];
       if (interface.name.empty()) continue;
       const Expr may_be_split = family_.width == 32 ? masked(ip::flags, 0, 2) : never();
-      exits.push_back(
-          {eq(out_interface, out + 1), block({constrain(may_be_split || !family_.exceeds(interface.mtu),
-                                                        "the packet exceeds the MTU and may not be split"),
-                                              finish, send(interface.port)})});
+      exits.push_back({eq(out_interface, out + 1),
+                       block({constrain(may_be_split || !family_.exceeds(interface.mtu),
+                                        "the packet exceeds the MTU and may not be split"),
+                              finish, interface.is_vni() ? jump(interface.port) : send(interface.port)})});
     }
     return block(
         {first_match(encrypting), first_match(exits, lose("the way out is an interface with no name"))});
@@ -323,7 +281,7 @@ void add_ports(Network& network, BoxId box, Configuration& config) {
       interface.is_shut |= parent.is_shut && interface.hardware.starts_with(parent.hardware + '.');
     interface.port = network.port(box, interface.name.empty() ? interface.hardware : interface.name);
     network.alias(interface.port, interface.hardware);
-    network.ports[interface.port].is_internal = interface.hardware.starts_with("BVI");
+    network.ports[interface.port].is_internal = interface.hardware.starts_with("BVI") || interface.is_vni();
   }
 }
 
@@ -342,9 +300,12 @@ void build(Import& import, Configuration config) {
     answered.add(resolver.of_interface(index));
   const bool has_ipv6 = !answered.v6.empty();
   for (const Translation& rule : translations)
-    if (rule.src != rule.new_src) answered.add(rule.new_src);
+    if (rule.src != rule.new_src && rule.answers_arp &&
+        (!rule.out || std::ranges::count(config.without_proxy_arp, config.interfaces[*rule.out].name) == 0))
+      answered.add(rule.new_src);
 
   std::vector<Rule> by_family;
+  Code from_segments;
   std::vector<Expr> is_next_hop{config.is_transparent || answered.has_unknown ? always() : never()};
   for (const Family* family : {&ipv4(), &ipv6()}) {
     if (family == &ipv6() && !has_ipv6) break;
@@ -353,6 +314,7 @@ void build(Import& import, Configuration config) {
     std::vector<Tunnel> tunnels = family == &ipv4() ? tunnels_of(context) : std::vector<Tunnel>{};
     if (!tunnels.empty() && config.vpn_filter)
       network.not_understood(*config.vpn_filter, "vpn-filter, on a firewall with site-to-site tunnels");
+    if (family == &ipv4()) from_segments = connect_segments(context, network);
     Pipeline pipeline(context, tunnels);
     by_family.push_back(
         {family->is(), block({assign(is_from_vpn, 0), pipeline.decrypt_from_peers(), pipeline.code()})});
@@ -360,7 +322,7 @@ void build(Import& import, Configuration config) {
   }
   const Expr is_for_box = !has_next_hop() || any_of(is_next_hop);
   const Code firewall = block({constrain(is_for_box, "for another station"),
-                               config.is_transparent ? nullptr : forget_next_hop(),
+                               config.is_transparent ? nullptr : forget_next_hop(), from_segments,
                                first_match(by_family, fail("the firewall has no address of this family"))});
 
   for (size_t index = 0; index < config.interfaces.size(); ++index) {
@@ -370,6 +332,7 @@ void build(Import& import, Configuration config) {
       port.input = port.output = at(interface.source, fail("the interface is shut down"));
       continue;
     }
+    if (interface.is_vni()) continue;
     port.input =
         interface.name.empty()
             ? fail("the interface has no name")

@@ -1,5 +1,7 @@
 #include "net/import/asa/configuration.h"
 
+#include "net/import/asa/keywords.h"
+
 #include <algorithm>
 #include <filesystem>
 
@@ -7,54 +9,6 @@ namespace clew::net::asa {
 namespace {
 
 using std::string_view;
-
-/// Commands that, with all that is indented under them, decide nothing about packets that pass through.
-constexpr string_view harmless =
-    "aaa aaa-server asdm pdm arp auth-prompt auto-update banner boot ca call-home class-map clock "
-    "command-alias compression configure conf "
-    "community-list as-path console coredump ddns dhcp-client dhcprelay dns dns-group dns-group-map "
-    "dns-guard domain-name "
-    "dynamic-access-policy-record enable en end exit quit failover fips fixup floodguard fragment ftp hpm "
-    "imap4s isakmp key l2tp lacp "
-    "ldap license logging mac-address mac-address-table management-access monitor-interface mount ntp "
-    "object-group-search pager passwd "
-    "password password-policy pop3s prefix-list priority-queue privilege prompt quota regex rest-api "
-    "route-map scansafe serial-number "
-    "service service-module sla smtp-server smtps snmp snmp-map ssl sunrpc-server tcp-map terminal "
-    "tftp-server time-range timeout "
-    "tls-proxy track tunnel-group tunnel-group-map url-server url-cache user-identity username vpdn vpn "
-    "vpn-addr-assign vpn-sessiondb "
-    "write wr copy xlate names flow-export flow-offload app-agent asp event forward-reference jumbo-frame "
-    "memory kernel power "
-    "crashinfo show sh client-update phone-proxy ctl-file hw-module sw-module ASA PIX Building Result "
-    "Current";
-
-/// Commands of those blocks, for files that have lost their indentation.
-constexpr string_view harmless_below =
-    "description match class parameters inspect message-length service-type authentication encryption hash "
-    "group lifetime integrity prf "
-    "protocol ikev1 ikev2 pre-shared-key name-server feature throughput profile destination "
-    "subscribe-to-alert-group active "
-    "contact-email-addr tcp-inspection network neighbor redistribute router-id log-adj-changes "
-    "passive-interface default-information "
-    "version auto-summary address-family exit-address-family enrollment subject-name keypair crl "
-    "address-pool default-group-policy "
-    "dns-server vpn-tunnel-protocol split-tunnel-policy split-tunnel-network-list anyconnect";
-
-constexpr string_view modelled =
-    "hostname interface name object object-group access-list access-group route router nat static global "
-    "nat-control same-security-traffic mtu ip ipv6 icmp ssh telnet http snmp-server dhcpd crypto sysopt "
-    "firewall "
-    "webvpn group-policy policy-map service-policy threat-detection filter dynamic-filter nameif no";
-constexpr string_view of_interfaces = "security-level shutdown shut management-only vlan bridge-group "
-                                      "switchport channel-group member-interface";
-constexpr string_view interface_trivia =
-    "description speed duplex mac-address ospf rip delay hello-interval hold-time authentication "
-    "split-horizon summary-address flowcontrol lacp port-channel pppoe dhcp dhcprelay ddns igmp pim mfib "
-    "media-type negotiate-auto fec cts propagate policy asr-group bfd isis power nve-only";
-constexpr string_view of_objects =
-    "host subnet range fqdn service network-object group-object port-object service-object protocol-object "
-    "icmp-object user user-group security-group";
 
 bool starts_statement(string_view line) {
   const string_view word = Words(line).peek();
@@ -84,6 +38,9 @@ public:
     const bool is_denied = words.accept("no");
     if (mode_ == Mode::Interface && in_interface(words, is_denied, line)) return;
     if (mode_ == Mode::Object && !is_denied && in_object(words, line)) return;
+    if (block_ == "nve" && endpoint_ &&
+        is_among(words.peek(), "encapsulation source-interface peer peer-group default-mcast-group"))
+      return endpoint_->push_back(line);
     if (mode_ == Mode::Other &&
         (is_indented || is_among(words.peek(), harmless_below) || words.peek() == "set"))
       return in_block(words, is_denied, line);
@@ -186,6 +143,14 @@ private:
       config.services.push_back(line);
     else if (first == "mtu" || (first == "ip" && is_among(second, "verify address")))
       of_named_interfaces_.push_back(line);
+    else if (first == "nve")
+      endpoint_ = &config.endpoints[words.number(8)];
+    else if (first == "vxlan" && words.accept("port"))
+      config.vxlan_port = words.number(16);
+    else if (first == "management-access")
+      import_.assume(line.source, "nobody manages an ASA through a VPN");
+    else if (first == "sysopt" && second == "noproxyarp")
+      config.without_proxy_arp.push_back(words.peek(1));
     else if (first == "nameif")
       name_interface(words, line.source);
     else if (first == "filter" || first == "dynamic-filter" || (first == "ip" && second == "audit") ||
@@ -207,7 +172,7 @@ private:
   void open_interface(Words& words, Source source) {
     std::string name(words.take());
     if (name.find_first_of("0123456789") == name.npos) name += words.take();
-    if (is_among(name.substr(0, 3), "Tun tun vni")) {
+    if (is_among(name.substr(0, 3), "Tun tun")) {
       mode_ = Mode::Other;
       refuse("Clew does not model tunnel interfaces");
     }
@@ -267,7 +232,9 @@ private:
     if (first == "forward" && is_denied) refuse("Clew does not model restricted VLANs");
     if (is_among(first, "shutdown shut")) interface.is_shut = !is_denied;
     if (first == "management-only") interface.is_management_only = !is_denied;
+    if (first == "nve-only") interface.is_for_vxlan_only = !is_denied;
     if (is_denied) return true;
+    read_segment(first, words, interface);
     if (first == "nameif") interface.name = words.take();
     if (first == "security-level") interface.security_level = words.number(7);
     if (first == "bridge-group") interface.bridge_group = words.number(8);
@@ -282,6 +249,15 @@ private:
       hardware(interface_.substr(0, interface_.find('.')), line.source).carries.emplace_back(interface_, tag);
     }
     return true;
+  }
+
+  static void read_segment(string_view first, Words& words, Interface& interface) {
+    Segment& segment = interface.segments[first.starts_with("external-") ? 1 : 0];
+    if (first.ends_with("segment-id")) segment.id = words.number(24);
+    if (first.ends_with("ternal-port")) segment.port = words.number(16);
+    if (first == "vtep-nve") interface.endpoint = words.number(8);
+    if (first == "proxy") words.expect("paired"), interface.is_paired = true;
+    if (first == "mcast-group") refuse("Clew models only VXLAN peers that the file names");
   }
 
   bool is_name(string_view word) const {
@@ -353,6 +329,7 @@ private:
   Mode mode_ = Mode::None;
   std::string interface_;
   Object* object_ = nullptr;
+  std::vector<Statement>* endpoint_ = nullptr;
   string_view block_, class_, policy_;
   std::vector<Action> actions_;
   std::map<string_view, bool> applied_; ///< policy maps, and whether they are global
@@ -393,10 +370,10 @@ Configuration read_configuration(Import& import, const Text& text) {
     is_whole |= line.text.find(" Version ") == 3;
     if (line.text.find(" Version ") == 3)
       reader.config.has_old_nat = line.text.substr(12, 3) < "8.3" && std::isdigit(uint8_t(line.text[12]));
-    import.read(text.source(line), line.text, [&] { reader.read({line.text, text.source(line)});
-  });
+    const auto read = [&] { reader.read({line.text, text.source(line)}); };
+    import.read(text.source(line), line.text, read);
+  }
+  return reader.take(is_whole);
 }
-return reader.take(is_whole);
-} // namespace clew::net::asa
 
 } // namespace clew::net::asa

@@ -3,9 +3,16 @@
 
 #include "net/import/reading.h"
 
+#include <array>
 #include <map>
 
 namespace clew::net::asa {
+
+/// Of VXLAN.
+struct Segment {
+  unsigned id = 0;
+  std::optional<unsigned> port;
+};
 
 struct Interface {
   std::string hardware;
@@ -18,7 +25,12 @@ struct Interface {
   unsigned mtu = 1500, vlan = 0, bridge_group = 0;
   std::vector<std::pair<std::string, unsigned>> carries; ///< other interfaces, with their tags on this one
   PortId port = no_port;
+  bool is_for_vxlan_only = false;
+  bool is_paired = false; ///< what comes by one of its two segments goes back by the other
+  unsigned endpoint = 0;
+  std::array<Segment, 2> segments;
 
+  bool is_vni() const { return hardware.starts_with("vni"); }
   unsigned level() const { return security_level.value_or(name == "inside" ? 100 : 0); }
 };
 
@@ -43,6 +55,9 @@ struct Configuration {
   std::map<std::string_view, Object> objects;
   std::map<std::string_view, std::vector<Statement>> access_lists;
   std::vector<Statement> access_groups, routes, nat, crypto_maps, services;
+  std::map<unsigned, std::vector<Statement>> endpoints; ///< the lines of each `nve`
+  std::optional<unsigned> vxlan_port;
+  std::vector<std::string_view> without_proxy_arp;
 
   bool has_old_nat = false; ///< before version 8.3, access lists see translated addresses
   bool requires_nat = false, is_transparent = false;

@@ -65,10 +65,7 @@ private:
   using Rank = std::tuple<int, Wide, Wide>;
 
   void guarded(const Statement& line, const std::function<void(Words&)>& read) {
-    resolver_.import.read(line.source, line.text, [&] {
-      Words words(line.text);
-      read(words);
-    });
+    resolver_.import.read(line, read);
   }
 
   Translation with_interfaces(Words& words, Source source) {
@@ -106,10 +103,10 @@ private:
     const auto reversed = [](const Service& service) {
       return Service{service.protocol, service.dst, service.src};
     };
-    ranked_.emplace_back(rank,
-                         Translation{rule.source, rule.rule, back, rule.out, rule.in, rule.follows_routes,
-                                     rule.new_dst.value_or(rule.dst), rule.new_src,
-                                     reversed(rule.new_service), rule.dst, rule.src, reversed(rule.service)});
+    ranked_.emplace_back(rank, Translation{rule.source, rule.rule, back, rule.out, rule.in,
+                                           rule.follows_routes, rule.new_dst.value_or(rule.dst), rule.new_src,
+                                           reversed(rule.new_service), rule.dst, rule.src,
+                                           reversed(rule.service), rule.answers_arp});
   }
 
   /// Says whether the rule holds both ways; none if it is off.
@@ -119,11 +116,12 @@ private:
       if (words.accept("inactive")) return {};
       if (words.accept("unidirectional"))
         both_ways = false;
+      else if (words.accept("no-proxy-arp"))
+        rule.answers_arp = false;
       else if (words.accept("route-lookup"))
         rule.follows_routes = true;
       else
-        words.expect(
-            "dns no-proxy-arp round-robin extended flat include-reserve block-allocation net-to-net");
+        words.expect("dns round-robin extended flat include-reserve block-allocation net-to-net");
     }
     return both_ways;
   }
@@ -192,7 +190,8 @@ private:
       rule.new_src = mapped == "interface" || config_.objects.contains(mapped)
                          ? named(mapped, rule.out)
                          : starting_at(config_.address(mapped), rule.src);
-      while (words.accept("dns no-proxy-arp net-to-net")) continue;
+      while (is_among(words.peek(), "dns no-proxy-arp net-to-net"))
+        rule.answers_arp &= words.take() != "no-proxy-arp";
       if (words.accept("service")) {
         const string_view protocol = words.take(), real = words.take();
         port_pair(rule, protocol, real, words.take());

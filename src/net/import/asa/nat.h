@@ -24,6 +24,7 @@ struct Translation {
   Addresses new_src = Addresses::any();
   std::optional<Addresses> new_dst;
   Service new_service;
+  bool answers_arp = true; ///< for `new_src`
 };
 
 std::vector<Translation> read_translations(Resolver& resolver);

@@ -67,6 +67,10 @@ public:
     const Field& dst = context_.family.dst;
     for (size_t index = 0; index < config_.interfaces.size(); ++index) {
       if (config_.interfaces[index].name.empty()) continue;
+      if (config_.interfaces[index].is_paired) {
+        chosen.insert(chosen.begin(), {eq(in_interface, index + 1), assign(out_interface, index + 1)});
+        continue;
+      }
       const size_t routed = routed_interface(config_, index);
       const auto only = [&](const StaticRoute& route) {
         return route.interface == routed ? hop(route) : nullptr;
@@ -251,13 +255,6 @@ Expr Context::is_interface(const Field& field, std::optional<size_t> interface) 
     if (index == *interface || routed_interface(config, index) == *interface)
       tests.push_back(eq(field, index + 1));
   return any_of(tests);
-}
-
-void Context::read(const Statement& line, const std::function<void(Words&)>& read) const {
-  resolver.import.read(line.source, line.text, [&] {
-    Words words(line.text);
-    read(words);
-  });
 }
 
 Routing routing(const Context& context) { return Router(context).code(); }

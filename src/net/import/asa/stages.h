@@ -15,7 +15,9 @@ inline const Field is_from_vpn = local("_is_from_vpn", 1);
 struct Context {
   /// Whether `field` is the interface, or a member of it if it is a bridge. None is any.
   Expr is_interface(const Field& field, std::optional<size_t> interface) const;
-  void read(const Statement& line, const std::function<void(Words&)>& read) const;
+  void read(const Statement& line, const std::function<void(Words&)>& read) const {
+    resolver.import.read(line, read);
+  }
 
   Resolver& resolver;
   const Configuration& config;
@@ -34,6 +36,12 @@ struct Routing {
   Code verify_source;
 };
 Routing routing(const Context& context);
+
+/// Ends the packets that are for the interface that they came by. `lists` has those for the control plane.
+Code to_box(const Context& context, const std::map<size_t, Code>& lists);
+
+/// Gives the VNI interfaces their way out. Returns what takes their packets out of VXLAN as they arrive.
+Code connect_segments(const Context& context, Network& network);
 
 /// Gives the packet its real destination, and perhaps its way out.
 Code translate_destination(const Context& context);

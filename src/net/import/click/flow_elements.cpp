@@ -89,18 +89,21 @@ Code check_length(const Visit& visit) {
                      (ipv6().is() && le(resize(ipv6_length, 32) + 40, most)));
 }
 
-Expr has_paint(const Visit& visit) {
-  if (visit.find(1, "ANNO")) refuse("Clew models only the usual paint annotation");
-  return eq(paint, visit.number(0, "COLOR", 8));
+/// Refuses an element that names another annotation, at `index` or by keyword.
+const Field& usual_paint(const Visit& visit, size_t index) {
+  if (visit.find(index, "ANNO")) refuse("Clew models only the usual paint annotation");
+  return paint;
 }
+
+Expr has_paint(const Visit& visit) { return eq(usual_paint(visit, 1), visit.number(0, "COLOR", 8)); }
 
 } // namespace
 
 const std::vector<Model>& flow_models() {
   static const std::vector<Model> models{
       {"Queue SimpleQueue NotifierQueue FullNoteQueue ThreadSafeQueue QuickNoteQueue FrontDropQueue "
-       "MixedQueue CPUQueue Unqueue Unqueue2 "
-       "RatedUnqueue BandwidthRatedUnqueue TimedUnqueue DelayUnqueue LinkUnqueue Burster Shaper "
+       "MixedQueue CPUQueue Unqueue2 "
+       "TimedUnqueue DelayUnqueue LinkUnqueue Burster Shaper "
        "BandwidthShaper DelayShaper PrioSched "
        "RoundRobinSched StrideSched DRRSched SimpleRoundRobinSched SimplePrioSched TimeSortedSched Null "
        "Null1 PushNull PullNull Counter "
@@ -108,9 +111,13 @@ const std::vector<Model>& flow_models() {
        "Print IPPrint IP6Print ARPPrint "
        "Print80211 PrintWifi PrintTXFeedback SetTimestamp Align SetIPChecksum SetTCPChecksum "
        "SetUDPChecksum IPGWOptions "
-       "IPReassembler FTPPortMapper EtherPad Pad SetPacketType IPsecESPEncap IPsecAuthHMACSHA1 IPsecAES "
+       "IPReassembler FTPPortMapper EtherPad Pad IPsecESPEncap IPsecAuthHMACSHA1 IPsecAES "
        "IPsecDES",
        [](const Visit& visit) { return visit.out(); }},
+      {"Unqueue RatedUnqueue BandwidthRatedUnqueue",
+       [](const Visit& visit) {
+         return visit.flag(99, "ACTIVE", true) ? visit.out() : fail(visit.element.kind + " is not active");
+       }},
       {"Suppressor IPRateMonitor", [](const Visit& visit) { return visit.out(visit.input); }},
       {"Discard DiscardNoFree Idle TimedSink ToHostSniffers AddressInfo PortInfo AlignmentInfo ScheduleInfo "
        "StaticThreadSched "
@@ -156,14 +163,20 @@ const std::vector<Model>& flow_models() {
       {"LookupIP6Route", [](const Visit& visit) { return look_up(visit, ipv6()); }},
       {"Paint",
        [](const Visit& visit) {
-         return has_paint(visit), block({assign(paint, visit.number(0, "COLOR", 8)), visit.out()});
+         return block({assign(usual_paint(visit, 1), visit.number(0, "COLOR", 8)), visit.out()});
        }},
       {"CheckPaint", [](const Visit& visit) { return visit.check(has_paint(visit)); }},
       {"PaintTee",
        [](const Visit& visit) {
          return branch(has_paint(visit), fork({visit.out(0), visit.out(1)}), visit.out(0));
        }},
-      {"PaintSwitch", [](const Visit& visit) { return to_numbered_output(visit, paint); }},
+      {"PaintSwitch", [](const Visit& visit) { return to_numbered_output(visit, usual_paint(visit, 0)); }},
+      {"SetPacketType",
+       [](const Visit& visit) {
+         visit.router.import.assume(visit.source,
+                                    "a frame is a broadcast by its address, whatever SetPacketType says");
+         return visit.out();
+       }},
       {"HostEtherFilter", filter_by_host},
       {"DropBroadcasts", [](const Visit& visit) { return visit.check(!is_group_frame()); }},
       {"CheckLength", check_length},

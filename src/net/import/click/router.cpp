@@ -15,7 +15,8 @@ namespace {
 using std::string_view;
 
 const Model* model_of(string_view kind) {
-  for (const auto* models : {&flow_models(), &header_models(), &rewriter_models(), &device_models()})
+  for (const auto* models :
+       {&flow_models(), &header_models(), &rewriter_models(), &device_models(), &tcp_models()})
     for (const Model& model : *models)
       if (is_among(kind, model.kinds)) return &model;
   return nullptr;
@@ -231,49 +232,53 @@ void Router::build(BoxId box) {
   const Code annotate = block({assign(destination(ipv4()), 0), assign(destination(ipv6()), 0),
                                assign(paint, 0), assign(needs_source, 0)});
   const auto guarded = [&](const Element& element, const std::function<void(Source)>& work) {
-    import.read(source_of(element), element.name.ends_with(element.kind) ? element.kind : element.name + " :: " + element.kind, [&] {
-    try {
-      work(source_of(element));
-  } catch (const NotUnderstood& refusal) {
-    if (refusal.why.find("'$") == std::string::npos) throw;
-    refuse(refusal.why + "; give what Click's command line gives with define($NAME VALUE)");
+    const auto read = [&] {
+      try {
+        work(source_of(element));
+      } catch (const NotUnderstood& refusal) {
+        if (refusal.why.find("'$") == std::string::npos) throw;
+        refuse(refusal.why + "; give what Click's command line gives with define($NAME VALUE)");
+      }
+    };
+    const bool is_anonymous = element.name.ends_with(element.kind);
+    import.read(source_of(element), is_anonymous ? element.kind : element.name + " :: " + element.kind, read);
+  };
+  std::map<PortId, std::vector<Code>> starts;
+  for (const Element& element : elements) {
+    guarded(element, [&](Source source) {
+      const Model* model = model_of(element.kind);
+      if (!model) refuse("Clew has no model of this element");
+      const auto calls_handler = [](string_view argument) { return keyword_of(argument).ends_with("_CALL"); };
+      if (is_among(element.kind, "Script PokeHandlers ControlSocket DriverManager") ||
+          std::ranges::any_of(element.arguments, calls_handler))
+        import.assume(source, "no script or control socket changes a Click element's settings");
+      if (!model->start) return;
+      const Code code = at(source, model->start({*this, element, source, 0, at_ethernet}));
+      starts[network.port(box_, port_name(element))].push_back(
+          block({element.kind.ends_with("Device") ? arrival_check() : nullptr, annotate, code}));
+    });
   }
-});
-};
-std::map<PortId, std::vector<Code>> starts;
-for (const Element& element : elements) {
-  guarded(element, [&](Source source) {
-    const Model* model = model_of(element.kind);
-    if (!model) refuse("Clew has no model of this element");
-    if (is_among(element.kind, "Script PokeHandlers ControlSocket DriverManager"))
-      import.assume(source, "no script or control socket changes a Click element's settings");
-    if (!model->start) return;
-    const Code code = at(source, model->start({*this, element, source, 0, at_ethernet}));
-    starts[network.port(box_, port_name(element))].push_back(
-        block({element.kind.ends_with("Device") ? arrival_check() : nullptr, annotate, code}));
-  });
-}
-for (const auto& [port, arms] : starts) network.ports[port].input = arms.size() == 1 ? arms[0] : fork(arms);
-while (!waiting_.empty()) {
-  const std::tuple<Endpoint, Position, PortId> next = waiting_.back();
-  waiting_.pop_back();
-  const Element& element = elements[std::get<0>(next).element];
-  Code code = lose("the element is not understood");
-  guarded(element, [&](Source source) {
-    if (const Model* model = model_of(element.kind))
-      code = at(source, model->arrive({*this, element, source, std::get<0>(next).port, std::get<1>(next)}));
-  });
-  network.ports[std::get<2>(next)].input = code;
-}
-// A device that no packet gets to is still a port.
-for (const Element& element : elements)
-  if (is_among(element.kind, "ToDevice ToHost")) network.port(box_, port_name(element));
+  for (const auto& [port, arms] : starts) network.ports[port].input = arms.size() == 1 ? arms[0] : fork(arms);
+  while (!waiting_.empty()) {
+    const std::tuple<Endpoint, Position, PortId> next = waiting_.back();
+    waiting_.pop_back();
+    const Element& element = elements[std::get<0>(next).element];
+    Code code = lose("the element is not understood");
+    guarded(element, [&](Source source) {
+      if (const Model* model = model_of(element.kind))
+        code = at(source, model->arrive({*this, element, source, std::get<0>(next).port, std::get<1>(next)}));
+    });
+    network.ports[std::get<2>(next)].input = code;
+  }
+  // A device that no packet gets to is still a port.
+  for (const Element& element : elements)
+    if (is_among(element.kind, "ToDevice ToHost")) network.port(box_, port_name(element));
 }
 
 } // namespace click
 
 bool is_click(const Text& text) {
-  if (text.file_name().ends_with(".click")) return true;
+  if (has_extension(text.file_name(), ".click")) return true;
   const auto has = [&](std::string_view part) {
     const std::vector<Line>& lines = text.section->lines;
     return std::any_of(lines.begin(), lines.begin() + std::min<size_t>(lines.size(), 2000),

@@ -60,6 +60,7 @@ const std::vector<Model>& flow_models();
 const std::vector<Model>& header_models();
 const std::vector<Model>& rewriter_models();
 const std::vector<Model>& device_models();
+const std::vector<Model>& tcp_models();
 
 /// The port of a device element, or of a source.
 std::string port_name(const Element& element);

@@ -13,15 +13,9 @@ namespace {
 /// Set on a frame from outside that is for whichever router is in its VLAN.
 const Field for_gateway = global("_for_gateway", 1);
 
-std::string parent_of(const std::string& name) { return name.substr(0, name.find('.')); }
-
 std::optional<unsigned> number_after(const std::string& name, size_t at) {
   const std::optional<Wide> number = at < name.size() ? parse_number(name.substr(at)) : std::nullopt;
   return number && *number > 0 && *number < 4096 ? std::optional<unsigned>(*number) : std::nullopt;
-}
-
-std::optional<unsigned> vlan_of(const std::string& name) {
-  return name.starts_with("vlan") ? number_after(name, 4) : std::nullopt;
 }
 
 class Builder {
@@ -127,6 +121,8 @@ private:
       const Field& hop = next_hop(family_at(family));
       std::vector<Range> own = own_addresses(name, family);
       if (own.empty()) own.push_back({0, wide_mask(hop.width)});
+      for (const Range& alias : family == 0 ? router_.aliases(name) : std::vector<Range>())
+        own.push_back(alias);
       if (family == 1) own.push_back(range_of({Wide{0xfe80} << 112, 10, 128}));
       tests.push_back(exists(hop) && within(hop, own));
     }
@@ -143,6 +139,7 @@ private:
           exits.back().push_back(port(name));
       is_ours.push_back(names.size() == 1 && names[0] == "router");
     }
+    bridge_.reserve(device_.stations.size());
     PrefixTable hosts{concat(vlan, next_hop(ipv4())), std::vector<Code>(exits.size())};
     for (const Station& station : device_.stations) {
       if (is_ours[station.ports]) macs_[station.vlan].push_back({station.mac, station.mac});
@@ -257,6 +254,10 @@ private:
 };
 
 } // namespace
+
+std::optional<unsigned> vlan_of(const std::string& name) {
+  return name.starts_with("vlan") ? number_after(name, 4) : std::nullopt;
+}
 
 void build(Import& import, const std::string& name, Device& device, const Addresses& addresses) {
   Builder(import, name, device, addresses).build();

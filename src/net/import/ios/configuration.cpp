@@ -1,7 +1,7 @@
 // Reads `show running-config`. What is not listed here as harmless or understood is refused.
-#include "base/error.h"
 #include "net/import/ios/device.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace clew::net::ios {
@@ -19,7 +19,7 @@ constexpr std::string_view harmless =
     "flow sampler "
     "track voice voice-card dial-peer dial-peer-group gatekeeper controller parser process security login "
     "secure rmon "
-    "port-channel spanning-tree vlan vrf zone time-range object-group end exit address-family "
+    "port-channel spanning-tree vlan vrf zone time-range end exit address-family "
     "exit-address-family file "
     "resource "
     "subscriber switch stack-mac authentication dot1x macro qos table-map bfd mmi upgrade config-register "
@@ -35,48 +35,6 @@ constexpr std::string_view harmless_ip = "cef classless subnet-zero domain domai
                                          "source-route gratuitous-arps vrf local dns admission auth-proxy "
                                          "inspect ips audit device default-gateway nbar "
                                          "route-cache dvmrp mld neighbor general-prefix";
-constexpr std::string_view harmless_on_interface =
-    "description speed duplex negotiation media-type cdp lldp udld spanning-tree channel-protocol lacp pagp "
-    "logging snmp "
-    "load-interval bandwidth delay keepalive carrier-delay hold-queue flowcontrol storm-control power mls "
-    "qos auto "
-    "wrr-queue rcv-queue srr-queue priority-queue queue-set fair-queue random-detect arp mop clock serial "
-    "ntp bfd isis "
-    "mac-address physical-layer async group-range dampening history macro mdix tunnel exit half-duplex "
-    "full-duplex "
-    "ppp clns dialer peer autostate";
-constexpr std::string_view harmless_ip_on_interface =
-    "tcp redirects unreachables proxy-arp local-proxy-arp helper-address pim igmp cgmp dvmrp multicast "
-    "mroute-cache "
-    "route-cache flow ospf eigrp rip router hello-interval hold-time summary-address split-horizon "
-    "authentication "
-    "bandwidth-percent nd mld dhcp accounting nbar virtual-reassembly mask-reply load-sharing irdp "
-    "sap cef";
-
-Vlans vlans_in(std::string_view list) {
-  Vlans vlans;
-  for (const std::string_view item : split(list, ",")) {
-    const size_t dash = item.find('-');
-    const unsigned last = vlan_in(item.substr(dash + 1));
-    for (unsigned number = vlan_in(item.substr(0, dash)); number <= last; ++number) vlans.set(number);
-  }
-  return vlans;
-}
-
-/// `Gi0/1`, or `GigabitEthernet 0/1` in two words.
-std::string read_interface_name(Words& words) {
-  std::string name(words.take());
-  if (name.find_first_of("0123456789") == name.npos) name += words.take();
-  return short_name(name);
-}
-
-Prefix read_prefix(Words& words) {
-  Prefix prefix = prefix_in(words.peek());
-  if (words.take().find('/') == std::string_view::npos && prefix.width == 32)
-    prefix.length = length_of_mask(prefix_in(words.take()).address);
-  return prefix;
-}
-
 class Reader {
 public:
   Reader(Import& import, Device& device) : import_(import), device_(device) {}
@@ -101,22 +59,39 @@ public:
     if (outer == Block::List &&
         (is_indented || is_among(words.peek(), "permit deny remark") || parse_number(words.peek())))
       return read_rule(words);
-    if (outer == Block::Interface && (is_indented || !is_harmless(Words(line))))
-      return read_on_interface(words);
-    if (outer == Block::RouteMap && is_indented) return read_clause(words);
+    if (outer == Block::Interface &&
+        (is_indented || is_harmless_on_interface(words.peek()) || !is_harmless(words)))
+      return read_on_interface(words, source, *interface_, device_);
+    if (outer == Block::Group && (is_member(words) || (is_indented && !is_harmless(words))))
+      return group_->push_back({line_, source});
+    if (outer == Block::RouteMap && (is_indented || is_among(words.peek(), "match set")))
+      return read_clause(words);
     block_ = Block::Ignored;
     if (words.peek() == "vlan" && std::isdigit(uint8_t(words.peek(1).empty() ? ' ' : words.peek(1)[0])))
       block_vlans_ = vlans_in(words.peek(1));
     device_.tags_native |= line_.starts_with("vlan dot1q tag native");
     device_.has_default_gateway |= line_.starts_with("ip default-gateway");
+    if (line_.starts_with("ip dhcp snooping vlan")) import_.assume(source, "DHCP snooping drops nothing");
     if (!is_harmless(words)) refuse("it could change forwarding, and is not modelled");
   }
 
 private:
-  enum class Block : uint8_t { None, Ignored, Interface, List, RouteMap };
+  enum class Block : uint8_t { None, Ignored, Interface, List, Group, RouteMap };
+
+  /// Whether the line begins as a harmless global one does, but puts something to work on an interface.
+  static bool is_for_interface(Words words) {
+    const bool is_ip = words.accept("ip ipv6");
+    const std::string_view first = words.peek(), second = words.peek(1);
+    return (first == "vrf" && second == "forwarding") || second == "port-control" ||
+           (first == "crypto" && second == "map" && words.peek(3).empty()) ||
+           (is_ip && is_among(first, "inspect ips audit") && is_among(words.peek(2), "in out")) ||
+           (is_ip && is_among(first, "admission auth-proxy") && words.peek(2).empty());
+  }
 
   static bool is_harmless(Words words) {
-    if (words.accept("no")) return !is_among(words.peek(), "shutdown shut switchport");
+    if (words.accept("no"))
+      return !is_among(words.peek(), "shutdown shut switchport autostate") && words.peek(1) != "proxy-arp";
+    if (is_for_interface(words)) return false;
     if (words.accept("ip ipv6"))
       return words.accept(harmless_ip) ||
              (words.accept("access-list") && words.accept("log-update logging resequence"));
@@ -126,7 +101,8 @@ private:
   }
 
   static bool is_always_global(const Words& words) {
-    return words.peek() == "interface" ||
+    return is_among(words.peek(), "interface object-group") ||
+           (words.peek(1) == "nat" && words.peek(3) == "source") ||
            (words.peek() == "access-list" && is_among(words.peek(2), "permit deny")) ||
            (is_among(words.peek(), "ip ipv6") && words.peek(1) == "route" && parse_prefix(words.peek(2)));
   }
@@ -139,13 +115,15 @@ private:
   /// Refuses a `no` that takes back an earlier line which counts.
   void note_change(Words words) {
     const bool is_denial = words.accept("no");
-    const bool is_global = is_among(words.peek(), "access-list route-map interface") ||
+    const bool is_global = is_among(words.peek(), "access-list route-map interface object-group") ||
+                           (words.peek(1) == "nat" && !words.peek(3).empty()) ||
                            is_among(words.peek(1), "route access-list unicast-routing");
     const bool is_setting =
         is_among(words.peek(), "encapsulation channel-group mtu standby vrrp glbp") ||
         (words.peek() == "switchport" && is_among(words.peek(1), "mode access trunk voice")) ||
         (is_among(words.peek(), "ip ipv6") &&
-         is_among(words.peek(1), "address unnumbered enable access-group traffic-filter policy verify mtu"));
+         is_among(words.peek(1),
+                  "address unnumbered enable access-group traffic-filter policy verify mtu nat"));
     if (!is_global && !is_setting) return;
     std::vector<std::string_view>& earlier = settings_[is_global ? nullptr : interface_];
     if (!is_denial) return earlier.push_back(line_);
@@ -172,6 +150,9 @@ private:
     const Block outer = std::exchange(block_, Block::None);
     if (words.accept("hostname")) return true;
     if (words.accept("interface")) return begin_interface(words), true;
+    if (words.accept("object-group")) return begin_group(words), true;
+    if (first == "ip" && second == "nat" && !words.peek(3).empty())
+      return words.take(), words.take(), read_nat(words, {line_, source_}, device_), true;
     if (words.accept("route-map")) return begin_clause(words), true;
     if (words.accept("access-list")) {
       const Wide number = words.number(16);
@@ -207,26 +188,29 @@ private:
 
   void begin_list(size_t family, const std::string& name, bool is_standard) {
     list_ = &device_.lists[family][name];
-    list_family_ = family;
-    is_standard_ = is_standard;
+    list_->is_standard = is_standard;
     block_ = Block::List;
   }
 
   void read_rule(Words& words) {
-    try {
-      words.accept("sequence");
-      const uint64_t last = list_->rules.empty() ? 0 : list_->rules.rbegin()->first;
-      const uint64_t number = parse_number(words.peek()) ? words.number(32) : last + 10;
-      if (words.accept("remark exit")) return;
-      const bool permits = words.peek() == "permit";
-      words.expect("permit deny");
-      list_->rules.emplace(
-          number, AccessRule{read_match(words, family_at(list_family_), is_standard_), permits, source_});
-    } catch (const NotUnderstood& refusal) {
-      list_->skipped.push_back({source_, fmt::format("{}: {}", line_, refusal.why)});
-    } catch (const UserError& error) {
-      list_->skipped.push_back({source_, fmt::format("{}: {}", line_, error.what())});
-    }
+    words.accept("sequence");
+    const uint64_t last = list_->lines.empty() ? 0 : list_->lines.rbegin()->first;
+    const uint64_t number = parse_number(words.peek()) ? words.number(32) : last + 10;
+    if (!words.accept("remark exit")) list_->lines.emplace(number, Statement{line_, source_});
+  }
+
+  void begin_group(Words& words) {
+    words.accept("ip ipv6");
+    words.take();
+    group_ = &device_.groups[std::string(words.take())];
+    block_ = Block::Group;
+  }
+
+  static bool is_member(const Words& words) {
+    return parse_prefix(words.peek()) || parse_number(words.peek()) ||
+           is_among(words.peek(),
+                    "description host host-info range any group-object tcp udp tcp-udp icmp eq neq lt gt") ||
+           (words.peek(1).empty() && !is_among(words.peek(), "exit end"));
   }
 
   void begin_clause(Words& words) {
@@ -241,9 +225,15 @@ private:
     if (line_.starts_with("match ip address ") && words.peek(3) != "prefix-list") {
       for (size_t i = 3; !words.peek(i).empty(); ++i) clause_->lists.emplace_back(words.peek(i));
     } else if (line_.starts_with("set ip next-hop ") && parse_ipv4(words.peek(3))) {
-      clause_->hop = {.gateway = parse_ipv4(words.peek(3))};
+      // Next hops are tried before interfaces.
+      auto place = std::ranges::find_if(clause_->hops, [](const NextHop& hop) { return !hop.gateway; });
+      for (size_t i = 3; !words.peek(i).empty(); ++i)
+        place = clause_->hops.insert(place, {.gateway = prefix_in(words.peek(i)).address}) + 1;
     } else if (line_.starts_with("set interface ")) {
-      clause_->hop = {.interface = short_name(words.peek(2))};
+      for (words.take(), words.take(); !words.done();)
+        clause_->hops.push_back({.interface = read_interface_name(words)});
+    } else if (line_.starts_with("match interface ")) {
+      for (words.take(), words.take(); !words.done();) clause_->exits.push_back(read_interface_name(words));
     } else if (words.peek() != "description") {
       clause_->unknown = line_;
     }
@@ -262,125 +252,6 @@ private:
     device_.statics.push_back(route);
   }
 
-  void read_switchport(Words& words) {
-    Interface& port = *interface_;
-    port.is_switched = true;
-    if (words.done() || words.accept("nonegotiate host priority autostate")) return;
-    if (words.accept("mode")) {
-      if (!words.accept("dynamic")) port.is_trunk = words.peek() == "trunk", words.expect("trunk access");
-    } else if (words.accept("access")) {
-      words.expect("vlan");
-      port.access_vlan = vlan_in(words.take());
-    } else if (words.accept("voice")) {
-      words.expect("vlan");
-      port.voice_vlan = vlan_in(words.take());
-    } else {
-      words.expect("trunk");
-      port.has_trunk_lines = true;
-      if (words.accept("encapsulation")) return words.expect("dot1q negotiate");
-      const bool is_native = words.peek() == "native";
-      words.expect("native allowed");
-      words.expect("vlan");
-      if (is_native)
-        port.native_vlan = vlan_in(words.take());
-      else if (words.accept("add"))
-        port.allowed |= vlans_in(words.take());
-      else if (words.accept("remove"))
-        port.allowed &= ~vlans_in(words.take());
-      else if (words.accept("except"))
-        port.allowed = ~vlans_in(words.take());
-      else
-        port.allowed = words.accept("all")    ? ~Vlans()
-                       : words.accept("none") ? Vlans()
-                                              : vlans_in(words.take());
-      words.finish();
-    }
-  }
-
-  void read_source_check(Words& words, Layer& layer) {
-    words.expect("unicast");
-    Layer::SourceCheck check{true, true, "", source_};
-    if (!words.accept("reverse-path")) {
-      words.expect("source");
-      words.expect("reachable-via");
-      check = {words.peek() == "rx", false, "", source_};
-      words.expect("rx any");
-    }
-    while (!words.done())
-      if (words.accept("allow-default"))
-        check.allows_default = true;
-      else if (!words.accept("allow-self-ping"))
-        check.exceptions = words.take();
-    layer.source_check = check;
-  }
-
-  void read_layer(Words& words, Layer& layer) {
-    if (words.accept("address")) {
-      interface_->is_switched = false;
-      layer.is_enabled = true;
-      if (words.accept("dhcp negotiated autoconfig")) return void(device_.routing_protocol = source_);
-      if (words.peek(1) == "link-local") return layer.standby.push_back(range_of(prefix_in(words.take())));
-      const Prefix own = read_prefix(words);
-      if (words.accept("eui-64")) layer.standby.push_back(range_of(own));
-      // A new primary address takes the place of the old one.
-      const size_t end = layer.addresses.size();
-      const size_t index = own.width == 32 && !words.accept("secondary")
-                               ? primaries_.try_emplace(&layer, end).first->second
-                               : end;
-      layer.addresses.resize(std::max(end, index + 1));
-      layer.addresses[index] = {own, source_};
-    } else if (words.accept("unnumbered enable")) {
-      interface_->is_switched = false;
-      layer.is_enabled = true;
-    } else if (words.accept("access-group traffic-filter")) {
-      const Use use{std::string(words.take()), source_};
-      (words.peek() == "in" ? layer.filter_in : layer.filter_out) = use;
-      words.expect("in out");
-    } else if (words.accept("policy")) {
-      words.expect("route-map");
-      layer.policy = {std::string(words.take()), source_};
-    } else if (words.accept("verify")) {
-      read_source_check(words, layer);
-    } else if (words.accept("mtu")) {
-      layer.mtu = {words.number(16), source_};
-    } else if (!words.accept(harmless_ip_on_interface)) {
-      refuse("it could change forwarding, and is not modelled");
-    }
-  }
-
-  void read_on_interface(Words& words) {
-    Interface& port = *interface_;
-    if (words.accept("no")) {
-      if (words.accept("shutdown shut")) port.is_down = false;
-      if (words.peek(1) == "proxy-arp") port.has_proxy_arp = false;
-      if (words.accept("switchport") && words.done()) port.is_switched = false;
-      if (words.accept("ip") && words.accept("address") && !port.is_switched) port.is_switched = false;
-    } else if (words.accept("shutdown shut")) {
-      port.is_down = true;
-    } else if (words.accept("switchport")) {
-      read_switchport(words);
-    } else if (is_among(words.peek(), "ip ipv6")) {
-      read_layer(words, port.layers[words.take() == "ip" ? 0 : 1]);
-    } else if (words.accept("encapsulation")) {
-      if (words.accept("ppp hdlc slip arpa")) return;
-      words.expect("dot1Q dot1q");
-      port.tag = vlan_in(words.take());
-      port.is_native = words.accept("native");
-      words.finish();
-    } else if (words.accept("channel-group")) {
-      port.channel = "po" + to_text(words.number(16), Notation::Decimal);
-    } else if (words.accept("mtu")) {
-      const unsigned bytes = words.number(16);
-      for (Layer& layer : port.layers) layer.mtu = layer.mtu.value_or(std::pair(bytes, source_));
-    } else if (words.accept("standby vrrp glbp")) {
-      if (parse_number(words.peek())) words.take();
-      if (const auto address = words.accept("ip ipv6") ? parse_prefix(words.peek()) : std::nullopt)
-        port.layers[address->width == 32 ? 0 : 1].standby.push_back({address->address, address->address});
-    } else if (!words.accept(harmless_on_interface)) {
-      refuse("it could change forwarding, and is not modelled");
-    }
-  }
-
   Import& import_;
   Device& device_;
   Source source_;
@@ -389,12 +260,10 @@ private:
   Interface* interface_ = nullptr;
   Device::List* list_ = nullptr;
   Clause* clause_ = nullptr;
-  size_t list_family_ = 0;
-  bool is_standard_ = false;
+  std::vector<Statement>* group_ = nullptr;
   size_t block_indent_ = 0;
   Vlans block_vlans_; ///< those that a `vlan` block is about
   std::map<const Interface*, std::vector<std::string_view>> settings_;
-  std::map<const Layer*, size_t> primaries_;
 };
 
 bool starts_statement(std::string_view line) {
@@ -403,9 +272,13 @@ bool starts_statement(std::string_view line) {
   if (line[0] == ' ' || line[0] == '\t')
     return is_among(first, "ip ipv6 no switchport standby permit deny remark shutdown encapsulation mtu "
                            "channel-group match set") ||
-           is_among(first, harmless_on_interface) || is_among(words.peek(1), "permit deny remark");
+           is_harmless_on_interface(first) || is_among(first, "host range group-object tcp udp tcp-udp") ||
+           is_among(words.peek(1), "permit deny remark");
   return line[0] == '!' || line[0] == '#' ||
-         is_among(first, "interface hostname access-list router route-map no") || is_among(first, harmless) ||
+         is_among(first, "interface hostname access-list router route-map no") ||
+         (first == "object-group" &&
+          is_among(words.peek(1), "network service v6-network v6-service ip ipv6")) ||
+         is_among(first, harmless) ||
          (is_among(first, "ip ipv6") && !is_among(words.peek(1), "any host") && !parse_prefix(words.peek(1)));
 }
 
@@ -413,11 +286,11 @@ bool starts_statement(std::string_view line) {
 
 void read_configuration(Import& import, const Text& text, Device& device) {
   text.capture->unwrap(*text.section, starts_statement);
-
   Reader reader(import, device);
-  for (const Line& line : text.section->lines)
-    import.read(text.source(line), line.text, [&] { reader.read(line.text, text.source(line));
-});
-} // namespace clew::net::ios
+  for (const Line& line : text.section->lines) {
+    const auto read = [&] { reader.read(line.text, text.source(line)); };
+    import.read(text.source(line), line.text, read);
+  }
+}
 
 } // namespace clew::net::ios

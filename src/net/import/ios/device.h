@@ -24,6 +24,7 @@ struct Layer {
   bool is_on() const { return is_enabled || !addresses.empty(); }
 
   std::vector<std::pair<Prefix, Source>> addresses;
+  std::optional<size_t> primary; ///< in `addresses`
   std::vector<Range> standby;
   bool is_enabled = false; ///< though it may have no address that is known
   std::optional<Use> filter_in, filter_out, policy;
@@ -40,6 +41,8 @@ struct Interface {
   std::optional<unsigned> tag; ///< of a subinterface
   bool is_native = false;
   bool has_proxy_arp = true;
+  bool follows_ports = true; ///< whether a VLAN's interface goes down with its last port
+  bool is_nat_inside = false, is_nat_outside = false;
   std::string channel;
   std::array<Layer, 2> layers;
 };
@@ -74,8 +77,20 @@ struct Clause {
   bool permits;
   Source source;
   std::vector<std::string> lists;
-  std::optional<NextHop> hop;
-  std::optional<std::string> unknown; ///< a line that matters only if the map routes packets
+  std::vector<std::string> exits;     ///< of `match interface`
+  std::vector<NextHop> hops;          ///< the first that can be used counts
+  std::optional<std::string> unknown; ///< a line that matters only if packets go through the map
+};
+
+/// `ip nat inside source` or `ip nat outside source`: how the other side sees addresses of that one.
+struct Translation {
+  Statement line;
+  bool is_of_inside = true, overloads = false, answers_arp = true;
+  std::optional<Range> real;   ///< none for a dynamic one
+  std::optional<Range> mapped; ///< none for an interface whose address is not known
+  std::string list, route_map, pool, interface;
+  std::optional<unsigned> protocol;
+  unsigned real_port = 0, mapped_port = 0;
 };
 
 struct Neighbour {
@@ -94,12 +109,15 @@ struct Station {
 struct Device {
   Source source;
   std::map<std::string, Interface> interfaces;
-  /// For IPv4 and IPv6. A list that has a line which was not understood says so once it is used.
+  /// Lists and object groups are read when something uses them.
   struct List {
-    std::multimap<uint64_t, AccessRule> rules;
-    std::vector<Skipped> skipped;
+    bool is_standard = false;
+    std::multimap<uint64_t, Statement> lines;
   };
-  std::array<std::map<std::string, List>, 2> lists;
+  std::array<std::map<std::string, List>, 2> lists; ///< for IPv4 and IPv6
+  std::map<std::string, std::vector<Statement>, std::less<>> groups;
+  std::vector<Translation> translations;
+  std::map<std::string, Range> pools;
   std::map<std::string, std::map<unsigned, Clause>> route_maps;
   std::array<Routes, 2> routes;
   std::vector<StaticRoute> statics;
@@ -120,10 +138,27 @@ inline const Family& family_at(size_t index) { return index == 0 ? ipv4() : ipv6
 /// Whether the interface has one peer, which takes all that is sent.
 bool is_point_to_point(std::string_view interface);
 unsigned vlan_in(std::string_view word);
+/// Of an interface such as `vlan5`.
+std::optional<unsigned> vlan_of(const std::string& interface);
+/// The interface that a subinterface is on, or else the same one.
+inline std::string parent_of(const std::string& name) { return name.substr(0, name.find('.')); }
+Vlans vlans_in(std::string_view list);
+/// `Gi0/1`, or `GigabitEthernet 0/1` in two words.
+std::string read_interface_name(Words& words);
+/// With its length or its mask.
+Prefix read_prefix(Words& words);
 
 void read_configuration(Import& import, const Text& text, Device& device);
-/// The words after `permit` or `deny`.
-Expr read_match(Words& words, const Family& family, bool is_standard);
+/// Whether a line of an interface that begins with `word` decides nothing about packets.
+bool is_harmless_on_interface(std::string_view word);
+void read_on_interface(Words& words, Source source, Interface& interface, Device& device);
+std::vector<AccessRule> read_access_list(Import& import, const Device& device, const Device::List& list,
+                                         const Family& family);
+
+/// The words after `ip nat`.
+void read_nat(Words& words, const Statement& line, Device& device);
+/// Looks up what the translations name, and puts them in the order in which they are tried.
+void complete_translations(Import& import, Device& device);
 
 enum class Listing : uint8_t { None, Routes, Neighbours, Stations, SpanningTree };
 /// Which listing a line heads or belongs to, where that is beyond doubt.

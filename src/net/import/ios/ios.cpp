@@ -102,8 +102,9 @@ void import_ios(Import& import, const std::vector<Text>& texts) {
   for (const auto& [name, device] : devices)
     for (const ios::StaticRoute& route : device.statics) {
       const std::string& interface = route.hop.interface;
-      if (route.hop.gateway || route.prefix.width != 32 || ios::is_point_to_point(interface) ||
-          interface.starts_with("null") || interface.starts_with("loopback"))
+      if (route.hop.gateway || interface.empty() || route.prefix.width != 32 ||
+          ios::is_point_to_point(interface) || interface.starts_with("null") ||
+          interface.starts_with("loopback"))
         continue;
       needs_proxy = true;
       import.assume(route.source,
@@ -119,6 +120,7 @@ void import_ios(Import& import, const std::vector<Text>& texts) {
   for (auto& [name, device] : devices) {
     device.is_asked_by_proxy = needs_proxy;
     ios::complete_routes(import, device);
+    ios::complete_translations(import, device);
     ios::build(import, name, device, addresses);
     device = {};
   }

@@ -228,6 +228,8 @@ void read_listings(Import& import, const Text& text, Listing listing, Device& de
   const std::string& command = text.section->command;
   if (command.find(" vrf ") != command.npos)
     return import.network.not_understood(text.source(text.section->lines[0]), "the table of a VRF");
+  if (listing == Listing::Stations)
+    device.stations.reserve(device.stations.size() + text.section->lines.size());
   Reader reader(device, listing, command.find(" vl") == command.npos);
   const Line* current = nullptr;
   const std::function<void()> read = [&] { reader.read(current->text, text.source(*current)); };

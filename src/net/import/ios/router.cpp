@@ -13,11 +13,8 @@ using Kind = NextHop::Kind;
 std::optional<std::vector<AccessRule>> Router::rules_of(const std::string& name, size_t family) {
   const auto list = device_.lists[family].find(name);
   if (list == device_.lists[family].end()) return {};
-  for (const Skipped& each : std::exchange(list->second.skipped, {}))
-    import_.network.not_understood(each.source, each.what);
-  if (list->second.rules.empty()) return {};
-  std::vector<AccessRule> rules;
-  for (const auto& [number, rule] : list->second.rules) rules.push_back(rule);
+  std::vector<AccessRule> rules = read_access_list(import_, device_, list->second, family_at(family));
+  if (rules.empty()) return {};
   // Neighbour discovery is permitted before the implicit deny.
   if (family == 1) rules.push_back({ipv6().is_icmp(135) || ipv6().is_icmp(136), true});
   return rules;
@@ -81,30 +78,44 @@ Code Router::proxy_arp(const std::string& interface) {
                 branch(!within(next_hop(ipv4()), own), lookup(std::move(table), refused)), refused);
 }
 
+Code Router::if_permitted(const std::string& list, size_t family, const Code& action) {
+  std::vector<Rule> rules;
+  for (const AccessRule& rule : rules_of(list, family).value_or(std::vector<AccessRule>{{always(), true}}))
+    rules.push_back({rule.condition, rule.permits ? action : nullptr, rule.source});
+  return first_match(std::move(rules));
+}
+
+Code Router::route_map(const std::string& name, size_t family, const std::string& exit,
+                       const std::function<Code(const Clause&)>& action) {
+  std::vector<Code> steps;
+  for (auto& [number, clause] : device_.route_maps.at(name)) {
+    if (exit.empty() && !clause.exits.empty()) clause.unknown = "match interface", clause.exits.clear();
+    if (clause.unknown)
+      import_.network.not_understood(clause.source,
+                                     *std::exchange(clause.unknown, {}) +
+                                         ": not modelled in a route map that packets go through");
+    if (!clause.exits.empty() && std::ranges::find(clause.exits, exit) == clause.exits.end()) continue;
+    const Code matched = at(clause.source, block({clause.permits ? action(clause) : nullptr, leave("map")}));
+    if (clause.lists.empty()) steps.push_back(matched);
+    for (const std::string& list : clause.lists) steps.push_back(if_permitted(list, family, matched));
+  }
+  return scope("map", block(std::move(steps)));
+}
+
 Code Router::policy(const Use& use, size_t family) {
-  const auto map = device_.route_maps.find(use.name);
-  if (map == device_.route_maps.end())
+  if (!device_.route_maps.contains(use.name))
     return import_.assume(use.source,
                           "a route map that is not defined leaves packets to the table, as in IOS"),
            nullptr;
-  std::vector<Code> steps;
-  for (auto& [number, clause] : map->second) {
-    if (clause.unknown)
-      import_.network.not_understood(clause.source,
-                                     *std::exchange(clause.unknown, {}) + ": not modelled in policy routing");
-    const Code action =
-        at(clause.source,
-           clause.permits && clause.hop ? forward(std::vector{*clause.hop}, family) : leave("policy"));
-    if (clause.lists.empty()) steps.push_back(action);
-    for (const std::string& name : clause.lists) {
-      std::vector<Rule> rules;
-      for (const AccessRule& rule :
-           rules_of(name, family).value_or(std::vector<AccessRule>{{always(), true}}))
-        rules.push_back({rule.condition, rule.permits ? action : nullptr, rule.source});
-      steps.push_back(first_match(std::move(rules)));
-    }
-  }
-  return scope("policy", block(std::move(steps)));
+  // A next hop must be a neighbour. If none is, the table decides.
+  return route_map(use.name, family, "", [&](const Clause& clause) -> Code {
+    for (const NextHop& hop : clause.hops)
+      for (const NextHop& last : resolve(device_.routes[family], family_at(family), hop))
+        if (last.kind == Kind::Forward && last.gateway == hop.gateway &&
+            !device_.interfaces[last.interface].is_down)
+          return forward(last, family);
+    return {};
+  });
 }
 
 Code Router::entry(const std::string& interface) {
@@ -119,6 +130,7 @@ Code Router::entry(const std::string& interface) {
     const Code checks =
         block({filter(layer.filter_in, family),
                layer.source_check ? source_check(interface, *layer.source_check, family) : nullptr,
+               family == 0 ? translate_arriving(interface) : nullptr,
                layer.policy ? policy(*layer.policy, family) : nullptr});
     if (checks) families.push_back({family_at(family).is(), checks});
   }
@@ -146,8 +158,9 @@ Code Router::forward(const NextHop& hop, size_t family) {
   const Code address = !hop.gateway && is_point_to_point(hop.interface)
                            ? forget_next_hop()
                            : address_to(ip, hop.gateway ? Expr(*hop.gateway) : Expr(ip.dst));
-  return code = block({decrement_ttl(ip.ttl), filter(layer.filter_out, family), size_check, address,
-                       exit_(hop.interface)});
+  return code = block({family == 1 ? require_routable(ip) : nullptr, decrement_ttl(ip.ttl),
+                       family == 0 ? translate_leaving(hop.interface) : nullptr,
+                       filter(layer.filter_out, family), size_check, address, exit_(hop.interface)});
 }
 
 Code Router::forward(const std::vector<NextHop>& hops, size_t family) {

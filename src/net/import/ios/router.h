@@ -1,4 +1,4 @@
-// The IP side of an IOS device: filters, source checks, policy routing and the forwarding table.
+// The IP side of an IOS device: filters, source checks, NAT, policy routing and the forwarding table.
 #pragma once
 
 #include "net/import/ios/device.h"
@@ -19,11 +19,22 @@ public:
   Code take_table();
   /// Nothing for a list that is not defined, which IOS takes to permit all.
   Code filter(const std::optional<Use>& use, size_t family);
+  /// The addresses of NAT that the interface answers ARP for.
+  std::vector<Range> aliases(const std::string& interface) const;
 
 private:
   std::optional<std::vector<AccessRule>> rules_of(const std::string& name, size_t family);
   Code source_check(const std::string& interface, const Layer::SourceCheck& check, size_t family);
+  /// Runs `action` on the packets that the list permits.
+  Code if_permitted(const std::string& list, size_t family, const Code& action);
+  /// Runs the action of the first clause that matches, if that permits. `exit` is empty before routing.
+  Code route_map(const std::string& name, size_t family, const std::string& exit,
+                 const std::function<Code(const Clause&)>& action);
   Code policy(const Use& use, size_t family);
+  Code translate_arriving(const std::string& interface);
+  Code translate_leaving(const std::string& interface);
+  /// Undoes the static translations of one side's addresses.
+  Code unmap_destination(bool of_inside, Code otherwise);
   Code forward(const std::vector<NextHop>& hops, size_t family);
   Code forward(const NextHop& hop, size_t family);
 
@@ -31,6 +42,7 @@ private:
   Device& device_;
   std::function<Code(const std::string&)> exit_;
   std::array<std::map<std::string, Code>, 2> filters_;
+  std::map<std::string, Code> translations_;
   std::array<std::map<NextHop, Code>, 2> hops_;
 };
 

@@ -10,18 +10,58 @@ using Kind = NextHop::Kind;
 
 constexpr unsigned deepest_recursion = 8;
 
-bool is_usable(const Device& device, const StaticRoute& route, const std::vector<StaticRoute>& all) {
-  if (!route.hop.interface.empty()) {
-    const auto found = device.interfaces.find(route.hop.interface);
-    return found == device.interfaces.end() || !found->second.is_down;
+/// Whether a port could carry the VLAN, by its configuration.
+bool may_carry(const std::string& name, const Interface& port, unsigned number) {
+  if (port.is_down || !port.is_switched.value_or(name.find('/') != name.npos)) return false;
+  return port.is_trunk.value_or(port.has_trunk_lines)
+             ? port.allowed[number]
+             : number == port.access_vlan || number == port.voice_vlan;
+}
+
+/// Takes down the interfaces whose ports are all down, and so their routes.
+void follow_ports(Device& device) {
+  auto& all = device.interfaces;
+  const auto any = [&](const auto& test) {
+    return std::ranges::any_of(all, [&](const auto& each) { return test(each.first, each.second); });
+  };
+  std::map<std::string, bool> has_member_up;
+  for (const auto& [name, port] : all) has_member_up[port.channel] |= !port.is_down;
+  for (auto& [name, interface] : all) {
+    const auto parent = all.find(parent_of(name));
+    interface.is_down |= (parent != all.end() && parent->second.is_down) ||
+                         (has_member_up.contains(name) && !has_member_up[name]);
   }
-  // IOS does not resolve a next hop through the default route.
-  return route.hop.kind != Kind::Forward || std::ranges::any_of(all, [&](const StaticRoute& other) {
-           const Range range = range_of(other.prefix);
-           return other.prefix.width == route.prefix.width && other.prefix.length != 0 &&
-                  range != range_of(route.prefix) && range.low <= route.hop.gateway &&
-                  route.hop.gateway <= range.high;
-         });
+  // Tables may show ports and trunks that the configuration does not.
+  if (!device.stations.empty() || device.in_spanning_tree.any() ||
+      !any([](const std::string&, const Interface& port) { return port.is_switched == true; }))
+    return;
+  for (auto& [name, interface] : all)
+    if (const unsigned number = vlan_of(name).value_or(0); number != 0 && interface.follows_ports)
+      interface.is_down |= !any(
+          [&](const std::string& other, const Interface& port) { return may_carry(other, port, number); });
+}
+
+/// The routes that lead to an interface which is up, if need be through others.
+std::vector<StaticRoute> usable(const Device& device, std::vector<StaticRoute> waiting) {
+  std::vector<StaticRoute> found;
+  const auto is_usable = [&](const StaticRoute& route) {
+    if (!route.hop.gateway || !route.hop.interface.empty()) {
+      const auto interface = device.interfaces.find(route.hop.interface);
+      return interface == device.interfaces.end() || !interface->second.is_down;
+    }
+    // IOS does not resolve a next hop through the default route.
+    return std::ranges::any_of(found, [&](const StaticRoute& other) {
+      const Range range = range_of(other.prefix);
+      return other.prefix.length != 0 && range != range_of(route.prefix) && range.low <= route.hop.gateway &&
+             route.hop.gateway <= range.high;
+    });
+  };
+  for (unsigned depth = 0; depth <= deepest_recursion; ++depth) {
+    const auto rest = std::stable_partition(waiting.begin(), waiting.end(), is_usable);
+    found.insert(found.end(), waiting.begin(), rest);
+    waiting.erase(waiting.begin(), rest);
+  }
+  return found;
 }
 
 /// Whether a switch that does not say `ip routing` has its addresses only for being managed.
@@ -38,7 +78,8 @@ bool is_only_managed(Import& import, const Device& device) {
   return false;
 }
 
-/// Adds what only `show ip cef` lists: broadcast, multicast and reserved addresses are not forwarded.
+/// Adds what only `show ip cef` is sure to list: own, broadcast, multicast and reserved addresses are not
+/// forwarded.
 void add_unlisted(const Device& device, size_t family, Routes& routes) {
   std::map<std::pair<Wide, unsigned>, Kind> unlisted;
   if (family == 0)
@@ -53,10 +94,16 @@ void add_unlisted(const Device& device, size_t family, Routes& routes) {
   for (const auto& [name, interface] : device.interfaces)
     for (const auto& [prefix, source] : interface.layers[family].addresses) {
       is_configured = true;
-      if (family == 1 || prefix.length > 30 || interface.is_down) continue;
+      if (family == 1 || interface.is_down) continue;
+      unlisted[{prefix.address, 32}] = Kind::Receive;
+      for (const Range& shared : interface.layers[family].standby) unlisted[{shared.low, 32}] = Kind::Receive;
+      if (prefix.length > 30) continue;
       for (const Wide end : {range_of(prefix).low, range_of(prefix).high})
         unlisted[{end, 32}] = Kind::Receive;
     }
+  // With an ARP table, the active router of a standby group is known.
+  for (const Neighbour& each : device.neighbours)
+    if (family == 0 && !each.is_own) unlisted.erase({each.address, 32});
   if (!is_configured || routes.rows.empty()) return;
   for (const PrefixTable::Row& row : routes.rows) {
     if (family == 0 && row.prefix == 0xffffffff) return;
@@ -77,11 +124,11 @@ void derive(const Device& device, size_t family, Routes& routes) {
     }
   for (const StaticRoute& route : device.statics)
     if (route.prefix.width == family_at(family).width && route.distance < 255) all.push_back(route);
+  all = usable(device, std::move(all));
   std::stable_sort(all.begin(), all.end(),
                    [](const StaticRoute& a, const StaticRoute& b) { return a.distance < b.distance; });
   std::map<std::pair<Wide, unsigned>, std::pair<const StaticRoute*, std::vector<NextHop>>> best;
   for (const StaticRoute& route : all) {
-    if (!is_usable(device, route, all)) continue;
     auto& [first, hops] = best[{range_of(route.prefix).low, route.prefix.length}];
     if (!first) first = &route;
     if (first->distance == route.distance) hops.push_back(route.hop);
@@ -101,6 +148,7 @@ uint32_t Routes::number(const std::vector<NextHop>& hops) {
 
 void complete_routes(Import& import, Device& device) {
   const bool has_table = !device.routes[0].rows.empty() || !device.routes[1].rows.empty();
+  follow_ports(device);
   if (!has_table && !device.says_routing && is_only_managed(import, device)) {
     device.is_routing[0] = false;
     return;

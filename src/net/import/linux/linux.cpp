@@ -184,13 +184,7 @@ private:
   Code forward() {
     const bool is_v4 = family_.width == 32;
     const Expr may_be_split = is_v4 ? masked(ip::flags, 0, 2) : never();
-    const auto is_link_local = [](const Field& address) {
-      return in_prefix(address, Wide{0xfe80} << 112, 10);
-    };
-    return block({constrain(forwards(), "forwarding is off"),
-                  is_v4 ? nullptr
-                        : constrain(ne(family_.src, 0) && !is_link_local(family_.src),
-                                    "the source is not for beyond the link"),
+    return block({constrain(forwards(), "forwarding is off"), is_v4 ? nullptr : require_routable(family_),
                   decrement_ttl(family_.ttl),
                   constrain(may_be_split || le(family_.length, path_mtu),
                             "the packet exceeds the MTU and may not be split"),

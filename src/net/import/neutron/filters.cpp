@@ -48,12 +48,13 @@ std::vector<Range> addresses_of(const Resource& port, const Family& family) {
 Filters::Filters(Import& import, const Cloud& cloud, const Family& family)
     : import_(import), cloud_(cloud), family_(family) {
   for (const Resource& port : cloud.all("ports")) {
-    import.read(port.source, port.label(), [&] {
+    const auto join = [&] {
       for (const Resource& group : groups_of(port))
         for (const Range& address : addresses_of(port, family)) members_[group["id"]].push_back(address);
-  });
+    };
+    import.read(port.source, port.label(), join);
+  }
 }
-} // namespace clew::net::neutron
 
 Expr Filters::matches(const Resource& rule, bool is_sent) const {
   const Field& remote = is_sent ? family_.dst : family_.src;

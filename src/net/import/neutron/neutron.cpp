@@ -214,7 +214,10 @@ private:
         if (is_routed)
           import_.assume(attachment.port->source,
                          "the world outside routes a router's subnets to it, unless it translates them");
-        owners[{range_of(prefix).low, prefix.length}].push_back(deliver);
+        std::vector<Code>& arms = owners[{range_of(prefix).low, prefix.length}];
+        // A port that may use a whole prefix need not have each address of it.
+        if (arms.empty() && !is_routed && prefix.length < prefix.width) arms.push_back(otherwise);
+        arms.push_back(deliver);
       }
     }
     PrefixTable table{next_hop(family)};
@@ -333,8 +336,8 @@ private:
       exits.push_back({eq(out, id), block({connections.finish(), discard({in, out}), send(id)})});
       if (is_gateway(attachment)) is_inside = ne(in, id), goes_out = eq(out, id);
     }
-    const Code route = block({branch(within(family.dst, own), deliver()), decrement_ttl(family.ttl),
-                              lookup(std::move(routes), lose("no route"))});
+    const Code route = block({branch(within(family.dst, own), deliver()), require_routable(family),
+                              decrement_ttl(family.ttl), lookup(std::move(routes), lose("no route"))});
     const bool is_v4 = family.width == 32;
     const Field was_floating = local("_was_floating", 1);
     std::vector<Range> floating;
@@ -380,8 +383,8 @@ private:
 bool is_neutron(const Text& text) {
   const std::string_view first = text.section->lines[0].text;
   const std::vector<std::string_view> start = split(first.substr(0, 40), " \t");
-  return text.file_name().ends_with(".json") ||
-         (!start.empty() && !text.file_name().ends_with(".click") &&
+  return has_extension(text.file_name(), ".json") ||
+         (!start.empty() && !has_extension(text.file_name(), ".click") &&
           (is_among(start[0], "{ [ [{") || start[0].starts_with("{\"") || start[0].starts_with("[{\"")));
 }
 
