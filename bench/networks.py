@@ -11,6 +11,7 @@ import gzip
 import ipaddress
 import json
 import random
+import re
 import resource
 import shutil
 import statistics
@@ -49,10 +50,21 @@ def write_switch(folder: Path, chance: random.Random) -> None:
             table.write(f"{chance.randint(1, 8):4}    {mac}    DYNAMIC     Gi1/{chance.randint(1, 48)}\n")
 
 
+def copy_files(source: Path, folder: Path) -> None:
+    for file in source.iterdir():
+        shutil.copyfile(file, folder / file.name)
+
+
+def write_changed_stanford(folder: Path, ios: Path) -> None:
+    """A backbone router loses its default route."""
+    copy_files(ios, folder)
+    table = folder / "bbra_rtr_route.txt"
+    table.write_text(re.sub(r"(?m)^0\.0\.0\.0/0 .*\n( .*\n)*", "", table.read_text()))
+
+
 def write_full_stanford(folder: Path, ios: Path, prefixes: Sequence[str], chance: random.Random) -> None:
     """The four border routers get 184,000 entries, spread over their ten-gigabit interfaces."""
-    for file in ios.iterdir():
-        shutil.copyfile(file, folder / file.name)
+    copy_files(ios, folder)
     for router in ("coza", "cozb", "soza", "sozb"):
         table = folder / f"{router}_rtr_route.txt"
         text = table.read_text()
@@ -121,7 +133,8 @@ def main() -> None:
             seconds = statistics.median(run.seconds for run in runs)
             cpu = (cpu_seconds() - before) / repeats
             answer = json.loads(runs[0].output) if "--json" in command else {}
-            counts = [f"{len(answer[key])} {key}" for key in ("loops", "pairs", "egress") if key in answer]
+            listed = answer.keys() & {"loops", "pairs", "egress", "differences"}
+            counts = [f"{len(answer[key])} {key}" for key in listed]
             found = ", ".join([answer.get("message", answer.get("status", "")), *counts])
             figures = f"{seconds:.3f} s | {cpu:.3f} s CPU | {runs[0].megabytes:.0f} MB"
             print(f"| {name} | {figures} | {found} |", flush=True)
@@ -135,7 +148,10 @@ def main() -> None:
             for form in ("tf", "ios"):
                 for command in ("loops", "pairs"):
                     clew(f"Stanford, {form}, {command}", command, options.stanford / form)
-            write_full_stanford(folder("full"), options.stanford / "ios", prefixes, chance)
+            ios = options.stanford / "ios"
+            write_changed_stanford(folder("changed"), ios)
+            clew("Stanford, ios, diff", "diff", ios, str(folder("changed")))
+            write_full_stanford(folder("full"), ios, prefixes, chance)
             clew("Stanford, full tables, reach", "reach", folder("full"), "--from", "bbra_rtr:te7/3")
         for peer in options.peer:
             name, _, command = peer.partition("=")

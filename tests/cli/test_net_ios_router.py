@@ -130,6 +130,16 @@ class Router(NetCase):
             [f"reachable {back} where ip.dst == 192.0.2.8", f"{first} {out} && ip.src == 10.0.1.8"],
         )
 
+    def test_a_rotary_pool_takes_tcp(self):
+        config = EDGE + OVERLOAD + "ip nat pool P 10.0.1.8 10.0.1.9 netmask 255.255.255.0 type rotary\n"
+        config += "access-list 5 permit any\nip nat inside destination list 5 pool P\n"
+        flow = "reachable from core:gi0/2 to core:gi0/1 where ip.src == 8.8.8.8 && ip.dst == 203.0.113.1"
+        self.assert_rulings(
+            folder({"core.cfg": config}),
+            [f"{flow} arrives ip.dst == 10.0.1.9 then reply arrives ip.src == 203.0.113.1"],
+            [f"{flow} && ip.proto == udp"],
+        )
+
     def test_nat_of_an_outside_source(self):
         config = EDGE + "ip nat outside source static 9.9.9.9 10.0.9.9 add-route\n"
         self.assertEqual(

@@ -47,7 +47,7 @@ def match(rng, version, chain):
                 f"{no()}-p udp",
             ]
         ),
-        f"-m conntrack {no()}--ctstate {rng.choice(STATES)}",
+        f"-m conntrack {no()}{rng.choice(['--ctproto 6', *(f'--ctstate {state}' for state in STATES)])}",
         f"-m {rng.choice(['mark', 'connmark'])} {no()}--mark {rng.choice(['1', '2/2', '0'])}",
         f"-m iprange {no()}--dst-range {address(version, 2, 3)}-{address(version, 4, 6)}",
         f"-m length --length {rng.choice(['0:40', '41:60', '57:99'])}",
@@ -82,6 +82,7 @@ def setup(rng):
             f"{ip} route add {rng.choice(['blackhole', 'unreachable'])} {subnet(version, 6)}",
             f"{ip} route add default via {address(version, 3, 9)}",
             f"{ip} route add default via {address(version, 2, 9)} table 7",
+            f"{ip} route add local {subnet(version, 7)} dev lo",
             f"{ip} route add throw {subnet(version, 1)} table 7",
             f"{ip} rule add {rng.choice(selectors)} lookup 7",
             f"{tables} -N first; {tables} -N second",
@@ -175,7 +176,7 @@ class Kernel(NetCase):
             f"l4.src == {packet['sport']}",
             f"l4.dst == {packet['dport']}",
             f"tcp.flags == {packet['flags']}",
-            "vlan == 0",
+            f"vlan == 0 && {ip}.tos == 0",
         ]
         words = ["--from", f"gw:{packet['port']}", "--where", " && ".join(where)] + ["--reply"] * packet[
             "replies"

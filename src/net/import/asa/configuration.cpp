@@ -147,6 +147,8 @@ private:
       endpoint_ = &config.endpoints[words.number(8)];
     else if (first == "vxlan" && words.accept("port"))
       config.vxlan_port = words.number(16);
+    else if (first == "cluster")
+      import_.assume(line.source, "a cluster acts as one firewall, with its main addresses");
     else if (first == "management-access")
       import_.assume(line.source, "nobody manages an ASA through a VPN");
     else if (first == "sysopt" && second == "noproxyarp")

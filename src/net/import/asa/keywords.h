@@ -36,12 +36,13 @@ inline constexpr std::string_view harmless_below =
     "passive-interface default-information "
     "version auto-summary address-family exit-address-family enrollment subject-name keypair crl "
     "address-pool default-group-policy "
-    "dns-server vpn-tunnel-protocol split-tunnel-policy split-tunnel-network-list anyconnect";
+    "dns-server vpn-tunnel-protocol split-tunnel-policy split-tunnel-network-list anyconnect local-unit "
+    "cluster-interface priority health-check";
 
 inline constexpr std::string_view modelled =
     "hostname interface name object object-group access-list access-group route router nat static global "
     "nat-control same-security-traffic mtu ip ipv6 icmp ssh telnet http snmp-server dhcpd crypto sysopt "
-    "firewall nve vxlan management-access "
+    "firewall nve vxlan cluster management-access "
     "webvpn group-policy policy-map service-policy threat-detection filter dynamic-filter nameif no";
 inline constexpr std::string_view of_interfaces =
     "security-level shutdown shut management-only vlan bridge-group "

@@ -82,10 +82,11 @@ struct Clause {
   std::optional<std::string> unknown; ///< a line that matters only if packets go through the map
 };
 
-/// `ip nat inside source` or `ip nat outside source`: how the other side sees addresses of that one.
+/// A line of `ip nat inside` or `ip nat outside`: how the other side sees addresses of that one.
 struct Translation {
   Statement line;
   bool is_of_inside = true, overloads = false, answers_arp = true;
+  bool is_rotary = false;      ///< `destination`: TCP connections that the list permits go to any of the pool
   std::optional<Range> real;   ///< none for a dynamic one
   std::optional<Range> mapped; ///< none for an interface whose address is not known
   std::string list, route_map, pool, interface;

@@ -28,6 +28,7 @@ void read_pool(Words& words, Source source, Device& device) {
   if (!has_mask) words.expect("prefix-length");
   const unsigned length =
       has_mask ? length_of_mask(read_address(words)) : std::min<unsigned>(words.number(6), 32);
+  if (words.accept("type")) words.expect("rotary");
   if (words.accept("add-route")) device.statics.push_back({{low, length}, {NextHop::Kind::Drop}, 1, source});
   words.finish();
   device.pools[name] = {low, high};
@@ -59,7 +60,7 @@ void read_dynamic(Words& words, Translation& rule) {
   if (!rule.is_of_inside) refuse("Clew translates outside sources only statically");
   (has_list ? rule.list : rule.route_map) = words.take();
   if (words.accept("pool")) return void(rule.pool = words.take());
-  words.expect("pool interface");
+  words.expect(rule.is_rotary ? "pool" : "pool interface");
   rule.interface = read_interface_name(words);
   rule.overloads = true;
 }
@@ -124,7 +125,9 @@ void read_nat(Words& words, const Statement& line, Device& device) {
   if (words.accept("pool")) return read_pool(words, line.source, device);
   Translation rule{line, words.peek() == "inside"};
   words.expect("inside outside");
-  words.expect("source");
+  rule.is_rotary = words.peek() == "destination";
+  words.expect("source destination");
+  if (rule.is_rotary && words.peek() != "list") refuse("Clew translates destinations only by a list");
   const unsigned length = words.accept("static") ? read_static(words, rule) : (read_dynamic(words, rule), 0);
   while (!words.done()) {
     if (words.accept("overload"))
@@ -164,7 +167,7 @@ std::vector<Range> Router::aliases(const std::string& name) const {
   const Interface& interface = device_.interfaces[name];
   std::vector<Range> addresses;
   for (const Translation& rule : device_.translations)
-    if (rule.mapped && rule.answers_arp &&
+    if (rule.mapped && rule.answers_arp && !rule.is_rotary &&
         (rule.is_of_inside ? interface.is_nat_outside : interface.is_nat_inside))
       addresses.push_back(*rule.mapped);
   return addresses;
@@ -192,16 +195,22 @@ Code Router::translate_arriving(const std::string& name) {
   import_.assume({}, "an IOS NAT knows only the translations that earlier packets of the query made, and its "
                      "application gateways make no others");
   std::vector<Rule> sources;
-  Code lent;
+  std::vector<Code> dynamic;
+  const Connections table = connections();
+  const Code done = leave("nat");
   for (const Translation& rule : device_.translations) {
     if (!rule.is_of_inside) sources.push_back(map_source(rule, {}));
-    if (!rule.list.empty() && !rule.overloads) lent = recall(by_mapped, {ip::dst}, {ip::dst}, {});
+    if (rule.is_rotary) {
+      const Code spread = block({choose(ip::dst, {rule.mapped.value_or(Range{})}), table.record(), done});
+      dynamic.push_back(
+          branch(eq(ip::proto, protocol::tcp), if_permitted(rule.list, 0, at(rule.line.source, spread))));
+    } else if (!rule.list.empty() && !rule.overloads) {
+      dynamic.push_back(recall(by_mapped, {ip::dst}, {ip::dst}, done));
+    }
   }
-  const Connections table = connections();
-  const Code fresh = unmap_destination(true, lent);
-  return block({first_match(std::move(sources)),
-                table.find(branch(table.is_reply(), table.restore_destination(), fresh), fresh),
-                table.finish()});
+  const Code fresh = unmap_destination(true, scope("nat", block(std::move(dynamic))));
+  return block(
+      {first_match(std::move(sources)), table.find(table.restore_destination(), fresh), table.finish()});
 }
 
 Code Router::translate_leaving(const std::string& name) {
@@ -213,7 +222,7 @@ Code Router::translate_leaving(const std::string& name) {
   std::vector<Code> steps;
   std::vector<Rule> statics;
   for (const Translation& rule : device_.translations) {
-    if (!rule.is_of_inside) continue;
+    if (!rule.is_of_inside || rule.is_rotary) continue;
     if (rule.real && rule.route_map.empty()) {
       statics.push_back(map_source(rule, done));
       continue;

@@ -19,6 +19,10 @@ std::vector<Range> Host::addresses(const Family& family) const {
         all.push_back(is_whole ? range_of(own) : Range{own.address, own.address});
     }
   }
+  const auto& routes = stacks[family.width != 32].routes;
+  if (const auto own = routes.find("local"); own != routes.end())
+    for (const KernelRoute& route : own->second)
+      if (route.type == "local") all.push_back(range_of(route.prefix));
   return all;
 }
 

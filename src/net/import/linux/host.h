@@ -110,7 +110,11 @@ struct Context {
 
 /// Sets `out_interface`, which is the loopback for the host itself, `path_mtu` and the next hop.
 Code route(const Context& context);
+/// What the policy rules see of a packet, besides its addresses.
+struct RuleKeys {
+  bool has_mark = false, has_transport = false;
+};
 /// Sets `return_interface`, which is 0 if there is no way back.
-Code route_back(const Context& context);
+Code route_back(const Context& context, RuleKeys keys);
 
 } // namespace clew::net::kernel

@@ -30,8 +30,8 @@ public:
   Code arriving() {
     const bool looks_back = netfilter_.mentions("rpfilter");
     return block({begin(), family_.width == 32 ? nullptr : constrain(!is_martian(), "a martian address"),
-                  looks_back ? route_back(context_) : nullptr, before_routing("PREROUTING"), source_checks(),
-                  route_, reverse_path_filter(),
+                  looks_back ? route_back(context_, {.has_transport = false}) : nullptr,
+                  before_routing("PREROUTING"), source_checks(), route_, reverse_path_filter(),
                   branch(eq(out_interface, Host::loopback + 1), to_host(), forward())});
   }
 
@@ -157,8 +157,10 @@ private:
                               (mode == 1 ? ne(return_interface, index + 1) : eq(return_interface, 0)),
                           drop});
     }
-    return checks.empty() ? nullptr
-                          : branch(ne(family_.src, 0), block({route_back(context_), first_match(checks)}));
+    if (checks.empty()) return {};
+    const Code back = branch(is_set("src_valid_mark"), route_back(context_, {true, true}),
+                             route_back(context_, {false, true}));
+    return branch(ne(family_.src, 0), block({back, first_match(checks)}));
   }
 
   Code to_host() {

@@ -65,6 +65,10 @@ public:
     for (const Option& option : options.left) {
       if (is_among(option.name, "-m --match")) {
         if (option.module == "rpfilter") {
+          if (has("--validmark") && std::ranges::any_of(context_.stack.rules, [](const Statement& rule) {
+                return rule.text.find("fwmark") != rule.text.npos;
+              }))
+            refuse("Clew does not model this match where routes depend on the mark");
           const Expr is_sound = has("--loose") ? ne(return_interface, 0) : eq(return_interface, in_interface);
           tests.push_back(has("--invert") ? !is_sound : is_sound);
         } else if (option.module == "string") {
@@ -77,10 +81,13 @@ public:
       std::optional<Expr> test = addressing(option);
       if (!test) test = transport(option);
       if (!test) test = metadata(option);
+      if (test && option.is_negated) test = !*test;
+      // Without a connection only the state is compared, and a match that names none fails.
+      if (test && option.name.starts_with("--ct") && option.name != "--ctstate")
+        test = has("--ctstate") ? !is_tracked() || *test : is_tracked() && *test;
       // The protocol comes first, since the other matches may read its header.
       if (test)
-        (is_among(option.name, "-p --protocol") ? first : tests)
-            .push_back(option.is_negated ? !*test : *test);
+        (is_among(option.name, "-p --protocol") ? first : tests).push_back(*test);
       else if (!is_among(option.name, "--comment -c") && !is_among(option.module, undecidable) &&
                !is_among(option.module, "string rpfilter") && !number_named(option.module, opaque_headers))
         refuse_word(option.name, "an option that Clew models");

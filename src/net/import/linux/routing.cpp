@@ -10,8 +10,8 @@ namespace {
 
 class Router {
 public:
-  Router(const Context& context, bool is_back)
-      : context_(context), host_(context.host), family_(context.family), is_back_(is_back),
+  Router(const Context& context, bool is_back, RuleKeys keys)
+      : context_(context), host_(context.host), family_(context.family), is_back_(is_back), keys_(keys),
         from_(is_back ? family_.dst : family_.src), to_(is_back ? family_.src : family_.dst),
         result_(is_back ? return_interface : out_interface) {}
 
@@ -119,7 +119,7 @@ private:
     }
     if (name == "fwmark") {
       const Marking wanted = marking_in(words.take());
-      return masked(is_back_ ? sized(0, 32) : mark, wanted.value, wanted.mask);
+      return masked(keys_.has_mark ? mark : sized(0, 32), wanted.value, wanted.mask);
     }
     if (name == "iif" || name == "oif") {
       const Expr is_it = context_.is_interface(is_back_ ? out_interface : in_interface, words.peek());
@@ -128,6 +128,7 @@ private:
       // Only a socket that is bound to an interface has one to leave by before it is routed.
       return name == "oif" ? never() : is_loopback && !is_back_ ? is_it || eq(in_interface, 0) : is_it;
     }
+    if (!keys_.has_transport && is_among(name, "ipproto sport dport")) return words.take(), never();
     if (name == "ipproto") return eq(family_.proto, protocol_in(words.take()));
     if (name == "sport" || name == "dport")
       return family_.has_ports() &&
@@ -173,12 +174,13 @@ private:
   const Host& host_;
   const Family& family_;
   bool is_back_;
+  RuleKeys keys_;
   const Field &from_, &to_, &result_;
 };
 
 } // namespace
 
-Code route(const Context& context) { return Router(context, false).code(); }
-Code route_back(const Context& context) { return Router(context, true).code(); }
+Code route(const Context& context) { return Router(context, false, {true, true}).code(); }
+Code route_back(const Context& context, RuleKeys keys) { return Router(context, true, keys).code(); }
 
 } // namespace clew::net::kernel
