@@ -186,7 +186,8 @@ private:
   Code forward() {
     const bool is_v4 = family_.width == 32;
     const Expr may_be_split = is_v4 ? masked(ip::flags, 0, 2) : never();
-    return block({constrain(forwards(), "forwarding is off"), is_v4 ? nullptr : require_routable(family_),
+    return block({constrain(forwards(), "forwarding is off"),
+                  is_v4 ? nullptr : branch(ne(in_interface, out_interface), require_routable(family_)),
                   decrement_ttl(family_.ttl),
                   constrain(may_be_split || le(family_.length, path_mtu),
                             "the packet exceeds the MTU and may not be split"),

@@ -69,7 +69,8 @@ public:
                 return rule.text.find("fwmark") != rule.text.npos;
               }))
             refuse("Clew does not model this match where routes depend on the mark");
-          const Expr is_sound = has("--loose") ? ne(return_interface, 0) : eq(return_interface, in_interface);
+          const Expr is_sound =
+              has("--loose") ? gt(return_interface, Host::loopback + 1) : eq(return_interface, in_interface);
           tests.push_back(has("--invert") ? !is_sound : is_sound);
         } else if (option.module == "string") {
           tests.push_back(text(options));

@@ -27,7 +27,7 @@ public:
                                  host_.name + " uses only its main route table, for want of `ip rule`");
     }
     steps.push_back(dead_end(lose("no route")));
-    return scope("route", block(steps));
+    return scope("route", block({on_own_link(), block(steps)}));
   }
 
 private:
@@ -42,6 +42,16 @@ private:
     return block({chosen, assign(path_mtu, mtu - family_.uncounted_bytes),
                   hop.is_named ? address_to(family_, hop.gateway ? Expr(*hop.gateway) : Expr(to_)) : nullptr,
                   leave("route")});
+  }
+
+  /// Each link has all link-local addresses, so one of them is on the link that the packet came by.
+  Code on_own_link() const {
+    if (family_.width == 32) return {};
+    std::vector<Rule> links;
+    for (size_t index = 1; index < host_.interfaces.size(); ++index)
+      links.push_back({eq(in_interface, index + 1), by({index}, 65535)});
+    const Expr is_own = is_back_ ? never() : context_.is_own(to_, {});
+    return branch(in_prefix(to_, Wide{0xfe80} << 112, 64) && !is_own, first_match(links));
   }
 
   Code action(const KernelRoute& route) const {
