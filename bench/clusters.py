@@ -19,6 +19,7 @@ from pathlib import Path
 from long_runs import Bench, cpu_seconds
 
 ADDRESS = "127.0.0.1:6390"
+PAUSE_A_WORKER = 0.01
 DRIVER = Path(__file__).resolve().parents[1] / "python/clew/cluster.py"
 
 
@@ -39,7 +40,7 @@ def simulate(costs: Costs, workers: int, seconds: float) -> tuple[float, float]:
     those of one bundle differ widely. The time in which the workers start is left out.
     """
     chance, most_routes, waiting_states = random.Random(0), 4096, 1000
-    left, idle = [0.0] * workers, deque[int]()
+    left, idle, asked = [0.0] * workers, deque[int](), set[int]()
     stored = [(workers * seconds, 1)]
     events = [(0.0, worker) for worker in range(workers)]
     free_at = busy = 0.0
@@ -49,30 +50,34 @@ def simulate(costs: Costs, workers: int, seconds: float) -> tuple[float, float]:
         free_at, busy = max(free_at, now) + costs.message, busy + costs.message
         return free_at + costs.latency
 
-    def work(worker: int, start: float, pause: float) -> None:
-        spent = min(left[worker], pause)
+    def work(worker: int, start: float) -> None:
+        spent = min(left[worker], max(0.2, PAUSE_A_WORKER * (workers - len(idle))))
         left[worker] -= spent
         heapq.heappush(events, (start + spent, worker))
 
     while events:
         now, worker = heapq.heappop(events)
         back = serve(now)
+        routes = int(min(left[worker] / costs.path, waiting_states, most_routes)) // 2
         if left[worker] == 0:
             idle.append(worker)
+        elif worker in asked:
+            asked.remove(worker)
+            given = left[worker] * chance.uniform(0.2, 0.8)
+            left[worker] -= given
+            stored.append((given, routes))
+            work(worker, back)
+        elif idle and routes:
+            asked.add(worker)
+            heapq.heappush(events, (back, worker))
         else:
-            routes = int(min(left[worker] / costs.path, waiting_states, most_routes)) // 2
-            if idle and routes:
-                given = left[worker] * chance.uniform(0.2, 0.8)
-                left[worker] -= given
-                stored.append((given, routes))
-                back = serve(back)
-            work(worker, back, max(0.2, 10 * (back - now)))
+            work(worker, back)
         while stored and idle:
             amount, routes = stored.pop()
             weights = [chance.expovariate(1) ** 2 for _ in range(min(routes, len(idle)))]
             for weight, total in zip(weights, [sum(weights)] * len(weights), strict=True):
                 left[taker := idle.popleft()] = amount * weight / total
-                work(taker, serve(now) + costs.route * routes / len(weights), 0.2)
+                work(taker, serve(now) + costs.route * routes / len(weights))
     return seconds / free_at, busy / free_at
 
 
@@ -122,7 +127,7 @@ def search(
 
 
 def time_nodes(bench: Bench, python: str, size: int) -> float:
-    """Returns what an exchange costs the coordinator's machine."""
+    """Returns what an exchange costs the coordinator's machine, with all that Ray does meanwhile."""
     cores = sorted(os.sched_getaffinity(0))
     with node(python, cores[0], "--head", "--port=6390"):
         one, load_of_one = search(bench, size)
@@ -162,7 +167,7 @@ def main() -> None:
         f"path {costs.path * 1e6:.1f} us, route {costs.route * 1e6:.1f} us, exchange {message * 1e3:.2f} ms"
     )
     for workers in [64, 1000]:
-        for seconds in [60, 600]:
+        for seconds in [60, 600, 3600]:
             efficiency, load = simulate(costs, workers, seconds)
             print(f"simulated {workers} workers, {seconds} s: efficiency {efficiency:.0%}, load {load:.0%}")
 

@@ -99,9 +99,12 @@ Reply Worker::exchange(Update update) {
   if (reply.is_over) team_.is_finished = true;
   // An exchange is to take a small part of the time. New routes cost the same whenever they are written.
   constexpr double shortest_pause = 0.2, work_between = 50, waiting_between = 10, seconds_a_route = 1e-6;
+  // One coordinator hears all the workers of a cluster.
+  constexpr double pause_a_worker = 0.01;
   const double now = team_.watchdog.seconds(), spent = thread_seconds() - cpu_started;
   next_exchange_ =
-      now + std::max({shortest_pause, may_wait ? 0 : waiting_between * (now - started - spent),
+      now + std::max({shortest_pause, pause_a_worker * static_cast<double>(team_.depot.others().workers),
+                      may_wait ? 0 : waiting_between * (now - started - spent),
                       work_between * (spent - seconds_a_route * static_cast<double>(new_routes))});
   return reply;
 }

@@ -155,6 +155,7 @@ void Coordinator::answer_with_notes(Slot slot, Packer message) {
 void Coordinator::reply(Slot slot, const Reply& reply) {
   Packer message;
   pack_reply(message, reply);
+  message.number(members_.size() - idle_.size());
   answer_with_notes(slot, std::move(message));
 }
 

@@ -13,7 +13,7 @@ enum class Request : uint8_t {
   Join,     ///< with its release; the answer has the command
   File,     ///< of the sandbox
   Open,     ///< a search by its name; the answer has an `Opening` and notes
-  Exchange, ///< an `Update`, for a `Reply` and notes
+  Exchange, ///< an `Update`, for a `Reply`, the number of busy workers, and notes
   Fail,     ///< with a message; it has no answer
   Count,
 };

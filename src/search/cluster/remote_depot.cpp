@@ -32,6 +32,7 @@ Reply RemoteDepot::exchange(Update update) {
   const std::string answer = ask(question);
   Unpacker from(answer);
   Reply reply = unpack_reply(from);
+  busy_workers_ = from.number();
   for (const Note& note : unpack_notes(from)) listener_(note, true);
   is_over_ = reply.is_over;
   return reply;

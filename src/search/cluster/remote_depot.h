@@ -23,7 +23,8 @@ public:
   Reply exchange(Update update) override;
   bool follows_all() const override { return true; }
   uint64_t new_bundle() override { return next_bundle_++; }
-  SearchStats others() const override { return {}; }
+  /// Only how many workers are busy.
+  SearchStats others() const override { return {.workers = busy_workers_}; }
   double earlier_seconds() const override { return earlier_seconds_; }
 
 private:
@@ -34,6 +35,7 @@ private:
   uint64_t next_bundle_ = 0;
   double earlier_seconds_ = 0;
   Listener listener_;
+  std::atomic<uint64_t> busy_workers_{0};
   bool is_over_ = false;
 };
 
