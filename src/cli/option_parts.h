@@ -45,9 +45,6 @@ void add_trace_options(CLI::App& app, Invocation& into);
 void add_stability_options(CLI::App& app, Invocation& into);
 void add_profile_options(CLI::App& app, Invocation& into);
 void add_compare_options(CLI::App& app, Invocation& into);
-void add_snapshot_options(CLI::App& app, Invocation& into);
-/// In place of the options for a program in the sandbox or on a board.
-void add_guest_options(CLI::App& app, Invocation& into);
 /// Takes KLEE's options from among the program's arguments. Returns how many words it has used.
 size_t take_klee_option(std::span<const std::string> words, Invocation& into);
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/fuzzball.h"
 #include "cli/option_parts.h"
+#include "cli/vm_options.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -268,11 +269,6 @@ void add_goal_options(CLI::App& app, Goals& goals, std::vector<std::string>& fil
   add_repeatable(app, "--end", "PLACE", "Paths end there", append_to(goals.end_places));
 }
 
-bool suits_machine(Command command) {
-  return command != Command::Replay && command != Command::Explain && command != Command::Stability &&
-         command != Command::Compare;
-}
-
 std::vector<std::pair<std::string, std::string>> spellings_of(const CLI::App& app) {
   std::vector<std::pair<std::string, std::string>> spellings;
   for (const CLI::App* command : app.get_subcommands())
@@ -308,8 +304,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
                         .words = {words.begin(), words.end()}};
   const bool is_vm = !words.empty() && words[0] == "vm";
   if (is_vm) words = words.subspan(1), invocation.launch.guest.emplace();
-  CLI::App app(is_vm ? "Runs a whole machine, with its kernel and drivers, from a snapshot.\n\n  "
-                       "clew vm solve default ./program --find tty_set_ldisc\n"
+  CLI::App app(is_vm ? vm_summary
                      : "Clew finds the input that makes a program do what you ask.\n\n  clew solve ./crackme "
                        "--find-output 'Access granted'\n",
                is_vm ? "clew vm" : "clew");
@@ -318,7 +313,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
   app.require_subcommand(0, 1);
   const auto add_command = [&](Command command, const std::string& name,
                                const std::string& help) -> CLI::App* {
-    if (is_vm ? !suits_machine(command) : command >= Command::Snapshot) return nullptr;
+    if (is_vm ? !suits_machine(command) : needs_machine(command)) return nullptr;
     CLI::App* added =
         app.add_subcommand(name, help)->callback([&invocation, command] { invocation.command = command; });
     return !words.empty() && words[0] == name ? added : nullptr;
@@ -386,11 +381,8 @@ Invocation parse_command_line(std::span<const std::string> words) {
   }
   for (CLI::App* plain :
        {add_command(Command::Describe, "info", "List a snapshot's modules and processes"),
-        add_command(Command::GuestFiles, "guest-files", "Write clew/guest.h and clew-guest to a folder")}) {
-    if (!plain) continue;
-    plain->add_option("DIR", invocation.snapshot.folder)->required()->type_name("");
-    plain->add_flag("--json")->description("Print one JSON object and nothing else");
-  }
+        add_command(Command::GuestFiles, "guest-files", "Write clew/guest.h and clew-guest to a folder")})
+    if (plain) add_folder_options(*plain, invocation);
   if (!is_vm) {
     app.add_subcommand("vm", "Snapshot and analyse a whole machine");
     app.add_subcommand("net", "Verify a network's data plane");
@@ -435,14 +427,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
     if (taken == 0) invocation.launch.arguments.push_back(is_search ? parse_input(rest[0]) : Input{rest[0]});
     rest = rest.subspan(std::max<size_t>(taken, 1));
   }
-  if (std::string& folder = invocation.snapshot.folder;
-      folder == "default" && invocation.command != Command::GuestFiles) {
-    if (invocation.command == Command::Snapshot)
-      throw UserError("default stands for the snapshot in the cache; give another name, or ./default");
-    folder = vm::default_snapshot(default_cache_folder(), StopFlag());
-  }
-  if (is_vm && invocation.command < Command::Snapshot)
-    invocation.launch = vm::in_machine(invocation.snapshot.folder, std::move(invocation.launch));
+  if (is_vm) open_snapshot(invocation);
   for (const std::string& path : invocation.symbol_files)
     std::ranges::move(read_symbols(path, invocation.launch), std::back_inserter(invocation.launch.symbols));
   return invocation;

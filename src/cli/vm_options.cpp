@@ -1,6 +1,33 @@
-#include "cli/option_parts.h"
+#include "cli/vm_options.h"
 
 namespace clew {
+
+using Command = Invocation::Command;
+
+bool needs_machine(Command command) {
+  return command == Command::Snapshot || command == Command::Describe || command == Command::Confirm ||
+         command == Command::GuestFiles;
+}
+
+bool suits_machine(Command command) {
+  return needs_machine(command) || command == Command::Run || command == Command::Solve ||
+         command == Command::Explore || command == Command::Trace || command == Command::Profile;
+}
+
+void open_snapshot(Invocation& invocation) {
+  std::string& folder = invocation.snapshot.folder;
+  if (folder == "default" && invocation.command == Command::Snapshot)
+    throw UserError("default stands for the snapshot in the cache; give another name, or ./default");
+  if (folder == "default" && invocation.command != Command::GuestFiles)
+    folder = vm::default_snapshot(default_cache_folder(), StopFlag());
+  if (!needs_machine(invocation.command))
+    invocation.launch = vm::in_machine(folder, std::move(invocation.launch));
+}
+
+void add_folder_options(CLI::App& app, Invocation& into) {
+  app.add_option("DIR", into.snapshot.folder)->required()->type_name("");
+  app.add_flag("--json")->description("Print one JSON object and nothing else");
+}
 
 void add_snapshot_options(CLI::App& app, Invocation& into) {
   vm::SnapshotOptions& options = into.snapshot;

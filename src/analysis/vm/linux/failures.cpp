@@ -92,11 +92,11 @@ void at_core_dump(const LinuxKernel& kernel, const std::string& program, Machine
   if (!task || task->program != program) return;
   const uint64_t saved = number_at(memory, task->address + kernel.offset("task_struct.stack").value_or(0)) +
                          stack_size - 8 * std::size(saved_registers);
-  // Only the agent's own child ends the command, and the agent is process 1 unless the guest is the user's.
+  // A child that the program has forked may die without ending it.
   const uint64_t parent =
       number_at(memory, task->address + kernel.offset("task_struct.real_parent").value_or(0));
   if (number_at(memory, saved + saved_code_segment, 2) != user_code ||
-      number_at(memory, parent + kernel.offset("task_struct.tgid").value_or(0), 4) != 1)
+      kernel.task_at(memory, parent).program == program)
     return;
   const uint64_t information = argument(machine, 0);
   const auto signal = static_cast<int>(number_at(memory, information, 4));

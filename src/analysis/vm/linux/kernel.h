@@ -34,6 +34,7 @@ public:
     std::string program;     ///< the last component of its path; empty for a thread of the kernel
     uint64_t code_start = 0; ///< of the program
   };
+  Task task_at(const AddressSpace& memory, uint64_t address) const;
   std::optional<Task> current_task(const AddressSpace& memory) const;
   /// Where the task's dynamic loader lies; 0 if it has none.
   uint64_t loader_base(const AddressSpace& memory, const Task& task) const;
@@ -49,7 +50,6 @@ private:
   uint64_t follow(const AddressSpace& memory, uint64_t start,
                   std::initializer_list<std::string_view> members) const;
   std::vector<uint64_t> list(const AddressSpace& memory, uint64_t head, std::string_view member) const;
-  Task task_at(const AddressSpace& memory, uint64_t address) const;
   const Image* module_image(const AddressSpace& memory, uint64_t module, bool is_start_up) const;
   uint64_t unwinding_rule(const AddressSpace& memory, uint64_t pc) const;
 
