@@ -17,22 +17,42 @@ class Case:
     module: str
     function: str
     paths: int
+    stdin: int | None = None
 
 
+BASH, LIBRARIES = "/usr/bin/bash", "/usr/lib/x86_64-linux-gnu/"
 CASES = {
     # The parser gets the first symbolic argument, and the second is jq's program.
     "jq": Case(
         ["/usr/bin/jq", "-n", "--argjson", "a", "@sym:4", "@sym:12"],
-        "/usr/lib/x86_64-linux-gnu/libjq.so.1",
+        LIBRARIES + "libjq.so.1",
         "jv_parser_next",
         2000,
     ),
-    "bash": Case(
-        ["/usr/bin/bash", "-c", 'printf "%q" "$1"; umask -S "$2"', "bash", "@sym:16", "@sym:3"],
-        "/usr/bin/bash",
-        "parse_symbolic_mode",
-        38,
+    "make": Case(
+        ["/usr/bin/make", "-r", "-n", "-f", "/dev/null", "@sym:12"],
+        "/usr/bin/make",
+        "parse_variable_definition",
+        200,
     ),
+    "perl": Case(
+        ["/usr/bin/perl", "-e", "print $ARGV[0] + 1", "@sym:10"],
+        "/usr/bin/perl",
+        "Perl_grok_number_flags",
+        50,
+    ),
+    "xmllint": Case(["/usr/bin/xmllint", "-"], LIBRARIES + "libxml2.so.2", "xmlParseCharData", 500, stdin=16),
+    "sqlite3": Case(
+        ["/usr/bin/sqlite3", ":memory:"], LIBRARIES + "libsqlite3.so.0", "sqlite3_complete", 1000, stdin=12
+    ),
+    "umask": Case(
+        [BASH, "-c", 'printf "%q" "$1"; umask -S "$2"', "bash", "@sym:16", "@sym:3"],
+        BASH,
+        "parse_symbolic_mode",
+        200,
+    ),
+    "prompt": Case([BASH, "-c", 'echo "${1@P}"', "bash", "@sym:8"], BASH, "decode_prompt_string", 500),
+    "braces": Case([BASH, "-c", 'eval "echo $1"', "bash", "@sym:8"], BASH, "brace_expand", 15),
 }
 
 
@@ -48,7 +68,7 @@ class Paths(clew.Plugin):
             ["objdump", f"--disassemble={case.function}", case.module], text=True
         )
         self.case = case
-        self.offsets = set(re.findall(rf"\tj\w+ +\w+ <{case.function}(?:@@\w+)?(\+\w+)>", listing))
+        self.offsets = set(re.findall(rf"\tj\w+ +\w+ <{case.function}(?:@@[\w.]+)?(\+\w+)>", listing))
         self.trails: set[str] = set()
 
     def places(self) -> dict[str, Callable[[clew.Path], object]]:
@@ -67,7 +87,16 @@ class Paths(clew.Plugin):
 def explore(case: Case, unit: list[str], seconds: float) -> str:
     paths, (program, *arguments), start = Paths(case), case.command, time.process_time()
     try:
-        clew.explore(program, arguments, unit=unit, plugin=paths, jobs=1, timeout=seconds, no_tests=True)
+        clew.explore(
+            program,
+            arguments,
+            stdin=case.stdin,
+            unit=unit,
+            plugin=paths,
+            jobs=1,
+            timeout=seconds,
+            no_tests=True,
+        )
     except clew.Error as error:
         if not isinstance(error.__cause__, Enough):
             raise
@@ -77,7 +106,7 @@ def explore(case: Case, unit: list[str], seconds: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=CASES, action="append")
-    parser.add_argument("--seconds", type=float, default=120, help="the limit of each search")
+    parser.add_argument("--seconds", type=float, default=60, help="the limit of each search")
     options = parser.parse_args()
     for name in options.only or CASES:
         case = CASES[name]

@@ -1,10 +1,10 @@
-# Copies api/clew.h, api/net.h and api/plugin.h of SOURCE, and all that they include, to OUTPUT/clew. There they include each other as
+# Copies api/clew.h, api/net.h, api/plugin.h and api/monitor.h of SOURCE, and all that they include, to OUTPUT/clew. There they include each other as
 # <clew/...>, which clashes with none of a user's headers.
 file(REMOVE_RECURSE ${OUTPUT}/clew)
-set(pending api/clew.h api/net.h api/plugin.h)
+set(pending api/clew.h api/net.h api/plugin.h api/monitor.h)
 while(pending)
   list(POP_FRONT pending header)
-  string(REGEX REPLACE "^api/(clew.h|net.h|plugin.h)" "\\1" name ${header})
+  string(REGEX REPLACE "^api/(clew.h|net.h|plugin.h|monitor.h)" "\\1" name ${header})
   if(EXISTS ${OUTPUT}/clew/${name})
     continue()
   endif()

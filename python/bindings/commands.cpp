@@ -39,8 +39,8 @@ nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, 
     Invocation invocation = parse_command_line(words);
     invocation.options.frees_states = true;
     invocation.saves = saves;
-    Selection& selection = invocation.command == Invocation::Command::Solve ? invocation.goals.selection
-                                                                            : invocation.exploring.selection;
+    Selection& selection = invocation.command == Invocation::Command::Explore ? invocation.exploring.selection
+                                                                              : invocation.goals.selection;
     selection.plugins.insert(selection.plugins.end(), subscribed.begin(), subscribed.end());
     if (!input.empty()) invocation.launch.standard_input.bytes = input;
     report = perform(invocation, stop);

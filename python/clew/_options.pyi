@@ -23,6 +23,9 @@ class CommonOptions(TypedDict, total=False):
     no_merge: bool
     no_cache: bool
 
+class ReplayOptions(CommonOptions, total=False):
+    plugin: Text | Plugin | Sequence[Text | Plugin]
+
 class LaunchOptions(CommonOptions, total=False):
     no_libs: bool
     argv0: Text

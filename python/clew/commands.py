@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         ExploreOptions,
         LaunchOptions,
         ProfileOptions,
+        ReplayOptions,
         SolveOptions,
         StabilityOptions,
         Text,
@@ -173,9 +174,9 @@ def run(
     return Run.of(_perform("run", program, args, options, stdin)[0])
 
 
-def replay(result: Solution | Bug | Text, **options: Unpack[CommonOptions]) -> Replay:
-    """Runs a saved answer or bug again, given the result or its folder."""
-    return Replay.of(*_perform("replay", _folder(result), (), options))
+def replay(result: Solution | Bug | Text, **options: Unpack[ReplayOptions]) -> Replay:
+    """Runs a saved answer or bug again, with any injections, given the result or its folder."""
+    return _search("replay", Replay.of, _folder(result), (), options)
 
 
 def explain(result: Solution | Text, **options: Unpack[CommonOptions]) -> Explanation:

@@ -236,19 +236,30 @@ class Run(_Brief):
 class Replay(_Printed):
     """The result of `replay`. It is true if the goal was reached."""
 
-    status: Literal["found", "missed", "unknown"]
+    status: Literal["found", "candidate", "missed", "unknown"]
     reached: str | None
     ending: Ending
     output: bytes
     assumptions: list[str] = field(repr=False)
+    injected: list[Injection] = field(repr=False)
+    plugins: list[tuple[str, str]] = field(repr=False)
 
     def __bool__(self) -> bool:
-        return self.status == "found"
+        return self.reached is not None
 
     @classmethod
     def of(cls, data: Any, text: str) -> Replay:
         ending, output = Ending.of(data["ending"]), bytes.fromhex(data["output"])
-        return cls(text, data["status"], data.get("reached"), ending, output, data["assumptions"])
+        return cls(
+            text,
+            data["status"],
+            data.get("reached"),
+            ending,
+            output,
+            data["assumptions"],
+            _injected(data),
+            _reports(data),
+        )
 
 
 @dataclass(frozen=True, repr=False)

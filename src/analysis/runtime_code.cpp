@@ -40,6 +40,11 @@ std::optional<AddressRange> linked_library(const Module& program) {
   return AddressRange{program.bias + found[0].address, program.image->layout().end - found[0].address};
 }
 
+uint64_t end_of_start_up(const Module& program) {
+  const std::vector<Symbol> last = program.image->symbols_named("__gcc_deregister_frame");
+  return last.empty() ? 0 : program.bias + last[0].address + 1;
+}
+
 void for_function(ResolverWatch& resolvers, const Module& module, std::string_view name,
                   const std::function<void(uint64_t)>& act) {
   for (const Symbol& symbol : module.image->symbols_named(name)) {

@@ -39,7 +39,8 @@ Report solve_command(const Invocation& invocation, StopFlag& stop) {
   std::optional<SavedAnswer> saved;
   std::string warning;
   try {
-    if (solution.status == Solution::Status::Found && invocation.saves)
+    if ((solution.status == Solution::Status::Found || solution.status == Solution::Status::Candidate) &&
+        invocation.saves)
       saved = save_result(solution, invocation.goals, invocation.output_folder);
   } catch (const UserError& error) {
     warning = fmt::format("clew: the answer is not saved: {}\n", error.what());
@@ -70,6 +71,7 @@ SavedResult open_result(const Invocation& invocation) {
   SavedResult saved = load_result(invocation.launch.program);
   saved.launch.sysroot = invocation.launch.sysroot;
   saved.launch.mounts = invocation.launch.mounts;
+  saved.goals.selection.plugins = invocation.goals.selection.plugins;
   return saved;
 }
 
@@ -81,7 +83,8 @@ int status_of(const Replay& replay) {
 std::pair<Replay, std::string> replay_bug(const SavedResult& saved, const EngineOptions& options,
                                           StopFlag& stop) {
   std::string output;
-  const Exploration run = examine(saved.launch, saved.bug->checks, saved.bug->claim, options, stop, &output);
+  const Exploration run = examine(saved.launch, saved.bug->checks, saved.bug->claim, options, stop, &output,
+                                  saved.goals.selection);
   return {as_replay(run, std::move(output)), run.bugs.empty() ? "" : '\n' + to_text(run.bugs[0])};
 }
 
@@ -89,14 +92,16 @@ Report replay_command(const Invocation& invocation, StopFlag& stop) {
   const SavedResult saved = open_result(invocation);
   if (saved.bug) {
     const auto [result, report] = replay_bug(saved, invocation.options, stop);
-    return {status_of(result), to_json(result), to_text(result) + report};
+    return with_error({status_of(result), to_json(result), to_text(result) + report}, result.plugins);
   }
   const Replay result = replay(saved.launch, saved.goals, invocation.options, stop);
-  return {status_of(result), to_json(result), to_text(result)};
+  return with_error({status_of(result), to_json(result), to_text(result)}, result.plugins);
 }
 
 Report explain_command(const Invocation& invocation, StopFlag& stop) {
   const SavedResult saved = open_result(invocation);
+  if (saved.goals.selection.recipes)
+    throw UserError("explain cannot make the injections of a candidate; it is for clew replay");
   if (saved.bug && (saved.launch.call == fuzz_target || !harness_objects(saved.launch).empty()))
     throw UserError("explain cannot follow the inputs of a harness; its bugs are for clew replay");
   const auto [checked, report] =

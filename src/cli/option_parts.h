@@ -41,6 +41,7 @@ void add_long_run_options(CLI::App& app, LongRun& wanted);
 void add_batch_options(CLI::App& app, Invocation& into);
 void add_explore_options(CLI::App& app, Invocation& into);
 void add_selection_options(CLI::App& app, Launch& launch, Selection& selection);
+void add_plugin_option(CLI::App& app, Selection& selection);
 void add_trace_options(CLI::App& app, Invocation& into);
 void add_stability_options(CLI::App& app, Invocation& into);
 void add_profile_options(CLI::App& app, Invocation& into);

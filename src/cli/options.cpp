@@ -378,6 +378,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
         ->required()
         ->type_name("");
     add_common_options(*saved, invocation);
+    if (saved->get_name() == "replay") add_plugin_option(*saved, invocation.goals.selection);
   }
   for (CLI::App* plain :
        {add_command(Command::Describe, "info", "List a snapshot's modules and processes"),

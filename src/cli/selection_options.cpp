@@ -49,6 +49,10 @@ void add_selection_options(CLI::App& app, Launch& launch, Selection& selection) 
                  [&](const std::string& text) {
                    selection.polling_rounds = parse_number(text, "--kill-polling", 1U, 1'000'000U);
                  });
+  add_plugin_option(app, selection);
+}
+
+void add_plugin_option(CLI::App& app, Selection& selection) {
   add_repeatable(app, "--plugin", "FILE[,ARGUMENT]", "Load a plugin, which runs with your rights",
                  [&](const std::string& text) { selection.plugins.push_back(load_plugin(text)); });
 }

@@ -121,11 +121,13 @@ void write_test(Folder& folder, const Test& test, bool with_ktests) {
   append_to_file(folder.path() / "tests.jsonl", to_json(test) + '\n');
 }
 
-void write_bug(Folder& folder, Bug& bug, const Checks& checks, size_t number, bool with_ktests) {
+void write_bug(Folder& folder, Bug& bug, const ExploreOptions& wanted, size_t number, bool with_ktests) {
   const fs::path name = fmt::format("bugs/{}-{}", number, bug_name(bug.kind));
-  const SavedAnswer saved = save_result(bug.launch, SavedBug{checks, bug.claim}, folder.path() / name);
+  const SavedAnswer saved = save_result(bug.launch, SavedBug{wanted.checks, bug.claim}, folder.path() / name,
+                                        for_replay(wanted.selection, bug.provenance.injected));
   bug.folder = saved.folder;
-  if (!bug.is_candidate()) bug.command = saved.command, bug.replay = saved.replay;
+  bug.command = saved.command;
+  bug.replay = saved.replay;
   if (with_ktests || !harness_objects(bug.launch).empty())
     folder.write(name / "test.ktest", write_ktest(ktest_of(bug.launch)));
   folder.write(name / "report.txt", to_text(bug));
@@ -143,7 +145,7 @@ Exploration explore_into(const std::string& path, bool with_ktests, const Launch
     if (told) told(test);
   };
   wanted.on_bug = [&, told = std::move(wanted.on_bug)](Bug& bug) {
-    write_bug(folder, bug, wanted.checks, ++bugs, with_ktests);
+    write_bug(folder, bug, wanted, ++bugs, with_ktests);
     if (told) told(bug);
   };
   Exploration result = explore(launch, wanted, options, stop);

@@ -54,9 +54,11 @@ std::string to_text(const Exploration& exploration) {
 Replay as_replay(const Exploration& run, std::string output) {
   Replay replay{.outcome = run.tests.at(0).ending.value_or(Outcome()),
                 .output = std::move(output),
-                .assumptions = run.assumptions};
-  if (!run.bugs.empty())
-    replay.reached = fmt::format("{} at {}", bug_name(run.bugs[0].kind), run.bugs[0].site().place);
+                .assumptions = run.assumptions,
+                .plugins = run.plugins};
+  if (run.bugs.empty()) return replay;
+  replay.reached = fmt::format("{} at {}", bug_name(run.bugs[0].kind), run.bugs[0].site().place);
+  replay.provenance = run.bugs[0].provenance;
   return replay;
 }
 

@@ -81,8 +81,8 @@ Json inputs_of(const Launch& launch) {
 
 void add_provenance(Json& json, const Provenance& provenance) {
   json["consistency"] = consistency_name(provenance.model);
-  for (const auto& [name, place, description] : provenance.injected)
-    json["injected"].push_back({{"name", name}, {"place", place}, {"description", description}});
+  for (const Injection& one : provenance.injected)
+    json["injected"].push_back({{"name", one.name}, {"place", one.place}, {"description", one.description}});
 }
 
 void add_plugins(Json& json, const PluginResults& plugins) {
@@ -115,6 +115,7 @@ Json stats_of(const SearchStats& stats) {
 }
 
 std::string_view status_name(const Replay& replay) {
+  if (replay.reached && !replay.provenance.injected.empty()) return "candidate";
   return replay.reached ? "found" : replay.outcome.kind != Outcome::Kind::Incomplete ? "missed" : "unknown";
 }
 
@@ -160,6 +161,8 @@ std::string to_json(const Replay& replay) {
   json.update({{"ending", outcome_of(replay.outcome)},
                {"output", to_hex(replay.output)},
                {"assumptions", replay.assumptions}});
+  if (!replay.provenance.injected.empty()) add_provenance(json, replay.provenance);
+  add_plugins(json, replay.plugins);
   return dump(json);
 }
 

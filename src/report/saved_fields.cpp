@@ -50,6 +50,26 @@ void list_fields(auto&& field, SavedBug& bug) {
   field("claim", bug.claim);
 }
 
+void list_fields(auto&& field, CallContract& contract) {
+  field("function", contract.function), field("kind", contract.kind), field("low", contract.low),
+      field("high", contract.high);
+  field("errno", contract.error), field("argument", contract.argument);
+}
+
+void list_fields(auto&& field, Recipe& recipe) {
+  field("site", recipe.occasion.site), field("visit", recipe.occasion.visit),
+      field("contract", recipe.contract);
+  field("number", recipe.number), field("bytes", recipe.bytes);
+}
+
+void list_fields(auto&& field, Selection& selection) {
+  field("units", selection.units), field("consistency", selection.consistency),
+      field("contracts", selection.contracts);
+  field("built_in_contracts", selection.has_built_in_contracts),
+      field("max_injections", selection.most_injections);
+  field("injections", selection.recipes);
+}
+
 void list_fields(auto&& field, Parameter& parameter) {
   field("kind", parameter.kind), field("number", parameter.number), field("bytes", parameter.input);
   field("room", parameter.room), field("place", parameter.place);
@@ -86,9 +106,14 @@ void list_later_fields(auto&& field, SavedResult& saved) {
   field("board", launch.board), field("image_base", launch.image_base), field("symbols", launch.symbols);
   field("conditions", goals.conditions), field("target", goals.target), field("bug", bug);
   field("guest", launch.guest);
+  field("selection", goals.selection);
 }
 
 std::vector<std::string_view> names_of(NumberInput::Kind /*kind*/) { return {"fixed", "", "generated"}; }
+std::vector<std::string_view> names_of(CallContract::Kind /*kind*/) { return {"returns", "shortens"}; }
+std::vector<std::string_view> names_of(Consistency /*model*/) {
+  return {consistency_names.begin(), consistency_names.end()};
+}
 std::vector<std::string_view> names_of(Parameter::Kind /*kind*/) {
   return {"number", "string", "buffer", "length", "output", "address"};
 }

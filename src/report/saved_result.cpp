@@ -99,12 +99,17 @@ std::string replay_command(const Launch& launch, const fs::path& folder) {
   return "clew replay " + shell_word(folder.native()) + mount_options(launch);
 }
 
+bool is_candidate(const SavedResult& saved) {
+  return saved.goals.selection.recipes && !saved.goals.selection.recipes->empty();
+}
+
 Json describe(SavedResult saved) {
   const Launch launch = saved.launch;
   Json json = {{"clew_result", format_version}, {"program_hash", hash_of(launch)}};
   saved.launch.program = fs::absolute(launch.program);
   if (launch.guest) saved.launch.guest->snapshot = fs::absolute(launch.guest->snapshot);
   if (launch.name.empty() && !launch.guest) saved.launch.name = launch.program;
+  if (!is_candidate(saved)) saved.goals.selection = {};
   for_each_input(launch, [&](InputId id, const Input& input) {
     if (!input.generated) saved.given.push_back(input_key(launch, id));
   });
@@ -127,7 +132,7 @@ SavedAnswer save(const SavedResult& saved, const std::string& folder) {
   for (size_t i = 0; i < launch.datagrams.size(); ++i)
     write_file(place / fmt::format("datagram{}", i + 1), launch.datagrams[i].bytes);
   write_file(place / "result.json", text);
-  return {place, command_for(launch, place), replay_command(launch, place)};
+  return {place, is_candidate(saved) ? "" : command_for(launch, place), replay_command(launch, place)};
 }
 
 } // namespace
@@ -136,12 +141,15 @@ SavedAnswer save_result(const Launch& launch, const Goals& goals, const std::str
   return save({launch, goals}, folder);
 }
 
-SavedAnswer save_result(const Launch& launch, const SavedBug& bug, const std::string& folder) {
-  return save({.launch = launch, .bug = bug}, folder);
+SavedAnswer save_result(const Launch& launch, const SavedBug& bug, const std::string& folder,
+                        const Selection& selection) {
+  return save({.launch = launch, .goals = {.selection = selection}, .bug = bug}, folder);
 }
 
 SavedAnswer save_result(const Solution& solution, const Goals& goals, const std::string& folder) {
-  SavedAnswer first = save_result(solution.launch, goals, folder);
+  Goals replayed = goals;
+  replayed.selection = for_replay(goals.selection, solution.provenance.injected);
+  SavedAnswer first = save_result(solution.launch, replayed, folder);
   for (size_t number = 1; const Launch& other : solution.others)
     save_result(other, goals, fs::path(first.folder) / fmt::format("answer{}", ++number));
   return first;

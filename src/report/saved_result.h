@@ -18,11 +18,13 @@ struct SavedBug {
   Checks checks;
   std::optional<Claim> claim;
 };
-SavedAnswer save_result(const Launch& launch, const SavedBug& bug, const std::string& folder);
+/// A candidate needs its selection, as `for_replay` gives it.
+SavedAnswer save_result(const Launch& launch, const SavedBug& bug, const std::string& folder,
+                        const Selection& selection = {});
 
 struct SavedResult {
-  Launch launch; ///< grants no access but to the program
-  Goals goals;
+  Launch launch;                  ///< grants no access but to the program
+  Goals goals;                    ///< with a selection only for a candidate
   std::vector<std::string> given; ///< the keys of the inputs that no search chose
   std::optional<SavedBug> bug;    ///< in place of goals
 };

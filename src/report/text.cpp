@@ -56,6 +56,8 @@ std::string answers_text(const Solution& solution) {
 }
 
 std::string verdict_text(const Replay& replay) {
+  if (replay.reached && !replay.provenance.injected.empty())
+    return fmt::format("candidate: {}, with what is injected", *replay.reached);
   if (replay.reached) return "found: " + *replay.reached;
   return replay.outcome.kind != Outcome::Kind::Incomplete ? "missed: the input does not reach the goal"
                                                           : "unknown: the run did not finish";
@@ -189,8 +191,9 @@ std::string to_text(const Solution& solution, const std::optional<SavedAnswer>& 
 }
 
 std::string to_text(const Replay& replay) {
-  return fmt::format("{}\nthe program {}\n{}{}{}", verdict_text(replay), replay.outcome.description,
-                     buffers_text(replay.outcome), output_text(replay.output),
+  return fmt::format("{}\n{}the program {}\n{}{}{}{}", verdict_text(replay),
+                     provenance_text(replay.provenance), replay.outcome.description,
+                     buffers_text(replay.outcome), output_text(replay.output), plugins_text(replay.plugins),
                      list("assumptions", replay.assumptions));
 }
 

@@ -4,6 +4,7 @@ namespace clew {
 
 void Reserve::add(std::unique_ptr<State> state) {
   Branch& branch = branches_[{state->last_fork.address, state->last_fork.outcome}];
+  branch.worth = state->components.find<Spare>()->worth;
   state->components.erase<Spare>();
   branch.states.push_back(std::move(state));
 }
@@ -11,11 +12,13 @@ void Reserve::add(std::unique_ptr<State> state) {
 std::unique_ptr<State> Reserve::take() {
   Branch* next = nullptr;
   for (auto& [key, branch] : branches_)
-    if (!branch.states.empty() && (!next || branch.turns < next->turns)) next = &branch;
+    if (!branch.states.empty() &&
+        (!next || (branch.turns + 1) * *next->worth < (next->turns + 1) * *branch.worth))
+      next = &branch;
   if (!next) return nullptr;
-  ++next->turns;
-  std::unique_ptr<State> state = std::move(next->states.back());
-  next->states.pop_back();
+  const auto chosen = ++next->turns % 2 == 0 ? next->states.begin() : next->states.end() - 1;
+  std::unique_ptr<State> state = std::move(*chosen);
+  next->states.erase(chosen);
   return state;
 }
 

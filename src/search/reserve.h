@@ -2,16 +2,20 @@
 
 #include "cpu/state.h"
 
+#include <atomic>
 #include <map>
 
 namespace clew {
 
 /// A state with this component waits until its worker has no other, and then `Analysis::resumes` decides.
 struct Spare {
-  auto fields() { return std::tie(); }
+  /// Of all the spares of its branch, from 1. The analysis may raise it at any time.
+  std::shared_ptr<std::atomic<uint64_t>> worth;
+  auto fields() { return std::tie(worth); }
 };
 
-/// Those states of one worker. Each branch that has left some takes its turn, with its newest.
+/// Those states of one worker. Each branch that has left some gets turns by its worth, for its newest and its
+/// oldest in turn.
 class Reserve {
 public:
   void add(std::unique_ptr<State> state);
@@ -23,6 +27,7 @@ private:
   struct Branch {
     std::vector<std::unique_ptr<State>> states;
     uint64_t turns = 0;
+    std::shared_ptr<std::atomic<uint64_t>> worth;
   };
   std::map<std::pair<uint64_t, bool>, Branch> branches_;
 };

@@ -55,6 +55,17 @@ class Firmware(Case):
         )
         self.assertEqual(done.stdout, b"code? unlocked\n")
 
+    def test_units_and_models(self):
+        elf = firmware(f"-O1 {CORTEX_M}")
+        raw = [elf.with_suffix(".bin"), "--arch", "cortex-m", "--symbols", elf.with_suffix(".nm")]
+        for image in [[elf], raw]:
+            self.unlock(*image, *UNLOCK, "--unit", "check")
+            never = [*image, *PORT, "--find", "never", "--unit", "main", "-j1"]
+            self.solve("unreachable", *never)
+            for model in [["lc", "--contract", "check: returns 1"], ["rc-oc"], ["rc-cc"]]:
+                found = self.solve("candidate", *never, "--consistency", *model)
+                self.assertEqual(clew("replay", found["saved"]).returncode, 0)
+
     def unlock(self, image, *words):
         result = self.solve("found", image, *words)
         self.assert_opens(typed(result))

@@ -1,11 +1,13 @@
 """Units, consistency models, contracts and selectors, judged on the real program."""
 
+import functools
 import json
+import signal
 import subprocess
 import unittest
 from pathlib import Path
 
-from harness import CLEW, SCRATCH, Case, build, clew, libraries, run_answer
+from harness import CLEW, HERE, SCRATCH, Case, build, clew, libraries, run_answer
 from manual import ROOT
 
 MODELS = ["sc-ce", "sc-ue", "sc-se", "lc", "rc-oc", "rc-cc"]
@@ -61,8 +63,6 @@ class Units(Selecting):
         result = self.paths("stepping", "--unit", "stepping")
         self.assertEqual(exits(result), [1, 2, 3, 42])
         self.assertLess(result["stats"]["paths"], 20)
-        self.assertEqual(result["status"], "incomplete")
-        self.assertIn("outside the unit", result["reasons"][0])
         for test in result["tests"]:
             self.assertEqual(run_answer(guest(), test["inputs"]).returncode, test["ending"]["exit_code"])
         self.assertEqual(exits(self.paths("stepping", "--unit", "stepping", "--consistency", "sc-ue")), [1])
@@ -76,6 +76,21 @@ class Units(Selecting):
     def test_a_result_that_depends_on_a_branch_and_a_guard_before_the_unit(self):
         self.assertIn(42, exits(self.paths("hidden", "--unit", "hidden")))
         self.assertIn(42, exits(self.paths("guarded", "--unit", "hidden")))
+
+    def test_what_depends_on_the_environments_branches_alone(self):
+        program = build("dependent.c", FLAGS)
+        for kind in "mcnf":
+            with self.subTest(kind):
+                result = self.explore(program, "--stdin", "16", "--unit", "unit", "--", kind)
+                self.assertIn(
+                    42, [run_answer(program, test["inputs"]).returncode for test in result["tests"]]
+                )
+
+    def test_an_environment_that_does_not_matter_is_given_up(self):
+        result = self.paths("audit", "--unit", "main", "--all-paths")
+        self.assertEqual(result["status"], "incomplete")
+        self.assertIn("outside the unit", result["reasons"][0])
+        self.assertLess(len(result["tests"]), 20)
 
     def test_a_step_back_frees_an_index(self):
         (bug,) = self.paths("indexing", "--unit", "indexing")["bugs"]
@@ -147,6 +162,48 @@ class Contracts(Selecting):
         self.solve("unreachable", guest(), "--find-exit", "2", *words)
 
 
+class Candidates(Selecting):
+    def assert_replays(self, finding, *words):
+        done = clew("replay", finding["saved"], "--json", *words)
+        again = json.loads(done.stdout)
+        self.assertEqual((done.returncode, again["status"]), (0, "candidate"), again)
+        self.assertEqual(again["injected"], finding["injected"])
+
+    def test_a_replay_makes_the_injections(self):
+        bugs = self.paths("careless", "--consistency", "lc")["bugs"]
+        self.assertEqual(len(bugs), 2)
+        for bug in bugs:
+            self.assertNotIn("command", bug)
+            self.assert_replays(bug)
+        self.assert_refused("for clew replay", "explain", bugs[0]["saved"])
+
+    def test_each_relaxed_model_on_each_kind_of_program(self):
+        programs = {build("dependent.c", FLAGS, arch): libraries(arch) for arch in ["i686", "arm", "mips"]}
+        for width in ["x86_64", "i686"]:
+            program = SCRATCH / f"dependent-{width}.exe"
+            source = HERE / "guests/dependent.c"
+            subprocess.run([f"{width}-w64-mingw32-gcc", *FLAGS.split(), source, "-o", program], check=True)
+            programs[program] = []
+        for program, access in programs.items():
+            with self.subTest(program.name):
+                words = [program, "--stdin", "16", *access]
+                self.assertIn(42, exits(self.explore(*words, "--unit", "unit", "--", "m")))
+                (bug,) = self.explore(*words, "--consistency", "lc", "--", "a")["bugs"]
+                self.assertEqual(bug["backtrace"][0]["function"], "unit")
+                self.assert_replays(bug, *access)
+                for model, *more in [("lc", "--contract", "sensor: returns 2..99"), ("rc-oc",), ("rc-cc",)]:
+                    selection = ["--unit", "unit", "--consistency", model, *more, "-j1"]
+                    found = self.solve("candidate", *words, *selection, "--find-exit", "42", "--", "s")
+                    self.assert_replays(found, *access)
+
+    def test_forced_branches_hide_no_real_bug(self):
+        program = build("dependent.c", FLAGS)
+        words = ["--stdin", "16", "--consistency", "rc-cc", "--unit", "fragile", "--", "b"]
+        (bug,) = self.explore(program, *words)["bugs"]
+        self.assertEqual(bug["status"], "found")
+        self.assertEqual(run_answer(program, bug["inputs"]).returncode, -signal.SIGABRT)
+
+
 class Parsers(Case):
     def test_a_parsed_structure_becomes_symbolic(self):
         sample = written("sample", "GET /index\n")
@@ -189,7 +246,9 @@ class Selectors(Selecting):
 
 
 class Plugins(Selecting):
-    def plugin(self, source):
+    @staticmethod
+    @functools.cache
+    def plugin(source):
         library = SCRATCH / f"{source.stem}.so"
         include = Path(CLEW).parent.parent / "include"
         subprocess.run(
@@ -202,6 +261,16 @@ class Plugins(Selecting):
         self.assertLess(len(source.read_text().splitlines()), 50)
         (plugin,) = self.paths("calling", "--unit", "calling", "--plugin", self.plugin(source))["plugins"]
         self.assertRegex(plugin["report"], r"^3 calls at most, on \d+ paths, with the input 636363")
+
+    def test_the_example_in_a_replay_and_on_other_programs(self):
+        words = ["--plugin", self.plugin(ROOT / "examples/library/most_calls.cpp")]
+        found = self.solve("found", guest(), "--stdin", "1", "--find", "win", "--", "hidden")
+        (plugin,) = json.loads(clew("replay", found["saved"], "--json", *words).stdout)["plugins"]
+        self.assertRegex(plugin["report"], r"^\d+ calls at most, on 1 paths, with the input 23$")
+        for arch in ["aarch64", "s390x"]:
+            selection = ["--stdin", "3", "--unit", "calling", *libraries(arch), *words, "--", "calling"]
+            (plugin,) = self.explore(guest(arch=arch), *selection)["plugins"]
+            self.assertRegex(plugin["report"], "^3 calls at most, .* 636363$")
 
     def test_one_that_throws_keeps_the_results(self):
         source = """#include <clew/plugin.h>

@@ -144,7 +144,7 @@ class Commands(unittest.TestCase):
             ("solve", "Solve"),
             ("explore", "Explore"),
             ("run", "Launch"),
-            ("replay", "Common"),
+            ("replay", "Replay"),
             ("explain", "Common"),
             ("trace", "Trace"),
             ("stability", "Stability"),

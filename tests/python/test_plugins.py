@@ -5,7 +5,7 @@ import sys
 import unittest
 
 import clew
-from harness import build
+from harness import SCRATCH, build
 from manual import ROOT, output_of
 
 GUEST = build("selected.c", "-O1 -g")
@@ -87,6 +87,29 @@ class Plugins(unittest.TestCase):
         self.assertEqual((result.status, result.injected[0].description), ("candidate", "sensor returns 77"))
         result = clew.solve(GUEST, ["touching"], find_exit=67, stdin=1, plugin=Faults())
         self.assertEqual((result.inputs.stdin, result.injected[0].description), (b"b", 'secret is "A"'))
+
+    def test_a_replay_has_events_and_injections(self):
+        class Sensor(clew.Plugin):
+            ends = []
+
+            def places(self):
+                return {"sensor": lambda path: path.skip(0, 100)}
+
+            def on_end(self, path, kind, code):
+                self.ends.append(code.value)
+
+        found = clew.solve(GUEST, ["sensing"], find_exit=42, plugin=Sensor(), output=SCRATCH / "sensed")
+        Sensor.ends.clear()
+        again = clew.replay(found, plugin=Sensor())
+        self.assertEqual((again.status, again.injected, Sensor.ends), ("candidate", found.injected, [42]))
+        alone = clew.replay(found)
+        self.assertEqual(alone.status, "missed")
+        self.assertIn("--plugin", alone.assumptions[0])
+
+        Sensor.ends.clear()
+        (SCRATCH / "seed").write_bytes(b"#")
+        clew.explore(GUEST, ["hidden"], stdin=1, seeds=SCRATCH / "seed", only_seeds=True, plugin=Sensor())
+        self.assertEqual(Sensor.ends, [42])
 
     def test_an_ended_path_proves_nothing(self):
         class Ender(clew.Plugin):

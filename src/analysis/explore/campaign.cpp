@@ -88,8 +88,10 @@ Bug Campaign::shortened(Bug bug, uint64_t instructions) {
 }
 
 Trial Campaign::try_input(const Candidate& candidate) {
-  Trial trial =
-      run_trial(engine, code, candidate.launch, wanted.checks, candidate.claim, candidate.instructions);
+  const auto audience =
+      candidate.is_watched ? std::optional<Audience>({for_replay(wanted.selection), plugins}) : std::nullopt;
+  Trial trial = run_trial(engine, code, candidate.launch, wanted.checks, candidate.claim,
+                          candidate.instructions, audience ? &*audience : nullptr);
   std::unique_lock lock(mutex_);
   for (const uint64_t edge : candidate.edges) coverage_.note_attempt(edge);
   const bool has_new_bug = trial.bug && sites_.emplace(trial.bug->kind, site_of(*trial.bug)).second;

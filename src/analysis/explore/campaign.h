@@ -23,7 +23,8 @@ public:
     std::vector<uint64_t> edges; ///< that it is meant to cover
     bool is_kept = false;        ///< even if it covers nothing new
     bool is_seed = false;
-    bool is_exact = false; ///< whether its bug must have just this input
+    bool is_exact = false;   ///< whether its bug must have just this input
+    bool is_watched = false; ///< whether it is no repetition of a path, so that plugins are to see it
   };
   /// Keeps it as a test if it covers something new, and reports its bug if that is new.
   Trial try_input(const Candidate& candidate);

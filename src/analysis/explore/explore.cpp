@@ -90,10 +90,12 @@ Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOpt
   if (runs_seeds) result.reasons.emplace_back("under sc-ce the program runs on the seeds only");
   if (wanted.only_seeds || runs_seeds) {
     while (const std::optional<Seed> seed = seeds.take())
-      note_trial(
-          campaign.try_input(
-              {.launch = seed->concrete, .instructions = ~uint64_t{0}, .is_kept = true, .is_seed = true}),
-          result);
+      note_trial(campaign.try_input({.launch = seed->concrete,
+                                     .instructions = ~uint64_t{0},
+                                     .is_kept = true,
+                                     .is_seed = true,
+                                     .is_watched = true}),
+                 result);
     result.assumptions.emplace_back("only the seeds were run");
   } else {
     Exploring(campaign, launches, seeds, true).run(result);
@@ -109,10 +111,11 @@ Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOpt
 }
 
 Exploration examine(const Launch& launch, const Checks& checks, const std::optional<Claim>& claim,
-                    const EngineOptions& options, StopFlag& stop, std::string* output) {
+                    const EngineOptions& options, StopFlag& stop, std::string* output,
+                    const Selection& selection) {
   if (launch.has_symbolic_input()) throw UserError("a replay cannot have symbolic input");
   Engine engine(launch, options, stop);
-  const ExploreOptions wanted{.checks = checks};
+  const ExploreOptions wanted{.checks = checks, .selection = selection};
   Campaign campaign(engine, wanted);
   // Many programs ask for more input for ever once it has run out.
   constexpr uint64_t longest_run = 2'000'000'000;
@@ -120,7 +123,8 @@ Exploration examine(const Launch& launch, const Checks& checks, const std::optio
                                     .instructions = std::min(longest_run, options.search.path_instructions),
                                     .claim = claim,
                                     .is_kept = true,
-                                    .is_exact = true});
+                                    .is_exact = true,
+                                    .is_watched = true});
   if (output) *output = std::move(trial.output);
   Exploration result;
   note_trial(trial, result);

@@ -140,9 +140,10 @@ inline constexpr std::string_view fuzz_target = "LLVMFuzzerTestOneInput";
 Exploration explore(Launch launch, const ExploreOptions& wanted, const EngineOptions& options,
                     StopFlag& stop);
 
-/// The same for one concrete input. `output` gets what the program prints.
+/// The same for one concrete input. `output` gets what the program prints. The selection is as for `replay`.
 Exploration examine(const Launch& launch, const Checks& checks, const std::optional<Claim>& claim,
-                    const EngineOptions& options, StopFlag& stop, std::string* output = nullptr);
+                    const EngineOptions& options, StopFlag& stop, std::string* output = nullptr,
+                    const Selection& selection = {});
 
 /// All the generated inputs of a concrete launch, under the names that KLEE gives them.
 KTest ktest_of(const Launch& launch);

@@ -48,7 +48,7 @@ public:
     constexpr size_t most_edges = 64;
     State& state = machine_.state();
     if (const uint64_t edge = Edge{from, block.address}.key();
-        from != 0 && !exploring_.campaign_.is_settled(edge)) {
+        from != 0 && is_wanted(from, block.address) && !exploring_.campaign_.is_settled(edge)) {
       if (News& news = state.components.edit<News>(); std::ranges::count(news.edges, edge) == 0) {
         if (news.edges.empty()) news.since = state.instructions;
         if (news.edges.size() == most_edges) news.edges.erase(news.edges.begin());
@@ -64,6 +64,12 @@ public:
   }
 
 private:
+  /// Each test is run from the program's start, which would cost far more than the unit does.
+  bool is_wanted(uint64_t from, uint64_t to) const {
+    const CodeRegion& unit = exploring_.selecting_.unit();
+    return exploring_.campaign_.wanted.selection.units.empty() || unit.holds(from) || unit.holds(to);
+  }
+
   Exploring& exploring_;
   Machine& machine_;
   uint64_t blocks_ = 0;
@@ -163,7 +169,8 @@ void Exploring::judge(Machine& machine) {
   if (const Finding* finding = checkers_.judge_ending(machine)) return confirm(machine, Finding(*finding));
   // What a harness has ruled out makes no test.
   if (ending.kind != Ending::Kind::Avoided || Staging::returned(machine))
-    make_test(machine, campaign_.wanted.all_paths && campaign_.wanted.keeps_tests);
+    make_test(machine,
+              campaign_.wanted.all_paths && campaign_.wanted.keeps_tests && !is_repeat(machine.state()));
 }
 
 /// A seed's model leads it down its own path, and each branch that it does not take is left to the search.
@@ -235,6 +242,7 @@ void Exploring::on_end(Machine& machine) {
   State& state = machine.state();
   used_.note(machine);
   if (selecting_.on_end(machine)) judge(machine);
+  machine.require(Value::truth(!is_repeat(state)));
   if (campaign_.wanted.sync_folder.empty() || state.components.find<Halt>()) return;
   constexpr double between_polls = 1;
   const Watchdog& clock = campaign_.engine.watchdog;

@@ -20,6 +20,7 @@ public:
 
   std::unique_ptr<State> start(Machine& machine) override;
   void on_end(Machine& machine) override;
+  std::unique_ptr<Strategy> strategy(uint64_t seed) override { return selecting_.strategy(seed); }
   bool resumes(Machine& machine) override { return selecting_.resumes(machine); }
   void on_merge(Machine& machine, State& both) override { selecting_.on_merge(machine, both); }
   void on_unfinished(Machine& machine, size_t count) override {

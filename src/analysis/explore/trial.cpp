@@ -2,6 +2,7 @@
 
 #include "analysis/explore/harness.h"
 #include "analysis/output_log.h"
+#include "analysis/select/selecting.h"
 #include "base/text.h"
 
 #include <fmt/core.h>
@@ -61,20 +62,26 @@ Backtrace backtrace_of(const Engine& engine, const CodeMap& code, const State& s
 }
 
 Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
-               const std::optional<Claim>& claim, uint64_t instructions, bool replaces_heap) {
+               const std::optional<Claim>& claim, uint64_t instructions, const Audience* audience,
+               bool replaces_heap) {
   Trial trial;
   Rig rig(engine, launch);
   Checkers checkers(rig, launch, code, checks, claim);
   if (!replaces_heap) checkers.keep_real_heap();
   Harness harness(rig, launch, code, checkers);
   OutputLog output;
-  MachineSetup setup = rig.machine_setup({&checkers, &harness, &output});
+  std::vector<Observer*> observers = {&checkers, &harness, &output};
+  std::optional<Selecting> selecting;
+  if (audience)
+    observers.push_back(&selecting.emplace(audience->selection, launch, rig, audience->plugins, false));
+  MachineSetup setup = rig.machine_setup(observers);
   Recorder* recorder = nullptr;
   setup.make_monitor = [&](Machine& machine) {
     auto made = std::make_unique<Recorder>(trial);
     recorder = made.get();
     return checkers.make_monitor(machine, std::move(made));
   };
+  if (selecting) selecting->equip(setup);
   Machine machine(std::move(setup));
   const std::unique_ptr<State> state = rig.staging.start(machine);
   // Only memory that was never written is symbolic here, and the run goes on as if it held zeros.
@@ -82,6 +89,7 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
          machine.run(*state, instructions - state->instructions) != Pause::Infeasible)
     machine.forks().clear();
 
+  if (selecting && state->ending) selecting->on_end(machine);
   trial.instructions = state->instructions;
   trial.outcome = engine.outcome(machine);
   // The function had blocks of the heap in their place.
@@ -89,6 +97,7 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
   if (const Finding* finding = state->ending ? checkers.judge_ending(machine) : nullptr) {
     trial.bug = bug_of(engine, code, machine, *finding, launch);
     trial.bug->claim = claim;
+    if (selecting) trial.bug->provenance = selecting->provenance(*state);
     const bool has_died =
         trial.outcome.kind == Outcome::Kind::Crashed || trial.outcome.kind == Outcome::Kind::Exited;
     if (!has_died)
@@ -98,6 +107,8 @@ Trial run_once(Engine& engine, CodeMap& code, const Launch& launch, const Checks
   }
   trial.output = std::move(output.text);
   trial.assumptions = rig.describe(Caveat::Kind::Assumption);
+  if (auto missed = selecting ? selecting->missed_injections(*state) : std::nullopt)
+    trial.assumptions.push_back(std::move(*missed));
   trial.gaps = rig.describe(Caveat::Kind::Gap);
   return trial;
 }
@@ -122,13 +133,13 @@ const StackFrame& Bug::site() const {
 }
 
 Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
-                const std::optional<Claim>& claim, uint64_t instructions) {
-  Trial trial = run_once(engine, code, launch, checks, claim, instructions, true);
+                const std::optional<Claim>& claim, uint64_t instructions, const Audience* audience) {
+  Trial trial = run_once(engine, code, launch, checks, claim, instructions, audience, true);
   // A function of the allocator that was not recognised cannot make sense of the checked heap's blocks.
   const bool is_doubtful = code.has_unnamed_library() && trial.bug && !trial.bug->backtrace.empty() &&
                            !trial.bug->backtrace[0].is_in_program &&
                            trial.outcome.kind == Outcome::Kind::Crashed;
-  return is_doubtful ? run_once(engine, code, launch, checks, claim, instructions, false) : trial;
+  return is_doubtful ? run_once(engine, code, launch, checks, claim, instructions, audience, false) : trial;
 }
 
 } // namespace clew

@@ -28,11 +28,18 @@ struct Trial {
 };
 
 struct Finding;
+class PluginHost;
 /// What the machine's state, which has ended, says of it.
 Bug bug_of(const Engine& engine, const CodeMap& code, Machine& machine, const Finding& finding,
            Launch launch);
 
+/// A trial that the user has asked for, which has plugins and injections.
+struct Audience {
+  Selection selection; ///< `for_replay`
+  PluginHost& plugins;
+};
+
 Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,
-                const std::optional<Claim>& claim, uint64_t instructions);
+                const std::optional<Claim>& claim, uint64_t instructions, const Audience* audience = nullptr);
 
 } // namespace clew

@@ -58,7 +58,7 @@ bool is_first_telling(State& state, uint64_t number) {
 template <class Call>
 void PluginHost::guarded(size_t plugin, std::string_view event, Call&& call) {
   const std::lock_guard lock(mutex_);
-  if (error_) return;
+  if (error_ || is_finished_) return;
   std::string what;
   try {
     return call();
@@ -177,10 +177,13 @@ void PluginHost::hook_places(const Setting& setting) {
 
 void PluginHost::add_monitors(const Setting& setting, Machine& machine,
                               std::vector<std::unique_ptr<Monitor>>& monitors) {
-  for (size_t number = 0; number < plugins_.size(); ++number)
-    if (const Plugin& plugin = plugins_[number]; plugin.instruction || plugin.block || plugin.call ||
-                                                 plugin.access || plugin.system_call || plugin.fork)
+  for (size_t number = 0; number < plugins_.size(); ++number) {
+    const Plugin& plugin = plugins_[number];
+    if (plugin.instruction || plugin.block || plugin.call || plugin.access || plugin.system_call ||
+        plugin.fork)
       monitors.push_back(std::make_unique<Events>(*this, setting, machine, number));
+    if (plugin.monitor) guarded(number, "monitor", [&] { monitors.push_back(plugin.monitor(machine)); });
+  }
 }
 
 bool PluginHost::allow_merging() const {
@@ -222,6 +225,7 @@ PluginResults PluginHost::finish() {
     if (std::optional<std::string> error = std::exchange(error_, {}); !results.error)
       results.error = std::move(error);
   }
+  is_finished_ = true;
   return results;
 }
 

@@ -19,7 +19,7 @@ public:
   void on_merge(const Setting& setting, Machine& machine, State& both);
   void on_end(const Setting& setting, Machine& machine);
 
-  /// Call it once, after the last search.
+  /// Call it once, after the last search. There are no events after it.
   PluginResults finish();
 
 private:
@@ -32,6 +32,7 @@ private:
   StopFlag& stop_;
   std::mutex mutex_;
   std::optional<std::string> error_;
+  bool is_finished_ = false;
 };
 
 } // namespace clew

@@ -78,20 +78,35 @@ void MachinePath::begin_change(std::string_view method, Freedom needed) {
   report_gap(machine_, fmt::format("the plugin {} changes what the program sees", plugin_name()));
 }
 
+Occasion MachinePath::next_occasion() { return count_occasion(machine_.state(), ~pc_); }
+
 void MachinePath::make_symbolic(uint64_t address, size_t size, std::string_view name) {
   check_memory(address, size);
   begin_change("make_symbolic", Freedom::Values);
-  Injected injected{.name = escaped(name), .before = escaped(name) + " is ", .pc = pc_};
+  Injected injected{
+      .name = escaped(name), .before = escaped(name) + " is ", .pc = pc_, .occasion = next_occasion()};
+  const Recipe* recipe = recipe_for(setting_.selection, injected.occasion);
+  std::string replayed = recipe ? recipe->bytes : "";
+  replayed.resize(size);
   for (size_t i = 0; i < size; ++i)
-    machine_.memory().write(address + i, injected.bytes.emplace_back(injected_symbol(machine_, 8, i)));
+    machine_.memory().write(address + i,
+                            injected.bytes.emplace_back(setting_.selection.recipes
+                                                            ? Value(static_cast<uint8_t>(replayed[i]), 8)
+                                                            : injected_symbol(machine_, 8, i)));
   note_injection(machine_.state(), std::move(injected));
 }
 
 Value MachinePath::inject_number(const std::string& name, std::string_view verb, int64_t low, int64_t high) {
   if (high < low) throw UserError("there is no number from {} to {}", low, high);
-  const Value number = injected_number(machine_, low, high);
-  note_injection(machine_.state(),
-                 {.name = name, .before = fmt::format("{} {} ", name, verb), .pc = pc_, .number = number});
+  const Occasion occasion = next_occasion();
+  const Recipe* recipe = recipe_for(setting_.selection, occasion);
+  const Value number = setting_.selection.recipes ? machine_.word(recipe ? recipe->number : low)
+                                                  : injected_number(machine_, low, high);
+  note_injection(machine_.state(), {.name = name,
+                                    .before = fmt::format("{} {} ", name, verb),
+                                    .pc = pc_,
+                                    .number = number,
+                                    .occasion = occasion});
   return number;
 }
 

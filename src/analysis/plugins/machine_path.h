@@ -51,6 +51,7 @@ private:
   Slot register_named(std::string_view name) const;
   void check_memory(uint64_t address, size_t size) const;
   void begin_change(std::string_view method, Freedom needed);
+  Occasion next_occasion();
   Value inject_number(const std::string& name, std::string_view verb, int64_t low, int64_t high);
   std::string plugin_name() const;
 

@@ -4,6 +4,7 @@
 #include <any>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,10 @@
 namespace clew {
 
 /// Changes whenever anything in this file does.
-inline constexpr int plugin_version = 1;
+inline constexpr int plugin_version = 2;
+
+class Machine;
+class Monitor;
 
 /// What a value is for one input that takes the path.
 struct Sample {
@@ -92,6 +96,9 @@ struct Plugin {
   std::vector<std::pair<std::string, std::function<void(Path&)>>> at;
   /// After the search. What it returns is shown with the result.
   std::function<std::string()> report;
+  /// For a program that links the library: a monitor for each worker's machine, as Clew's own checks are, and
+  /// as the events above become. It is in <clew/monitor.h>, sees terms and the IR, and takes no lock.
+  std::function<std::unique_ptr<Monitor>(Machine&)> monitor;
 };
 
 /// "FILE" or "FILE,ARGUMENT", where the file is a shared library with a `CLEW_PLUGIN`. Throws `UserError`.

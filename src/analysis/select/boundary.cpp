@@ -2,7 +2,6 @@
 
 #include "analysis/runtime_code.h"
 #include "analysis/select/contracts.h"
-#include "analysis/select/injections.h"
 #include "base/text.h"
 #include "cpu/calling.h"
 #include "os/linux/abi/abi.h"
@@ -73,16 +72,20 @@ std::vector<uint64_t> shorter_counts(Value asked) {
   return counts;
 }
 
-void shorten(Machine& machine, const CallContract& contract, uint64_t count, uint64_t caller) {
+void shorten(Machine& machine, const CallContract& contract, uint64_t count, Injected injected) {
   const CallFrame frame(machine);
   const Value asked = frame.argument(contract.argument), less = machine.word(count);
   frame.set_argument(contract.argument, ite(ult(less, asked), less, asked));
-  note_injection(machine.state(), {.name = escaped(contract.function),
-                                   .before = fmt::format("{} is short: it does at most {} of ",
-                                                         escaped(contract.function), count),
-                                   .pc = caller,
-                                   .number = asked,
-                                   .is_by_contract = true});
+  injected.before = fmt::format("{} is short: it does at most {} of ", injected.name, count);
+  injected.number = asked;
+  injected.count = count;
+  note_injection(machine.state(), std::move(injected));
+}
+
+/// As x86's thunks do. They have no result, and must keep the other registers.
+bool only_fetches_pc(Machine& machine, const OpenCall& call) {
+  return !machine.arch().calls.link && machine.state().instructions - call.instructions == 2 &&
+         std::ranges::count(machine.registers().words(), call.return_address) != 0;
 }
 
 /// The unit sees only a number of what a black box has computed from its arguments.
@@ -201,29 +204,42 @@ bool Boundary::has_injections_left(const State& state) const {
 
 void Boundary::at_entry(Machine& machine, const Outcomes& outcomes) {
   const uint64_t back = return_address_of(machine), caller = machine.arch().code_address(back) - 1;
-  if (back == 0 || !setting_.unit.holds(caller) || !setting_.rig.staging.since_start(machine.state()) ||
-      !has_injections_left(machine.state()))
-    return;
-  uint64_t number = 0;
-  for (const CallContract& contract : outcomes) {
+  if (back == 0 || !setting_.unit.holds(caller) || !setting_.rig.staging.since_start(machine.state())) return;
+  const Occasion occasion = count_occasion_once(machine.state(), mix(caller, machine.pc()));
+  if (!has_injections_left(machine.state())) return;
+  const auto injection = [&](uint64_t index) {
+    return Injected{.name = escaped(outcomes[index].function),
+                    .pc = caller,
+                    .is_by_contract = true,
+                    .occasion = occasion,
+                    .contract = index};
+  };
+  if (setting_.selection.recipes) {
+    const Recipe* recipe = recipe_for(setting_.selection, occasion);
+    if (!recipe || recipe->contract >= outcomes.size()) return;
+    const CallContract& contract = outcomes[recipe->contract];
+    return contract.kind == CallContract::Kind::Returns
+               ? give_result(machine, contract, machine.word(recipe->number), injection(recipe->contract))
+               : shorten(machine, contract, recipe->number, injection(recipe->contract));
+  }
+  for (uint64_t index = 0, number = 0; index < outcomes.size(); ++index) {
+    const CallContract& contract = outcomes[index];
     if (contract.kind == CallContract::Kind::Returns) {
-      if (chooses(machine, ++number)) return give_result(machine, contract, caller);
+      if (chooses(machine, ++number))
+        return give_result(machine, contract, injected_number(machine, contract.low, contract.high),
+                           injection(index));
       continue;
     }
     for (const uint64_t count : shorter_counts(CallFrame(machine).argument(contract.argument)))
-      if (chooses(machine, ++number)) return shorten(machine, contract, count, caller);
+      if (chooses(machine, ++number)) return shorten(machine, contract, count, injection(index));
   }
 }
 
-void Boundary::give_result(Machine& machine, const CallContract& contract, uint64_t caller) {
-  const Value result = injected_number(machine, contract.low, contract.high);
-  note_injection(machine.state(),
-                 {.name = escaped(contract.function),
-                  .before = escaped(contract.function) + " returns ",
-                  .after = contract.error == 0 ? "" : fmt::format(", with {}", error_name(contract.error)),
-                  .pc = caller,
-                  .number = result,
-                  .is_by_contract = true});
+void Boundary::give_result(Machine& machine, const CallContract& contract, Value result, Injected injected) {
+  injected.before = injected.name + " returns ";
+  if (contract.error != 0) injected.after = fmt::format(", with {}", error_name(contract.error));
+  injected.number = result;
+  note_injection(machine.state(), std::move(injected));
   const System* system = setting_.rig.engine.platform->system();
   const uint64_t back = return_address_of(machine);
   OpenCall& call = open_call(machine, back);
@@ -255,13 +271,15 @@ void Boundary::at_return(Machine& machine) {
   const Slot slot = machine.arch().calls.result;
   const Value real = machine.registers().get(slot);
   const uint64_t sample = machine.state().path.model().evaluate(real);
-  // What only fetches the pc has no result.
-  const bool is_free = call.has_left && setting_.selection.consistency == Consistency::RcOc &&
-                       machine.state().instructions - call.instructions != 2;
+  const bool is_free =
+      call.has_left && setting_.selection.consistency == Consistency::RcOc && !only_fetches_pc(machine, call);
   // A pointer that could be anything would reach every object, so it is only made null.
   const bool is_pointer =
       real.is_concrete() && sample >= page_size && machine.memory().mappings().find(sample);
-  const bool is_null = is_free && is_pointer && has_injections_left(machine.state()) && chooses(machine, 1);
+  const Occasion occasion = is_free ? count_occasion_once(machine.state(), machine.pc()) : Occasion();
+  const bool is_replay = setting_.selection.recipes.has_value();
+  const bool is_null =
+      is_free && is_pointer && !is_replay && has_injections_left(machine.state()) && chooses(machine, 1);
   machine.state().thread().components.edit<OpenCalls>().calls.resize(index);
 
   if (call.result) {
@@ -269,9 +287,12 @@ void Boundary::at_return(Machine& machine) {
     return machine.registers().set(slot, *call.result);
   }
   if (call.has_left && setting_.selection.consistency == Consistency::ScUe) return fix_result(machine, call);
-  if (!is_free || (is_pointer && !is_null)) return;
-  const Value result = is_null ? machine.word(0) : injected_symbol(machine, real.width());
-  if (!is_null) {
+  const Recipe* recipe = recipe_for(setting_.selection, occasion);
+  if (!is_free || (is_replay ? !recipe : is_pointer && !is_null)) return;
+  const Value result = recipe    ? Value(recipe->number, real.width())
+                       : is_null ? machine.word(0)
+                                 : injected_symbol(machine, real.width());
+  if (result.is_symbolic()) {
     // The real result goes first, unless a step back has asked for another.
     PathCondition trial = machine.state().path;
     if (machine.solver().assume(trial, eq(result, sample)) == Verdict::Sat)
@@ -285,7 +306,8 @@ void Boundary::at_return(Machine& machine) {
                                    .pc = call.caller,
                                    .number = result,
                                    .real = is_null ? std::nullopt : std::optional(real),
-                                   .is_by_contract = is_null});
+                                   .is_by_contract = is_null,
+                                   .occasion = occasion});
   machine.registers().set(slot, result);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/select/injections.h"
 #include "analysis/select/setting.h"
 #include "cpu/monitor.h"
 
@@ -24,7 +25,7 @@ private:
 
   void at_entry(Machine& machine, const Outcomes& outcomes);
   bool has_injections_left(const State& state) const;
-  void give_result(Machine& machine, const CallContract& contract, uint64_t caller);
+  void give_result(Machine& machine, const CallContract& contract, Value result, Injected injected);
   void await_return(uint64_t address);
   void at_return(Machine& machine);
 

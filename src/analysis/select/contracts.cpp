@@ -5,13 +5,10 @@
 #include "loader/text_file.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace clew {
 namespace {
-
-constexpr std::array<std::string_view, 6> model_names = {"sc-ce", "sc-ue", "sc-se", "lc", "rc-oc", "rc-cc"};
 
 constexpr std::string_view built_in = R"(
 malloc calloc realloc reallocarray aligned_alloc memalign strdup strndup: returns 0 errno ENOMEM
@@ -81,15 +78,13 @@ void parse_line(std::string_view line, std::vector<CallContract>& contracts) {
 
 } // namespace
 
-std::string_view consistency_name(Consistency model) { return model_names[static_cast<size_t>(model)]; }
-
 Consistency parse_consistency(std::string_view name) {
-  const auto found = std::ranges::find_if(model_names, [&](std::string_view known) {
+  const auto found = std::ranges::find_if(consistency_names, [&](std::string_view known) {
     return std::ranges::equal(known, name, {}, {}, [](unsigned char letter) { return std::tolower(letter); });
   });
-  if (found == model_names.end())
+  if (found == consistency_names.end())
     throw UserError("--consistency is sc-ce, sc-ue, sc-se, lc, rc-oc or rc-cc, not \"{}\"", escaped(name));
-  return static_cast<Consistency>(found - model_names.begin());
+  return static_cast<Consistency>(found - consistency_names.begin());
 }
 
 std::string_view error_name(int error) {

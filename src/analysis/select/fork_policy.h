@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/select/spares.h"
-#include "cpu/monitor.h"
+#include "os/input/input_list.h"
 
 #include <map>
 #include <unordered_set>
@@ -16,19 +16,23 @@ public:
 
   /// Null if every fork is followed.
   std::unique_ptr<Monitor> make_monitor(Machine& machine);
+  bool confines() const { return confines_; }
   bool is_active() const {
     return confines_ || !influences_.empty() || !setting_.selection.fork_limits.empty();
   }
   /// Of the machine's state, which is a spare.
-  bool resumes(Machine& machine);
+  bool resumes(Machine& machine) { return spares_of(machine.state()).resumes(machine); }
+  void on_end(State& state);
 
   // Not while machines are running.
-  bool has_left_environment() const { return spares_.unfollowed() != 0; }
+  bool has_left_environment() const { return unfollowed() != 0; }
   std::vector<std::string> gaps() const;
 
 private:
   class Forks;
 
+  Spares& spares_of(const State& state);
+  uint64_t unfollowed() const { return real_spares_.unfollowed() + injected_spares_.unfollowed(); }
   bool is_influenced(Value condition) const;
   bool passes_limits(uint64_t address);
   /// Whether it is new that a path takes the way with that key.
@@ -38,7 +42,8 @@ private:
   const Setting& setting_;
   const bool confines_;
   std::vector<InputId> influences_;
-  Spares spares_;
+  /// What a path with injections has done must not end the search for a real one that does it.
+  Spares real_spares_, injected_spares_;
 
   std::mutex mutex_;
   std::unordered_set<uint64_t> claimed_;

@@ -4,11 +4,22 @@
 #include "term/variable_ranges.h"
 
 #include <fmt/core.h>
+#include <map>
 
 namespace clew {
 namespace {
 
 constexpr uint64_t real_conflicts = 5000;
+
+/// The state's component, by site.
+struct Occasions {
+  struct Visits {
+    uint64_t count = 0, instructions = 0;
+    bool operator==(const Visits&) const = default;
+  };
+  std::map<uint64_t, Visits> sites;
+  auto fields() { return std::tie(sites); }
+};
 
 bool differs(const State& state, const Injected& one) {
   return !one.real || state.path.model().evaluate(ne(*one.number, *one.real)) != 0;
@@ -32,6 +43,22 @@ std::span<const Shared<Injected>> injections_of(const State& state) {
 void note_injection(State& state, Injected injected) {
   injected.instructions = state.instructions;
   state.components.edit<Injections>().list.push_back(Shared<Injected>::make(std::move(injected)));
+}
+
+Occasion count_occasion(State& state, uint64_t site) {
+  return {site, ++state.components.edit<Occasions>().sites[site].count};
+}
+
+Occasion count_occasion_once(State& state, uint64_t site) {
+  Occasions::Visits& visits = state.components.edit<Occasions>().sites[site];
+  visits.count += std::exchange(visits.instructions, state.instructions) != state.instructions;
+  return {site, visits.count};
+}
+
+const Recipe* recipe_for(const Selection& selection, Occasion occasion) {
+  if (!selection.recipes) return nullptr;
+  const auto found = std::ranges::find(*selection.recipes, occasion, &Recipe::occasion);
+  return found == selection.recipes->end() ? nullptr : &*found;
 }
 
 Value injected_symbol(Machine& machine, unsigned width, uint32_t index) {
@@ -72,11 +99,14 @@ std::vector<Injection> describe_injections(const Engine& engine, const State& st
     if (!differs(state, *one)) continue;
     std::string bytes;
     for (const Value byte : one->bytes) bytes += static_cast<char>(model.evaluate(byte));
-    const std::string value = one->number ? number_text(model.evaluate(*one->number), one->number->width())
+    const uint64_t number = one->number ? model.evaluate(*one->number) : 0;
+    const std::string value = one->number     ? number_text(number, one->number->width())
                               : bytes.empty() ? ""
                                               : fmt::format("\"{}\"", escaped(bytes));
-    described.push_back({one->name, engine.places.describe(engine.platform->locate(state, one->pc)),
-                         one->before + value + one->after});
+    described.push_back({one->name,
+                         engine.places.describe(engine.platform->locate(state, one->pc)),
+                         one->before + value + one->after,
+                         {one->occasion, one->contract, one->count.value_or(number), bytes}});
   }
   return described;
 }

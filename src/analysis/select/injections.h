@@ -15,10 +15,14 @@ struct Injected {
   std::vector<Value> bytes;
   std::optional<Value> real; ///< what `number` stands in for, if it can be the same
   bool is_by_contract = false;
+  Occasion occasion;
+  uint64_t contract = 0;
+  std::optional<uint64_t> count; ///< what a call is shortened to
   uint64_t instructions = 0;
 
   auto fields() {
-    return std::tie(name, before, after, pc, number, bytes, real, is_by_contract, instructions);
+    return std::tie(name, before, after, pc, number, bytes, real, is_by_contract, occasion, contract, count,
+                    instructions);
   }
 };
 
@@ -30,6 +34,13 @@ struct Injections {
 
 std::span<const Shared<Injected>> injections_of(const State& state);
 void note_injection(State& state, Injected injected);
+
+/// Counts a visit. A summary changes how many instructions a path runs, but not these.
+Occasion count_occasion(State& state, uint64_t site);
+/// The same for a hook, which may run again for one visit.
+Occasion count_occasion_once(State& state, uint64_t site);
+/// Null unless this is a replay that has one.
+const Recipe* recipe_for(const Selection& selection, Occasion occasion);
 
 /// A new symbol for the path's next injection, which may have several. It is 0 in the model.
 Value injected_symbol(Machine& machine, unsigned width, uint32_t index = 0);

@@ -48,14 +48,21 @@ Ranges file_named(std::span<const Module> modules, std::string_view name) {
   return ranges;
 }
 
-/// Up to the next function.
-AddressRange unnamed_function(const Module& module, uint64_t address) {
+/// Up to the next function, as the unwinding table or the user's symbols have it.
+AddressRange unnamed_function(const Places& places, const Module& module, uint64_t address) {
   const std::vector<uint64_t> starts = function_starts(*module.image);
   const auto start = std::ranges::find(starts, address - module.bias);
   const Segment* segment = module.image->segment_at(address - module.bias);
-  if (start == starts.end() || !segment)
+  const std::string name = places.function_of({address, module});
+  const bool is_named = !name.empty() && name == places.name_of({address, module});
+  if ((start == starts.end() && !is_named) || !segment)
     throw UserError("no function is known to start there; give a range, as in 0x1139-0x11a4");
-  return {address, (start + 1 == starts.end() ? segment->address + segment->memory_size : start[1]) - *start};
+  const uint64_t end = module.bias + segment->address + segment->memory_size;
+  if (start != starts.end())
+    return {address, (start + 1 == starts.end() ? end : module.bias + start[1]) - address};
+  uint64_t size = 1;
+  while (address + size < end && places.function_of({address + size, module}) == name) ++size;
+  return {address, size};
 }
 
 /// With the parts and copies that a compiler has made of it, such as f.cold and f.isra.0.
@@ -77,7 +84,7 @@ Ranges function_named(const Places& places, std::span<const Module> modules, std
     if (module == modules.end()) throw UserError("it is in no module");
     const std::optional<Symbol> symbol = module->image->symbol_at(code.address - module->bias);
     if (!symbol || symbol->size == 0) {
-      ranges.push_back(unnamed_function(*module, code.address));
+      ranges.push_back(unnamed_function(places, *module, module->image->arch().code_address(code.address)));
       continue;
     }
     ranges.push_back({module->bias + symbol->address, symbol->size});
@@ -114,7 +121,8 @@ CodeRegion CodeRegion::own(std::span<const Module> modules) {
   const bool may_hold_library = modules.size() == 1 || modules[0].image->pe() != nullptr;
   if (const auto linked = may_hold_library ? linked_library(modules[0]) : std::nullopt) {
     const AddressRange whole = region.ranges_[0];
-    region.ranges_[0].size = linked->start - whole.start;
+    const uint64_t start = std::max(whole.start, end_of_start_up(modules[0]));
+    region.ranges_[0] = {start, linked->start - start};
     region.ranges_.push_back({linked->end(), whole.end() - linked->end()});
   }
   region.join_neighbours();

@@ -2,6 +2,8 @@
 
 #include "analysis/select/injections.h"
 #include "analysis/select/selectors.h"
+#include "analysis/select/shares.h"
+#include "analysis/select/trail.h"
 #include "analysis/select/variables.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -60,10 +62,25 @@ bool is_plain(const Selection& selection) {
   return selection.units.empty() && !changes_paths(selection) && selection.plugins.empty();
 }
 
+Selection for_replay(const Selection& selection, const std::vector<Injection>& injected) {
+  Selection replayed{.units = selection.units,
+                     .consistency = selection.consistency,
+                     .contracts = selection.contracts,
+                     .has_built_in_contracts = selection.has_built_in_contracts,
+                     .most_injections = selection.most_injections,
+                     .plugins = selection.plugins,
+                     .recipes = selection.recipes.value_or(std::vector<Recipe>())};
+  for (const Injection& one : injected) replayed.recipes->push_back(one.recipe);
+  return replayed;
+}
+
+bool is_repeat(const State& state) { return trail_of(state).is_repeat; }
+
 Selecting::Selecting(const Selection& selection, const Launch& launch, Rig& rig, PluginHost& plugins,
                      bool widens)
     : setting_{selection, launch, rig}, plugins_(plugins),
-      policy_(setting_, !widens && (!selection.units.empty() || selection.consistency == Consistency::ScUe)),
+      policy_(setting_, !widens && !selection.recipes &&
+                            (!selection.units.empty() || selection.consistency == Consistency::ScUe)),
       boundary_(setting_) {
   plugins.hook_places(setting_);
 }
@@ -91,6 +108,11 @@ void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
   // A lane follows paths a second time, which a plugin would count twice.
   if (!setting_.selection.plugins.empty())
     options.closed_lanes |= ~(1U << static_cast<unsigned>(LaneKind::Merging));
+  equip(setup);
+}
+
+void Selecting::equip(MachineSetup& setup) {
+  if (is_plain(setting_.selection)) return;
   setup.make_monitor = [this, first = std::move(setup.make_monitor)](Machine& machine) {
     std::vector<std::unique_ptr<Monitor>> all;
     // An access counts before a check can end the path for it.
@@ -105,7 +127,14 @@ void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
   };
 }
 
+std::unique_ptr<Strategy> Selecting::strategy(uint64_t seed) const {
+  return policy_.confines() || setting_.selection.consistency >= Consistency::Lc
+             ? make_selective_strategy(seed)
+             : nullptr;
+}
+
 bool Selecting::on_end(Machine& machine) {
+  policy_.on_end(machine.state());
   if (!setting_.selection.touched.empty() && !limit_to_touching(machine)) {
     report_gap(machine, "paths that touch none of the chosen objects were left out", "leave out --touch");
     return false;
@@ -117,6 +146,17 @@ bool Selecting::on_end(Machine& machine) {
 
 Provenance Selecting::provenance(const State& state) const {
   return {setting_.selection.consistency, describe_injections(setting_.rig.engine, state)};
+}
+
+std::optional<std::string> Selecting::missed_injections(const State& state) const {
+  const size_t missed = std::ranges::count_if(
+      setting_.selection.recipes.value_or(std::vector<Recipe>()), [&](const Recipe& recipe) {
+        return std::ranges::none_of(injections_of(state),
+                                    [&](const auto& one) { return one->occasion == recipe.occasion; });
+      });
+  if (missed == 0) return std::nullopt;
+  return fmt::format("{} of the saved injections did not happen; those of a plugin need its --plugin",
+                     missed);
 }
 
 bool Selecting::can_widen() const {

@@ -3,14 +3,18 @@
 
 #include "analysis/plugins/plugin.h"
 
+#include <array>
 #include <optional>
 
 namespace clew {
 
 /// Each allows all the paths of those before it.
 enum class Consistency : uint8_t { ScCe, ScUe, ScSe, Lc, RcOc, RcCc };
-/// Such as "sc-se".
-std::string_view consistency_name(Consistency model);
+inline constexpr std::array<std::string_view, 6> consistency_names = {"sc-ce", "sc-ue", "sc-se",
+                                                                      "lc",    "rc-oc", "rc-cc"};
+inline std::string_view consistency_name(Consistency model) {
+  return consistency_names[static_cast<size_t>(model)];
+}
 /// Throws `UserError`.
 Consistency parse_consistency(std::string_view name);
 
@@ -34,6 +38,21 @@ struct ForkLimit {
   uint64_t forks = 0;
 };
 
+/// One of the times that a path could have had an injection.
+struct Occasion {
+  uint64_t site = 0;  ///< a hash of the place and of what may be injected there
+  uint64_t visit = 0; ///< from 1
+  bool operator==(const Occasion&) const = default;
+};
+
+/// What a replay needs to make an injection again.
+struct Recipe {
+  Occasion occasion;
+  uint64_t contract = 0; ///< which of the function's
+  uint64_t number = 0;
+  std::string bytes;
+};
+
 struct Selection {
   std::vector<std::string> units; ///< functions, source files, modules and ranges
   Consistency consistency = Consistency::ScSe;
@@ -47,6 +66,8 @@ struct Selection {
   std::vector<ForkLimit> fork_limits;
   unsigned polling_rounds = 0; ///< a loop that changes nothing ends its path after so many; 0 for never
   std::vector<Plugin> plugins;
+  /// For a replay: it makes these injections and no others.
+  std::optional<std::vector<Recipe>> recipes;
 };
 
 /// Something on a path that did not come from the input or the real environment. Its text is safe to print.
@@ -54,6 +75,7 @@ struct Injection {
   std::string name; ///< of the function, the register or the symbol; "branch" for a forced one
   std::string place;
   std::string description;
+  Recipe recipe;
 };
 
 /// Where a finding comes from.
@@ -61,6 +83,10 @@ struct Provenance {
   Consistency model = Consistency::ScSe;
   std::vector<Injection> injected; ///< a finding with any is only a candidate
 };
+
+/// With the unit, the model, the contracts and the plugins of `selection`, for a replay that makes those
+/// injections too.
+Selection for_replay(const Selection& selection, const std::vector<Injection>& injected = {});
 
 /// What the plugins of a search have left.
 struct PluginResults {

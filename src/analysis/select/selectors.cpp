@@ -27,13 +27,15 @@ public:
 
   const uint8_t* on_block(const ir::Block& block, Arrival /*arrival*/) override {
     targets_.reset();
+    has_both_ways_ = false;
     if (!setting_.unit.holds(block.address) || !setting_.rig.staging.since_start(machine_.state()) ||
         machine_.state().process().is_foreign)
       return nullptr;
     // A loop that was forced past its end may have no other.
     constexpr uint64_t longest_run = 20'000'000;
     if (const auto forced = injections_of(machine_.state());
-        !forced.empty() && machine_.state().instructions - forced.back()->instructions > longest_run) {
+        !forced.empty() && !setting_.selection.recipes &&
+        machine_.state().instructions - forced.back()->instructions > longest_run) {
       report_gap(machine_, "a path was ended that ran on long after an injection");
       machine_.end({Ending::Kind::Avoided, {}, "it runs on after an injection"});
     }
@@ -51,8 +53,10 @@ public:
 
   void on_fork(const Decision& decision, State& other) override {
     if (!targets_ || !decision.jump) return;
+    // The fork starts past the branch.
+    count_occasion(other, mix(targets_->first, targets_->second));
     // What the solver cannot settle quickly is forced too.
-    if (!is_blocked(machine_, other) && other.unchecked.is(1)) targets_.reset();
+    if (!is_blocked(machine_, other) && other.unchecked.is(1)) has_both_ways_ = true;
   }
 
   void on_departure(const Departure& departure) override {
@@ -64,24 +68,47 @@ public:
     const uint64_t target = departure.target.is(targets->first) ? targets->second : targets->first,
                    edge = mix(departure.instruction, target);
     State& state = machine_.state();
+    const Occasion occasion = count_occasion(state, mix(targets->first, targets->second));
+    if (setting_.selection.recipes) {
+      if (!recipe_for(setting_.selection, occasion)) return;
+      note_forced(state, departure.instruction, target, occasion);
+      // The machine moves the pc after this, and takes a pending jump before it runs anything there.
+      state.thread().pending_jump = machine_.word(target);
+      return;
+    }
+    if (has_both_ways_) return;
     uint8_t& copies = state.components.edit<ForcedEdges>().counts[edge];
-    if (copies == most_copies) return;
+    if (copies == most_copies || is_start_up(departure.instruction)) return;
     ++copies;
     auto copy = std::make_unique<State>(state);
     copy->components.edit<ForcedEdges>().counts[edge] = most_copies;
     copy->thread().pc = target;
     copy->last_fork = {departure.instruction, state.instructions, target == targets->first};
-    note_injection(*copy, {.name = "branch",
-                           .before = "a branch is forced to " +
-                                     setting_.rig.engine.places.describe(setting_.locate(machine_, target)),
-                           .pc = departure.instruction});
+    note_forced(*copy, departure.instruction, target, occasion);
     machine_.forks().insert(machine_.forks().begin(), std::move(copy));
   }
 
 private:
+  /// What the compiler adds to every program only crashes when it is forced.
+  bool is_start_up(uint64_t address) const {
+    constexpr std::array<std::string_view, 4> names = {"_init", "register_tm_clones", "deregister_tm_clones",
+                                                       "__do_global_dtors_aux"};
+    return std::ranges::count(
+               names, setting_.rig.engine.places.function_of(setting_.locate(machine_, address))) != 0;
+  }
+
+  void note_forced(State& state, uint64_t branch, uint64_t target, Occasion occasion) const {
+    note_injection(state, {.name = "branch",
+                           .before = "a branch is forced to " +
+                                     setting_.rig.engine.places.describe(setting_.locate(machine_, target)),
+                           .pc = branch,
+                           .occasion = occasion});
+  }
+
   const Setting& setting_;
   Machine& machine_;
   std::optional<std::pair<uint64_t, uint64_t>> targets_; ///< of the branch that ends the running block
+  bool has_both_ways_ = false;                           ///< whether real paths take both
 };
 
 /// The state's component, from the start on.

@@ -61,7 +61,7 @@ public:
     return answers_ ? bearing_of(goals_, engine_, state) : std::nullopt;
   }
   std::unique_ptr<Strategy> strategy(uint64_t seed) override {
-    return goals_.prunes() ? make_target_strategy(seed) : nullptr;
+    return goals_.prunes() ? make_target_strategy(seed) : selecting_.strategy(seed);
   }
   std::string name() const override { return name_; }
   void take_notes(Machine& machine, Notes& notes) override;
@@ -116,6 +116,7 @@ void Solving::on_end(Machine& machine) {
       machine.state().path.variable_bits() == 0)
     machine.report({Caveat::Kind::Gap, "the program crashes before any input matters, with " + ending.detail,
                     "see whether clew run does what the real program does"});
+  if (machine.state().unchecked.is(1)) machine.require(Value::truth(!is_repeat(machine.state())));
 }
 
 void Solving::on_lull(uint64_t work) {

@@ -92,9 +92,12 @@ struct Replay {
   Outcome outcome;
   std::string output;
   std::vector<std::string> assumptions;
+  Provenance provenance;
+  PluginResults plugins;
 };
 
-/// Runs concrete inputs with no summaries, to the goal and a while longer. Throws `UserError`.
+/// Runs concrete inputs with no summaries, to the goal and a while longer. The selection's plugins get its
+/// events, and its recipes are injected. Throws `UserError`.
 Replay replay(const Launch& launch, const Goals& goals, const EngineOptions& options, StopFlag& stop);
 
 } // namespace clew

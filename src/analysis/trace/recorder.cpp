@@ -119,9 +119,7 @@ bool Recorder::is_wanted(const Location& location) const {
   if (!scope_.is_own_code) return true;
   if (!module || is_runtime(*module) || is_instrumentation(location)) return false;
   if (!module->is_program) return true;
-  // MinGW's start-up code, which has `atexit`, comes first and ends with this function.
-  for (const Symbol& last : module->image->symbols_named("__gcc_deregister_frame"))
-    if (location.address - module->bias <= last.address) return false;
+  if (location.address < end_of_start_up(*module)) return false;
   const std::optional<AddressRange> library = linked_library(*module);
   return !library || !library->holds(location.address);
 }
