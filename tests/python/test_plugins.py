@@ -96,12 +96,12 @@ class Plugins(unittest.TestCase):
                 return {"sensor": lambda path: path.skip(0, 100)}
 
             def on_end(self, path, kind, code):
-                self.ends.append(code.value)
+                self.ends.append(kind)
 
         found = clew.solve(GUEST, ["sensing"], find_exit=42, plugin=Sensor(), output=SCRATCH / "sensed")
         Sensor.ends.clear()
         again = clew.replay(found, plugin=Sensor())
-        self.assertEqual((again.status, again.injected, Sensor.ends), ("candidate", found.injected, [42]))
+        self.assertEqual((again.status, again.injected, Sensor.ends), ("candidate", found.injected, ["goal"]))
         alone = clew.replay(found)
         self.assertEqual(alone.status, "missed")
         self.assertIn("--plugin", alone.assumptions[0])
@@ -109,7 +109,7 @@ class Plugins(unittest.TestCase):
         Sensor.ends.clear()
         (SCRATCH / "seed").write_bytes(b"#")
         clew.explore(GUEST, ["hidden"], stdin=1, seeds=SCRATCH / "seed", only_seeds=True, plugin=Sensor())
-        self.assertEqual(Sensor.ends, [42])
+        self.assertEqual(Sensor.ends, ["exited"])
 
     def test_an_ended_path_proves_nothing(self):
         class Ender(clew.Plugin):

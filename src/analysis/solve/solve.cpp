@@ -120,8 +120,10 @@ void Solving::on_end(Machine& machine) {
 }
 
 void Solving::on_lull(uint64_t work) {
-  // Up to here, the search has gone on for an input that replays.
-  if (const std::lock_guard lock(task_.mutex); task_.candidate) return search_->finish();
+  // Up to there, the search goes on for an input that replays.
+  constexpr uint64_t work_after_candidate = 32'000'000;
+  if (const std::lock_guard lock(task_.mutex); task_.candidate)
+    return work >= work_after_candidate ? search_->finish() : void();
   if (!may_invert_ || !answers_ || answers_->wanted() != 1) return;
   // Most programs with stages have shown one by then.
   constexpr uint64_t long_search = 40'000'000, idle_share = 8;
