@@ -29,12 +29,12 @@ inline constexpr unsigned trap = 8, interrupt = 9, direction = 10, io_privilege 
 inline constexpr uint32_t status = 0x8d5, system = 3 << io_privilege | 1 << nested | 1 << alignment;
 } // namespace x86_flag
 
-/// What a block that leaves by `Jump::System` asks for. Privilege is already checked, but for ports and gates.
+/// What a block that leaves by `Jump::System` asks for. Privilege is already checked, but for ports and
+/// gates.
 struct SystemRequest {
   enum class Kind : uint8_t {
     Unmask, ///< interrupts have been allowed while one waits
     Halt,
-    Marker,
     Identify,
     ReadTimeStamp,
     ReadControl,  ///< `which` into `target`
@@ -43,22 +43,22 @@ struct SystemRequest {
     WriteDebug,
     ReadMsr,
     WriteMsr,
-    ReadStatusWord,  ///< into `target`, or to the operand's address if that is `to_memory`
-    ReadSelector,    ///< likewise; `which` is 0 for the LDT's and 1 for the task's
-    LoadSelector,    ///< from the operand
-    StoreTable,      ///< at the operand; `which` is 0 for the GDT and 1 for the IDT
+    ReadStatusWord, ///< into `target`, or to the operand's address if that is `to_memory`
+    ReadSelector,   ///< likewise; `which` is 0 for the LDT's and 1 for the task's
+    LoadSelector,   ///< from the operand
+    StoreTable,     ///< at the operand; `which` is 0 for the GDT and 1 for the IDT
     LoadTable,
-    LoadSegment,     ///< `which`, from the operand
-    InspectSegment,  ///< `which` is an `Inspection` of the operand
+    LoadSegment,    ///< `which`, from the operand
+    InspectSegment, ///< `which` is an `Inspection` of the operand
     InvalidatePage,
-    In,              ///< from the port in the operand
+    In, ///< from the port in the operand
     Out,
-    InString,        ///< at the operand; `which` is 1 with a repeat prefix
+    InString, ///< at the operand; `which` is 1 with a repeat prefix
     OutString,
-    Interrupt,       ///< `which`
+    Interrupt, ///< `which`
     ReturnFromInterrupt,
     ReturnFromCall,
-    ReturnFar,       ///< and pop as many bytes as the operand says
+    ReturnFar, ///< and pop as many bytes as the operand says
   };
   enum Inspection : uint8_t { Rights, Limit, Readable, Writable };
   static constexpr uint8_t to_memory = 0xff;

@@ -54,13 +54,13 @@ class WithoutAnOperatingSystem(Case):
     def test_system_instructions_and_devices_do_what_they_do_in_qemu(self):
         expected = subprocess.run(
             [*QEMU, "-kernel", bare_image(), "-serial", "stdio"],
-            stdin=subprocess.DEVNULL,
+            input=b"typed",
             capture_output=True,
             timeout=600,
         ).stdout.decode()
         self.assertTrue(expected.endswith("done\n"), expected)
         for engine in ENGINES:
-            done = clew("vm", "run", bare_snapshot(), *engine)
+            done = clew("vm", "run", bare_snapshot(), *engine, input=b"typed")
             self.assertEqual(done.stdout.decode().split("ring "), expected.split("ring "), done.stderr)
             self.assertEqual(done.returncode, 0, done.stderr)
 
@@ -92,6 +92,12 @@ class UnderLinux(Case):
             "seq 2000 | sort -r | gzip | gunzip | md5sum; sleep 1 & wait; ls /proc/self/ns | wc -l; uname -m"
         )
         self.assert_as_in_qemu(3, "--command", script)
+
+    def test_switching_off_and_resetting(self):
+        done = clew("vm", "run", machines.snapshot(), "--command", "poweroff -f; exit 5")
+        self.assertEqual(done.returncode, 0, done)
+        done = clew("vm", "run", machines.snapshot(), "--command", "reboot -f")
+        self.assertIn(b"a reset of the machine", done.stderr)
 
     def test_time_does_not_depend_on_what_is_compiled(self):
         words = [

@@ -113,6 +113,7 @@ std::unique_ptr<Observer> OnMachine::equip(MachineSetup& setup, HookTable& hooks
 std::unique_ptr<State> OnMachine::start(Machine& machine, const Launch& launch) {
   std::unique_ptr<State> state = pc_.start(machine);
   door_.begin(machine, launch);
+  if (!snapshot_.is_waiting) pc::type_on_console(*state, launch.standard_input.bytes);
   machine.report({Caveat::Kind::Assumption,
                   "the machine runs on from the snapshot, which fixes its random numbers, and in one "
                   "schedule, where an instruction takes a nanosecond",

@@ -156,15 +156,6 @@ void use_port(Instruction& in) {
           writes ? in.linear_address(in.builder.get(slot::si)) : in.builder.get(slot::di));
 }
 
-bool lift_marker(Instruction& in) {
-  constexpr uint64_t magic = 0x57454c43;
-  constexpr uint8_t from_rax = 0x80;
-  if (in.peek() != from_rax) return false;
-  in.next_byte();
-  if (in.read_immediate(4).known() == magic) request(in, {Kind::Marker});
-  return true;
-}
-
 } // namespace
 
 bool lift_system_instruction(Instruction& in) {
@@ -198,7 +189,6 @@ bool lift_system_instruction(Instruction& in) {
   case 0x0f08:
   case 0x0f09: is_privileged(in); break; // there are no caches to write back
   case 0x0f07: request_privileged(in, {Kind::ReturnFromCall, 0, 0, width}); break;
-  case 0x0f1f: return lift_marker(in);
   case 0x0f20 ... 0x0f23: move_system_register(in); break;
   case 0x0f30: request_privileged(in, {Kind::WriteMsr}); break;
   case 0x0f31: request(in, {Kind::ReadTimeStamp}); break;

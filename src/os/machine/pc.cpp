@@ -42,8 +42,6 @@ void load_registers(State& state, const SavedCpu& cpu) {
   registers.set(slot::gs_base, cpu.segments[slot::gs - slot::es].base);
   registers.set(slot::kernel_gs_base, cpu.kernel_gs_base);
   write_flags(state, {cpu.rflags, 64});
-  // It may have been saved just after `sti`.
-  registers.set(slot::interrupt_shadow, cpu.is_halted ? 0 : cpu.rip);
 
   registers.set(slot::x87_control, cpu.x87_control);
   registers.set(slot::x87_status, cpu.x87_status & ~(7 << 11));
@@ -109,7 +107,8 @@ bool idle(const Pc& pc, Machine& machine, bool is_enabled) {
          is_enabled ? "the CPU has halted, and no timer is set" : "the CPU has halted with interrupts off"});
     return false;
   }
-  pass_time(state, deadline - std::min(deadline, nanoseconds(state)));
+  const uint64_t wait = deadline - std::min(deadline, nanoseconds(state));
+  edit_board(state).times.skipped += wait;
   run_timers(state);
   // That counts as work, or a timer that wakes nobody would never use up the budget.
   ++state.instructions;
@@ -140,7 +139,9 @@ void attend(const Pc& pc, Machine& machine) {
   if (!board_of(state).times.holds_timers) run_timers(state);
   const std::optional<uint8_t> vector = is_enabled ? pending_vector(board_of(state)) : std::nullopt;
   if (!vector) return schedule(state, is_enabled);
-  if (!is_halted && machine.branch(eq(registers.get(slot::interrupt_shadow), machine.pc()))) {
+  // The machine may have been saved just after `sti`.
+  if (!is_halted &&
+      (state.instructions == 0 || machine.branch(eq(registers.get(slot::interrupt_shadow), machine.pc())))) {
     registers.set(slot::interrupt_shadow, 0);
     return schedule(state, true);
   }
@@ -260,18 +261,10 @@ uint64_t time_stamp_of(const State& state) {
   return times.saved.tsc + passed / million * rate + passed % million * rate / million;
 }
 
-void pass_time(State& state, uint64_t nanoseconds) { edit_board(state).times.skipped += nanoseconds; }
 void hold_timers(State& state, bool held) { edit_board(state).times.holds_timers = held; }
 void set_alarm(State& state, uint64_t instructions) { edit_board(state).times.alarm = instructions; }
 
 void set_interrupt_line(State& state, unsigned line, bool level) { set_line(edit_board(state), line, level); }
-
-void pulse_interrupt_line(State& state, unsigned line) {
-  Board& board = edit_board(state);
-  set_line(board, line, false);
-  set_line(board, line, true);
-  board.pulsed_lines |= 1U << line;
-}
 
 void request_vector(State& state, uint8_t vector) {
   request_in_apic(edit_board(state).chipset.local_apic, vector, false);

@@ -35,9 +35,6 @@ public:
   virtual bool write(Machine& /*machine*/, Space /*space*/, uint64_t /*address*/, Value /*value*/) {
     return false;
   }
-  /// The guest has run `nopl 0x57454c43(%rax)`, at any privilege. The pc is past it. A `MemoryFault` that
-  /// this throws becomes the guest's page fault, after which the marker runs again.
-  virtual void on_marker(Machine& /*machine*/) {}
   /// The CPU is about to enter the handler; the pc is the one that it will save. May end the path.
   virtual void on_event(Machine& /*machine*/, const Event& /*event*/) {}
   /// The CPU has halted and no interrupt is pending. Unless this raises one or ends the path, the clock moves
@@ -87,8 +84,6 @@ const SystemRegisters& system_registers(const State& state);
 const Chipset& chipset(const State& state);
 /// The path's own clock. An instruction takes one nanosecond, and a halted CPU skips to its next timer.
 uint64_t nanoseconds(const State& state);
-/// Moves that clock on, as if the CPU had been busy.
-void pass_time(State& state, uint64_t nanoseconds);
 /// While they are held, timers fire only when the CPU has halted. The clock runs on.
 void hold_timers(State& state, bool held);
 
@@ -97,14 +92,12 @@ void hold_timers(State& state, bool held);
 
 /// Sets an input of the interrupt controllers: 0 to 15 as on the ISA bus, 16 to 23 at the I/O APIC alone.
 void set_interrupt_line(State& state, unsigned line, bool level);
-/// Raises the line until the CPU takes its interrupt, so that the handler runs once.
-void pulse_interrupt_line(State& state, unsigned line);
 /// Gives the local APIC a vector, as a message-signalled interrupt does.
 void request_vector(State& state, uint8_t vector);
 /// Has `Extension::on_alarm` called when `State::instructions` is exactly that. It replaces an earlier alarm.
 void set_alarm(State& state, uint64_t instructions);
 
 /// Queues bytes for the serial port to receive. What the guest sends there is its standard output.
-void type_on_console(State& state, std::span<const Value> bytes);
+void type_on_console(State& state, std::string_view bytes);
 
 } // namespace clew::pc

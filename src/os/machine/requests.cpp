@@ -107,9 +107,6 @@ void serve(const Pc& pc, Machine& machine, SystemRequest request, Value operand)
   switch (request.kind) {
   case Kind::Unmask: return call_attention(state);
   case Kind::Halt: state.components.edit<Processor>().is_halted = true; return call_attention(state);
-  case Kind::Marker:
-    for (Extension* extension : pc.extensions()) extension->on_marker(machine);
-    return;
   case Kind::Identify: {
     const uint32_t leaf = low_half(machine, slot::ax);
     constexpr uint32_t topology = 0xb;

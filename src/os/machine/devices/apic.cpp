@@ -135,22 +135,12 @@ std::optional<uint8_t> pending_vector(const Board& board) {
 }
 
 void acknowledge(Board& board) {
-  const uint8_t vector = *pending_vector(board);
-  const std::optional<unsigned> on_pics = pending_on_pics(board);
-  if (on_pics) {
-    acknowledge_pic_line(board.chipset.pics, *on_pics);
-  } else {
-    assign(board.chipset.local_apic.requested, vector, false);
-    assign(board.chipset.local_apic.in_service, vector, true);
-  }
-  for (uint32_t rest = board.pulsed_lines; rest != 0; rest &= rest - 1) {
-    const unsigned line = std::countr_zero(rest);
-    if (on_pics ? line != on_pics
-                : static_cast<uint8_t>(board.chipset.io_apic.redirections[pin_of(line)]) != vector)
-      continue;
-    board.pulsed_lines &= ~(1U << line);
-    set_line(board, line, false);
-  }
+  if (const std::optional<unsigned> line = pending_on_pics(board))
+    return acknowledge_pic_line(board.chipset.pics, *line);
+  LocalApic& apic = board.chipset.local_apic;
+  const uint8_t vector = highest(apic.requested);
+  assign(apic.requested, vector, false);
+  assign(apic.in_service, vector, true);
 }
 
 uint64_t apic_deadline(const Board& board) {

@@ -23,9 +23,9 @@ struct Times {
 struct Board {
   Chipset chipset;
   Times times;
-  uint32_t raised_lines = 0, pulsed_lines = 0;
+  uint32_t raised_lines = 0;
   uint16_t power_events = 0; ///< that are enabled
-  auto fields() { return std::tie(chipset, times, raised_lines, pulsed_lines, power_events); }
+  auto fields() { return std::tie(chipset, times, raised_lines, power_events); }
 };
 
 /// Another, which seldom changes.

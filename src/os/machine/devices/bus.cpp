@@ -1,6 +1,7 @@
 // Which device answers at each port and physical address.
 #include "os/machine/devices/board.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace clew::pc {
@@ -8,6 +9,7 @@ namespace {
 
 enum Port : uint16_t {
   first_pic = 0x20,
+  keyboard_data = 0x60,
   keyboard_command = 0x64,
   cmos_index = 0x70,
   cmos_data = 0x71,
@@ -30,6 +32,7 @@ constexpr struct {
                      {Space::Port, 0x40, 0x43, "the 8254 timer"},
                      {Space::Port, 0x61, 0x61, "the speaker and NMI status"},
                      {Space::Port, 0x60, 0x64, "the keyboard controller"},
+                     {Space::Port, 0x72, 0x73, "the real-time clock's second bank"},
                      {Space::Port, 0xb2, 0xb3, "system management mode"},
                      {Space::Port, 0x170, 0x177, "the IDE controller"},
                      {Space::Port, 0x1f0, 0x1f7, "the IDE controller"},
@@ -89,6 +92,15 @@ std::optional<uint64_t> read_port(const State& state, uint16_t port, unsigned si
   }
 }
 
+/// Of the keyboard controller, whose keyboard and mouse are as if unplugged. Guests send these as they shut
+/// down.
+bool is_unanswered_command(uint8_t command) {
+  constexpr uint8_t set_mode = 0x60, mouse_off = 0xa7, mouse_on = 0xa8, keyboard_off = 0xad,
+                    keyboard_on = 0xae, to_mouse = 0xd4;
+  return std::ranges::count(std::array{set_mode, mouse_off, mouse_on, keyboard_off, keyboard_on, to_mouse},
+                            command) != 0;
+}
+
 bool write_port(Machine& machine, uint16_t port, unsigned size, uint32_t value) {
   constexpr uint32_t sleep = 1 << 13, sleep_type = 7 << 10, pulse_reset = 0xfe, do_reset = 4;
   State& state = machine.state();
@@ -111,12 +123,13 @@ bool write_port(Machine& machine, uint16_t port, unsigned size, uint32_t value) 
   case trigger_modes ... trigger_modes + 1:
     chips().pics[port % 2].level_triggered = value & (port % 2 == 0 ? 0xf8 : 0xde);
     break;
-  case keyboard_command: return value == pulse_reset && (reset(), true);
+  case keyboard_command: return value == pulse_reset ? reset(), true : is_unanswered_command(value);
   case cmos_index: chips().cmos.index = value & 0x7f; break;
   case cmos_data: write_cmos(chips().cmos, value); break;
   case reset_control:
     if ((value & do_reset) != 0) reset();
     break;
+  case keyboard_data:
   case delay:
   case general_events ... general_events + 3: break;
   default: return false;

@@ -6,7 +6,7 @@ namespace {
 
 /// The state's component.
 struct Typed {
-  std::vector<Value> bytes;
+  Shared<std::string> bytes;
   size_t taken = 0;
   auto fields() { return std::tie(bytes, taken); }
 };
@@ -17,7 +17,7 @@ enum Cause : uint8_t { no_cause = 1, sent = 2, received = 4 };
 
 bool has_input(const State& state) {
   const Typed* typed = state.components.find<Typed>();
-  return typed && typed->taken < typed->bytes.size();
+  return typed && typed->taken < typed->bytes->size();
 }
 
 Cause cause_of(const State& state) {
@@ -40,16 +40,16 @@ void set_wants_data(State& state, bool wants) {
 Value receive(State& state) {
   if (!has_input(state)) return {0, 8};
   Typed& typed = state.components.edit<Typed>();
-  const Value byte = typed.bytes[typed.taken++];
+  const Value byte((*typed.bytes)[typed.taken++], 8);
   update_line(state);
   return byte;
 }
 
 } // namespace
 
-void type_on_console(State& state, std::span<const Value> bytes) {
-  std::vector<Value>& queue = state.components.edit<Typed>().bytes;
-  queue.insert(queue.end(), bytes.begin(), bytes.end());
+void type_on_console(State& state, std::string_view bytes) {
+  if (bytes.empty()) return;
+  state.components.edit<Typed>().bytes.edit() += bytes;
   update_line(state);
 }
 

@@ -329,6 +329,9 @@ static void ports(void) {
   KERNEL("mov dx, 0x3f8; mov esi, offset scratch + 2; mov dword ptr [scratch], 0x626109; mov cl, 3; std; rep "
          "outsb; "
          "mov rax, rsi");
+  KERNEL("mov cl, 5; 1: mov dx, 0x3fd; in al, dx; test al, 1; jz 1b; mov dl, 0xf8; in al, dx; shl rbx, 8; "
+         "mov bl, al; "
+         "loop 1b");
   KERNEL("mov dx, 0x3ff; mov al, 0x5a; out dx, al; dec rax; in al, dx");
   KERNEL("mov al, 0x32; out 0x70, al; in al, 0x71; mov bl, al; mov al, 0xb; out 0x70, al; in al, 0x71");
   KERNEL("mov dx, 0x608; in eax, dx; mov ebx, eax; 1: in eax, dx; cmp eax, ebx; je 1b; xor eax, eax; xor "
