@@ -13,13 +13,15 @@ Engine::Engine(const Launch& launch, const EngineOptions& given, StopFlag& flag)
       platform(Platform::of(launch)), places(launch, *platform),
       translator(platform->arch(), given.cache_folder) {}
 
-std::string Engine::stop_reason() const {
+std::string describe_stop(const StopFlag& stop, const Limits& limits, const Watchdog& watchdog) {
   if (stop.cause() == StopCause::Timeout)
-    return fmt::format("the time limit of {} s ran out", options.limits.seconds.value_or(0));
+    return fmt::format("the time limit of {} s ran out", limits.seconds.value_or(0));
   if (stop.cause() == StopCause::Memory)
     return fmt::format("the memory limit of {} MiB was reached", watchdog.memory_limit() >> 20);
   return "it was interrupted";
 }
+
+std::string Engine::stop_reason() const { return describe_stop(stop, options.limits, watchdog); }
 
 Outcome Engine::outcome(Machine& machine) const {
   if (std::optional<Outcome> returned = Staging::returned(machine)) return std::move(*returned);
