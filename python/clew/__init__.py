@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from clew.calling_conventions import default_cc as default_cc
     from clew.commands import batch as batch
     from clew.commands import compare as compare
+    from clew.commands import driver as driver
     from clew.commands import explain as explain
     from clew.commands import explore as explore
     from clew.commands import profile as profile
     from clew.commands import replay as replay
+    from clew.commands import reverse as reverse
     from clew.commands import run as run
     from clew.commands import solve as solve
     from clew.commands import stability as stability
@@ -75,6 +77,7 @@ _HOMES = {
     "__version__": "_native",
     **dict.fromkeys(("explain", "explore", "replay", "run", "solve"), "commands"),
     **dict.fromkeys(("batch", "compare", "profile", "stability", "trace"), "commands"),
+    **dict.fromkeys(("driver", "reverse"), "commands"),
     **dict.fromkeys(("Project", "load_shellcode"), "project"),
     **dict.fromkeys(("Contract", "Path", "Plugin", "Sample"), "plugins"),
     "SimState": "sim_state",

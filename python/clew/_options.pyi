@@ -175,3 +175,17 @@ class CompareOptions(CommonOptions, total=False):
     html: Text
     allow_incomplete: bool
     output: Text
+
+class DriverOptions(TypedDict, total=False):
+    snapshot: Text
+    bar: str | Sequence[str]
+    default_parameters: bool
+    tries: int
+    coverage: float | None
+    timeout: float | None
+    max_memory: int | str | None
+    jobs: int | None
+    seed: int
+    no_jit: bool
+    output: Text
+    allow_incomplete: bool

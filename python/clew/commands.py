@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clew import _native
 from clew.batch_results import Batch
+from clew.driver_results import DriverBug, DriverStudy
 from clew.plugins import Contract, Plugin, events_of
 from clew.profile_results import Profile
 from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
         BatchOptions,
         CommonOptions,
         CompareOptions,
+        DriverOptions,
         ExploreOptions,
         LaunchOptions,
         ProfileOptions,
@@ -143,8 +145,8 @@ def _search(
     raise error from (errors[0] if errors else None)
 
 
-def _folder(result: Solution | Bug | Text) -> Text:
-    if not isinstance(result, Solution | Bug):
+def _folder(result: Solution | Bug | DriverBug | Text) -> Text:
+    if not isinstance(result, Solution | Bug | DriverBug):
         return result
     if result.saved is None:
         raise _native.Error("the result has no saved input; give the command a folder as `output`")
@@ -174,7 +176,7 @@ def run(
     return Run.of(_perform("run", program, args, options, stdin)[0])
 
 
-def replay(result: Solution | Bug | Text, **options: Unpack[ReplayOptions]) -> Replay:
+def replay(result: Solution | Bug | DriverBug | Text, **options: Unpack[ReplayOptions]) -> Replay:
     """Runs a saved answer or bug again, with any injections, given the result or its folder."""
     return _search("replay", Replay.of, _folder(result), (), options)
 
@@ -208,6 +210,16 @@ def profile(
     if isinstance(stdin, int):
         return Profile.of(*_perform("profile", program, args, {**options, "stdin": stdin}))
     return Profile.of(*_perform("profile", program, args, options, stdin))
+
+
+def driver(module: Text, *others: Text, **options: Unpack[DriverOptions]) -> DriverStudy:
+    """Finds bugs in a Linux driver, given its file or the name of one of Debian's, with no device."""
+    return DriverStudy.of(*_perform("driver", [module, *others], (), options))
+
+
+def reverse(module: Text, *others: Text, **options: Unpack[DriverOptions]) -> DriverStudy:
+    """Recovers a driver's registers and I/O. Its C is written only if `output` names a folder."""
+    return DriverStudy.of(*_perform("reverse", [module, *others], (), options))
 
 
 def compare(first: Text, *others: Text, **options: Unpack[CompareOptions]) -> Stability:

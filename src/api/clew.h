@@ -11,6 +11,7 @@
 #include "api/spellings.h"
 #include "base/error.h"
 #include "report/batch.h"
+#include "report/drivers.h"
 #include "report/exploration.h"
 #include "report/machine.h"
 #include "report/profile.h"

@@ -10,7 +10,8 @@ add_executable(clew main.cpp)
 target_link_libraries(clew PRIVATE clew_cli)
 # Parsing options takes no time at any level, and this one compiles fastest.
 set_source_files_properties(options.cpp explore_options.cpp net_options.cpp profile_options.cpp
-                            long_run_options.cpp selection_options.cpp trace_options.cpp vm_options.cpp
+                            driver_options.cpp long_run_options.cpp selection_options.cpp trace_options.cpp
+                            vm_options.cpp
                             PROPERTIES COMPILE_OPTIONS -O1)
 if(NOT CLEW_SANITIZE)
   # Forking states allocates much, and with glibc's allocator a second worker gains far less.

@@ -88,7 +88,33 @@ std::pair<Replay, std::string> replay_bug(const SavedResult& saved, const Engine
   return {as_replay(run, std::move(output)), run.bugs.empty() ? "" : '\n' + to_text(run.bugs[0])};
 }
 
+Report driver_command(const Invocation& invocation, StopFlag& stop) {
+  const auto make = [&] {
+    return (invocation.command == Invocation::Command::Reverse ? drivers::reverse : drivers::test)(
+        invocation.driving, invocation.options, stop);
+  };
+  const drivers::Study result =
+      invocation.saves ? study_into(invocation.output_folder, invocation.driving, make) : make();
+  return {!result.bugs.empty()                                     ? negative
+          : result.reasons.empty() || invocation.allows_incomplete ? success
+                                                                   : incomplete,
+          to_json(result), to_text(result)};
+}
+
+Report replay_driver_bug(const Invocation& invocation, StopFlag& stop) {
+  const drivers::SavedBug saved = drivers::load_bug(invocation.launch.program);
+  const drivers::Study run = replay(saved.options, saved.bug.scenario, invocation.options, stop);
+  const auto bug =
+      std::ranges::find_if(run.bugs, [&](const drivers::Bug& one) { return one.is_like(saved.bug); });
+  Replay result{.outcome = {Outcome::Kind::Ended, 0, "has run its course"}};
+  if (!run.reasons.empty())
+    result.outcome = {Outcome::Kind::Incomplete, 0, "stopped: " + *run.reasons.begin()};
+  if (bug != run.bugs.end()) result.reached = fmt::format("{} at {}", bug->kind, bug->backtrace[0]);
+  return {status_of(result), to_json(result), to_text(result) + (result.reached ? '\n' + to_text(*bug) : "")};
+}
+
 Report replay_command(const Invocation& invocation, StopFlag& stop) {
+  if (drivers::is_saved_bug(invocation.launch.program)) return replay_driver_bug(invocation, stop);
   const SavedResult saved = open_result(invocation);
   if (saved.bug) {
     const auto [result, report] = replay_bug(saved, invocation.options, stop);
@@ -220,6 +246,8 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
     return {.json = "{}"};
   case Invocation::Command::Trace: return trace_command(invocation, stop);
   case Invocation::Command::Profile: return profile_command(invocation, stop);
+  case Invocation::Command::Driver:
+  case Invocation::Command::Reverse: return driver_command(invocation, stop);
   case Invocation::Command::Stability:
     refuse_to_replace(invocation.page,
                       tracing::paths_given(invocation.launch, invocation.stabilising.inputs));

@@ -96,7 +96,7 @@ int perform_and_print(Invocation& invocation, bool json) {
   if (!invocation.launch.pass_through || invocation.command == Command::Trace) stop_on_signals();
   std::optional<ProgressLine> progress;
   if (invocation.command == Command::Solve || invocation.command == Command::Explore ||
-      invocation.command == Command::Profile)
+      invocation.command == Command::Profile || !invocation.driving.modules.empty())
     progress.emplace(invocation.options);
   const Report report = perform(invocation, stop_flag);
   progress.reset();

@@ -45,6 +45,7 @@ void add_plugin_option(CLI::App& app, Selection& selection);
 void add_trace_options(CLI::App& app, Invocation& into);
 void add_stability_options(CLI::App& app, Invocation& into);
 void add_profile_options(CLI::App& app, Invocation& into);
+void add_driver_options(CLI::App& app, Invocation& into);
 void add_compare_options(CLI::App& app, Invocation& into);
 /// Takes KLEE's options from among the program's arguments. Returns how many words it has used.
 size_t take_klee_option(std::span<const std::string> words, Invocation& into);

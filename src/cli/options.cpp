@@ -369,6 +369,9 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_compare_options(*compare, invocation);
     add_common_options(*compare, invocation);
   }
+  for (CLI::App* studying : {add_command(Command::Driver, "driver", "Find bugs in a Linux driver, with no device"),
+                             add_command(Command::Reverse, "reverse", "Recover a driver's registers, I/O and C")})
+    if (studying) add_driver_options(*studying, invocation);
   for (CLI::App* saved :
        {add_command(Command::Replay, "replay", "Run a saved input again"),
         add_command(Command::Explain, "explain", "Show the branches and input bytes that decided a result"),
@@ -412,7 +415,7 @@ Invocation parse_command_line(std::span<const std::string> words) {
         "see clew vm --help");
   if (invocation.command == Command::Help)
     throw UserError("give a command: solve, explore, run, replay, explain, trace, stability, compare, "
-                    "profile, batch, vm, net, cc or "
+                    "profile, batch, vm, driver, reverse, net, cc or "
                     "fuzzball; see clew --help");
   if ((invocation.command == Command::Replay || invocation.command == Command::Explain) &&
       separator != words.end())

@@ -24,6 +24,8 @@ struct Invocation {
     Compare,
     Profile,
     Batch,
+    Driver,
+    Reverse,
     Net,
     Snapshot,
     Describe,
@@ -42,6 +44,7 @@ struct Invocation {
   StabilityOptions stabilising;
   CompareOptions comparing;
   ProfileOptions profiling;
+  drivers::Options driving;
   vm::SnapshotOptions snapshot; ///< of which other commands of `clew vm` use only the folder
   bool uses_qemu = false;       ///< to run, or to confirm an answer
   std::string callgrind;        ///< a file for the profile

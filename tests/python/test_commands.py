@@ -151,6 +151,8 @@ class Commands(unittest.TestCase):
             ("compare", "Compare"),
             ("batch", "Batch"),
             ("profile", "Profile"),
+            ("driver", "Driver"),
+            ("reverse", "Driver"),
         ]:
             unlisted = {"help", "json", "stdin"} if command == "profile" else {"help", "json"}
             self.assertEqual(keywords[f"{kind}Options"], set(clew._native.spellings(command)) - unlisted)
