@@ -69,7 +69,9 @@ class DriverStudy(_Printed):
                 data,
                 text=text,
                 bugs=[DriverBug(**_taken(DriverBug, bug)) for bug in data["bugs"]],
-                coverage={module["name"]: (module["covered"], module["blocks"]) for module in data["modules"]},
+                coverage={
+                    module["name"]: (module["covered"], module["blocks"]) for module in data["modules"]
+                },
                 registers=[Register.of(register) for register in data["registers"]],
                 sequences=[(one["entry_point"], one["accesses"]) for one in data.get("sequences", ())],
                 stats=Stats.of(data["stats"]),

@@ -1,6 +1,7 @@
 #include "analysis/engine.h"
 
 #include "analysis/staging.h"
+#include "analysis/stop_reason.h"
 #include "search/store/depot.h"
 
 #include <fmt/core.h>
@@ -12,14 +13,6 @@ Engine::Engine(const Launch& launch, const EngineOptions& given, StopFlag& flag)
       watchdog(given.limits, flag, given.depot ? given.depot->earlier_seconds() : 0),
       platform(Platform::of(launch)), places(launch, *platform),
       translator(platform->arch(), given.cache_folder) {}
-
-std::string describe_stop(const StopFlag& stop, const Limits& limits, const Watchdog& watchdog) {
-  if (stop.cause() == StopCause::Timeout)
-    return fmt::format("the time limit of {} s ran out", limits.seconds.value_or(0));
-  if (stop.cause() == StopCause::Memory)
-    return fmt::format("the memory limit of {} MiB was reached", watchdog.memory_limit() >> 20);
-  return "it was interrupted";
-}
 
 std::string Engine::stop_reason() const { return describe_stop(stop, options.limits, watchdog); }
 

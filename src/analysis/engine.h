@@ -28,9 +28,6 @@ struct Engine {
   Translator translator;
 };
 
-/// Says what raised the flag.
-std::string describe_stop(const StopFlag& stop, const Limits& limits, const Watchdog& watchdog);
-
 /// Runs a state that has no symbolic input until it ends, the stop flag is raised, or about `instructions`
 /// have run.
 void run_concretely(Machine& machine, State& state, uint64_t instructions = ~uint64_t{0});

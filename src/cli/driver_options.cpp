@@ -32,10 +32,7 @@ void add_driver_options(CLI::App& app, Invocation& into) {
       ->type_name("DIR");
   add_repeatable(app, "--bar", "KIND:SIZE",
                  "The device's next BAR: ports:SIZE, memory:SIZE or none (default: both kinds are tried)",
-                 [&](const std::string& text) {
-                   options.bars.push_back(parse_bar(text));
-                   if (options.bars.size() > 6) throw UserError("a device has at most six BARs");
-                 });
+                 [&](const std::string& text) { options.bars.push_back(parse_bar(text)); });
   app.add_flag_callback(
       "--default-parameters", [&] { options.symbolic_parameters = false; },
       "Leave the module's parameters as they are");

@@ -369,8 +369,9 @@ Invocation parse_command_line(std::span<const std::string> words) {
     add_compare_options(*compare, invocation);
     add_common_options(*compare, invocation);
   }
-  for (CLI::App* studying : {add_command(Command::Driver, "driver", "Find bugs in a Linux driver, with no device"),
-                             add_command(Command::Reverse, "reverse", "Recover a driver's registers, I/O and C")})
+  for (CLI::App* studying :
+       {add_command(Command::Driver, "driver", "Find bugs in a Linux driver, with no device"),
+        add_command(Command::Reverse, "reverse", "Recover a driver's registers, I/O and C")})
     if (studying) add_driver_options(*studying, invocation);
   for (CLI::App* saved :
        {add_command(Command::Replay, "replay", "Run a saved input again"),

@@ -40,7 +40,9 @@ class Testing(Case):
     def test_the_correct_driver_gets_no_report(self):
         result = study("driver", sensor(0))
         self.assertEqual((result["status"], result["bugs"], result["exit"]), ("finished", [], 0))
-        self.assertLessEqual({"sensor_probe", "sensor_interrupt", "sensor_ioctl"}, set(result["entry_points"]))
+        self.assertLessEqual(
+            {"sensor_probe", "sensor_interrupt", "sensor_ioctl"}, set(result["entry_points"])
+        )
 
     def test_five_kinds_of_bug(self):
         result = study("driver", sensor(1))
@@ -66,6 +68,11 @@ class Testing(Case):
             ("use-after-free", "sensor_remove"),
         ]
         self.assertLessEqual(set(expected), set(findings(study("driver", sensor(2)))))
+
+    def test_stock_drivers_are_covered(self):
+        for name in ["i6300esb", "8139cp"]:
+            (module,) = study("driver", name, "--coverage", "80")["modules"]
+            self.assertGreaterEqual(module["covered"], 0.8 * module["blocks"], name)
 
     def test_a_report_replays_only_with_its_interrupt(self):
         saved = Path(bug_of(study("driver", sensor(1)), "race")["saved"])
@@ -104,8 +111,6 @@ class Reversing(Case):
                 done = self.check_c(result)
                 self.assertEqual((done.returncode, done.stderr), (0, ""))
                 self.assertGreater(int(re.search(r"accesses: (\d+)", done.stdout)[1]), 50)
-                for module in result["modules"]:
-                    self.assertGreater(module["covered"], 0.8 * module["blocks"])
 
     def test_changed_c_is_noticed(self):
         source = Path(study("reverse", "i6300esb", "--tries", "2")["folder"])
@@ -122,7 +127,7 @@ class Reversing(Case):
         wrapper.chmod(0o755)
         words = ["--device", "i6300esb", "--module", "i6300esb", "--setup", "printf V > /dev/watchdog"]
         path = f"{wrapper.parent}:{os.environ['PATH']}"
-        done = clew("vm", "snapshot", "--output", "watched", *words, env={**os.environ, "PATH": path})
+        done = clew("vm", "snapshot", "watched", *words, env={**os.environ, "PATH": path})
         self.assertEqual(done.returncode, 0, done.stderr)
         text = log.read_text(errors="replace")
         mapped = re.findall(r"ops_(read|write) .* addr (\w+) value (\w+) size (\d) name 'i6300esb'", text)

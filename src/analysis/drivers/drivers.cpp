@@ -6,6 +6,7 @@
 #include "analysis/drivers/watch.h"
 #include "analysis/drivers/workload.h"
 #include "analysis/rig.h"
+#include "analysis/stop_reason.h"
 #include "analysis/vm/debian.h"
 #include "analysis/vm/linux/failures.h"
 #include "analysis/vm/snapshot.h"
@@ -27,6 +28,7 @@ constexpr uint64_t most_work_a_path = 100'000'000;
 Unit unit_of(const Options& options, const EngineOptions& engine, const StopFlag& stop,
              const vm::LinuxKernel& kernel) {
   if (options.modules.empty()) throw UserError("give a module");
+  if (options.bars.size() > Device().bars.size()) throw UserError("a device has at most six BARs");
   return {kernel, modules_to_load(options.modules,
                                   [&] { return vm::GuestParts(engine.cache_folder, stop).modules(); })};
 }
@@ -35,8 +37,9 @@ class Session final : public Observer {
 public:
   Session(const Options& options, Purpose purpose, const EngineOptions& engine, StopFlag& stop)
       : options_(options), engine_(engine), stop_(stop),
-        snapshot_(vm::Snapshot::open(
-            options.snapshot.empty() ? vm::default_snapshot(engine.cache_folder, stop) : options.snapshot)),
+        snapshot_(vm::Snapshot::open(options.snapshot.empty() || options.snapshot == "default"
+                                         ? vm::default_snapshot(engine.cache_folder, stop)
+                                         : options.snapshot)),
         kernel_(snapshot_.kernel_file()), pc_(snapshot_.machine()),
         bench_(options, purpose, unit_of(options, engine, stop, kernel_)), hardware_(bench_), checks_(bench_),
         workload_(bench_, hardware_, [this] { on_start(); }), translator_(pc::arch(), engine.cache_folder),
