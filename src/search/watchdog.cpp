@@ -4,10 +4,12 @@
 #include <filesystem>
 #include <fstream>
 #include <malloc.h>
+#include <mimalloc.h>
 #include <unistd.h>
 
-/// Null unless the program has that allocator.
-extern "C" [[gnu::weak]] void mi_collect(bool force);
+// Null unless the program has that allocator.
+#pragma weak mi_collect
+#pragma weak mi_option_set
 
 namespace clew {
 namespace {
@@ -45,10 +47,14 @@ uint64_t default_memory_limit() {
 }
 
 void release_free_memory() {
-  if (mi_collect)
-    mi_collect(true);
-  else
-    malloc_trim(0);
+  if (&mi_collect == nullptr) return void(malloc_trim(0));
+  // From now on nothing is held back for reuse, which collecting alone would not release.
+#if MI_MALLOC_VERSION < 210
+  mi_option_set(mi_option_decommit_delay, 0);
+#else
+  mi_option_set(mi_option_purge_delay, 0);
+#endif
+  mi_collect(true);
 }
 
 Watchdog::Watchdog(const Limits& limits, StopFlag& stop, double earlier_seconds)
@@ -72,7 +78,11 @@ void Watchdog::check_memory() const {
 
 void Watchdog::check_memory_if_near() const {
   constexpr uint64_t near = 256 << 20;
-  if (memory_used() + near > first_warning()) check_memory();
+  constexpr auto pause = std::chrono::microseconds(500);
+  thread_local std::chrono::steady_clock::time_point next;
+  if (memory_used() + near <= first_warning() || std::chrono::steady_clock::now() < next) return;
+  check_memory();
+  next = std::chrono::steady_clock::now() + pause;
 }
 
 void Watchdog::watch(const std::stop_token& done) {

@@ -68,7 +68,8 @@ Pause Worker::run_state(State& state, bool is_plain) {
 }
 
 void Worker::take_turn(Lane& lane) {
-  for (const uint64_t start = effort(); effort() - start < work_a_turn && !team_.stop.raised();) {
+  for (const uint64_t start = effort();
+       effort() - start < work_a_turn && !team_.stop.raised() && !is_short_of_memory();) {
     std::unique_ptr<State> state = lane.take();
     if (!state) return;
     const Pause pause = lane.run(*state, [&] { return run_state(*state, false); });
@@ -123,12 +124,14 @@ void Worker::take_turn() {
         state->unchecked.is(1) ? std::nullopt : std::optional(state->last_fork.address);
     const uint64_t solved = machine_.solver().stats().work();
     pause = run_state(*state, true);
+    headway_ += machine_.forks().size() + (pause == Pause::Ended);
     sample(Cost::Forks, state->last_fork.address, machine_.forks().size());
     sample(Cost::Solving, asked_at.value_or(state->last_fork.address),
            machine_.solver().stats().work() - solved);
     for (auto& fork : std::exchange(machine_.forks(), {})) add(std::move(fork), false);
   } while ((pause == Pause::Budget || (pause == Pause::Forked && stays)) &&
-           work_done() - start < work_a_turn && !team_.stop.raised() && strategy_->keeps_turn(*state));
+           work_done() - start < work_a_turn && !team_.stop.raised() && strategy_->keeps_turn(*state) &&
+           !is_short_of_memory());
 
   strategy_->end_turn(*state, work_done() - start);
   paths_ += pause == Pause::Ended;
@@ -208,7 +211,6 @@ SearchStats Worker::stats() const {
 }
 
 void Worker::publish_stats() {
-  team_.watchdog.check_memory_if_near();
   const std::lock_guard lock(team_.mutex);
   team_.stats[number_] = stats();
   next_publishing_ = work_done() + 10 * work_a_turn;

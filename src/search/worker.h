@@ -93,6 +93,12 @@ private:
   bool find_stored();
   void tend_depot();
   size_t terms_between_collections() const;
+  /// Whether there has been a warning that it has not acted on.
+  bool is_short_of_memory() const {
+    team_.watchdog.check_memory_if_near();
+    return team_.watchdog.memory_warnings() != memory_warnings_;
+  }
+  bool can_collect();
   void collect_terms();
   void make_room();
   void tidy_memory();
@@ -127,6 +133,7 @@ private:
   size_t written_ = 0;             ///< routes, since all were last renewed
   size_t room_ = Bundle::capacity; ///< how many routes it takes on at once
   uint64_t next_restoring_ = 0;    ///< in work
+  uint64_t headway_ = 0;           ///< forks and ends since it last stored all its states
   double next_exchange_ = 0;
 };
 

@@ -145,13 +145,10 @@ bool Worker::restore(bool is_idle) {
   if (tickets.empty()) return false;
 
   const uint64_t work_before = work_done(), instructions_before = machine_.stats().instructions;
-  const auto is_cramped = [&] {
-    return tickets.size() > 1 && team_.watchdog.memory_warnings() != memory_warnings_;
-  };
   restorer_.begin(lent);
   bool is_whole = false;
-  while (goes_on() && !is_cramped() && !(is_whole = !restorer_.step())) {
-    if (machine_.terms().size() >= next_collection_) collect_terms();
+  while (goes_on() && (tickets.size() == 1 || !is_short_of_memory()) && !(is_whole = !restorer_.step())) {
+    if (machine_.terms().size() >= next_collection_ && can_collect()) collect_terms();
     if (follows_all_ && team_.watchdog.seconds() >= next_exchange_) exchange({});
   }
   States states = restorer_.finish();
@@ -191,6 +188,12 @@ void Worker::tend_depot() {
     restore(false);
 }
 
+/// Collecting needs room for a second copy of all that is live, and the other workers may do the same.
+bool Worker::can_collect() {
+  return resident_bytes() + team_.options.jobs * machine_.terms().size() * bytes_a_term <
+         team_.watchdog.memory_limit() / 10 * 9;
+}
+
 void Worker::collect_terms() {
   std::vector<State*> live = strategy_->states();
   for (const std::vector<State*>& more :
@@ -200,35 +203,38 @@ void Worker::collect_terms() {
   next_collection_ = 2 * machine_.terms().size() + terms_between_collections() + 16 * waiting_;
 }
 
-/// Collecting terms needs room for a second copy of all that is live, so nearly all states go first.
 void Worker::make_room() {
   constexpr size_t most_kept = 256;
-  const size_t kept = std::min({waiting_, waiting_ / 16 + 1, most_kept});
   // Each of a few large states may need all the memory there is, and then loses its progress whenever it
   // goes.
   next_restoring_ = work_done() * (waiting_ < few_states ? 2 : 1);
-  const bool leaves_little = waiting_ >= few_states;
-  store(waiting_ - kept);
+  release_free_memory();
+  store(waiting_ - std::min({waiting_, waiting_ / 16 + 1, most_kept}));
   templates_ = {};
   release_free_memory();
-  if (!leaves_little &&
-      resident_bytes() + machine_.terms().size() * bytes_a_term > team_.watchdog.memory_limit() / 10 * 9) {
-    next_collection_ = 2 * machine_.terms().size();
-    return;
+  if (!can_collect()) {
+    // A state that has only just come back would fill the memory again.
+    if (waiting_ > 0 && std::exchange(headway_, 0) == 0)
+      return void(next_collection_ = 2 * machine_.terms().size());
+    portfolio_.reset();
+    store(waiting_);
   }
   collect_terms();
   release_free_memory();
+  memory_warnings_ = team_.watchdog.memory_warnings();
 }
 
 void Worker::tidy_memory() {
-  const bool is_short = std::exchange(memory_warnings_, team_.watchdog.memory_warnings()) != memory_warnings_;
-  if ((!is_short && machine_.terms().size() < next_collection_) || team_.stop.raised()) return;
+  const bool is_short = is_short_of_memory(), is_due = machine_.terms().size() >= next_collection_;
+  if ((!is_short && !is_due) || team_.stop.raised()) return;
+  memory_warnings_ = team_.watchdog.memory_warnings();
   if (is_short) portfolio_.reset();
   if (team_.options.repeats_paths &&
-      (is_short || (waiting_ >= few_states && resident_bytes() > team_.watchdog.memory_limit() / 3)))
+      (is_short || !can_collect() ||
+       (waiting_ >= few_states && resident_bytes() > team_.watchdog.memory_limit() / 3)))
     return make_room();
   if (is_short) store(waiting_ / 2);
-  if (machine_.terms().size() >= next_collection_) collect_terms();
+  if (is_due) collect_terms();
 }
 
 } // namespace clew
