@@ -59,7 +59,7 @@ public:
     SlotSet used;
     for (const auto& [address, variants] : blocks_)
       for (const auto& [flags, block] : variants) used = used | block->reads | block->writes;
-    for (Slot slot = 0; slot < amd64_machine().slots.size(); ++slot)
+    for (size_t slot = 0; slot < amd64_machine().slots.size(); ++slot)
       if (used.contains(slot) || slot <= x86_slot::direction ||
           (slot >= x86_slot::general && slot < x86_slot::general + 16))
         text += fmt::format("#define {} cpu[{}]\n", amd64_machine().slots[slot].name, slot);
@@ -76,7 +76,7 @@ private:
   std::string identifier(std::string name) {
     std::ranges::replace_if(
         name, [](unsigned char one) { return !std::isalnum(one); }, '_');
-    for (name = "driver_" + name; !names_.insert(name).second;) name += '_';
+    for (name.insert(0, "driver_"); !names_.insert(name).second;) name += '_';
     return name;
   }
 

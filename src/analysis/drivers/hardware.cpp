@@ -149,7 +149,7 @@ void Hardware::refresh(uint64_t address, unsigned size, uint64_t offset) {
 
 uint64_t Hardware::hash_of_registers() const {
   uint64_t hash = 0;
-  for (Slot slot = x86_slot::general; slot < x86_slot::general + x86_slot::register_count(64); ++slot)
+  for (unsigned slot = x86_slot::general; slot < x86_slot::general + x86_slot::register_count(64); ++slot)
     hash = mix(hash, bench_.evaluate(bench_.machine().registers().get(slot)));
   return hash;
 }
