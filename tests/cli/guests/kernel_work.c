@@ -83,10 +83,10 @@ static long signals(long round) {
   switch (round % 7) {
   case 0: return *(volatile long*)(8 * round + 8);
   case 1: return *(volatile char*)leave = 0;
-  case 2: __asm__ volatile("ud2"); break;
+  case 2: __builtin_trap();
   case 3: __asm__ volatile("xor %%ecx, %%ecx; div %%ecx" : : : "eax", "ecx", "edx"); break;
   case 4: __asm__ volatile("int3"); break;
-  case 5: __asm__ volatile("cli"); break;
+  case 5: __asm__ volatile("cli" : : : "memory"); break;
   default: ualarm(2000, 0);
   }
   for (;;) __asm__ volatile("");

@@ -43,7 +43,8 @@ int main(int count, char** words) {
     if (equal) won();
   } else if (how == 'c') { /* code */
     mprotect((void*)pages, 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
-    memcpy((void*)pages, "\xb8\0\0\0\0\xc3", 6);
+    pages[0] = 0xb8; /* mov eax, 0 */
+    pages[5] = 0xc3;
     for (int i = 0; i < 500; ++i) ((int (*)(void))pages)();
     pages[1] = key[0];
     if (((int (*)(void))pages)() == 'c') won();
