@@ -78,7 +78,8 @@ unsigned Bench::choose(std::span<const std::string> others) {
   }
   for (unsigned other = 0; !replay && way == 0 && other < others.size(); ++other) {
     const uint64_t where = place != 0 ? place : path().positions.back().next;
-    const uint64_t key = mix(mix(label(others[other]), where), path().handles.requests);
+    const uint64_t key =
+        mix(mix(label(others[other]), where), 2 * path().handles.requests + path().has_handled_event);
     if (!wants_choice(key)) continue;
     State& fork = *machine_->forks().emplace_back(std::make_unique<State>(machine_->state()));
     fork.last_fork = {key, fork.instructions};

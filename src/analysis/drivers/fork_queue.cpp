@@ -32,6 +32,7 @@ void ForkQueue::add(std::unique_ptr<State> state) {
   const bool is_own = unit_.holds(pc), is_contracts = pc == path.callee;
   uint64_t key = mix(mix(pc, state->last_fork.address), state->last_fork.outcome);
   key = mix(key, !is_own ? path.site : path.activations.empty() ? 0 : path.activations.back().function);
+  key = mix(key, path.has_handled_event && !path.interruption);
   // What a handler may do matters at each place where it cuts in, and all code for each kind of device. Those
   // sides are many, so they come late and get few tries.
   const bool cuts_in = path.interruption && path.interruption->activations != 0;

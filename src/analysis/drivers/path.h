@@ -145,6 +145,9 @@ struct Path {
   uint64_t last_offer = 0; ///< when an interrupt was last offered, in instructions
   uint64_t unrecorded = 0; ///< the last block that no recording had
   bool has_failure = false, was_interrupted = false, is_thread_woken = false;
+  /// Whether a handler at rest has written to the driver's memory. What follows is then searched apart, since
+  /// the driver tests that memory without a fork.
+  bool has_handled_event = false;
 
   std::vector<Activation> activations;
   uint64_t serials = 0;

@@ -200,9 +200,12 @@ void Watch::on_store(unsigned place, Value address, Value value) {
   if (Recorder* recorder = bench_.recorder()) recorder->on_store(address.number(), value);
   Path& path = bench_.path();
   // What is written to a device's register need not be what is read there.
-  if (path.interruption && bench_.machine().memory().accessible(address.number(), 1, 0) != 0)
+  if (path.interruption && bench_.machine().memory().accessible(address.number(), 1, 0) != 0) {
+    const bool is_on_stack = address.number() + page_size - bench_.stack_pointer() < 2 * page_size;
+    path.has_handled_event |= path.interruption->activations == 0 && !is_on_stack;
     for (Activation& interrupted : std::span(path.activations).first(path.interruption->activations))
       for (Origin& origin : interrupted.origins) origin.is_overwritten |= origin.address == address.number();
+  }
   for (const ir::Ref source : plan_->sources[place])
     if (const Origin& origin = origins_[source]; origin.is_overwritten && origin.address == address.number())
       return bench_.report(
