@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measure import measure
 
-DRIVERS = [["i6300esb"], ["ne2k-pci", "8390"], ["8139cp"], ["pcnet32"], ["e1000"]]
+DRIVERS = [["i6300esb"], ["ne2k-pci", "8390"], ["8139too"], ["8139cp"], ["pcnet32"], ["e1000"]]
 
 
 def main() -> None:
@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--clew", type=Path, default=Path("build/bin/clew"))
     parser.add_argument("--scratch", type=Path, default=Path("build/bench"))
     parser.add_argument("--timeout", type=float, default=600)
+    parser.add_argument("--coverage", default="100")
     parser.add_argument("--reverse", action="store_true")
     options = parser.parse_args()
     scratch = options.scratch.resolve()
@@ -25,6 +26,7 @@ def main() -> None:
         shutil.rmtree(folder, ignore_errors=True)
         command = [str(options.clew.resolve()), "reverse" if options.reverse else "driver", *modules]
         command += ["--json", "--output", str(folder), "--timeout", str(options.timeout)]
+        command += ["--coverage", options.coverage]
         timing = measure(command, scratch, options.timeout + 600)
         result = json.loads(timing.output)
         print(f"{result['status']} after {result['stats']['seconds']:.1f} s, in {timing.megabytes:.0f} MB")
