@@ -68,8 +68,14 @@ std::vector<Bundle> Worker::bundle_unsaved() {
   const std::vector<State*> states = std::exchange(unsaved_, {});
   free_places_.clear();
   RouteTree tree(states.size());
-  for (size_t index = 0; index < states.size(); ++index)
+  const auto state_at = [&](size_t index) { return index < states.size() ? states[index] : nullptr; };
+  for (size_t index = 0; index < states.size(); ++index) {
+    // Most of the time would go to cache misses.
+    constexpr size_t ahead = 8;
+    if (const State* far = state_at(index + 2 * ahead)) __builtin_prefetch(&far->lineage);
+    if (const State* near = state_at(index + ahead)) __builtin_prefetch(near->lineage.last());
     if (states[index]) tree.add(states[index]->lineage, index), ++written_;
+  }
   for (const Lineage& cut : cut_short_) tree.add(cut, states.size());
   return bundled(tree, team_.depot, [&](uint64_t index, uint64_t ticket) {
     if (index < states.size()) states[index]->ticket = ticket;
