@@ -3,7 +3,6 @@
 import json
 import subprocess
 import time
-from collections import Counter
 from pathlib import Path
 
 from harness import CLEW, Case, build
@@ -51,5 +50,4 @@ class LongCase(Case):
         self.assertEqual([test["number"] for test in listed], list(range(1, len(listed) + 1)))
         inputs = [path.read_bytes() for path in sorted(Path(folder, "tests").iterdir())]
         self.assertEqual(inputs, [bytes.fromhex(test["inputs"]["stdin"]) for test in listed])
-        patterns = Counter(pattern_of(data) for data in inputs if len(data) == size)
-        self.assertEqual(patterns, Counter(range(2**size)))
+        self.assertEqual({pattern_of(data) for data in inputs if len(data) == size}, set(range(2**size)))

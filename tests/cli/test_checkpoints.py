@@ -181,6 +181,7 @@ class Refusing(LongCase):
             wait_for_tests(run, output, 1)
             self.assert_refused("in use by another run", "explore", self.program, "--resume", saved)
             run.send_signal(signal.SIGSTOP)
+            os.waitpid(run.pid, os.WUNTRACED)
             copy = shutil.copytree(saved, fresh())
             self.assert_refused("in use by another run", "explore", self.program, "--resume", copy)
             run.kill()

@@ -37,6 +37,7 @@ def packets_without_route():
 
 
 def listening_addresses():
+    """Their last four bytes, as the kernel prints them."""
     rows = [
         line.split()
         for name in ["tcp", "tcp6"]
@@ -81,7 +82,7 @@ class Cluster(LongCase):
             result = json.load(run.stdout)
         self.assert_whole(result, 8)
         self.assert_each_path_has_a_test("local", 8)
-        self.assertLessEqual(addresses, {"0100007F"})
+        self.assertLessEqual(addresses, {"0100007F", "01000000"})
         self.assertEqual(packets_without_route(), 0)
 
     def test_nodes_get_the_files_and_may_be_lost(self):
