@@ -48,7 +48,7 @@ uint64_t default_memory_limit() {
 
 void release_free_memory() {
   if (&mi_collect == nullptr) return void(malloc_trim(0));
-  // From now on nothing is held back for reuse, which collecting alone would not release.
+    // From now on nothing is held back for reuse, which collecting alone would not release.
 #if MI_MALLOC_VERSION < 210
   mi_option_set(mi_option_decommit_delay, 0);
 #else
