@@ -17,7 +17,7 @@ class Case:
     module: str
     function: str
     paths: int
-    stdin: int | None = None
+    stdin: int = 0
 
 
 BASH, LIBRARIES = "/usr/bin/bash", "/usr/lib/x86_64-linux-gnu/"
