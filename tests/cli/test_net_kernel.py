@@ -14,6 +14,12 @@ from networks import NetCase, folder
 ISOLATED = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
 DEVICES = ["lan", "dmz", "wan"]
 STATES = ["NEW", "ESTABLISHED,RELATED", "INVALID", "DNAT", "UNTRACKED"]
+FORWARDING = [
+    "ip link set lo up",
+    "echo 1 > /proc/sys/net/ipv4/ip_forward",
+    "echo 1 > /proc/sys/net/ipv6/conf/all/forwarding",
+]
+DATAGRAM = {"port": "lan", "proto": 17, "ttl": 64, "flags": 2, "replies": False}
 ROUNDS = int(os.environ.get("CLEW_KERNEL_ROUNDS", 4))
 
 
@@ -52,7 +58,7 @@ def match(rng, version, chain):
         f"-m iprange {no()}--dst-range {address(version, 2, 3)}-{address(version, 4, 6)}",
         f"-m length --length {rng.choice(['0:40', '41:60', '57:99'])}",
         f"-m ttl --ttl-lt {rng.choice([2, 64])}" if version == 4 else "-m hl --hl-gt 63",
-        f"-m addrtype {no()}--dst-type LOCAL",
+        f"-m addrtype {no()}--dst-type {rng.choice(['LOCAL', 'UNICAST'])}",
     ]
     choices += [f"{no()}-i {rng.choice([*DEVICES, 'l+'])}"] * (chain != "POSTROUTING")
     choices += [f"{no()}-o {rng.choice(DEVICES)}"] * (chain in ("FORWARD", "POSTROUTING"))
@@ -60,11 +66,7 @@ def match(rng, version, chain):
 
 
 def setup(rng):
-    lines = [
-        "ip link set lo up",
-        "echo 1 > /proc/sys/net/ipv4/ip_forward",
-        "echo 1 > /proc/sys/net/ipv6/conf/all/forwarding",
-    ]
+    lines = [*FORWARDING]
     lines += [
         f"echo {rng.choice([0, 0, 1, 2])} > /proc/sys/net/ipv4/conf/{name}/rp_filter" for name in DEVICES
     ]
@@ -77,6 +79,7 @@ def setup(rng):
                 f"{ip} addr add {address(version, net, 1)}/{24 if version == 4 else 64} dev {name}",
             ]
         lines += [
+            f"{ip} addr add {address(version, 8, 1)}/{24 if version == 4 else 64} dev {rng.choice(DEVICES)}",
             f"{ip} route add {subnet(version, 4)} via {address(version, 1, 9)} metric 20",
             f"{ip} route add {subnet(version, 4)} via {address(version, 2, 9)} metric {rng.choice([10, 30])}",
             f"{ip} route add {rng.choice(['blackhole', 'unreachable'])} {subnet(version, 6)}",
@@ -145,11 +148,14 @@ def some_packet(rng, number):
     }
     if rng.random() < 0.05:
         packet["src"] = rng.choice(
-            ["127.0.0.1", "224.0.0.9"] if version == 4 else ["fe80::7", "::1", "ff02::9"]
+            ["127.0.0.1", "224.0.0.9", "10.0.2.255"] if version == 4 else ["fe80::7", "::1", "ff02::9"]
         )
+    is_scoped = version == 6 and rng.random() < 0.15
+    if is_scoped:
+        packet["dst"] = rng.choice(["fe80::99", "fec0::99"])
     if proto in (1, 58):
         packet |= {"sport": rng.choice([8, 8, 0] if version == 4 else [128, 128, 129]) << 8, "dport": 0}
-    packet["replies"] = (
+    packet["replies"] = not (is_scoped or packet["src"].endswith(".255")) and (
         packet["flags"] == 2 if proto == 6 else proto == 17 or packet["sport"] >> 8 in (8, 128)
     )
     return packet
@@ -190,7 +196,8 @@ class Kernel(NetCase):
             else None,
         ]
 
-    def test_packets_and_replies_come_out_as_predicted(self):
+    def compare(self, script, packets):
+        """Returns what the kernel did with each packet."""
         environment = os.environ | {
             "PATH": os.environ["PATH"] + ":/usr/sbin",
             "XTABLES_LOCKFILE": str(SCRATCH / "lock"),
@@ -200,30 +207,69 @@ class Kernel(NetCase):
             tried := subprocess.run([*ISOLATED, "sh", "-c", probe], capture_output=True, env=environment)
         ).returncode:
             self.skipTest(f"no network namespace with TUN devices and iptables: {tried.stderr.decode()}")
+        done = subprocess.run(
+            [*ISOLATED, sys.executable, "-B", HERE / "kernel_router.py"],
+            input=json.dumps({"devices": DEVICES, "setup": script, "packets": packets}),
+            stdout=subprocess.PIPE,
+            text=True,
+            env=environment,
+            check=True,
+            timeout=600,
+        )
+        real = json.loads(done.stdout)
+        path = folder({f"gw.{name}": text for name, text in real["files"].items()})
+        for packet, outcome in zip(packets, real["outcomes"], strict=True):
+            with self.subTest(packet=packet):
+                self.assertEqual(self.predict(path, packet), outcome)
+        return real["outcomes"]
+
+    def test_the_host_chooses_among_its_addresses(self):
+        script = [
+            *FORWARDING,
+            *(f"ip link set {name} up" for name in DEVICES),
+            *(f"ip addr add {own} dev lan" for own in ["10.0.1.1/24", "fd00:1::1/64"]),
+            *(
+                f"ip addr add {own}/64 dev dmz"
+                for own in ["fd00:2::1", "2001:db8:2::1", "fec0::1", "fd00:80::1"]
+            ),
+            "ip route add default dev wan",
+            "ip -6 route add default dev dmz; ip -6 route add fd00:3::/64 dev wan",
+            *(
+                f"{tables} -t nat -A POSTROUTING -j MASQUERADE"
+                for tables in ["iptables-legacy", "ip6tables-legacy"]
+            ),
+            "ip6tables-legacy -t nat -A PREROUTING -p udp --dport 53 -j REDIRECT",
+        ]
+        targets = ["fd00:5::9", "fd00:81::9", "2001:db8:7::9", "fec0:1::9", "fd00:3::9", "fe80::99"]
+        flows = [("fd00:1::5", dst, port) for dst in targets for port in (53, 80)]
+        flows += [
+            ("10.0.1.5", "10.0.3.9", 80),
+            ("10.0.1.255", "10.0.3.9", 80),
+            ("10.0.1.255", "10.0.1.9", 80),
+        ]
+        packets = [
+            DATAGRAM | {"src": src, "dst": dst, "sport": 2000 + n, "dport": port}
+            for n, (src, dst, port) in enumerate(flows)
+        ]
+        sources = {there.get("src") for there, _ in self.compare("\n".join(script), packets) if there}
+        self.assertLessEqual({"10.0.1.1", "fd00:2::1", "fd00:80::1", "2001:db8:2::1", "fec0::1"}, sources)
+
+    def test_a_subnet_on_two_links_has_a_way_back_by_each(self):
+        script = [*FORWARDING, *(f"ip link set {name} up" for name in DEVICES)]
+        script += [f"ip addr add fd00:8::1/64 dev {name}" for name in ("lan", "dmz")]
+        script += ["ip6tables-legacy -t mangle -A PREROUTING -m rpfilter --invert -j DROP"]
+        script += ["ip6tables-legacy -A INPUT -m addrtype ! --dst-type UNICAST -j DROP"]
+        flow = {"src": "fd00:8::9", "dst": "fd00:8::1", "dport": 53}
+        packets = [DATAGRAM | flow | {"port": name, "sport": 2000 + n} for n, name in enumerate(DEVICES)]
+        outcomes = self.compare("\n".join(script), packets)
+        self.assertEqual([bool(there) for there, _ in outcomes], [True, True, False])
+
+    def test_packets_and_replies_come_out_as_predicted(self):
         seen = collections.Counter()
         for seed in range(ROUNDS):
             rng = random.Random(seed)
-            job = {
-                "devices": DEVICES,
-                "setup": setup(rng),
-                "packets": [some_packet(rng, n) for n in range(100)],
-            }
-            command = [*ISOLATED, sys.executable, "-B", HERE / "kernel_router.py"]
-            done = subprocess.run(
-                command,
-                input=json.dumps(job),
-                stdout=subprocess.PIPE,
-                text=True,
-                env=environment,
-                check=True,
-                timeout=600,
-            )
-            real = json.loads(done.stdout)
-            path = folder({f"gw.{name}": text for name, text in real["files"].items()})
-            for packet, outcome in zip(job["packets"], real["outcomes"], strict=True):
-                with self.subTest(seed=seed, packet=packet):
-                    self.assertEqual(self.predict(path, packet), outcome)
-                there, back = outcome
+            script, packets = setup(rng), [some_packet(rng, n) for n in range(100)]
+            for packet, (there, back) in zip(packets, self.compare(script, packets), strict=True):
                 seen["dropped" if not there else "local" if there["port"] == "local" else "forwarded"] += 1
                 seen["translated and answered"] += bool(back and there["src"] != packet["src"])
         print(dict(seen))

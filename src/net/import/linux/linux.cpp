@@ -31,7 +31,7 @@ public:
     const bool looks_back = netfilter_.mentions("rpfilter");
     return block({begin(), family_.width == 32 ? nullptr : constrain(!is_martian(), "a martian address"),
                   looks_back ? route_back(context_, {.has_transport = false}) : nullptr,
-                  before_routing("PREROUTING"), source_checks(), route_, reverse_path_filter(),
+                  before_routing("PREROUTING"), source_checks(), route_, broadcast_source_check(), reverse_path_filter(),
                   branch(eq(out_interface, Host::loopback + 1), to_host(), forward())});
   }
 
@@ -137,13 +137,38 @@ private:
   }
 
   /// Whether a setting is on for all interfaces, or for the one that the packet came in by.
-  Expr is_set(string_view name) const {
+  Expr is_set(string_view name, unsigned by_default = 0) const {
     std::vector<Expr> tests;
     for (size_t index = 1; index < host_.interfaces.size(); ++index)
-      if (setting("all", name).value_or(0) != 0 ||
-          setting(host_.interfaces[index].name, name).value_or(0) != 0)
+      if (setting("all", name).value_or(by_default) != 0 ||
+          setting(host_.interfaces[index].name, name).value_or(by_default) != 0)
         tests.push_back(eq(in_interface, index + 1));
     return any_of(tests);
+  }
+
+  /// Whether someone has added a rule, or a `local` route that no address accounts for.
+  bool has_custom_routing() const {
+    constexpr size_t built_in_rules = 3;
+    const auto is_own = [&](const KernelRoute& route) {
+      return route.prefix.address >> 24 == 127 || std::ranges::any_of(host_.interfaces, [&](const auto& each) {
+               return std::ranges::any_of(each.addresses, [&](const Prefix& own) {
+                 return own.address == route.prefix.address && route.prefix.length == 32;
+               });
+             });
+    };
+    for (const auto& [table, routes] : context_.stack.routes)
+      for (const KernelRoute& route : routes)
+        if (route.type == "local" && !is_own(route)) return true;
+    return context_.stack.rules.size() > built_in_rules;
+  }
+
+  /// The kernel notices a subnet's broadcast address only when it has a reason to look the source up.
+  Code broadcast_source_check() const {
+    if (family_.width != 32) return {};
+    const Expr may_redirect = eq(in_interface, out_interface) && is_set("send_redirects", 1);
+    const Expr is_looked_up =
+        is_set("rp_filter") || may_redirect || (has_custom_routing() ? !is_set("accept_local") : never());
+    return branch(within(ip::src, host_.broadcasts(family_)), constrain(!is_looked_up, "a martian address"));
   }
 
   Code reverse_path_filter() const {

@@ -145,6 +145,9 @@ private:
     if (type == "LOCAL") return context_.is_own(field, source_) && !is_broadcast;
     if (type == "ANYCAST" && family_.width == 32) return never();
     if (type != "UNICAST") refuse_word(type, "a type of address that Clew models");
+    // IPv6 goes by the form of the address, so its own count too, and IPv4-mapped ones do not.
+    if (family_.width != 32)
+      return !(family_.is_multicast(field) || eq(field, 0) || in_prefix(field, Wide{0xffff} << 32, 96));
     return !(address_type(field, "LOCAL") || address_type(field, "BROADCAST") || family_.is_multicast(field));
   }
 

@@ -8,6 +8,21 @@
 namespace clew::net::kernel {
 namespace {
 
+/// Looking back, IPv6 prefers among equal routes the one by which the packet came.
+std::vector<KernelRoute> with_equals_joined(const std::vector<KernelRoute>& routes) {
+  std::vector<KernelRoute> joined;
+  std::map<std::tuple<Wide, unsigned, unsigned>, size_t> places;
+  for (const KernelRoute& route : routes) {
+    const auto [place, is_new] =
+        places.try_emplace({route.prefix.address, route.prefix.length, route.metric}, joined.size());
+    if (is_new)
+      joined.push_back(route);
+    else
+      std::ranges::copy(route.hops, std::back_inserter(joined[place->second].hops));
+  }
+  return joined;
+}
+
 class Router {
 public:
   Router(const Context& context, bool is_back, RuleKeys keys)
@@ -79,8 +94,10 @@ private:
     const auto given = context_.stack.routes.find(name);
     const bool is_given = given != context_.stack.routes.end();
     if (name == "main" && !is_given) derived = connected_routes();
+    const bool joins = is_back_ && family_.width != 32;
+    if (joins) derived = with_equals_joined(is_given ? given->second : derived);
     std::vector<const KernelRoute*> routes;
-    for (const KernelRoute& route : is_given ? given->second : derived) routes.push_back(&route);
+    for (const KernelRoute& route : is_given && !joins ? given->second : derived) routes.push_back(&route);
     std::stable_sort(routes.begin(), routes.end(),
                      [](const auto* a, const auto* b) { return a->metric < b->metric; });
 

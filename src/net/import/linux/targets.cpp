@@ -1,6 +1,6 @@
 // The targets of iptables.
 #include "net/import/linux/netfilter.h"
-#include "net/models/neighbours.h"
+#include "net/import/linux/own_addresses.h"
 #include "net/models/tcp_options.h"
 
 namespace clew::net::kernel {
@@ -61,14 +61,14 @@ public:
                                                choose(l4::dst, {*pool.ports}));
     Code code;
     if (name == "SNAT") code = new_source;
-    if (name == "MASQUERADE") code = block({take_address(family_.src, out_interface), new_source});
+    if (name == "MASQUERADE") code = block({masquerade(context_, source_), new_source});
     if (name == "DNAT")
       code =
           block({pool.addresses.empty() ? nullptr : block({choose(family_.dst, pool.addresses), leaves_host}),
                  new_port, of_destination});
     if (name == "REDIRECT")
       code = block({branch(eq(in_interface, 0), assign(family_.dst, family_.width == 32 ? 0x7f000001 : 1),
-                           take_address(family_.dst, in_interface)),
+                           redirect(context_, source_)),
                     assign(is_for_host, 1), new_port, of_destination});
     if (name == "NETMAP") {
       const Range net = range_of(prefix_in(to->value()));
@@ -130,25 +130,6 @@ private:
     if (low.width != family_.width || high.width != family_.width)
       refuse_word(text, "an " + family_.name + " address");
     pool.addresses = {{low.address, high.address}};
-  }
-
-  /// The interface's address in the subnet of the next hop, or else its first.
-  Code take_address(const Field& field, const Field& interface) const {
-    std::vector<Rule> near, first;
-    const Field& hop = next_hop(family_);
-    for (size_t index = 0; index < context_.host.interfaces.size(); ++index) {
-      for (const Prefix& own : context_.host.interfaces[index].addresses) {
-        if (own.width != family_.width || own.address >> 118 == 0xfe80 >> 6) continue;
-        first.push_back({eq(interface, index + 1), assign(field, own.address)});
-        near.push_back(
-            {first.back().condition && exists(hop) && within(hop, range_of(own)), first.back().action});
-      }
-    }
-    near.insert(near.end(), first.begin(), first.end());
-    if (context_.host.knows_addresses) return first_match(near, fail("the interface has no address"));
-    context_.import.assume(source_, "without `ip addr`, the address of an interface may be any");
-    return field == family_.dst ? nullptr
-                                : assign(field, symbolic(field.width, "interface address", field.notation));
   }
 
   /// `exclusive` clears the mask's bits and flips the value's; `inclusive` sets them.
