@@ -15,6 +15,7 @@ class Timing:
     seconds: float
     megabytes: float
     output: bytes
+    errors: bytes
 
 
 def measure(command: Sequence[str], scratch: Path, limit: float = 600) -> Timing:
@@ -37,7 +38,7 @@ def measure(command: Sequence[str], scratch: Path, limit: float = 600) -> Timing
         wrapped, cwd=scratch, env=environment, stdin=subprocess.DEVNULL, capture_output=True
     )
     seconds = time.perf_counter() - start
-    return Timing(seconds, int((scratch / "peak").read_text().split()[-1]) / 1024, done.stdout)
+    return Timing(seconds, int((scratch / "peak").read_text().split()[-1]) / 1024, done.stdout, done.stderr)
 
 
 def best_of(

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import puzzles
 from cases import Case, corpus_cases, outside_cases, own_cases
 from measure import best_of, measure
 
@@ -42,7 +43,9 @@ def angr_python(scratch: Path) -> Path:
             sys.exit("installing angr needs micromamba; or name a Python that has angr with --angr-python")
         create = ["micromamba", "create", "-qy", "-p", str(scratch / "angr"), "-c", "conda-forge"]
         subprocess.run([*create, "python=3.12", "pip"], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "angr", "unicorn"], check=True)
+    subprocess.run(
+        [python, "-m", "pip", "install", "-q", "angr", "unicorn", "triton-library", "bitwuzla"], check=True
+    )
     return python
 
 
@@ -82,9 +85,7 @@ def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path,
 
 
 def bench_running(clew: str, scratch: Path) -> None:
-    choose = random.Random(1)
-    words = ["".join(choose.choices("etaoinshrdlucmfw", k=choose.randint(2, 9))) for _ in range(20_000)]
-    (scratch / "text").write_text(" ".join(choose.choices(words, k=3_000_000)))
+    (scratch / "text").write_text(puzzles.text(20_000_000, random.Random(1)))
     jobs = {
         "gzip": ["-9c", "text"],
         "bzip2": ["-c", "text"],

@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("--file", action="append", default=[])
     parser.add_argument("--env", action="append", default=[])
     parser.add_argument("--veritesting", action="store_true")
+    parser.add_argument("--unicorn", action="store_true")
     given = parser.parse_intermixed_args()
     logging.disable(logging.WARNING)
 
@@ -33,6 +34,8 @@ def main() -> None:
     environment = {name: value_of(value) for name, value in (entry.split("=", 1) for entry in given.env)}
     stdin = {} if given.stdin is None else {"stdin": angr.SimFile("stdin", size=given.stdin, has_end=True)}
     state = project.factory.entry_state(args=[given.program, *arguments], env=environment, **stdin)
+    if given.unicorn:
+        state.options.update(angr.options.unicorn)
     files = [entry.rsplit(":", 1) for entry in given.file]
     for name, size in files:
         state.fs.insert(name, angr.SimFile(name, size=int(size), has_end=True))

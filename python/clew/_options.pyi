@@ -62,6 +62,7 @@ class SearchOptions(LongRunOptions, total=False):
     solver: str
     cross_check: bool
     dump_queries: Text
+    dump_conflicts: int
     unit: _Texts
     consistency: Literal["sc-ce", "sc-ue", "sc-se", "lc", "rc-oc", "rc-cc"]
     contract: str | Contract | Sequence[str | Contract]

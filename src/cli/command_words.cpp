@@ -21,6 +21,7 @@ constexpr struct Changeable {
                   {"--html", true, true},
                   {"--callgrind", true, true},
                   {"--dump-queries", true, true},
+                  {"--dump-conflicts", true, true},
                   {"--stage-graph", true, true},
                   {"--json", false, true},
                   {"--allow-incomplete", false, true},

@@ -213,6 +213,9 @@ void add_search_options(CLI::App& app, Invocation& into) {
   app.option_defaults()->group("Output");
   app.add_option("--dump-queries", solver.slow_query_folder, "Write slow queries there, as SMT-LIB")
       ->type_name("DIR");
+  app.add_option("--dump-conflicts", solver.slow_query_conflicts,
+                 "A query is slow from so many conflicts (default 10000)")
+      ->type_name("N");
   app.add_option("--output,-o", into.output_folder,
                  "Where the results go (default: a new folder in clew-out)")
       ->type_name("DIR");

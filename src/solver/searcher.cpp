@@ -1,11 +1,8 @@
 #include "solver/searcher.h"
 
-#include "base/files.h"
 #include "solver/named_solver.h"
 #include "solver/numeric/searches.h"
 #include "solver/z3.h"
-
-#include <fmt/core.h>
 
 namespace clew {
 namespace {
@@ -114,14 +111,7 @@ Verdict Searcher::blast_floats(const Problem& problem, uint64_t gates, Model& mo
 Verdict Searcher::blast(const Problem& problem, Model& model, uint64_t conflicts) {
   if (!options_.bit_blaster)
     return options_.command.empty() ? ask_last_link(problem, model, conflicts) : Verdict::Unknown;
-  const uint64_t before = stats_.conflicts;
-  const Verdict verdict = sat_.solve(problem, model, conflicts);
-  if (stats_.conflicts - before >= options_.slow_query_conflicts && !options_.slow_query_folder.empty()) {
-    make_folder(options_.slow_query_folder);
-    write_file(fmt::format("{}/{:016x}.smt2", options_.slow_query_folder, problem.hash()),
-               to_smtlib(problem.conditions()).script);
-  }
-  return verdict;
+  return sat_.solve(problem, model, conflicts);
 }
 
 /// What is hard for SAT, such as a hash, may still have few inputs or many solutions.

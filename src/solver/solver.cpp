@@ -2,6 +2,7 @@
 
 #include "solver/chain.h"
 #include "solver/path_listing.h"
+#include "solver/query_dump.h"
 
 namespace clew {
 namespace {
@@ -17,6 +18,7 @@ struct Solver::Parts {
         chain(options, stop, simplifier, stats) {}
 
   Verdict add(PathCondition& path, Term condition, uint64_t conflicts);
+  Verdict add_and_dump(PathCondition& path, Term condition, uint64_t conflicts);
   void cross_check(const PathCondition& path, Value condition, Verdict verdict);
 
   SolverOptions options;
@@ -49,6 +51,17 @@ Verdict Solver::Parts::add(PathCondition& path, Term condition, uint64_t conflic
   return is_free ? Verdict::Sat : chain.mend(path, added, conflicts);
 }
 
+Verdict Solver::Parts::add_and_dump(PathCondition& path, Term condition, uint64_t conflicts) {
+  const PathCondition before = path;
+  const uint64_t earlier_conflicts = stats.conflicts;
+  const auto start = std::chrono::steady_clock::now();
+  const Verdict verdict = add(path, condition, conflicts);
+  const auto taken = std::chrono::steady_clock::now() - start;
+  if (stats.conflicts - earlier_conflicts >= options.slow_query_conflicts)
+    dump_query(options.slow_query_folder, before, condition, verdict, taken);
+  return verdict;
+}
+
 Verdict Solver::assume(PathCondition& path, Value condition, uint64_t conflicts) {
   if (condition.is_concrete()) return condition.is(1) ? Verdict::Sat : Verdict::Unsat;
   tell_watcher(condition, true);
@@ -58,7 +71,9 @@ Verdict Solver::assume(PathCondition& path, Value condition, uint64_t conflicts)
     return Verdict::Sat;
   }
   PathCondition trial = path;
-  const Verdict verdict = parts_->add(trial, condition.term(), conflicts);
+  const Verdict verdict = parts_->options.slow_query_folder.empty()
+                              ? parts_->add(trial, condition.term(), conflicts)
+                              : parts_->add_and_dump(trial, condition.term(), conflicts);
   parts_->cross_check(path, condition, verdict);
   if (verdict == Verdict::Sat) path = std::move(trial);
   return verdict;

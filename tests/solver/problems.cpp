@@ -111,5 +111,5 @@ TEST_CASE("a slow query is written as SMT-LIB") {
   std::string script;
   std::getline(std::ifstream(std::filesystem::directory_iterator(folder)->path()), script, '\0');
   CHECK(script.find("bvmul") != std::string::npos);
-  CHECK(script.ends_with("(check-sat)\n"));
+  CHECK(script.find("(check-sat)\n; unknown after ") != std::string::npos);
 }
