@@ -157,7 +157,7 @@ def network(verb: str, setting: Setting) -> Job:
     (setting.folder / "policy").write_text(f"no loops\nreachable from {entry} to edge3x1:gi0/0\n")
     others = {"diff": ["after"], "check": ["policy"]}.get(verb, [])
     options: dict[str, str | int] = {"from_": entry} if verb in ("reach", "trace", "paths") else {}
-    return Job(f"net {verb}", ["before", *others], "reachable|complete|loop-free|holds|different", options)
+    return Job(f"net {verb}", ["before", *others], "reachable|pairs|loop-free|holds|differences", options)
 
 
 def machine(setting: Setting) -> Job:

@@ -115,7 +115,8 @@ def main():
         devices[name] = os.open("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
         fcntl.ioctl(devices[name], TUNSETIFF, struct.pack("16sH", name.encode(), TUN_WITHOUT_INFO))
     shell(job["setup"])
-    while shell("ip -6 route show table local").count("local fd00") < len(devices):
+    # An IPv6 address gets its route a moment later.
+    while shell("ip -6 route show table local").count("local fd00") < shell("ip addr").count("inet6 fd00"):
         time.sleep(0.05)
     kinds = [(socket.AF_INET, p) for p in (1, 6, 17)] + [(socket.AF_INET6, p) for p in (58, 6, 17)]
     listeners = [

@@ -313,10 +313,12 @@ static void interrupts(void) {
       SERIAL_INTERRUPT(0) "mov al, 0xb; out 0x20, al; in al, 0x20; mov bl, al; mov al, 0x20; out 0x20, al; "
                           "in al, 0x20; mov bh, al; mov al, 0xff; out 0x21, al");
 
+  // QEMU's timer may fire long after its counter has passed, so this waits for the request itself.
   KERNEL(IO_APIC(0x14, 0x38) "mov esi, 0xfed00000; mov eax, [rsi]; mov ebx, [rsi + 4]; "
                              "mov dword ptr [rsi + 0x100], 0x104; mov dword ptr [rsi + 0x108], 50000; mov "
                              "dword ptr [rsi + 0x10], 3; "
-                             "1: cmp dword ptr [rsi + 0xf0], 50000; jb 1b; xor edx, edx; sti; hlt");
+                             "mov esi, 0xfee00000; 1: test dword ptr [rsi + 0x210], 1 << 24; jz 1b; "
+                             "xor edx, edx; sti; hlt");
 }
 
 static void ports(void) {
