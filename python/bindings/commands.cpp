@@ -1,5 +1,6 @@
 // Clew's own commands. Python spells them as a command line, so options mean the same in both.
 #include "cli/commands.h"
+#include "cli/help.h"
 
 #include "bindings/errors.h"
 #include "bindings/interrupts.h"
@@ -20,9 +21,10 @@ nb::object text_of(const std::string& text) {
 
 nb::dict spellings(const std::string& command) {
   nb::dict options;
-  std::vector<std::string> words = {command.substr(command.find(' ') + 1), "--help"};
+  std::vector<std::string> words = {command.substr(command.find(' ') + 1)};
   if (command.starts_with("vm ")) words.insert(words.begin(), "vm");
-  for (const auto& [name, value] : parse_command_line(words).spellings) options[name.c_str()] = value;
+  for (const OptionHelp& option : help_for(words).options)
+    if (!option.is_positional()) options[option.name.substr(2).c_str()] = option.value;
   return options;
 }
 

@@ -160,8 +160,11 @@ class Relay:
 
     async def run_worker(self, number: int) -> None:
         actor = self.actor.remote(self.program)
-        answer = None
-        with contextlib.suppress(self.ray.exceptions.RayActorError, self.ray.exceptions.ObjectLostError):
+        answer, errors = None, self.ray.exceptions
+        # Ray also ends an actor when its node runs short of memory.
+        with contextlib.suppress(
+            errors.RayActorError, errors.ObjectLostError, errors.NodeDiedError, errors.OutOfMemoryError
+        ):
             while isinstance(request := await actor.talk.remote(answer), bytes):
                 self.started[number] = actor
                 self.tell(number, MESSAGE, request)

@@ -71,7 +71,7 @@ def _option_words(command: str, options: Mapping[str, object]) -> Iterator[bytes
     for keyword, value in options.items():
         name = keyword.removesuffix("_").replace("_", "-")
         spelling = _spellings(command).get(name)
-        if spelling is None or name in ("help", "json"):
+        if spelling is None or name == "json":
             raise TypeError(f"{command}() has no option {keyword!r}")
         if value is None:
             continue

@@ -1,6 +1,5 @@
 #include "analysis/caveat_log.h"
 
-#include "base/text.h"
 #include "cpu/machine.h"
 #include "search/store/packing.h"
 
@@ -53,16 +52,11 @@ void CaveatLog::take_notes(Notes& notes) {
 bool CaveatLog::on_note(const Note& note) {
   if (note.kind != "gap" && note.kind != "assumption") return false;
   Unpacker from(note.body);
-  // A file is not trusted to have escaped its text.
-  const auto text = [&] {
-    const std::string_view bytes = from.text();
-    return std::ranges::all_of(bytes, is_printable) ? std::string(bytes) : escaped(bytes);
-  };
-  const Caveat caveat{note.kind == "gap" ? Caveat::Kind::Gap : Caveat::Kind::Assumption, text(), text(),
-                      from.flag()};
+  const Caveat caveat{note.kind == "gap" ? Caveat::Kind::Gap : Caveat::Kind::Assumption, from.printable(),
+                      from.printable(), from.flag()};
   const std::lock_guard lock(mutex_);
   if (!admits(caveat)) return false;
-  entries_.push_back({caveat, {}, text()});
+  entries_.push_back({caveat, {}, from.printable()});
   return true;
 }
 

@@ -1,7 +1,9 @@
 #include "analysis/rig.h"
 
+#include "analysis/guest_reads.h"
 #include "base/text.h"
 #include "loader/disassembly.h"
+#include "os/linux/system.h"
 
 #include <fmt/format.h>
 
@@ -49,6 +51,8 @@ std::vector<std::string> Rig::describe(Caveat::Kind kind) const {
 }
 
 void Rig::take_notes(Notes& notes) {
+  if (Journal* const journal = engine.options.depot->journal(); journal && engine.platform->system())
+    remember_reads(*journal, engine.platform->system()->sandbox);
   caveats.take_notes(notes);
   std::vector<std::string> found = places.found_late();
   if (!staging.missed_start()) found.emplace_back();

@@ -31,10 +31,11 @@ SearchStats run_search(Engine& engine, MachineSetup setup, SearchOptions options
   constexpr uint64_t patience = 20'000'000'000;
   if (!engine.options.limits.seconds)
     options.path_instructions = std::min(options.path_instructions, patience);
-  Depot* const depot = engine.options.depot;
-  if (depot && (!options.repeats_paths || analysis.name().empty()))
-    throw UserError("a search with a unit, a consistency model, a selector or a plugin cannot have a "
-                    "checkpoint or a cluster");
+  if (engine.options.depot && !options.repeats_paths)
+    throw UserError(
+        "a search with --unit, --consistency, --influence, --fork-limit or a plugin cannot have a "
+        "checkpoint or a cluster");
+  Depot* const depot = analysis.name().empty() ? nullptr : engine.options.depot;
   const auto search =
       std::make_shared<Search>(std::move(setup), options, analysis, engine.stop, engine.watchdog, depot);
   engine.watchdog.on_tick([&engine, &search] {
@@ -53,6 +54,7 @@ SearchStats run_search(Engine& engine, MachineSetup setup, SearchOptions options
   static auto* const kept = new std::vector<std::shared_ptr<Search>>;
   if (!engine.options.frees_states && search->stats().waiting != 0) kept->push_back(search);
   SearchStats stats = search->stats();
+  if (!engine.timeline.empty()) engine.timeline.push_back(stats);
   for (const SearchStats& sample : engine.timeline) stats.memory = std::max(stats.memory, sample.memory);
   return stats;
 }

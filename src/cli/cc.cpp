@@ -41,15 +41,22 @@ int run(std::vector<std::string> command) {
 
 } // namespace
 
-std::string cc_help() {
-  return "Builds a harness that was written for KLEE or libFuzzer, for clew explore and for native replays.\n"
-         "Usage: clew cc [--compiler NAME] FILE... [-o PROGRAM] [the compiler's options]\n\n"
-         "A FILE is C, C++, LLVM bitcode, an object or a library. The compiler is cc or c++, or for bitcode "
-         "clang or\n"
-         "clang++. It gets -g, <klee/klee.h>, KLEE's functions, and a main for LLVMFuzzerTestOneInput.\n\n"
-         "  clew cc get_sign.c -o get_sign\n"
-         "  clew explore ./get_sign --output out\n"
-         "  KTEST_FILE=out/ktests/test000001.ktest ./get_sign\n";
+CommandHelp cc_help() {
+  return {.name = "clew cc",
+          .summary = cc_summary,
+          .usage = " [--compiler NAME] FILE... [the compiler's options]",
+          .examples = "clew cc get_sign.c -o get_sign\n"
+                      "clew explore ./get_sign --output out\n"
+                      "KTEST_FILE=out/ktests/test000001.ktest ./get_sign",
+          .options = {
+              {.name = "FILE",
+               .text = "C, C++, LLVM bitcode, an object or a library. It is built with -g, <klee/klee.h>, "
+                       "KLEE's functions, and a main for LLVMFuzzerTestOneInput",
+               .group = "Arguments"},
+              {.name = "--compiler",
+               .value = "NAME",
+               .text = "It must come first (default: cc or c++, or for bitcode clang or clang++)",
+               .group = "Options"}}};
 }
 
 int build_harness(std::span<const std::string> words) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <span>
-#include <string>
+#include "cli/help.h"
 
 namespace clew {
 
-std::string cc_help();
+inline constexpr const char* cc_summary = "Build a harness that was written for KLEE or libFuzzer";
+CommandHelp cc_help();
 
 /// Runs the compiler with KLEE's header and Clew's runtime, and returns its exit status. Throws `UserError`.
 int build_harness(std::span<const std::string> words);

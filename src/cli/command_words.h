@@ -1,28 +1,34 @@
-// Which words of a command line say what is searched, and which only how.
+// The parts of a command line, without the effects of parsing it.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "cli/help.h"
 
 namespace clew {
 
 using Words = std::vector<std::string>;
 
-struct SortedWords {
-  Words lasting; ///< that a checkpoint belongs to
-  Words tuning;  ///< that may change from run to run, and that a cluster's workers get too
-  Words local;   ///< that are only about this process and its output
+struct GivenOption {
+  std::string name; ///< the long one
+  Words values;
+
+  bool operator==(const GivenOption&) const = default;
+  Words words() const;
 };
-SortedWords sort_words(const Words& words);
 
-/// `lasting` with further options.
-Words with_options(Words lasting, const Words& options);
+struct CommandLine {
+  Words command; ///< such as "vm" and "solve"
+  Words positionals;
+  std::vector<GivenOption> options;
+  Words rest; ///< from "--" on
 
-/// The first option of `given`, with its values, that `known` lacks; empty if there is none. If there
-/// are `names`, only those count.
-std::string first_unknown(const Words& given, const Words& known, const Words& names = {});
+  Words words() const;
+};
 
-/// Replaces the first word that is `from`, or removes it if `to` is empty.
-Words with_word(Words words, const std::string& from, const std::string& to);
+/// As the parser reads them. An option that the command lacks counts as positional.
+CommandLine split_command(const Words& words);
+
+/// By either name; null if there is none.
+const OptionHelp* find_option(const CommandHelp& help, std::string_view name);
+size_t value_count(const OptionHelp& option);
 
 } // namespace clew

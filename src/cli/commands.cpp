@@ -2,6 +2,7 @@
 
 #include "analysis/trace/samples.h"
 #include "base/files.h"
+#include "cli/completion.h"
 #include "cli/long_runs.h"
 #include "cli/net.h"
 #include "formats/streams.h"
@@ -258,7 +259,9 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
     refuse_to_replace(invocation.page, invocation.comparing.traces);
     return stability_report(invocation, compare_traces(invocation.comparing, invocation.options, stop),
                             invocation.comparing.traces[0]);
-  default: return {.text = invocation.help};
+  case Invocation::Command::Completion: return {.text = completion_script(invocation.shell)};
+  case Invocation::Command::Manual: return {.text = manual_page()};
+  default: return {.text = invocation.text};
   }
 }
 

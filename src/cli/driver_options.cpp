@@ -46,7 +46,8 @@ void add_driver_options(CLI::App& app, Invocation& into) {
                  });
   add_limit_options(app, into.options.limits);
   add_repeatable(app, "--jobs,-j", "N", "Has no effect: the search uses one core",
-                 [](const std::string& text) { parse_number(text, "--jobs", 1U, 1024U); });
+                 [](const std::string& text) { parse_number(text, "--jobs", 1U, 1024U); })
+      ->group("");
   app.option_defaults()->group("Engine");
   add_repeatable(app, "--seed", "N", "Of the search's choices", [&](const std::string& text) {
     into.options.search.seed = parse_number<uint64_t>(text, "--seed", 0, ~uint64_t{0});
@@ -59,7 +60,7 @@ void add_driver_options(CLI::App& app, Invocation& into) {
       ->type_name("DIR");
   app.add_flag("--allow-incomplete", into.allows_incomplete,
                "Exit with 0, not 3, if a limit ends the search");
-  app.add_flag("--json")->description("Print one JSON object and nothing else");
+  add_json_flag(app);
 }
 
 } // namespace clew

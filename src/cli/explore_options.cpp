@@ -33,8 +33,10 @@ constexpr struct {
      [](Words values, Invocation& into) { into.launch.standard_input.bound = parse_bound(values[0]); }},
     {"--sym-files", "COUNT N", "Files A, B and so on, of up to N bytes each", 2, add_files}};
 
+constexpr std::array<std::string_view, 3> check_names = {"leaks", "uninitialized", "float-division"};
+
 void add_check(const std::string& name, Checks& checks) {
-  if (name != "leaks" && name != "uninitialized" && name != "float-division")
+  if (std::ranges::count(check_names, name) == 0)
     throw UserError("--check is leaks, uninitialized or float-division, not \"{}\"{}", escaped(name),
                     name == "signed-overflow" ? "; for that, build with -fsanitize=signed-integer-overflow"
                                               : "");
@@ -74,11 +76,12 @@ void add_explore_options(CLI::App& app, Invocation& into) {
         ->trigger_on_parse();
 
   app.option_defaults()->group("Tests and bugs");
-  add_repeatable(app, "--check", "NAME", "Also look for leaks, uninitialized or float-division",
-                 [&](const std::string& name) { add_check(name, wanted.checks); });
+  suggest(*add_repeatable(app, "--check", "NAME", "Also look for leaks, uninitialized or float-division",
+                          [&](const std::string& name) { add_check(name, wanted.checks); }),
+          check_names);
   app.add_flag("--all-paths", wanted.all_paths,
                "Make a test for every path, not only for those that cover something new");
-  app.add_flag("--stop-at-bug", wanted.stops_at_bug, "Stop at the first bug");
+  app.add_flag("--stop-at-bug", wanted.stops_at_bug, "Stop at the first new bug");
   add_repeatable(app, "--end", "PLACE", "Paths end there", append_to(wanted.end_places));
   add_repeatable(app, "--seeds", "PATH", "Start from this input or .ktest file, or from a folder of them",
                  append_to(wanted.seeds));

@@ -118,17 +118,25 @@ std::optional<std::vector<std::string>> translate_fuzzball(std::span<const std::
   return solve;
 }
 
-std::string fuzzball_help() {
-  std::string text = "clew solve, with FuzzBALL's spelling of the options\n"
-                     "Usage: clew fuzzball [OPTIONS] PROGRAM [-- ARGV0 ARGS]\n\n"
-                     "FuzzBALL's options, with one dash or two, and what they are in clew solve:\n";
+CommandHelp fuzzball_help() {
+  CommandHelp help{.name = "clew fuzzball",
+                   .summary = fuzzball_summary,
+                   .usage = " [OPTIONS] PROGRAM [-- ARGV0 ARGS]",
+                   .options = {{.name = "PROGRAM", .text = "An ELF program", .group = "Arguments"}}};
   for (const Option& option : fuzzball_options)
-    text += fmt::format("  {:32}{}\n", fmt::format("-{} {}", option.name, option.value_name),
-                        option.counterpart.empty() ? "the default" : option.counterpart);
-  text += "\nAs in clew solve:\n";
-  for (const Option& option : own_options)
-    text += fmt::format("  --{}{}{}\n", option.name, option.value_name.empty() ? "" : " ", option.value_name);
-  return text;
+    help.options.push_back({.name = fmt::format("-{}", option.name),
+                            .value = std::string(option.value_name),
+                            .text = option.counterpart.empty()
+                                        ? "Clew does that anyway"
+                                        : fmt::format("{} of clew solve", option.counterpart),
+                            .group = "FuzzBALL's options, with one dash or two"});
+  for (OptionHelp& option : help_for(std::vector<std::string>{"solve"}).options)
+    if (std::ranges::count(own_options, option.name, &Option::counterpart) != 0) {
+      option.letter.clear();
+      option.group = "Options of clew solve";
+      help.options.push_back(std::move(option));
+    }
+  return help;
 }
 
 } // namespace clew

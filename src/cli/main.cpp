@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/cc.h"
+#include "cli/completion.h"
 #include "cli/long_runs.h"
 
 #include <algorithm>
@@ -85,7 +86,7 @@ void die_of(int signal) {
 
 int perform_and_print(Invocation& invocation, bool json) {
   using Command = Invocation::Command;
-  if (invocation.command == Command::Help) return print(invocation.help), success;
+  if (invocation.command == Command::Help) return print(invocation.text), success;
   if (invocation.command == Command::Run) connect_streams(invocation.launch, json);
   if (invocation.command == Command::Trace) connect_trace(invocation, json);
   if (invocation.command == Command::Stability && invocation.stabilising.inputs.empty())
@@ -118,8 +119,11 @@ int run_command_line(const std::vector<std::string>& words) {
       std::find(words.begin(), std::ranges::find(words, "--"), "--json") != std::ranges::find(words, "--");
   try {
     if (!words.empty() && words[0] == "cc")
-      return words.size() == 1 || words[1] == "--help" ? (print(cc_help()), success)
-                                                       : build_harness(std::span(words).subspan(1));
+      return words.size() == 1 || words[1] == "--help" || words[1] == "-h"
+                 ? (print(to_text(cc_help())), success)
+                 : build_harness(std::span(words).subspan(1));
+    if (!words.empty() && words[0] == "complete")
+      return print(complete({words.begin() + 1, words.end()})), success;
     if (words.size() == 1 && words[0] == "worker") return work_for_cluster();
     Invocation invocation = parse_command_line(words);
     return perform_and_print(invocation, json);

@@ -148,8 +148,9 @@ private:
 
 Report perform_net(const std::vector<std::string>& words, StopFlag& stop) {
   const NetInvocation options = parse_net_options(words);
-  return options.command.empty() ? Report{.json = options.help, .text = options.help}
-                                 : Command(options, stop).perform();
+  if (!options.command.empty()) return Command(options, stop).perform();
+  const std::string help = to_text(net_help(words));
+  return {.json = help, .text = help};
 }
 
 } // namespace clew

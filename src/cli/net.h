@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/help.h"
 
 namespace clew {
 
 struct NetInvocation {
-  std::string command; ///< empty if there is only `help` to print
-  std::string help;
+  std::string command;       ///< empty if there is only help to print
   std::string folder, other; ///< `other` is the policy file, or the second snapshot
   std::string from = "*", to, where, arrives;
   std::vector<std::string> later_flows;
@@ -18,7 +18,11 @@ struct NetInvocation {
   Limits limits;
 };
 
-/// `words` come after `net`. Both throw `UserError`.
+inline constexpr const char* net_summary = "Verify a network's data plane";
+
+/// `words` come after `net`.
+CommandHelp net_help(std::span<const std::string> words);
+/// These throw `UserError`.
 NetInvocation parse_net_options(const std::vector<std::string>& words);
 Report perform_net(const std::vector<std::string>& words, StopFlag& stop);
 

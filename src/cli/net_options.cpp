@@ -1,9 +1,6 @@
 #include "cli/net.h"
 #include "cli/option_parts.h"
 
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-
 namespace clew {
 namespace {
 
@@ -54,43 +51,45 @@ void add_options(CLI::App& app, const std::string& command, NetInvocation& into)
   app.add_flag("--allow-incomplete", into.allows_incomplete,
                "Exit with 0, not 3, if a limit cuts the answer short");
   add_limit_options(app, into.limits);
-  add_repeatable(app, "--jobs,-j", "N", "Has no effect: a query uses one core",
-                 [](const std::string& text) { parse_number(text, "--jobs", 1U, 1024U); });
+  add_repeatable(app, "--jobs,-j", "N", "Has no effect: a query uses one core", [](const std::string& text) {
+    parse_number(text, "--jobs", 1U, 1024U);
+  })->group("");
   app.add_flag("--json", into.json, "Print one JSON object and nothing else");
+}
+
+void set_up(CLI::App& app, std::span<const std::string> words, NetInvocation& into) {
+  static constexpr std::array<const char*, 3> commands[]{
+      {"reach", "List the ports that packets from one place leave by",
+       "clew net reach ./configs --from r1:eth0 --where 'l4.dst == 22'"},
+      {"pairs", "List every pair of ports that some packet gets between", "clew net pairs ./configs"},
+      {"loops", "Find every forwarding loop", "clew net loops ./configs"},
+      {"trace", "Follow one packet hop by hop, with the lines that decide",
+       "clew net trace ./configs --from r1:eth0 --where 'ip.dst == 8.8.8.8'"},
+      {"paths", "List every path with its constraints, and why each failed one fails",
+       "clew net paths ./configs --from r1:eth0"},
+      {"check", "Check whether the policies in a file hold", "clew net check ./configs policy.txt"},
+      {"diff", "Find the packets that two snapshots treat differently", "clew net diff ./before ./after"}};
+  app.name("clew net")->description(net_summary)->footer(commands[0][2])->require_subcommand(0, 1);
+  for (const auto& [name, summary, example] : commands) {
+    CLI::App* command = app.add_subcommand(name, summary)->footer(example);
+    if (!words.empty() && words[0] == name) add_options(*command, into.command = name, into);
+  }
 }
 
 } // namespace
 
+CommandHelp net_help(std::span<const std::string> words) {
+  NetInvocation unused;
+  CLI::App app;
+  set_up(app, words, unused);
+  return help_of(app, words);
+}
+
 NetInvocation parse_net_options(const std::vector<std::string>& words) {
-  static constexpr std::pair<const char*, const char*> commands[]{
-      {"reach", "The ports that packets from one place leave by"},
-      {"pairs", "Every pair of ports that some packet gets between"},
-      {"loops", "Every forwarding loop"},
-      {"trace", "One packet, hop by hop, with the lines that decide"},
-      {"paths", "Every path with its constraints, and why each failed one fails"},
-      {"check", "Whether the policies in a file hold"},
-      {"diff", "The packets that two snapshots treat differently"}};
   NetInvocation invocation;
-  CLI::App app(
-      "Verify a network's data plane.\n\n  clew net reach ./configs --from r1:eth0 --where 'l4.dst == 22'\n",
-      "clew net");
-  app.get_formatter()->column_width(28);
-  app.require_subcommand(0, 1);
-  for (const auto& [name, help] : commands) {
-    CLI::App* command = app.add_subcommand(name, help);
-    if (!words.empty() && words[0] == name) add_options(*command, invocation.command = name, invocation);
-  }
-  try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
-  } catch (const CLI::CallForHelp&) {
-    return {.help = app.help()};
-  } catch (const CLI::ParseError& error) {
-    throw UserError("{}; see clew net {}--help", escaped(error.what()),
-                    invocation.command.empty() ? "" : invocation.command + ' ');
-  }
-  if (invocation.command.empty())
-    throw UserError("give a command: reach, pairs, loops, trace, paths, check or diff; see clew net --help");
-  return invocation;
+  CLI::App app;
+  set_up(app, words, invocation);
+  return parse_words(app, words) ? invocation : NetInvocation();
 }
 
 } // namespace clew

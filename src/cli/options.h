@@ -30,14 +30,14 @@ struct Invocation {
     Snapshot,
     Describe,
     Confirm,
-    GuestFiles
+    GuestFiles,
+    Completion,
+    Manual
   };
   Command command = Command::Help;
-  std::string help;
-  /// With the help of a command: each option's long name, and how its value is spelled, which is empty for a
-  /// flag.
-  std::vector<std::pair<std::string, std::string>> spellings;
-  Launch launch; ///< to replay or explain, `program` is the saved result, and of a batch its list
+  std::string text;  ///< all that `Help` prints
+  std::string shell; ///< to complete commands in
+  Launch launch;     ///< to replay or explain, `program` is the saved result, and of a batch its list
   Goals goals;
   ExploreOptions exploring;
   TraceOptions tracing;
@@ -55,7 +55,6 @@ struct Invocation {
   bool saves = true; ///< whether results are written to a folder
   std::string output_folder;
   std::vector<std::string> symbol_files;
-  std::vector<std::string> sample_files; ///< whose bytes are among the goals
   LongRun long_run;
   BatchOptions batch;
   std::vector<std::string> words;     ///< that it was made of

@@ -1,7 +1,5 @@
 #include "cli/option_parts.h"
 
-#include <fmt/format.h>
-
 namespace clew {
 namespace {
 
@@ -61,18 +59,11 @@ void add_profile_options(CLI::App& app, Invocation& into) {
   add_repeatable(app, "--calls", "N", "Paths end once N of those calls have returned",
                  [&](const std::string& text) { wanted.calls = parse_number(text, "--calls", 1U, ~0U); });
   add_repeatable(app, "--end", "PLACE", "Paths end there", append_to(wanted.end_places));
-  add_repeatable(app, "--metric", "NAME",
-                 "To prove: instructions (default), l1_misses, l2_misses, l3_misses, cache_misses, "
-                 "tlb_misses or page_faults",
-                 [&](const std::string& name) {
-                   const auto* const found = std::ranges::find(metric_names, name);
-                   if (found == std::end(metric_names))
-                     throw UserError("--metric is one of {}, not \"{}\"",
-                                     fmt::to_string(fmt::join(metric_names, ", ")), escaped(name));
-                   wanted.metric = static_cast<Metric>(found - metric_names);
-                 });
+  add_choice(app, "--metric", {std::begin(metric_names), std::end(metric_names)},
+             "The cost whose bounds are to be proved: {} (default: instructions)",
+             [&](size_t index) { wanted.metric = static_cast<Metric>(index); });
   add_repeatable(app, "--secret", "INPUT",
-                 "Fail if a branch or an address depends on it: stdin, arg1, file:PATH, param1, ...",
+                 "Fail if a branch or an address depends on INPUT: stdin, arg1, file:PATH, param1, ...",
                  append_to(wanted.secrets));
   add_hardware_options(app, wanted.hardware);
   app.option_defaults()->group("Output");

@@ -29,15 +29,9 @@ void add_trace_options(CLI::App& app, Invocation& into) {
   app.add_flag("--split", wanted.splits, "Write a file for each of those calls");
   add_inputs_option(app, wanted.inputs);
   app.option_defaults()->group("Output");
-  add_repeatable(app, "--format", "NAME", "instrace (default), blocks, calls, drcov, tenet or compact",
-                 [&](const std::string& name) {
-                   const auto* const found = std::ranges::find(trace_format_names, name);
-                   if (found == std::end(trace_format_names))
-                     throw UserError(
-                         "--format is instrace, blocks, calls, drcov, tenet or compact, not \"{}\"",
-                         escaped(name));
-                   wanted.format = static_cast<TraceFormat>(found - trace_format_names);
-                 });
+  add_choice(app, "--format", {std::begin(trace_format_names), std::end(trace_format_names)},
+             "{} (default: instrace)",
+             [&](size_t index) { wanted.format = static_cast<TraceFormat>(index); });
   app.add_option("--output,-o", wanted.output,
                  "The trace, or - to print it; a folder for several inputs (default: PROGRAM.FORMAT)")
       ->type_name("PATH");
@@ -59,10 +53,11 @@ void add_stability_options(CLI::App& app, Invocation& into) {
   add_repeatable(app, "--runs", "N", "Calls in one process, and also processes (default: 12)",
                  [&](const std::string& text) { wanted.runs = parse_number(text, "--runs", 2U, 10'000U); });
   app.option_defaults()->group("Fixes to try");
-  add_repeatable(app, "--pin", "SOURCE",
-                 "It gives the same in every run: a call such as rand, or random, time, uninitialized, "
-                 "thread or environment",
-                 append_to(wanted.fixes.pins));
+  add_repeatable(
+      app, "--pin", "SOURCE",
+      "Make SOURCE give the same in every run: a call such as rand, or random, time, uninitialized, "
+      "thread or environment",
+      append_to(wanted.fixes.pins));
   add_repeatable(app, "--reset", "PLACE[:SIZE]", "This variable gets its first value again before each call",
                  append_to(wanted.fixes.resets));
   add_repeatable(app, "--warm-up", "N", "The first N calls do not count", [&](const std::string& text) {

@@ -25,8 +25,12 @@ void open_snapshot(Invocation& invocation) {
 }
 
 void add_folder_options(CLI::App& app, Invocation& into) {
-  app.add_option("DIR", into.snapshot.folder)->required()->type_name("");
-  app.add_flag("--json")->description("Print one JSON object and nothing else");
+  app.add_option("DIR", into.snapshot.folder)
+      ->description(into.command == Command::Describe ? "A folder from clew vm snapshot, or default"
+                                                      : "Where the files go")
+      ->required()
+      ->type_name("");
+  add_json_flag(app);
 }
 
 void add_snapshot_options(CLI::App& app, Invocation& into) {
@@ -60,11 +64,10 @@ void add_snapshot_options(CLI::App& app, Invocation& into) {
   add_text("--import", "FILE", options.state,
            "Boot nothing, and take what QEMU's migrate command has written");
   add_text("--kallsyms", "FILE", options.symbols_file, "A copy of /proc/kallsyms, for a Linux before 6.0");
-  app.add_flag("--json")->description("Print one JSON object and nothing else")->group("Output");
+  add_json_flag(app);
 }
 
 void add_guest_options(CLI::App& app, Invocation& into) {
-  app.option_defaults()->group("Positionals");
   app.add_option("SNAPSHOT", into.snapshot.folder,
                  "A folder from clew vm snapshot, or default for Debian's kernel with busybox")
       ->required()

@@ -5,9 +5,7 @@
 
 namespace clew {
 
-inline constexpr const char* vm_summary =
-    "Runs a whole machine, with its kernel and drivers, from a snapshot.\n\n"
-    "  clew vm solve default ./program --find tty_set_ldisc\n";
+inline constexpr const char* vm_summary = "Snapshot and analyse a whole machine, with its kernel";
 
 /// Whether the command exists under `clew vm`, and whether it does only there.
 bool suits_machine(Invocation::Command command);

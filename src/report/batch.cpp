@@ -59,7 +59,7 @@ std::vector<std::string> words_for(const BatchTarget& target, const BatchOptions
   const bool is_remote = !options.cluster.empty() && options.cluster != "local";
   if (!has("--cluster") && is_remote) add("--cluster=" + options.cluster);
   constexpr uint64_t least_memory = 32 << 20;
-  if (!has("--max-memory") && !is_remote)
+  if (!has("--max-memory") && (!is_remote || options.limits.memory))
     add(fmt::format(
         "--max-memory={}",
         std::max(options.limits.memory.value_or(default_memory_limit()) / options.jobs, least_memory)));

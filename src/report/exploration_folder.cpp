@@ -52,11 +52,13 @@ Exploration explore_into(const std::string& path, bool with_ktests, const Launch
     if (told) told(test);
   };
   wanted.on_bug = [&, told = std::move(wanted.on_bug)](Bug& bug) {
-    write_bug(folder, bug, wanted, ++bugs, with_ktests);
+    if (++bugs > folder.earlier_bugs()) folder.advance_mark();
+    write_bug(folder, bug, wanted, bugs, with_ktests);
     if (told) told(bug);
   };
   Exploration result = explore(launch, wanted, options, stop);
   result.folder = folder.path();
+  folder.advance_mark();
   folder.write("summary.json", to_json(result) + '\n');
   folder.write("bugs.sarif", to_sarif(result) + '\n');
   if (!result.coverage.sources.empty()) folder.write("coverage.info", write_lcov(result.coverage));

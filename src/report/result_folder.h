@@ -21,10 +21,14 @@ public:
   const std::filesystem::path& path();
   /// That an earlier run has written.
   size_t earlier_tests() const { return earlier_tests_; }
+  size_t earlier_bugs() const { return earlier_bugs_; }
   void write(const std::filesystem::path& name, std::string_view contents);
+  /// Before results that a copy of the checkpoint as it is now must never remove.
+  void advance_mark();
 
 private:
   bool is_free() const;
+  bool is_own(const std::filesystem::path& earlier) const;
   void go_on_in(const std::filesystem::path& earlier);
   [[noreturn]] void refuse() const;
 
@@ -32,7 +36,7 @@ private:
   std::string name_;
   Journal* journal_;
   std::optional<FolderLock> lock_;
-  size_t earlier_tests_ = 0;
+  size_t earlier_tests_ = 0, earlier_bugs_ = 0;
 };
 
 } // namespace clew

@@ -5,6 +5,11 @@
 namespace clew {
 namespace {
 
+/// Short enough for the margin.
+std::string label(uint64_t count) {
+  return count < 10'000'000 ? std::to_string(count) : fmt::format("{}M", count / 1'000'000);
+}
+
 std::string chart(std::span<const SearchStats> samples, std::string_view title, uint64_t SearchStats::*figure,
                   unsigned shift = 0) {
   constexpr double left = 70, right = 700, top = 22, bottom = 80;
@@ -20,7 +25,7 @@ std::string chart(std::span<const SearchStats> samples, std::string_view title, 
       R"(<path d="M{1} {3}V{4}H{2}" fill="none" stroke="#888"/><polyline points="{5}" fill="none" stroke="#2f81f7" stroke-width="2"/>)"
       R"(<text x="64" y="28" text-anchor="end">{6}</text><text x="64" y="{4}" text-anchor="end">0</text>)"
       R"(<text x="{1}" y="98">{7:.1f} s</text><text x="{2}" y="98" text-anchor="end">{8:.1f} s</text></svg>)",
-      title, left, right, top, bottom, points, most, first, last);
+      title, left, right, top, bottom, points, label(most), first, last);
 }
 
 } // namespace

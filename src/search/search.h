@@ -36,8 +36,11 @@ public:
   virtual std::unique_ptr<Strategy> strategy(uint64_t /*seed*/) { return nullptr; }
 
   // For checkpoints and clusters. A path that is run again shows everything again, but for its end.
-  /// Tells it from the other searches of its command, in every release. Without one it can have neither.
+  /// Tells it from the other searches of its command, in every release. One that has none is not saved or
+  /// spread.
   virtual std::string name() const { return {}; }
+  /// Before `start`, if routes stand for all that is left of the search.
+  virtual void on_resume() {}
   /// A fresh one of the first states that `start` has given such a `Lineage`; the one that it returns has 0.
   virtual std::unique_ptr<State> origin(Machine& machine, uint64_t /*number*/) { return start(machine); }
   /// Adds what it has found since the last call. What counts paths is to be only of that machine's.

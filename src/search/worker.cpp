@@ -135,9 +135,12 @@ void Worker::take_turn() {
 
   strategy_->end_turn(*state, work_done() - start);
   paths_ += pause == Pause::Ended;
-  if (pause == Pause::Ended && follows_all_ && state->lineage && team_.stop.raised())
+  const bool is_over = pause == Pause::Ended || pause == Pause::Infeasible || state->unchecked.is(0);
+  if (is_over && follows_all_ && state->lineage && team_.stop.raised()) {
     cut_short_.push_back(state->lineage);
-  if (pause != Pause::Ended && pause != Pause::Infeasible) add(std::move(state), true);
+    uncounted_ += pause == Pause::Ended;
+  }
+  if (!is_over) add(std::move(state), true);
   pack_added();
 }
 
@@ -217,12 +220,12 @@ void Worker::publish_stats() {
 }
 
 void Worker::begin() {
+  if (team_.opening.has_begun) team_.analysis.on_resume();
   std::unique_ptr<State> first = team_.analysis.start(machine_);
   if (!first->lineage && team_.options.repeats_paths) first->lineage = Lineage::origin(0);
   if (!team_.opening.has_begun) return add(std::move(first), false);
-  // The depot has what is left of those that have routes.
-  for (auto& other : std::exchange(machine_.forks(), {}))
-    if (!other->lineage) add(std::move(other), false);
+  // The depot has what is left of them.
+  machine_.forks().clear();
   // Lanes start afresh, from the first fork.
   State start = restorer_.origin(0);
   if (portfolio_) portfolio_->after_run(start, machine_.run(start, instructions_a_run + start.instructions));
@@ -244,6 +247,7 @@ void Worker::run() {
       share_turn();
       share();
       tidy_memory();
+      stop_if_terms_cannot_grow();
       tend_depot();
       if (work_done() >= next_publishing_) publish_stats();
       if (const uint64_t work = effort() - work_on_numbers_;

@@ -99,6 +99,7 @@ private:
     return team_.watchdog.memory_warnings() != memory_warnings_;
   }
   bool can_collect();
+  void stop_if_terms_cannot_grow();
   void collect_terms();
   void make_room();
   void tidy_memory();
@@ -124,8 +125,8 @@ private:
   Restorer restorer_;
   bool follows_all_;               ///< as the depot says
   std::vector<uint64_t> closed_;   ///< since the last exchange
-  std::vector<Lineage> cut_short_; ///< of paths that may have ended only because the stop flag was raised
-  uint64_t uncounted_ = 0;         ///< such paths
+  std::vector<Lineage> cut_short_; ///< of paths that were over only once the stop flag was raised
+  uint64_t uncounted_ = 0;         ///< those of them that are among `paths_`
   SearchStats reported_;
   std::vector<State*> unsaved_;
   std::vector<size_t> free_places_; ///< in that list

@@ -65,14 +65,14 @@ class Resuming(LongCase):
 
     def in_slices(self, *words):
         """Each run gets twice the time of the last, until one is enough."""
-        saved, seconds = fresh(), 0.02
+        saved, seconds = fresh(), 0.005
         options, arguments = (
             (words[: words.index("--")], words[words.index("--") :]) if "--" in words else (words, ())
         )
         while True:
-            how = "--resume" if saved.exists() else "--checkpoint"
+            how = "--resume" if (saved / "head").exists() else "--checkpoint"
             result = result_of(*options, "--json", how, saved, "--timeout", str(seconds), *arguments)
-            if "time limit" not in str(result.get("reasons")):
+            if "time limit" not in str([result.get("reasons"), result.get("message")]):
                 return result, saved
             seconds *= 2
 
@@ -85,6 +85,83 @@ class Resuming(LongCase):
         missed, saved = self.in_slices(*words, "--find-output", "nothing", "--", "9", "20000")
         self.assertEqual((missed["status"], missed["stats"]["paths"]), ("unreachable", 2**9 + 1))
         self.solve("unreachable", program, "--resume", saved)
+
+    def test_several_answers_go_on(self):
+        words = ["solve", build("shapes.c"), "--find-output", "good"]
+        result, saved = self.in_slices(*words, "--answers", "9", "--", "l", "three")
+        for found in [result, self.solve("found", build("shapes.c"), "--resume", saved)]:
+            texts = sorted(bytes.fromhex(inputs["stdin"])[:3] for inputs in found["answers"])
+            self.assertEqual((texts, found["exhaustive"]), ([b"k1!", b"k2!", b"k3!"], True))
+        hurried = result_of("solve", build("shapes.c"), "--resume", saved, "--timeout", "0.001", "--json")
+        self.assertNotEqual(hurried["status"], "unreachable")
+        self.assertEqual(self.in_slices(*words, "--unique", "--", "l", "only")[0]["unique"], "yes")
+        later = ["--unique", "--stdin", "3", "--prefix", "a\\n", "--", "l", "later"]
+        self.assertEqual(self.in_slices(*words, *later)[0]["unique"], "no")
+
+    def test_what_is_known_of_secrets_goes_on(self):
+        program = build("costly.c", "-O1 -g -fno-inline -Wl,-z,now")
+        parameters = ["--param=@u8", "--param=@u8", "--secret=param2"]
+        for words, verdict in [
+            (["--call=by_public_mode", *parameters], "independent"),
+            (["--call=by_mode", *parameters], "dependent"),
+            (["--function=spin", "--stdin=1", "--secret=stdin", "--", "decided"], "unknown"),
+        ]:
+            with self.subTest(words[0]):
+                result, saved = self.in_slices("profile", program, *words)
+                self.assertEqual(result["secrecy"]["branches"], verdict)
+                again = result_of("profile", program, "--resume", saved, "--json")
+                self.assertEqual(again["secrecy"], result["secrecy"])
+
+    def test_paths_from_seeds_and_with_a_selector_go_on(self):
+        """The seeds are longer than the bound, so only their paths come to the bugs."""
+        program, seeds = build("long_run.c", "-O1 -g"), fresh()
+        seeds.mkdir()
+        for name in "az":
+            (seeds / name).write_text(7 * name)
+        for selector in [[], ["--touch", "sink"], ["--kill-polling", "100"]]:
+            with self.subTest(selector):
+                words = ["explore", program, "--stdin", "1", "--seeds", seeds, "--no-merge", "--json"]
+                saved, arguments = fresh(), [*selector, "--", "7", "0"]
+                whole = result_of(*words, *arguments)
+                result_of(*words, "--checkpoint", saved, "--stop-at-bug", "-j1", *arguments)
+                for _ in range(2):
+                    result = result_of("explore", program, "--resume", saved, "--json")
+                    self.assertEqual((result["status"], len(result["bugs"])), (whole["status"], 2))
+                    self.assertEqual(result["stats"]["paths"], whole["stats"]["paths"])
+
+    def test_known_bugs_are_neither_lost_nor_stopped_at(self):
+        program, saved = build("long_run.c", "-O1 -g"), fresh()
+        result_of(*exploring(7, 0, "--checkpoint", saved, "--stop-at-bug", "-j1"))
+        words = ["explore", program, "--resume", saved, "--json"]
+        self.assertEqual(len(result_of(*words, "--stop-at-bug")["bugs"]), 2)
+        whole = result_of(*words, "--stop-at-bug")
+        self.assert_whole(whole, 7)
+        self.assertIn(clew(*words, "--timeout", "0.001").returncode, (1, 2))
+        self.assert_whole(json.loads(Path(whole["saved"], "summary.json").read_text()), 7)
+
+    def test_values_may_look_like_options_or_the_program(self):
+        shutil.copy(build("long_run.c", "-O1 -g"), "pattern")
+        goals = [
+            "--avoid-output",
+            "-ok",
+            "--find-output",
+            "pattern",
+            "--avoid-output=--",
+            "--find-output",
+            "--jobs",
+        ]
+        saved = fresh()
+        clew(
+            "solve", *goals, "pattern", "--stdin=7", "--checkpoint", saved, "--timeout=0.001", "--", "7", "0"
+        )
+        inputs = self.solve("found", "./pattern", "--resume", saved, "-j1", "--stdin", "7")["inputs"]
+        self.assertEqual(run_answer(SCRATCH / "pattern", inputs).stdout, b"pattern\n")
+
+    def test_one_run_keeps_its_input(self):
+        program, saved = build("long_run.c", "-O1 -g"), fresh()
+        first = clew("profile", program, "--json", "--checkpoint", saved, "--", "3", "99", input=b"abc")
+        again = result_of("profile", program, "--json", "--resume", saved)
+        self.assertEqual(again["worst"], json.loads(first.stdout)["worst"])
 
     def test_a_gap_outlasts_its_run(self):
         saved = fresh()
@@ -162,6 +239,41 @@ class Refusing(LongCase):
         head.write_text(head.read_text().replace("checkpoint 1", "checkpoint 2"))
         self.assert_left_alone("has format 2", self.saved)
 
+    def test_files_that_have_changed(self):
+        folder = fresh()
+        folder.mkdir()
+        library, sample, seed = folder / "libm.so.6", folder / "sample", folder / "seed"
+        shutil.copy("/lib/x86_64-linux-gnu/libm.so.6", library)
+        for path, *words in [
+            (library, "--mount", folder, f"--env=LD_PRELOAD={library}", "--stdin=2"),
+            (sample, "--stdin-file", sample, "--env=A=@sym:1"),
+            (seed, "--seeds", seed, "--stdin=2"),
+        ]:
+            with self.subTest(path.name):
+                path.touch()
+                saved = fresh()
+                clew("explore", self.program, *words, "--checkpoint", saved, "--", "2", "0")
+                self.assertEqual(clew("explore", self.program, "--resume", saved).returncode, 0)
+                path.write_bytes(path.read_bytes() + b"x")
+                self.assert_left_alone(f"{path} is not as it was", saved)
+
+    def test_only_its_own_results_are_written_again(self):
+        folder, backup = Path(self.first["saved"]), shutil.copytree(self.saved, fresh())
+
+        def assert_goes_on_elsewhere(saved):
+            before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+            self.assert_left_alone("never overwritten", saved, "--output", folder)
+            self.assert_whole(result_of(*exploring(7, 0, "--resume", saved)), 7)
+            self.assertEqual(
+                {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}, before
+            )
+
+        self.assertEqual(result_of(*exploring(7, 0, "--resume", self.saved))["saved"], str(folder))
+        assert_goes_on_elsewhere(backup)
+        shutil.rmtree(folder)
+        result_of(*exploring(3, 0, "--checkpoint", fresh(), "--output", folder))
+        assert_goes_on_elsewhere(self.saved)
+
     def test_a_checkpoint_alone_starts_no_solver(self):
         saved = fresh()
         self.assert_whole(result_of(*exploring(7, 0, "--checkpoint", saved, "--solver", "z3 -in")), 7)
@@ -200,18 +312,25 @@ class Refusing(LongCase):
 
 @unittest.skipIf(SANITIZED, "the sanitizer holds on to freed memory")
 class Spilling(LongCase):
+    def within(self, mebibytes, *words):
+        run = start(words[0], "--max-memory", f"{mebibytes}M", *words[1:])
+        result = json.load(run.stdout)
+        run.stdout.close()
+        _, run.returncode, usage = os.wait4(run.pid, 0)
+        self.assertLess(usage.ru_maxrss, 1.1 * mebibytes * 1024)
+        return result
+
     def test_the_cap_holds_and_no_path_is_lost(self):
         for options in [["-j1"], ["-j2", "--checkpoint", fresh()]]:
             with self.subTest(options[0]):
-                run = start(
-                    *exploring(16, 0, "--strategy", "bfs", "--max-memory", "80M", "--no-merge", *options)
-                )
-                result = json.load(run.stdout)
-                run.stdout.close()
-                _, run.returncode, usage = os.wait4(run.pid, 0)
+                result = self.within(80, *exploring(16, 0, "--strategy", "bfs", "--no-merge", *options))
                 self.assert_whole(result, 16)
                 self.assertGreater(result["stats"]["repeated_instructions"], 0)
-                self.assertLess(usage.ru_maxrss, 88 * 1024)
+
+    def test_the_cap_holds_for_one_huge_path(self):
+        for kind, mebibytes in [("terms", 100), ("code", 48)]:
+            words = ["solve", build("hoarder.c"), "--find-exit=1", "--stdin=16", "--json", "--", kind]
+            self.assertIn("memory limit", self.within(mebibytes, *words)["reasons"][0])
 
     def test_paths_that_find_no_room_are_counted(self):
         words = exploring(16, 0, "--strategy", "bfs", "--max-memory", "80M", "--no-merge", "-j1")

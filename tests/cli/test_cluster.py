@@ -12,9 +12,9 @@ from pathlib import Path
 
 if __name__ == "__main__" and os.getpid() != 1:
     ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
-    if subprocess.run([*ISOLATED, "true"]).returncode != 0:
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode != 0:
         print("skipped: namespaces cannot be made here, and Ray is not started without them")
-        sys.exit()
+        sys.exit(77)
     os.execvp("unshare", [*ISOLATED, sys.executable, "-B", *sys.argv])
 
 from harness import CLEW, HERE, SCRATCH, build, clew, libraries, run_answer
@@ -121,7 +121,23 @@ class Cluster(LongCase):
             ]
             inputs = self.solve("found", foreign, *words)["inputs"]
             self.assertEqual(run_answer(program, inputs).stdout, b"pattern\n")
+            self.check_a_batch(program)
         self.assertEqual(packets_without_route(), 0)
+
+    def check_a_batch(self, program):
+        """The seed is longer than the bound, so only its paths come to the bugs."""
+        seed = SCRATCH / "programs/seed"
+        seed.write_text("seventh")
+        Path("targets").write_text(
+            f"explore {program} --stdin 1 --seeds {seed} --no-merge -- 7 0\n"
+            f"solve {build('shapes.c')} --avoid-output -ok --find-output good --answers 9 -- l three\n"
+        )
+        done = clew("batch", "targets", "--cluster", ADDRESS, "-j1", "--timeout", "600", "--json")
+        seeded, several = (
+            json.loads(Path(one["result"]).read_text()) for one in json.loads(done.stdout)["targets"]
+        )
+        self.assert_whole(seeded, 7)
+        self.assertEqual((len(several["answers"]), several["exhaustive"]), (3, True))
 
     def test_what_is_missing_is_named(self):
         program = build("long_run.c", "-O1 -g")

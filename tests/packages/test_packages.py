@@ -47,6 +47,15 @@ class Packages(unittest.TestCase):
         self.assertNotIn(BUILD, maps)
         return maps
 
+    def assert_has_help(self, prefix):
+        for path, *words in [
+            ("man/man1/clew.1", "manual"),
+            ("bash-completion/completions/clew", "completion", "bash"),
+            ("zsh/vendor-completions/_clew", "completion", "zsh"),
+            ("fish/vendor_completions.d/clew.fish", "completion", "fish"),
+        ]:
+            self.assertEqual((prefix / "share" / path).read_bytes(), output_of(prefix / "bin/clew", *words))
+
     def test_the_wheel_and_the_sdist(self):
         tools = SCRATCH / "environment/bin"
         output_of(sys.executable, "-m", "venv", tools.parent)
@@ -56,6 +65,7 @@ class Packages(unittest.TestCase):
         output_of(tools / "pip", "install", "--no-index", *SCRATCH.glob("dist/*.whl"))
 
         maps = self.assert_solves(tools / "clew", tools / "python")
+        self.assert_has_help(tools.parent)
         linked = output_of("ldd", tools / "clew").decode()
         foreign = {
             name
@@ -80,6 +90,7 @@ class Packages(unittest.TestCase):
         self.assertRegex(output_of("dpkg-deb", "--field", package, "Depends"), b"libelf1.*libfmt")
         output_of("dpkg-deb", "--extract", package, SCRATCH / "root")
         prefix = SCRATCH / "root/usr"
+        self.assert_has_help(prefix)
         self.assert_solves(
             prefix / "bin/clew", sys.executable, PYTHONPATH=prefix / "lib/python3/dist-packages"
         )

@@ -134,6 +134,17 @@ class Commands(unittest.TestCase):
         self.assertIn(b"Print me", calls.output)
         self.assertEqual([other.branch for other in clew.compare(*calls.files).divergences], [found.branch])
 
+    def test_batch(self):
+        Path("targets").write_text(
+            f"solve {CRACKME} --find-output granted\nexplore {GUEST} --call share --param @u8\n"
+        )
+        result = clew.batch("targets", jobs=1, timeout=600, output="nightly")
+        self.assertEqual(
+            [(target.line, target.status, target.bugs) for target in result.targets],
+            [(1, "found", 0), (2, "complete", 1)],
+        )
+        self.assertEqual((result.status, result.saved), ("complete", "nightly"))
+
     def test_the_stub_lists_the_options(self):
         keywords = {}
         for node in ast.parse(Path(clew.__file__).with_name("_options.pyi").read_text()).body:
@@ -154,7 +165,7 @@ class Commands(unittest.TestCase):
             ("driver", "Driver"),
             ("reverse", "Driver"),
         ]:
-            unlisted = {"help", "json", "stdin"} if command == "profile" else {"help", "json"}
+            unlisted = {"json", "stdin"} if command == "profile" else {"json"}
             self.assertEqual(keywords[f"{kind}Options"], set(clew._native.spellings(command)) - unlisted)
 
 

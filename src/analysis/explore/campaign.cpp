@@ -63,7 +63,6 @@ void Campaign::keep_bug(Bug bug) {
   bug.provenance.model = wanted.selection.consistency;
   if (wanted.on_bug) wanted.on_bug(bug);
   result_.bugs.push_back(std::move(bug));
-  if (wanted.stops_at_bug) engine.stop.raise(StopCause::Finished);
 }
 
 /// Cuts the ends off its streams, where the path that found it has read more than the bug needs.
@@ -105,6 +104,7 @@ Trial Campaign::try_input(const Candidate& candidate) {
   bug.seconds = engine.watchdog.seconds();
   note_bug(bug, std::max(candidate.instructions, 2 * trial.instructions + margin));
   keep_bug(std::move(bug));
+  if (wanted.stops_at_bug) engine.stop.raise(StopCause::Finished);
   return trial;
 }
 

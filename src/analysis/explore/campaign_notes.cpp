@@ -45,6 +45,10 @@ bool Campaign::on_note(const Note& note, bool is_known, const Launch& symbolic) 
   if (run.instructions == 0) return keep_test({.launch = std::move(run.launch), .seconds = seconds});
 
   Trial trial = run_trial(engine, code, run.launch, wanted.checks, run.claim, run.instructions);
+  if (is_known && engine.stop.raised())
+    throw UserError(
+        "{} while the tests and bugs found so far were run again, and the results are as they were",
+        engine.stop_reason());
   const std::lock_guard lock(mutex_);
   const bool has_new_bug = trial.bug && !sites_.contains({trial.bug->kind, site_of(*trial.bug)});
   if (note.kind == "test") return keep_run(run, trial, has_new_bug, seconds);
@@ -52,6 +56,7 @@ bool Campaign::on_note(const Note& note, bool is_known, const Launch& symbolic) 
   sites_.emplace(trial.bug->kind, site_of(*trial.bug));
   trial.bug->seconds = seconds;
   keep_bug(std::move(*trial.bug));
+  if (wanted.stops_at_bug && !is_known) engine.stop.raise(StopCause::Finished);
   return true;
 }
 

@@ -173,6 +173,14 @@ void Exploring::judge(Machine& machine) {
               campaign_.wanted.all_paths && campaign_.wanted.keeps_tests && !is_repeat(machine.state()));
 }
 
+std::unique_ptr<State> Exploring::start_from(Machine& machine, const Seed& seed) {
+  std::unique_ptr<State> state = rig_.staging.start(machine, seed.traced);
+  state->components.edit<Variant>().index = seed.variant;
+  Harness::seed(*state, seed.objects);
+  if (repeats_paths_ && seed.number) state->lineage = Lineage::origin(launches_.size() + *seed.number);
+  return state;
+}
+
 /// A seed's model leads it down its own path, and each branch that it does not take is left to the search.
 void Exploring::follow_seeds(Machine& machine) {
   constexpr uint64_t longest_run = 200'000'000, most_work = 2'000'000;
@@ -183,9 +191,7 @@ void Exploring::follow_seeds(Machine& machine) {
     campaign_.try_input({.launch = seed->concrete, .instructions = longest_run, .is_seed = true});
     // A fuzzer's queue has many inputs that differ only in how often they loop.
     if (!campaign_.wanted.sync_folder.empty() && campaign_.edges() == covered) continue;
-    std::unique_ptr<State> state = rig_.staging.start(machine, seed->traced);
-    state->components.edit<Variant>().index = seed->variant;
-    Harness::seed(*state, std::move(seed->objects));
+    std::unique_ptr<State> state = start_from(machine, *seed);
     const size_t forks = machine.forks().size();
     const uint64_t requests = machine.stats().term_requests;
     Pause pause = Pause::Budget;
@@ -195,10 +201,15 @@ void Exploring::follow_seeds(Machine& machine) {
       pause = machine.run(*state, 1 << 20);
     if (pause != Pause::Infeasible) machine.forks().push_back(std::move(state));
   }
+  // A later run knows only routes, so those that the stop flag has left need one too.
+  while (const std::optional<Seed> seed = engine.options.depot ? seeds_.take() : std::nullopt)
+    machine.forks().push_back(start_from(machine, *seed));
 }
 
 std::unique_ptr<State> Exploring::origin(Machine& machine, uint64_t number) {
-  if (number >= launches_.size()) throw UserError("the stored search has other arguments");
+  if (number >= launches_.size() + seeds_.given().size())
+    throw UserError("the stored search has other arguments or seeds");
+  if (number >= launches_.size()) return start_from(machine, seeds_.given()[number - launches_.size()]);
   std::unique_ptr<State> state = rig_.staging.start(machine, launches_[number]);
   if (number != 0) state->components.edit<Variant>().index = number;
   if (repeats_paths_) state->lineage = Lineage::origin(number);
@@ -217,7 +228,7 @@ bool Exploring::on_note(const Note& note, bool is_known) {
 }
 
 std::unique_ptr<State> Exploring::start(Machine& machine) {
-  follow_seeds(machine);
+  if (!is_resumed_) follow_seeds(machine);
   std::unique_ptr<State> first = origin(machine, 0);
   if (!starts_afresh_) first->ending = {Ending::Kind::Avoided, {}, "only seeds are followed"};
   if (!starts_afresh_ || launches_.size() == 1) return first;

@@ -31,6 +31,8 @@ public:
     stuck_.on_cost(machine, cost, branch, amount);
   }
   std::string name() const override { return "explore"; }
+  void on_resume() override { is_resumed_ = true; }
+  /// The seeds that the user gave come after the launches.
   std::unique_ptr<State> origin(Machine& machine, uint64_t number) override;
   void take_notes(Machine& machine, Notes& notes) override;
   bool on_note(const Note& note, bool is_known) override;
@@ -43,13 +45,14 @@ private:
   void confirm(Machine& machine, const Finding& finding);
   void confirm_injected(Machine& machine, const Finding& finding, uint64_t site);
   void judge(Machine& machine);
+  std::unique_ptr<State> start_from(Machine& machine, const Seed& seed);
   void follow_seeds(Machine& machine);
 
   Campaign& campaign_;
   std::span<const Launch> launches_;
   Seeds& seeds_;
   bool starts_afresh_;
-  bool repeats_paths_ = false;
+  bool repeats_paths_ = false, is_resumed_ = false;
 
   Rig rig_;
   Checkers checkers_;

@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 constexpr size_t largest_seed = 1 << 20;
 constexpr std::string_view own_name = "clew";
 
+bool is_ktest(const fs::path& path) { return path.extension() == ".ktest"; }
+
 /// In order of name. A fuzzer may change the folder meanwhile.
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::vector<fs::path> paths;
@@ -60,27 +62,30 @@ std::vector<Launch> launches_for(const Launch& launch, std::span<const ArgumentR
   return launches;
 }
 
+std::vector<std::string> seed_files(const std::string& given) {
+  std::error_code ignored;
+  const std::vector<fs::path> paths =
+      fs::is_directory(given, ignored) ? entries_of(given) : std::vector<fs::path>{given};
+  // KLEE's output folder has much else in it.
+  const bool has_ktests = std::ranges::any_of(paths, is_ktest);
+  std::vector<std::string> files;
+  for (const fs::path& path : paths)
+    if (!fs::is_directory(path, ignored) && is_ktest(path) == has_ktests) files.push_back(path);
+  if (files.empty()) throw UserError("there are no seeds in {}", escaped(given));
+  return files;
+}
+
 Seeds::Seeds(std::span<const Launch> launches, const ExploreOptions& options)
     : launches_(launches), sync_folder_(options.sync_folder) {
-  std::error_code ignored;
-  for (const std::string& given : options.seeds) {
-    std::vector<fs::path> paths =
-        fs::is_directory(given, ignored) ? entries_of(given) : std::vector<fs::path>{given};
-    const auto is_ktest = [](const fs::path& path) { return path.extension() == ".ktest"; };
-    // KLEE's output folder has much else in it.
-    const bool has_ktests = std::ranges::any_of(paths, is_ktest);
-    std::erase_if(paths, [&](const fs::path& path) {
-      return fs::is_directory(path, ignored) || (has_ktests && !is_ktest(path));
-    });
-    if (paths.empty()) throw UserError("there are no seeds in {}", escaped(given));
-    for (const fs::path& path : paths) {
+  for (const std::string& given : options.seeds)
+    for (const std::string& path : seed_files(given)) {
       const auto file = Blob::of_file(path);
       if (file->bytes().size() > largest_seed)
-        throw UserError("the seed {} has more than 1 MiB", escaped(path.native()));
-      waiting_.push_back(has_ktests ? ktest_seed(path) : plain_seed(file->text()));
+        throw UserError("the seed {} has more than 1 MiB", escaped(path));
+      given_.push_back(is_ktest(path) ? ktest_seed(path) : plain_seed(file->text()));
+      given_.back().number = given_.size() - 1;
     }
-  }
-  if (options.only_seeds && waiting_.empty()) throw UserError("--only-seeds needs --seeds");
+  if (options.only_seeds && given_.empty()) throw UserError("--only-seeds needs --seeds");
   if (sync_folder_.empty()) return;
   sole_input(launches_[0]);
   const fs::path queue = fs::path(sync_folder_) / own_name / "queue";
@@ -150,6 +155,7 @@ Seed Seeds::ktest_seed(const std::string& path) const {
 
 std::optional<Seed> Seeds::take() {
   const std::lock_guard lock(mutex_);
+  if (taken_ < given_.size()) return given_[taken_++];
   if (waiting_.empty()) return std::nullopt;
   Seed seed = std::move(waiting_.front());
   waiting_.pop_front();

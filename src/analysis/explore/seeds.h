@@ -13,11 +13,15 @@ namespace clew {
 /// One launch for each number of arguments.
 std::vector<Launch> launches_for(const Launch& launch, std::span<const ArgumentRange> ranges);
 
+/// The files that one --seeds stands for, in order. Throws `UserError` if there are none.
+std::vector<std::string> seed_files(const std::string& given);
+
 struct Seed {
   Launch concrete;
   Launch traced;      ///< the same, but its bytes are variables that start with those values
   size_t variant = 0; ///< of the launches
   std::vector<KTest::Object> objects;
+  std::optional<size_t> number; ///< among the user's
 };
 
 /// Thread-safe.
@@ -26,6 +30,8 @@ public:
   /// Throws `UserError` for a seed or a folder that is of no use.
   Seeds(std::span<const Launch> launches, const ExploreOptions& options);
 
+  std::span<const Seed> given() const { return given_; }
+  /// The user's come first.
   std::optional<Seed> take();
   /// Looks for what the fuzzers have added to their queues. Returns whether any seed is waiting.
   bool poll();
@@ -38,9 +44,11 @@ private:
   Seed seed_of(size_t variant, const std::function<std::string(const Launch&, InputId)>& bytes_for) const;
 
   std::span<const Launch> launches_;
+  std::vector<Seed> given_;
 
   std::string sync_folder_;
   std::mutex mutex_;
+  size_t taken_ = 0; ///< of the given
   std::deque<Seed> waiting_;
   std::set<std::string> seen_;
   size_t shared_ = 0;

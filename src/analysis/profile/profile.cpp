@@ -154,8 +154,7 @@ void search_all_inputs(Engine& engine, const Launch& launch, const ProfileOption
   std::vector<Survey> surveys;
   surveys.push_back(
       survey(engine, launch, wanted,
-             {.watches_secrets = !wanted.secrets.empty() ||
-                                 (!function_of(launch, wanted).empty() && !engine.options.depot)}));
+             {.watches_secrets = !wanted.secrets.empty() || !function_of(launch, wanted).empty()}));
   // Instructions are proved without a fork for each line that an address can reach, which is often too much.
   const bool is_asked_for = !surveys[0].ranges[static_cast<int>(wanted.metric)].is_exact;
   if (!surveys[0].inexact_place.empty() && surveys[0].reasons.empty())

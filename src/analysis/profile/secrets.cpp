@@ -78,7 +78,8 @@ private:
   std::unordered_map<Term, Value> copies_;
 };
 
-SecretWatch::SecretWatch(Rig& rig, const Launch& launch, const std::vector<std::string>& keys) : rig_(rig) {
+SecretWatch::SecretWatch(Rig& rig, const Launch& launch, const std::vector<std::string>& keys)
+    : rig_(rig), launch_(launch) {
   std::vector<std::string> known;
   const auto consider = [&](InputId id, const auto& input) {
     if (!input.is_symbolic()) return;
@@ -121,6 +122,8 @@ void SecretWatch::on_symbolic(Machine& machine, Leak::Kind kind, Value used) {
   for (const Value condition : conditions) solver.assume(both, condition);
   const Verdict verdict = solver.assume(both, ne(used, other), most_conflicts);
   if (verdict == Verdict::Unsat) return;
+  if (verdict == Verdict::Unknown && rig_.engine.stop.raised())
+    return machine.report({Caveat::Kind::Gap, "the search was stopped while a secret was checked", ""});
 
   const Places& places = rig_.engine.places;
   const Location location = rig_.engine.platform->locate(machine.state(), machine.pc());
@@ -164,6 +167,10 @@ void SecretWatch::on_end(Machine& machine, Footprint footprint) {
         knowledge += mix(said.term()->hash, 0);
   }
   const std::lock_guard lock(mutex_);
+  compare_ending(knowledge, footprint);
+}
+
+void SecretWatch::compare_ending(uint64_t knowledge, Footprint footprint) {
   if (!knowledge_) knowledge_ = knowledge;
   if (knowledge != *knowledge_) secret_parts_paths_ = true;
   if (!footprint_) footprint_ = footprint;

@@ -20,13 +20,22 @@ public:
   /// Of a path that has counted.
   void on_end(Machine& machine, Footprint footprint);
 
+  /// As those of `Analysis`.
+  void take_notes(Notes& notes);
+  bool on_note(const Note& note);
+
   /// What would hold if every path had been followed. The leaks have not been replayed.
   Secrecy result() const;
 
 private:
   class Twin;
 
+  void compare_ending(uint64_t knowledge, Footprint footprint);
+  /// All that it knows but the leaks.
+  std::string summary() const;
+
   Rig& rig_;
+  const Launch& launch_;
   std::vector<InputId> secrets_;
   std::vector<std::string> keys_;
   std::mutex mutex_;
@@ -40,6 +49,8 @@ private:
   std::atomic<bool> secret_parts_paths_{false};
   /// A footprint has only one value of such an address, so equal ones prove nothing.
   std::atomic<bool> has_symbolic_address_{false};
+  std::set<std::pair<uint64_t, Leak::Kind>> noted_leaks_;
+  std::string noted_summary_;
 };
 
 } // namespace clew::profiling

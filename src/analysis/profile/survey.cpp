@@ -31,7 +31,9 @@ public:
   std::unique_ptr<Strategy> strategy(uint64_t seed) override {
     return make_climbing_strategy(wanted_.metric, seed);
   }
-  std::string name() const override { return plan_.splits_addresses ? "profile by lines" : "profile"; }
+  std::string name() const override {
+    return plan_.splits_addresses ? "profile by lines" : secrets_ ? "profile with secrets" : "profile";
+  }
   void take_notes(Machine& machine, Notes& notes) override;
   bool on_note(const Note& note, bool is_known) override;
 
@@ -89,6 +91,7 @@ void Surveying::on_end(Machine& machine) {
 void Surveying::take_notes(Machine& machine, Notes& notes) {
   rig_.take_notes(notes);
   used_.take_notes(notes);
+  if (secrets_) secrets_->take_notes(notes);
   if (has_given_up_) notes.push_back({"given up"});
   const std::lock_guard lock(mutex_);
   notes_.take(machine, notes);
@@ -96,7 +99,8 @@ void Surveying::take_notes(Machine& machine, Notes& notes) {
 
 bool Surveying::on_note(const Note& note, bool /*is_known*/) {
   if (note.kind == "given up") return !has_given_up_.exchange(true);
-  return rig_.on_note(note) || used_.on_note(note) || notes_.apply(note);
+  return rig_.on_note(note) || used_.on_note(note) || (secrets_ && secrets_->on_note(note)) ||
+         notes_.apply(note);
 }
 
 void Surveying::on_turn(Machine& machine) {

@@ -102,7 +102,9 @@ void Selecting::on_new_code(Machine& machine, Arrival /*arrival*/) {
 
 void Selecting::equip(MachineSetup& setup, SearchOptions& options) {
   if (is_plain(setting_.selection)) return;
-  options.repeats_paths = false;
+  // With these, what a path does depends on other paths or on its model.
+  options.repeats_paths = !policy_.is_active() && setting_.selection.consistency == Consistency::ScSe &&
+                          setting_.selection.units.empty() && setting_.selection.plugins.empty();
   options.merges = options.merges && !policy_.is_active() && !changes_paths(setting_.selection) &&
                    plugins_.allow_merging();
   // A lane follows paths a second time, which a plugin would count twice.

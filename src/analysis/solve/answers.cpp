@@ -1,5 +1,6 @@
 #include "analysis/solve/answers.h"
 
+#include "analysis/input_packing.h"
 #include "analysis/select/injections.h"
 #include "analysis/solve/polish.h"
 #include "analysis/solve/replay.h"
@@ -120,6 +121,47 @@ Answers::Answer Answers::shortened(Machine& machine, Answer answer, const Family
 
 void Answers::keep(Answer answer, const Family& family) {
   const std::lock_guard lock(mutex_);
+  // The stop flag may have cut short the runs that tell a family, and then its path is followed again.
+  if (engine_.options.depot && (wanted_ == 1 || !engine_.stop.raised())) {
+    Packer body;
+    pack_inputs(body, answer.launch);
+    if (wanted_ > 1) pack_inputs(body, family.stem), pack_inputs(body, family.core);
+    for (const InputId id : family.open) body.number(static_cast<uint64_t>(id.kind)).number(id.index);
+    notes_.push_back({"answer", std::move(body.bytes), wanted_ > 1});
+  }
+  add(std::move(answer), family);
+}
+
+void Answers::take_notes(Notes& notes) {
+  const std::lock_guard lock(mutex_);
+  std::ranges::move(std::exchange(notes_, {}), std::back_inserter(notes));
+}
+
+bool Answers::on_note(const Note& note) {
+  Unpacker from(note.body);
+  Launch launch = unpack_inputs(from, symbolic_);
+  Family family;
+  if (wanted_ > 1) family = {unpack_inputs(from, symbolic_), {}, unpack_inputs(from, symbolic_)};
+  while (!from.is_over()) {
+    const InputId id{static_cast<InputId::Kind>(from.number()), static_cast<uint32_t>(from.number())};
+    bool is_there = false;
+    for_each_input(symbolic_, [&](InputId known, const Input&) { is_there = is_there || known == id; });
+    Unpacker::expect(is_there && find_input(family.stem, id));
+    family.open.push_back(id);
+  }
+  if (wanted_ > 1 && known_family(family.stem)) return false;
+  constexpr uint64_t longest_run = 400'000'000'000;
+  Replay replay = replay_on(engine_, launch, goals_, longest_run, false);
+  if (replay.reached)
+    add({std::move(launch), std::move(replay)}, family);
+  else if (engine_.stop.raised())
+    has_left_out_note_ = true;
+  else
+    throw UserError("an answer that was found earlier or elsewhere does not reach the goal here");
+  return true;
+}
+
+void Answers::add(Answer answer, const Family& family) {
   const bool is_known =
       std::ranges::any_of(families_, [&](const Family& known) { return matches(family.core, known.core); });
   families_.push_back(family);

@@ -26,9 +26,16 @@ public:
   };
   /// Takes one that was replayed elsewhere, where only one is wanted.
   void accept(Answer answer) { keep(std::move(answer), {}); }
+  /// As those of `Analysis`, for the notes "answer". One that the stop flag keeps from its replay is left
+  /// out.
+  void take_notes(Notes& notes);
+  bool on_note(const Note& note);
+  bool has_left_out_note() const { return has_left_out_note_; }
+
   /// Not while machines are running.
   const std::vector<Answer>& found() const { return found_; }
   size_t wanted() const { return wanted_; }
+  bool cuts_at_lines() const { return cuts_at_lines_; }
   bool has_failed_replay() const { return has_failed_replay_; }
   /// The inputs that were taken for known answers because one sample of them reaches the goal.
   std::vector<Launch> continuations() const;
@@ -47,6 +54,8 @@ private:
   Family family_of(Machine& machine, const Launch& answer) const;
   Answer shortened(Machine& machine, Answer answer, const Family& family) const;
   void keep(Answer answer, const Family& family);
+  /// The mutex is held, or no machine is running.
+  void add(Answer answer, const Family& family);
 
   Engine& engine_;
   const Launch& symbolic_;
@@ -57,6 +66,8 @@ private:
   std::mutex mutex_;
   std::vector<Answer> found_;
   std::vector<Family> families_;
+  Notes notes_;
+  bool has_left_out_note_ = false;
 };
 
 } // namespace clew

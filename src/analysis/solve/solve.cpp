@@ -1,7 +1,6 @@
 #include "analysis/solve/solve.h"
 
 #include "analysis/conditions/target.h"
-#include "analysis/input_packing.h"
 #include "analysis/invert/invert.h"
 #include "analysis/searching.h"
 #include "analysis/select/injections.h"
@@ -84,7 +83,6 @@ private:
   bool may_invert_ = is_plain(goals_.selection), may_have_stages_ = true;
   UsedInputs used_{launch_};
   std::string name_;
-  bool has_noted_answer_ = false;
 };
 
 void Solving::consider_candidate(Machine& machine) {
@@ -141,32 +139,18 @@ void Solving::on_unfinished(Machine& machine, size_t count) {
 void Solving::take_notes(Machine& /*machine*/, Notes& notes) {
   rig_.take_notes(notes);
   used_.take_notes(notes);
-  // Only the last answer that is wanted raises this, so the list no longer changes.
-  if (engine_.stop.cause() != StopCause::Finished || answers_->found().empty() ||
-      std::exchange(has_noted_answer_, true))
-    return;
-  Packer body;
-  pack_inputs(body, answers_->found()[0].launch);
-  notes.push_back({"answer", std::move(body.bytes), false});
+  answers_->take_notes(notes);
 }
 
 bool Solving::on_note(const Note& note, bool /*is_known*/) {
-  if (note.kind != "answer") return rig_.on_note(note) || used_.on_note(note);
-  Unpacker from(note.body);
-  Launch launch = unpack_inputs(from, launch_);
-  constexpr uint64_t longest_run = 400'000'000'000;
-  Replay replay = replay_on(engine_, launch, goals_, longest_run, false);
-  if (!replay.reached && !engine_.stop.raised())
-    throw UserError("an answer that was found earlier or elsewhere does not reach the goal here");
-  has_noted_answer_ = true;
-  if (replay.reached) answers_->accept({std::move(launch), std::move(replay)});
-  return true;
+  return note.kind == "answer" ? answers_->on_note(note) : rig_.on_note(note) || used_.on_note(note);
 }
 
 Solution Solving::run(bool with_summaries) {
-  if (answers_ && answers_->wanted() == 1)
-    name_ = fmt::format("solve{}{}", goals_.prunes() ? " pruned" : "",
-                        with_summaries ? "" : " without summaries");
+  if (answers_)
+    name_ = fmt::format("solve{}{}{}", goals_.prunes() ? " pruned" : "",
+                        with_summaries ? "" : " without summaries",
+                        answers_->cuts_at_lines() ? "" : " with later lines");
   const EngineOptions& options = engine_.options;
   std::vector<Observer*> observers = {&watch_, &selecting_};
   std::optional<Summaries> summaries;
@@ -191,6 +175,8 @@ Solution Solving::run(bool with_summaries) {
                                                 "try a smaller input bound, --avoid or --avoid-output"}));
   append_new(solution.reasons, rig_.describe(Caveat::Kind::Gap));
   append_new(solution.reasons, selecting_.describe(Caveat::Kind::Gap));
+  if (answers_ && answers_->has_left_out_note())
+    solution.reasons.emplace_back("an answer that was found earlier or elsewhere had not been run again");
   if (task_.candidate && stats.waiting > 0)
     append_new(solution.reasons, {"the search stopped after a candidate"});
   if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))

@@ -166,4 +166,11 @@ std::shared_ptr<const Blob> Sandbox::contents(const std::string& host_path) cons
   return blob;
 }
 
+std::vector<std::string> Sandbox::opened() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> paths;
+  for (const auto& [path, blob] : blobs_) paths.push_back(path);
+  return paths;
+}
+
 } // namespace clew

@@ -46,6 +46,8 @@ public:
 
   /// Null if the file cannot be read. One file has one blob. Thread-safe.
   std::shared_ptr<const Blob> contents(const std::string& host_path) const;
+  /// The paths that `contents` has been asked for. Thread-safe.
+  std::vector<std::string> opened() const;
 
 private:
   void grant(const std::string& host, const std::string& guest);

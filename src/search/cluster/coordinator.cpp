@@ -74,6 +74,7 @@ void Coordinator::handle(Slot slot, std::string_view message) {
   case Request::File: return answer(slot, {setup_.answer_for_file(from.text())});
   case Request::Open: return admit(slot, std::string(from.text()));
   case Request::Exchange: return take(slot, unpack_update(from));
+  case Request::Full: return stop_.raise(StopCause::Memory);
   default: throw UserError("a worker of the cluster has failed: {}", escaped(from.text()));
   }
 }

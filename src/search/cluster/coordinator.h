@@ -21,7 +21,7 @@ public:
     std::function<std::string(std::string_view)> answer_for_file;
   };
   /// The journal outlives it.
-  Coordinator(Channel channel, Journal& journal, const StopFlag& stop, Setup setup)
+  Coordinator(Channel channel, Journal& journal, StopFlag& stop, Setup setup)
       : channel_(channel), journal_(journal), stop_(stop), setup_(std::move(setup)) {}
 
   Opening open(const std::string& search, Listener listener) override;
@@ -58,7 +58,7 @@ private:
 
   Channel channel_;
   Journal& journal_;
-  const StopFlag& stop_;
+  StopFlag& stop_;
   Setup setup_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 

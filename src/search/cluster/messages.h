@@ -15,6 +15,7 @@ enum class Request : uint8_t {
   Open,     ///< a search by its name; the answer has an `Opening` and notes
   Exchange, ///< an `Update`, for a `Reply`, the number of busy workers, and notes
   Fail,     ///< with a message; it has no answer
+  Full,     ///< it has stopped at its memory limit; nor has this
   Count,
 };
 

@@ -18,6 +18,7 @@ public:
     return ask(request(Request::File).text(question));
   }
   void fail(std::string_view message) const { channel_.send(request(Request::Fail).text(message).bytes); }
+  void report_full() const { channel_.send(request(Request::Full).bytes); }
 
   Opening open(const std::string& search, Listener listener) override;
   Reply exchange(Update update) override;

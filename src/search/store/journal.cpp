@@ -245,8 +245,17 @@ void Journal::remember(const std::string& name, const std::string& value) {
 }
 
 std::optional<std::string> Journal::recall(const std::string& name) const {
+  const std::lock_guard lock(writing_);
   const auto found = facts_.find(name);
   return found == facts_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::map<std::string, std::string> Journal::recall_all(const std::string& prefix) const {
+  const std::lock_guard lock(writing_);
+  std::map<std::string, std::string> found;
+  for (const auto& [name, value] : facts_)
+    if (name.starts_with(prefix)) found.emplace(name.substr(prefix.size()), value);
+  return found;
 }
 
 size_t Journal::earlier_notes(const std::string& kind) const {
@@ -255,7 +264,10 @@ size_t Journal::earlier_notes(const std::string& kind) const {
 }
 
 void Journal::flush() {
-  if (checkpoint_) checkpoint_->publish(generation_, routes_, notes_, true);
+  const std::lock_guard lock(writing_);
+  if (!checkpoint_) return;
+  if (failure_) std::rethrow_exception(failure_);
+  checkpoint_->publish(generation_, routes_, notes_, true);
 }
 
 } // namespace clew

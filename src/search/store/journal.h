@@ -36,6 +36,8 @@ public:
   /// Facts about the whole command, of which the last of each name counts.
   void remember(const std::string& name, const std::string& value);
   std::optional<std::string> recall(const std::string& name) const;
+  /// Those whose names start so, by the rest of their names.
+  std::map<std::string, std::string> recall_all(const std::string& prefix) const;
   /// Of all searches, in the checkpoint as it was opened.
   size_t earlier_notes(const std::string& kind) const;
   const Checkpoint* checkpoint() const { return checkpoint_ ? &*checkpoint_ : nullptr; }
@@ -71,7 +73,7 @@ private:
   double earlier_seconds_ = 0;
   std::atomic<uint64_t> next_bundle_{1};
 
-  std::mutex writing_; ///< since any thread may `remember`
+  mutable std::mutex writing_; ///< since any thread may `remember`
   mutable std::mutex mutex_;
   SearchStats others_;
 };

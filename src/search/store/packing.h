@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
+#include <algorithm>
 #include <string>
 
 namespace clew {
@@ -52,6 +54,11 @@ public:
     const std::string_view value = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return value;
+  }
+  /// A text that is to be shown. A file is not trusted to have escaped it.
+  std::string printable() {
+    const std::string_view value = text();
+    return std::ranges::all_of(value, is_printable) ? std::string(value) : escaped(value);
   }
   bool is_over() const { return rest_.empty(); }
 

@@ -9,6 +9,9 @@ constexpr uint64_t instructions_a_run = 1 << 18;
 } // namespace
 
 const State& Restorer::origin(uint64_t number) {
+  // Each seed has one.
+  constexpr size_t most_kept = 256;
+  if (origins_.size() == most_kept && !origins_.contains(number)) origins_.clear();
   std::unique_ptr<State>& kept = origins_[number];
   if (kept) return *kept;
   const std::unique_ptr<State> state = analysis_.origin(machine_, number);
@@ -25,15 +28,19 @@ const State& Restorer::origin(uint64_t number) {
 void Restorer::begin(std::span<const Bundle> bundles) {
   load_ = std::make_unique<Load>();
   for (const Bundle& bundle : bundles) load_->tree.unpack(bundle.routes, bundle.is_open, load_->terms);
-  for (Index at = load_->tree[0].first[0]; at != 0; at = load_->tree[at].next) {
-    const State& start = origin(load_->tree[at].number);
-    for (Index next = load_->tree[at].first[0]; next != 0; next = load_->tree[next].next)
-      place(std::make_unique<State>(start), next, start.lineage.last());
-  }
+  load_->next_origin = load_->tree[0].first[0];
 }
 
 bool Restorer::step() {
-  if (load_->running.empty()) return false;
+  if (load_->running.empty()) {
+    if (load_->next_origin == 0) return false;
+    const RouteTree::Node& node = load_->tree[load_->next_origin];
+    load_->next_origin = node.next;
+    const State& start = origin(node.number);
+    for (Index next = node.first[0]; next != 0; next = load_->tree[next].next)
+      place(std::make_unique<State>(start), next, start.lineage.last());
+    return true;
+  }
   Walker walker = std::move(load_->running.back());
   load_->running.pop_back();
   const Junction* const since = walker.state->lineage.last();
@@ -119,18 +126,25 @@ void Restorer::advance(Walker walker) {
 /// Takes the state past a node at which it has not forked by itself.
 void Restorer::impose(Walker walker) {
   const RouteTree::Node& node = load_->tree[walker.node];
-  if (node.kind == Kind::Offshoot)
-    return branch_out(std::move(walker.state), node.first[0], walker.forks_ahead);
   const Value condition = condition_of(walker.node);
+  if (node.kind == Kind::Offshoot) {
+    // The state may not have come to that ending yet, so all the inputs that would end there go on.
+    if (node.first[1] != 0) narrow(walker, condition, true);
+    return branch_out(std::move(walker.state), node.first[0], walker.forks_ahead);
+  }
   if (const std::optional<bool> forced = machine_.solver().decide(walker.state->path, condition))
     return branch_out(std::move(walker.state), node.first[*forced], walker.forks_ahead);
-  for (const bool side : {false, true}) {
-    if (node.first[side] == 0) continue;
-    auto narrowed = std::make_unique<State>(*walker.state);
-    narrowed->unchecked = narrowed->unchecked & (side ? condition : ~condition);
-    narrowed->lineage.extend(Lineage::Kind::Split, condition, node.number, side);
-    branch_out(std::move(narrowed), node.first[side], walker.forks_ahead);
-  }
+  for (const bool side : {false, true})
+    if (node.first[side] != 0) narrow(walker, condition, side);
+}
+
+/// Sends a copy down that side of its node.
+void Restorer::narrow(const Walker& walker, Value condition, bool side) {
+  const RouteTree::Node& node = load_->tree[walker.node];
+  auto narrowed = std::make_unique<State>(*walker.state);
+  narrowed->unchecked = narrowed->unchecked & (side ? condition : ~condition);
+  narrowed->lineage.extend(Lineage::Kind::Split, condition, node.number, side);
+  branch_out(std::move(narrowed), node.first[side], walker.forks_ahead);
 }
 
 } // namespace clew

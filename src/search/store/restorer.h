@@ -46,6 +46,7 @@ private:
     std::optional<Relocator> to_machine;
     std::vector<Walker> running, placing;
     States restored;
+    Index next_origin = 0;
     bool trusts_counts = true; ///< whether a fork before the route's next one has only one possible side
   };
 
@@ -54,6 +55,7 @@ private:
   void branch_out(std::unique_ptr<State> state, Index first, size_t forks_ahead);
   void advance(Walker walker);
   void impose(Walker walker);
+  void narrow(const Walker& walker, Value condition, bool side);
   void deliver(std::unique_ptr<State> state);
 
   Machine& machine_;
