@@ -4,7 +4,6 @@
 #include "search/store/packing.h"
 
 #include <filesystem>
-#include <unistd.h>
 
 namespace clew {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 using Query = Sandbox::Remote::Query;
 
-enum Entry : uint8_t { Nothing, Unreadable, File, Program, Folder, Link, EntryKinds };
+enum Entry : uint8_t { Nothing, Unreadable, File, Folder, Link, EntryKinds };
 constexpr uint64_t for_outline = 3;
 
 void pack_entry(Packer& into, const Sandbox& sandbox, const std::string& host) {
@@ -27,7 +26,9 @@ void pack_entry(Packer& into, const Sandbox& sandbox, const std::string& host) {
   } else if (type != fs::file_type::regular) {
     into.number(Nothing);
   } else if (const std::shared_ptr<const Blob> blob = sandbox.contents(host)) {
-    into.number(access(host.c_str(), X_OK) == 0 ? Program : File).text(blob->text());
+    into.number(File)
+        .number(static_cast<uint64_t>(fs::status(host, error).permissions() & fs::perms::all))
+        .text(blob->text());
   } else {
     into.number(Unreadable);
   }
@@ -39,11 +40,11 @@ void make_entry(Unpacker& from, const fs::path& path) {
   make_folder(kind == Folder ? path : path.parent_path());
   if (kind == Link) fs::create_symlink(from.text(), path);
   while (kind == Folder && !from.is_over()) append_to_file(path / fs::path(from.text()).filename(), "");
-  if (kind != File && kind != Program && kind != Unreadable) return;
+  if (kind != File && kind != Unreadable) return;
+  const fs::perms permissions =
+      kind == File ? static_cast<fs::perms>(from.below(01000)) | fs::perms::owner_read : fs::perms::none;
   write_file(path, kind == Unreadable ? "" : from.text());
-  fs::permissions(path, kind == Program ? fs::perms::owner_all
-                        : kind == File  ? fs::perms::owner_read
-                                        : fs::perms::none);
+  fs::permissions(path, permissions);
 }
 
 } // namespace

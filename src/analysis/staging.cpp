@@ -1,6 +1,7 @@
 #include "analysis/staging.h"
 
 #include "analysis/parameters.h"
+#include "analysis/popped_arguments.h"
 #include "arch/windows.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -41,7 +42,7 @@ void assume(Machine& machine, std::string what) {
 
 void skip(Machine& machine, const Platform& platform, const SkippedFunction& function, InputId id) {
   const NumberInput& result = function.result;
-  const uint64_t popped = platform.popped_by(machine.pc());
+  const uint64_t popped = platform.popped_by(machine.pc()) + popped_by_code(machine);
   const Slot top = machine.arch().stack_pointer;
   CallFrame(machine).finish(draw_for_register(machine, id, result));
   machine.registers().set(top, machine.registers().get(top) + popped);

@@ -134,7 +134,9 @@ std::string to_sarif(const Exploration& exploration) {
   const Json run = {{"tool", {{"driver", {{"name", "Clew"}, {"rules", rules}}}}},
                     {"invocations", Json::array({invocation})},
                     {"results", results}};
-  return dump({{"version", "2.1.0"}, {"runs", Json::array({run})}});
+  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Json::array({run})}});
 }
 
 } // namespace clew

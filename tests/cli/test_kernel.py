@@ -5,7 +5,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HERE, SCRATCH, TRIPLETS, Case, build, clew, emulator, libraries, run_answer
+from harness import CLEW, HERE, SCRATCH, TRIPLETS, Case, build, clew, emulator, libraries, run_answer
 
 TASKS = "threads main_thread_exits cancellation processes shared_memory segments signals retried_fault timers"
 SCENES = {"tasks.c": TASKS.split(), "channels.c": "pipes waiting tcp datagrams local_sockets files".split()}
@@ -41,6 +41,48 @@ class Runs(Case):
                     # Under qemu, PowerPC's libgcc aborts as it unwinds a signal's frame.
                     if (arch, scene) != ("powerpc", "cancellation"):
                         self.assert_same(build(source, "-O1 -funwind-tables", arch), scene, arch)
+
+
+class Edges(Case):
+    assert_same = Runs.assert_same
+
+    def test_on_each_kind_of_architecture(self):
+        for arch in ["x86_64", "i686", "aarch64", "arm", "mips", "ppc64le", "riscv64"]:
+            scenes = ["names", "copies", "resets", "ignored", "flags", "traps"] + ["faults"] * ("86" in arch)
+            for scene in scenes:
+                self.assert_same(build("edges.c", "-O1", arch), scene, arch)
+
+    def test_a_given_file_stays_itself_when_it_is_written(self):
+        Path("given").write_text("text")
+        Path("given").chmod(0o750)
+        Path("input").write_text("input")
+        outputs = []
+        for prefix in [[CLEW, "run", "--mount", "given"], []]:
+            with open("input") as stdin:
+                command = [*prefix, build("edges.c"), "--", "given"]
+                outputs.append(subprocess.run(command, stdin=stdin, capture_output=True, check=True).stdout)
+        self.assertEqual(*outputs)
+
+    def verdict(self, status, scene):
+        return self.solve(status, build("edges.c"), "--stdin", "4", "--find-output", "WIN", "--", scene)
+
+    def test_answers_hold(self):
+        for scene in ["by_flag", "by_negative_size", "by_count"]:
+            with self.subTest(scene):
+                self.assertIn(
+                    b"WIN", run_answer(build("edges.c"), self.verdict("found", scene)["inputs"]).stdout
+                )
+
+    def test_what_the_sandbox_hides_is_named(self):
+        causes = {
+            "by_listing": "lists a folder",
+            "by_old_contents": "key, which the sandbox does not show",
+            "by_renaming": "key, which the sandbox does not show",
+            "by_being_root": "the rights of root",
+        }
+        for scene, cause in causes.items():
+            with self.subTest(scene):
+                self.assertIn(cause, str(self.verdict("unknown", scene)["reasons"]))
 
 
 class Verdicts(Case):

@@ -201,6 +201,14 @@ class Skipping(Case):
                 self.assertIn(b"jackpot", clew("replay", result["saved"]).stdout.split(b"output:")[1])
         self.solve("unreachable", build("functions.c"), *words, "--skip", "is_licensed", "--", "game")
 
+    def test_a_function_that_pops_its_arguments_still_does(self):
+        program = build("cleanup.c", "-O1", "i686")
+        words = [*libraries("i686"), "--stdin", "1", "--skip", "make_pair", "--return", "check=1"]
+        self.assertEqual(
+            self.solve("found", program, *words, "--find-output", "WIN")["inputs"]["stdin"], b"k".hex()
+        )
+        self.solve("unreachable", program, *words, "--find-crash")
+
 
 class Places(Case):
     def assert_reaches(self, program, *words):

@@ -55,7 +55,7 @@ def as_msvc(arch):
     handler = "__C_specific_handler" if arch == "x86_64" else "_except_handler3"
     throw, throw_system = ("", "") if arch == "x86_64" else ("@8", "@16")
     exports = {
-        "msvcrt": f"printf exit _CxxThrowException{throw} __CxxFrameHandler3 {handler}",
+        "msvcrt": f"printf exit __uncaught_exception _CxxThrowException{throw} __CxxFrameHandler3 {handler}",
         "kernel32": f"RaiseException{throw_system}",
     }
     for name, functions in exports.items():

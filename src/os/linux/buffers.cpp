@@ -6,8 +6,13 @@
 namespace clew {
 namespace {
 
-/// Linux moves up to 2 GiB at once, but any call may do less.
-constexpr size_t largest_transfer = 64 << 20;
+/// `read` and `write` refuse a buffer that leaves the address space, as one of a negative size does. The
+/// calls for sockets cut the size first, and 32-bit programs mostly run on kernels with room for any.
+void check_extent(const Call& call) {
+  if (call.word() == 8 && !call.name.starts_with("recv") && !call.name.starts_with("send") &&
+      call.machine.branch(ule(Value(uint64_t{1} << 47, 64), resize(call.value(2), 64))))
+    throw MemoryFault{call.system.layout.stack_end, Read};
+}
 
 } // namespace
 
@@ -22,6 +27,7 @@ Buffers single_buffer(const Call& call) {
     else
       for (uint64_t each = range.last; each > range.first && !machine.branch(eq(size, each));) --each;
   }
+  check_extent(call);
   return {{call.number(1), std::min(call.number(2), largest_transfer)}};
 }
 Buffers listed_buffers(const Call& call) {
@@ -30,7 +36,6 @@ Buffers listed_buffers(const Call& call) {
 }
 
 Buffers load_buffers(const Call& call, uint64_t list, uint64_t count) {
-  constexpr size_t most_buffers = 1024;
   Buffers buffers;
   for (size_t i = 0, room = largest_transfer; i < std::min(count, most_buffers); ++i) {
     const uint64_t entry = list + 2 * i * call.word();
@@ -58,9 +63,16 @@ size_t writable_size(const Call& call, const Buffers& buffers) {
   return total;
 }
 
-GuestBytes gather(const Call& call, const Buffers& buffers) {
+GuestBytes gather(const Call& call, const Buffers& buffers, size_t unit) {
   GuestBytes bytes;
-  for (const auto& [address, size] : buffers) bytes.append(GuestBytes::load(call.machine, address, size));
+  for (const auto& [address, size] : buffers) {
+    const size_t readable = call.machine.reachable(address, size, Read);
+    bytes.append(GuestBytes::load(call.machine, address, readable));
+    if (readable == size) continue;
+    if (bytes.size() < unit) throw MemoryFault{address + readable, Read};
+    bytes.resize(bytes.size() / unit * unit);
+    break;
+  }
   return bytes;
 }
 
@@ -83,7 +95,7 @@ void scatter(const Call& call, const Buffers& buffers, const Chunk& chunk) {
   }
 }
 
-std::pair<GuestBytes, Value> gather_counted(const Call& call) {
+std::pair<GuestBytes, Value> gather_counted(const Call& call, size_t unit) {
   constexpr size_t largest_symbolic_write = 1 << 16;
   Machine& machine = call.machine;
   const uint64_t address = call.number(1);
@@ -92,7 +104,7 @@ std::pair<GuestBytes, Value> gather_counted(const Call& call) {
     if (const uint64_t most = machine.solver().bounds(call.state().path, count).last;
         most <= largest_symbolic_write && machine.memory().accessible(address, most, Read) == most)
       return {GuestBytes::load(machine, address, most), resize(count, 32)};
-  GuestBytes bytes = gather(call, single_buffer(call));
+  GuestBytes bytes = gather(call, single_buffer(call), unit);
   const Value size(bytes.size(), 32);
   return {std::move(bytes), size};
 }

@@ -30,13 +30,13 @@ Result close_call(Call& call) {
 
 Result duplicate(Call& call, int from, int lowest, bool close_on_exec) {
   if (!open_file(call.state(), from)) return -EBADF;
-  return lowest < 0 ? -EINVAL
-                    : attach_descriptor(call.state(), file_index(call.state(), from), lowest, close_on_exec);
+  return attach_descriptor(call.state(), file_index(call.state(), from), lowest, close_on_exec);
 }
 
 Result duplicate_onto(Call& call) {
   const int from = call.integer(0), to = call.integer(1),
             flags = call.name == "dup3" ? call.open_flags(2) : 0;
+  if ((flags & ~O_CLOEXEC) != 0) return -EINVAL;
   if (!open_file(call.state(), from) || to < 0 || to >= descriptor_limit(call.state())) return -EBADF;
   if (from == to) return call.name == "dup3" ? -EINVAL : to;
   if (open_file(call.state(), to)) close_checked(call, to);
@@ -66,6 +66,7 @@ Result lock_open_file(Call& call) {
 Result close_range(Call& call) {
   const uint32_t known = call.state().process().components.find<DescriptorTable>()->entries.size();
   const uint32_t first = call.integer(0), last = std::min<uint32_t>(call.integer(1), known);
+  if (first > static_cast<uint32_t>(call.integer(1))) return -EINVAL;
   const bool only_marks = (call.integer(2) & CLOSE_RANGE_CLOEXEC) != 0;
   for (uint32_t number = first; number <= last; ++number) {
     const auto descriptor = static_cast<int>(number);
@@ -78,6 +79,11 @@ Result close_range(Call& call) {
   return 0;
 }
 
+bool was_opened_by_name(const FileNode& node) {
+  return !looks_like_pipe(node) && node.kind != Kind::Socket && node.kind != Kind::Counter &&
+         node.kind != Kind::Poller;
+}
+
 Result control_descriptor(Call& call) {
   constexpr int changeable = O_APPEND | O_NONBLOCK, get_lock64 = 12, set_lock64 = 13, wait_lock64 = 14;
   const int descriptor = call.integer(0), command = call.abi.file_commands.to_host(call.integer(1));
@@ -85,12 +91,15 @@ Result control_descriptor(Call& call) {
   const int flags = open_file(call.state(), descriptor)->flags;
   switch (command) {
   case F_DUPFD:
-  case F_DUPFD_CLOEXEC: return duplicate(call, descriptor, call.integer(2), command == F_DUPFD_CLOEXEC);
+  case F_DUPFD_CLOEXEC:
+    if (call.integer(2) < 0 || call.integer(2) >= descriptor_limit(call.state())) return -EINVAL;
+    return duplicate(call, descriptor, call.integer(2), command == F_DUPFD_CLOEXEC);
   case F_GETFD: return close_on_exec(call, descriptor) ? FD_CLOEXEC : 0;
   case F_SETFD: close_on_exec(call, descriptor) = (call.integer(2) & FD_CLOEXEC) != 0; return 0;
   case F_GETFL:
-    return call.abi.open_flags.flags_to_guest(flags & (O_ACCMODE | O_DIRECTORY | changeable)) |
-           call.abi.large_file;
+    return call.abi.open_flags.flags_to_guest(flags &
+                                              (O_ACCMODE | O_DIRECTORY | O_NOFOLLOW | O_PATH | changeable)) |
+           (was_opened_by_name(node_of(call, descriptor)) && (flags & O_PATH) == 0 ? call.abi.large_file : 0);
   case F_SETFL:
     if ((call.open_flags(2) & (O_ASYNC | O_DIRECT)) != 0) ignore(call, "O_ASYNC or O_DIRECT");
     edit_open_file(call.state(), descriptor).flags =
@@ -134,6 +143,13 @@ Result control_terminal(Call& call, const FileNode& node, uint32_t request) {
 Result count_waiting(Call& call, int descriptor) {
   const uint64_t address = call.number(2);
   const OpenFile file = *open_file(call.state(), descriptor);
+  if (int count = 0; file.node->kind == Kind::HostStream)
+    return ioctl(file.node->number, FIONREAD, &count) != 0 ? -errno
+                                                           : Record().field(4, count).store(call, address);
+  if (!file.cursor && file.node->kind == Kind::File)
+    return Record()
+        .field(4, FileSystem(call.system, call.state()).size_of(*file.node) - file.offset)
+        .store(call, address);
   if (!file.cursor && (!file.endpoint || file.endpoint->is_exposed))
     return call.unsupported("the request FIONREAD", ENOTTY);
   if (!file.cursor) return Record().field(4, waiting_bytes(*file.endpoint)).store(call, address);

@@ -143,15 +143,28 @@ FileNode find_path(const Call& call, int folder, const std::string& path, bool f
     start = opened->node->path;
   }
   FileNode node = FileSystem(call.system, call.state()).find(start, path, follow);
+  if (node.kind == FileNode::Kind::Descriptor && !open_file(call.state(), node.number))
+    return {.error = ENOENT};
   report_made_up(call, node.path);
+  if (node.kind == FileNode::Kind::File && node.host.empty() && node.inode == FileNode::no_inode)
+    call.machine.report({Caveat::Kind::Assumption, node.path + " is made up", ""});
   // The loader searches for the libraries that a program needs, and says so itself if one is missing.
   const bool is_linking = !call.process().has_robust_list && call.is_from_loader();
-  if (node.is_denied && !(creating && !node.path.empty()) && !is_linking)
-    call.machine.report(
-        {Caveat::Kind::Gap,
-         fmt::format("the program looked for {}, which the sandbox does not show", escaped(path)),
-         fmt::format("make it symbolic with --file {0}:64, or give it with --mount {0}", shell_word(path))});
+  if (node.is_denied && !(creating && !node.path.empty()) && !is_linking) report_hidden(call, path);
   return node;
+}
+
+void report_hidden(const Call& call, const std::string& path) {
+  call.machine.report(
+      {Caveat::Kind::Gap,
+       fmt::format("the program looked for {}, which the sandbox does not show", escaped(path)),
+       fmt::format("make it symbolic with --file {0}:64, or give it with --mount {0}", shell_word(path))});
+}
+
+void check_listing(Machine& machine, const FileNode& folder) {
+  if (folder.host.empty() && folder.inode == FileNode::no_inode)
+    machine.report({Caveat::Kind::Gap, "the program lists a folder of which the sandbox shows only a part",
+                    "give it with --mount"});
 }
 
 std::optional<StreamCursor> stream_cursor(const State& state, int descriptor) {

@@ -95,5 +95,12 @@ FileNode node_of(const Call& call, int descriptor);
 /// sandbox hides it, unless the call is `creating` it.
 FileNode find_file(const Call& call, unsigned argument, bool follow, bool creating = false);
 FileNode find_path(const Call& call, int folder, const std::string& path, bool follow, bool creating = false);
+void report_hidden(const Call& call, const std::string& path);
+/// The guest looks at all that is in `folder`. Reports it if the sandbox hides some of that.
+void check_listing(Machine& machine, const FileNode& folder);
+/// For a change to what `belongs_to_root`.
+inline Result refuse_user(const Call& call, int error = EACCES) {
+  return call.unsupported("the rights of root", error);
+}
 
 } // namespace clew

@@ -1,5 +1,6 @@
 #include "os/linux/file_system.h"
 
+#include <algorithm>
 #include <climits>
 #include <filesystem>
 
@@ -32,6 +33,29 @@ FileNode host_node(const std::string& path, const std::string& host) {
 const Inode* FileSystem::inode(const FileNode& node) const {
   return node.inode == FileNode::no_inode ? nullptr
                                           : &state_.components.find<FileOverlay>()->inodes[node.inode];
+}
+
+uint64_t FileSystem::size_of(const FileNode& node) const {
+  if (const Inode* held = inode(node)) return held->data->size();
+  return node.blob ? node.blob->bytes().size() : 0;
+}
+
+uint32_t FileSystem::permissions_of(const FileNode& node) const {
+  if (const Inode* held = inode(node)) return held->permissions;
+  if (node.host.empty()) return node.kind == Kind::Folder ? 0755 : 0644;
+  std::error_code error;
+  return static_cast<uint32_t>(fs::symlink_status(node.host, error).permissions() & fs::perms::mask);
+}
+
+bool FileSystem::belongs_to_root(const FileNode& node) const {
+  constexpr std::string_view folders[] = {"/dev", "/etc", "/proc", "/sys", "/usr"};
+  const Sandbox& sandbox = system_.sandbox;
+  const auto lies_in = [&](std::string_view folder) { return is_within(node.path, folder); };
+  const bool is_stored = node.kind == Kind::File || node.kind == Kind::Folder || node.kind == Kind::Link;
+  if (!is_stored || inode(node) || node.path.empty() || system_.program->pe() || lies_in("/dev/shm") ||
+      lies_in(sandbox.working_folder()) || !sandbox.given(node.path).empty())
+    return false;
+  return node.path == "/" || !node.host.empty() || std::ranges::any_of(folders, lies_in);
 }
 
 FileNode FileSystem::look_up(const std::string& path) const {
@@ -77,6 +101,7 @@ FileNode FileSystem::find(const std::string& folder, std::string_view path, bool
     const std::string name = rest.substr(0, rest.find('/'));
     rest.erase(0, name.size());
     if (name.empty() || name == ".") continue;
+    if (name.size() > NAME_MAX) return {.error = ENAMETOOLONG};
     FileNode next = look_up(name == ".." ? parent_of(node.path) : child_of(node.path, name));
     if (next.kind != Kind::Link || (rest.empty() && !follow)) {
       node = std::move(next);
@@ -120,12 +145,24 @@ FileNode FileSystem::create(const std::string& path, Inode inode) {
   return node;
 }
 
-bool FileSystem::copy_up(FileNode& node) {
+void FileSystem::set_name(const std::string& path, uint32_t inode) {
+  FileOverlay& written = overlay();
+  const uint32_t old =
+      std::exchange(written.names.try_emplace(path, FileNode::no_inode).first->second, inode);
+  if (old != FileNode::no_inode) --written.inodes[old].links;
+  if (inode != FileNode::no_inode) ++written.inodes[inode].links;
+}
+
+bool FileSystem::copy_up(FileNode& node, bool with_contents) {
   if (node.inode != FileNode::no_inode) return true;
-  if (node.kind == Kind::File && !node.blob) node.blob = system_.sandbox.contents(node.host);
-  if (!node.blob || overlay().size + node.blob->bytes().size() > FileOverlay::capacity) return false;
-  node = create(node.path,
-                {.kind = node.kind, .data = Shared<GuestBytes>::make(std::string(node.blob->text()))});
+  Inode copy{.kind = node.kind, .permissions = permissions_of(node), .origin = node.host};
+  if (with_contents) {
+    if (node.kind == Kind::File && !node.blob) node.blob = system_.sandbox.contents(node.host);
+    if (!node.blob || overlay().size + node.blob->bytes().size() > FileOverlay::capacity) return false;
+    copy.data = Shared<GuestBytes>::make(std::string(node.blob->text()));
+  }
+  // An open file may have lost its name.
+  node = create(overlay().names.contains(node.path) ? "" : node.path, std::move(copy));
   return true;
 }
 

@@ -45,7 +45,9 @@ struct Inode {
   uint32_t permissions = 0644;
   Shared<GuestBytes> data = Shared<GuestBytes>::make();
   std::optional<InputId> input; ///< if set, the file is that symbolic stream
-  auto fields() { return std::tie(kind, permissions, data, input); }
+  std::string origin;           ///< the host's file that it replaces, and whose identity it keeps
+  uint32_t links = 0;
+  auto fields() { return std::tie(kind, permissions, data, input, origin, links); }
 };
 
 /// The component that holds all that the guest has written.
@@ -69,11 +71,16 @@ public:
 
   const Inode* inode(const FileNode& node) const;
   Inode& edit_inode(const FileNode& node) { return overlay().inodes[node.inode]; }
+  /// Of a file that is not symbolic.
+  uint64_t size_of(const FileNode& node) const;
+  uint32_t permissions_of(const FileNode& node) const;
+  /// Whether it is the system's, which the guest's user cannot change.
+  bool belongs_to_root(const FileNode& node) const;
   /// Puts a new inode at `path`, or nowhere if that is empty.
   FileNode create(const std::string& path, Inode inode);
-  void set_name(const std::string& path, uint32_t inode) { overlay().names[path] = inode; }
+  void set_name(const std::string& path, uint32_t inode);
   /// Moves a file or link into the overlay, so that it can change. False if it cannot be read.
-  bool copy_up(FileNode& node);
+  bool copy_up(FileNode& node, bool with_contents);
   /// Gives the inode's data a new size, unless the overlay is full.
   bool resize(const FileNode& node, uint64_t size);
 

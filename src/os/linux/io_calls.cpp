@@ -17,8 +17,13 @@ namespace {
 using Kind = FileNode::Kind;
 
 uint64_t size_of(const Call& call, const FileNode& node) {
-  if (const Inode* inode = FileSystem(call.system, call.state()).inode(node)) return inode->data->size();
-  return node.blob ? node.blob->bytes().size() : 0;
+  return FileSystem(call.system, call.state()).size_of(node);
+}
+
+/// Linux copies what is written in such pieces, and a fault loses only the one that it lies in.
+size_t unit_of(const FileNode& node) {
+  if (looks_like_pipe(node) || node.kind == Kind::HostStream) return page_size;
+  return node.kind == Kind::File ? 1 : node.kind == Kind::Terminal ? 2048 : all_or_nothing;
 }
 
 /// False if the work was stopped first, which ends the path.
@@ -50,15 +55,18 @@ GuestBytes contents_of(const Call& call, const FileNode& node, uint64_t offset, 
 
 Result read_into(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position = {}) {
   const OpenFile* file = open_file(call.state(), descriptor);
+  if (file && file->node->kind == Kind::Terminal) return call.unsupported("typing at the terminal", EBADF);
   if (!file || !file->is_readable()) return -EBADF;
+  if (file->node->kind == Kind::Poller) return -EINVAL;
   if (file->endpoint) return position ? -ESPIPE : receive(call, descriptor, buffers, 0);
   if (file->node->kind == Kind::Counter) return read_counter(call, descriptor, buffers);
   if (file->cursor) return read_stream_file(call, descriptor, buffers, position);
   const FileNode& node = *file->node;
   const uint64_t offset = position.value_or(file->offset);
-  const size_t wanted = total_size(buffers);
-  GuestBytes bytes;
   if (node.kind == Kind::Folder) return -EISDIR;
+  if (node.kind == Kind::Null || (node.kind == Kind::File && offset >= size_of(call, node))) return 0;
+  const size_t wanted = writable_size(call, buffers);
+  GuestBytes bytes;
   if (node.kind == Kind::Zero) bytes.resize(wanted);
   if (node.kind == Kind::Random) {
     report_chance(call.machine, "random bytes");
@@ -103,17 +111,19 @@ void write_to_terminal(Call& call, int descriptor, const GuestBytes& bytes, Valu
   call.machine.report_output(open_file(call.state(), descriptor)->node->number, bytes.values(), count);
 }
 
-Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position = {}) {
+/// The descriptor is open for writing.
+Result write_bytes(Call& call, int descriptor, const GuestBytes& bytes, std::optional<uint64_t> position) {
   const OpenFile* file = open_file(call.state(), descriptor);
-  if (!file || !file->is_writable()) return -EBADF;
-  if (file->node->kind == Kind::Counter) return write_counter(call, descriptor, buffers);
+  if (position &&
+      (file->endpoint || file->node->kind == Kind::Terminal || file->node->kind == Kind::HostStream))
+    return -ESPIPE;
+  if (bytes.size() == 0 && file->node->kind != Kind::Socket) return 0;
   if (file->cursor && !file->endpoint) return call.give_up("writing into a symbolic file");
   const FileNode& node = *file->node;
-  const GuestBytes bytes = gather(call, buffers);
-  if (file->endpoint) return position ? -ESPIPE : send(call, descriptor, {bytes, Value(bytes.size(), 32)}, 0);
+  if (file->endpoint) return send(call, descriptor, {bytes, Value(bytes.size(), 32)}, 0);
   if (call.is_from_loader())
     call.state().components.edit<LoaderMessage>().text += bytes.numbers().substr(0, 1000);
-  if (node.kind == Kind::HostStream) return position ? -ESPIPE : write_to_host(call, node.number, bytes);
+  if (node.kind == Kind::HostStream) return write_to_host(call, node.number, bytes);
   if (node.kind == Kind::Terminal) write_to_terminal(call, descriptor, bytes, Value(bytes.size(), 32));
   if (node.kind != Kind::File) return bytes.size();
 
@@ -128,6 +138,18 @@ Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optio
   return bytes.size();
 }
 
+Result write_from(Call& call, int descriptor, const Buffers& buffers, std::optional<uint64_t> position = {}) {
+  const OpenFile* file = open_file(call.state(), descriptor);
+  if (!file || !file->is_writable()) return -EBADF;
+  switch (file->node->kind) {
+  case Kind::Counter: return write_counter(call, descriptor, buffers);
+  case Kind::Poller: return -EINVAL;
+  case Kind::Null:
+  case Kind::Zero: return total_size(buffers);
+  default: return write_bytes(call, descriptor, gather(call, buffers, unit_of(*file->node)), position);
+  }
+}
+
 Result write_call(Call& call) {
   const int descriptor = call.integer(0);
   const OpenFile* file = open_file(call.state(), descriptor);
@@ -135,42 +157,80 @@ Result write_call(Call& call) {
       file && file->is_writable() && (file->endpoint || file->node->kind == Kind::Terminal);
   if (!takes_any_count || call.value(2).is_concrete())
     return write_from(call, descriptor, single_buffer(call));
-  const auto [bytes, count] = gather_counted(call);
+  const auto [bytes, count] = gather_counted(call, unit_of(*file->node));
   if (endpoint_of(call.state(), descriptor)) return send(call, descriptor, {bytes, count}, 0);
   write_to_terminal(call, descriptor, bytes, count);
   return count;
 }
 
-/// Callers that copy between files fall back on read and write, but servers do not.
-Result send_file(Call& call) {
-  constexpr size_t most = 1 << 16;
-  const int to = call.integer(0), from = call.integer(1);
-  const uint64_t place = call.number(2), count = std::min(call.number(3), most);
-  const unsigned size = call.is_wide() ? 8 : 4;
-  const uint64_t given = place == 0 ? 0 : call.load(place, size);
-  const OpenFile* file = open_file(call.state(), from);
-  if (!file || !file->is_readable() || !open_file(call.state(), to)) return -EBADF;
-  if (node_of(call, to).kind != Kind::Socket || file->node->kind != Kind::File) return -EINVAL;
-  if (file->cursor) return call.unsupported("sendfile from a symbolic file", EINVAL);
-  const uint64_t offset = place == 0 ? file->offset : given;
-  const GuestBytes bytes = contents_of(call, *file->node, offset, count);
-  const Result sent = send(call, to, {bytes, Value(bytes.size(), 32)}, 0);
+/// A file that a call copies from or to: at its own offset, or at the one that `place` points to.
+struct CopyEnd {
+  CopyEnd(const Call& call, unsigned descriptor_argument, uint64_t place, unsigned size)
+      : descriptor(call.integer(descriptor_argument)), place_(place), size_(size) {
+    if (place != 0) position = call.load(place, size);
+  }
+  void store_position(const Call& call, uint64_t moved) const {
+    if (position) Record().field(size_, *position + moved).store(call, place_);
+  }
+
+  int descriptor;
+  std::optional<uint64_t> position;
+
+private:
+  uint64_t place_;
+  unsigned size_;
+};
+
+Result copy_between(Call& call, const CopyEnd& from, const CopyEnd& to, uint64_t count) {
+  constexpr size_t most_without_waiting = 1 << 16;
+  const OpenFile *source = open_file(call.state(), from.descriptor),
+                 *target = open_file(call.state(), to.descriptor);
+  if (!source || !source->is_readable() || !target || !target->is_writable()) return -EBADF;
+  if ((target->flags & O_APPEND) != 0) return call.name == "copy_file_range" ? -EBADF : -EINVAL;
+  if (source->node->kind != Kind::File || source->cursor)
+    return call.unsupported("copying from a symbolic file or a stream within the kernel", EINVAL);
+  const GuestBytes bytes = contents_of(
+      call, *source->node, from.position.value_or(source->offset),
+      std::min(count, (target->flags & O_NONBLOCK) != 0 ? most_without_waiting : largest_transfer));
+  const Result sent = write_bytes(call, to.descriptor, bytes, to.position);
   if (!sent.has_succeeded()) return sent;
-  if (place == 0) edit_open_file(call.state(), from).offset += sent.value->number();
-  Record().field(size, offset + sent.value->number()).store_unless_null(call, place);
+  if (!from.position) edit_open_file(call.state(), from.descriptor).offset += sent.value->number();
+  from.store_position(call, sent.value->number());
+  to.store_position(call, sent.value->number());
   return sent;
+}
+
+Result send_file(Call& call) {
+  const CopyEnd from(call, 1, call.number(2), call.is_wide() ? 8 : 4), to(call, 0, 0, 0);
+  return copy_between(call, from, to, call.number(3));
+}
+
+Result copy_range(Call& call) {
+  const CopyEnd from(call, 0, call.number(1), 8), to(call, 2, call.number(3), 8);
+  for (const int descriptor : {from.descriptor, to.descriptor})
+    if (const Kind kind = node_of(call, descriptor).kind; kind != Kind::File && kind != Kind::Missing)
+      return kind == Kind::HostStream ? -EXDEV : -EINVAL;
+  return copy_between(call, from, to, call.number(4));
 }
 
 Result seek(Call& call, int descriptor, Value distance, int whence) {
   const OpenFile* file = open_file(call.state(), descriptor);
   if (!file) return -EBADF;
-  if (whence < SEEK_SET || whence > SEEK_END) return -EINVAL;
+  if (whence < SEEK_SET || whence > SEEK_HOLE) return -EINVAL;
   const std::shared_ptr<const FileNode> node = file->node;
   Machine& machine = call.machine;
   if (node->kind == Kind::Terminal || node->kind == Kind::Counter || file->endpoint) return -ESPIPE;
   if (node->kind == Kind::HostStream) {
     const off_t offset = lseek(node->number, static_cast<off_t>(distance.number()), whence);
     return offset < 0 ? -errno : offset;
+  }
+  if (node->kind != Kind::File && node->kind != Kind::Folder) return 0;
+  if (whence > SEEK_END) {
+    // No file has a hole before its end.
+    const Value size = file->cursor ? resize(stream_size(machine, file->cursor->input), 64)
+                                    : Value(size_of(call, *node), 64);
+    if (!machine.branch(ult(distance, size))) return -ENXIO;
+    return seek(call, descriptor, whence == SEEK_DATA ? distance : size, SEEK_SET);
   }
   if (std::optional<StreamCursor> cursor = file->cursor) {
     libc::check_read_ahead(machine, *cursor);
@@ -213,6 +273,7 @@ Result transfer(Call& call) {
   const int descriptor = call.integer(0);
   const std::optional<uint64_t> position = Positioned ? std::optional(position_of(call)) : std::nullopt;
   if (position && to_signed(*position, 64) < 0) return -EINVAL;
+  if (call.name.ends_with('v') && call.number(2) > most_buffers) return -EINVAL;
   return Transfer(call, descriptor, GetBuffers(call), position);
 }
 
@@ -247,9 +308,7 @@ std::vector<SystemCall> io_calls() {
       {"_llseek", seek_with_two_words},
       {"sendfile", send_file},
       {"sendfile64", send_file},
-      // Callers fall back on read and write.
-      {"copy_file_range", always<-ENOSYS>},
-      {"splice", always<-EINVAL>},
+      {"copy_file_range", copy_range},
       {"fadvise64", advise_file},
       {"fadvise64_64", advise_file},
       {"arm_fadvise64_64", advise_file},

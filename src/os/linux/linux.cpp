@@ -118,15 +118,24 @@ void Linux::system_call(Machine& machine, ir::Jump jump) {
 }
 
 void Linux::trap(Machine& machine, ir::Jump jump) {
+  const bool is_x86 = arch().id == ArchId::Amd64 || arch().id == ArchId::X86;
+  // Only x86 and s390x have gone past the instruction by then.
+  if (jump == ir::Jump::Breakpoint && !is_x86 && arch().id != ArchId::S390x)
+    machine.jump(machine.arrival().from);
+  const Value address(arch().code_address(machine.pc()), 64);
   switch (jump) {
-  case ir::Jump::Breakpoint: return force_signal(machine, *system_, {SIGTRAP, SI_KERNEL}, "a breakpoint");
+  case ir::Jump::Breakpoint:
+    return force_signal(machine, *system_,
+                        is_x86 ? Signal{SIGTRAP, SI_KERNEL} : Signal{SIGTRAP, TRAP_BRKPT, address},
+                        "a breakpoint");
   case ir::Jump::Illegal:
-    return force_signal(machine, *system_, {SIGILL, ILL_ILLOPN, Value(machine.pc(), 64)},
+    return force_signal(machine, *system_, {SIGILL, is_x86 ? ILL_ILLOPN : ILL_ILLOPC, address},
                         "an illegal instruction");
   case ir::Jump::Divide:
-    return force_signal(machine, *system_, {SIGFPE, FPE_INTDIV, Value(machine.pc(), 64)},
+    return force_signal(machine, *system_, {SIGFPE, FPE_INTDIV, address},
                         "a division by zero, or one that overflows");
   default:
+    if (!is_x86) return force_signal(machine, *system_, {SIGBUS, BUS_ADRALN}, "a misaligned access");
     return force_signal(machine, *system_, {SIGSEGV, SI_KERNEL},
                         "a privileged instruction or a misaligned access");
   }

@@ -4,6 +4,7 @@
 #include "os/linux/shared_memory.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 namespace clew {
 namespace {
@@ -85,6 +86,14 @@ Result map_file(Call& call, Mapping mapping, OpenFile file) {
   return start;
 }
 
+/// Null unless it is the host's standard input, and that is a file.
+std::shared_ptr<const Blob> redirected_input(const Call& call, const OpenFile& file) {
+  struct stat status {};
+  const bool is_file = file.node->kind == FileNode::Kind::HostStream && file.node->number == 0 &&
+                       fstat(0, &status) == 0 && S_ISREG(status.st_mode);
+  return is_file ? call.system.sandbox.contents("/dev/stdin") : nullptr;
+}
+
 Result map_call(Call& call) {
   const bool is_in_memory = call.abi.maps_from_memory && call.name == "mmap";
   std::array<uint64_t, 6> arguments{};
@@ -108,12 +117,18 @@ Result unmap(Call& call) {
 Result protect(Call& call) {
   const uint64_t size = align_up(call.number(1), page_size), first = call.number(0);
   const int asked = call.integer(2);
-  if (offset_in_page(first) != 0) return -EINVAL;
-  if (size == 0) return 0;
+  // The low byte has each architecture's own bits.
+  if (offset_in_page(first) != 0 || (asked & ~(0xff | PROT_GROWSDOWN)) != 0) return -EINVAL;
+  if (size == 0) return call.number(1) == 0 ? 0 : -ENOMEM;
   if (!is_mapped(call, first, size)) return -ENOMEM;
   AddressSpace& memory = call.machine.memory();
-  const uint64_t start = (asked & PROT_GROWSDOWN) != 0 ? memory.mappings().find(first)->start : first;
-  memory.protect(start, first + size, protection_of(call, asked));
+  uint64_t start = (asked & PROT_GROWSDOWN) != 0 ? memory.mappings().find(first)->start : first;
+  while (start < first + size) {
+    const Mapping& mapping = *memory.mappings().find(start);
+    const uint64_t end = std::min(mapping.end, first + size);
+    if (mapping.name != past_end_of_file) memory.protect(start, end, protection_of(call, asked));
+    start = end;
+  }
   if (!call.process().has_protected) call.edit_process().has_protected = true;
   return 0;
 }
@@ -198,13 +213,15 @@ Result map_memory(Call& call, const MapRequest& request, const OpenFile* file) {
   const uint8_t protection = protection_of(call, static_cast<int>(asked));
   const bool is_fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
   if (length == 0 || offset_in_page(offset) != 0 || (flags & MAP_TYPE) == 0 ||
-      (is_fixed && offset_in_page(hint) != 0))
+      (flags & MAP_TYPE) > MAP_SHARED_VALIDATE || (is_fixed && offset_in_page(hint) != 0))
     return -EINVAL;
   if ((flags & MAP_HUGETLB) != 0) return call.unsupported("huge pages", ENOMEM);
   if ((flags & MAP_GROWSDOWN) != 0) ignore(call, "MAP_GROWSDOWN");
   const bool commits = (protection & Write) != 0 && (flags & MAP_NORESERVE) == 0;
   if (size == 0 || (commits && size > largest_commitment) || !is_user_range(call, is_fixed ? hint : 0, size))
     return -ENOMEM;
+  if (commits && size > uint64_t{8} << 30)
+    call.machine.report({Caveat::Kind::Assumption, "one mapping may have up to 64 GiB, with swap space", ""});
   if (is_fixed && hint < MemoryLayout::lowest) return -EPERM;
   if ((flags & MAP_FIXED_NOREPLACE) != 0 && !is_free(call, hint, size)) return -EEXIST;
   const std::optional<uint64_t> start =
@@ -223,14 +240,17 @@ Result map_memory(Call& call, const MapRequest& request, const OpenFile* file) {
     return *start;
   }
   if (!file) return -EBADF;
-  if (file->node->kind != FileNode::Kind::File) return -ENODEV;
+  const std::shared_ptr<const Blob> redirected = redirected_input(call, *file);
+  if (file->node->kind != FileNode::Kind::File && !redirected) return -ENODEV;
   const bool writes_file = is_shared && (protection & Write) != 0;
   if (!file->is_readable() || (writes_file && !file->is_writable())) return -EACCES;
+  if (writes_file && redirected) return -EACCES;
   if (writes_file && file->cursor) return call.give_up("writing into a symbolic file");
   if (is_shared && file->node->inode != FileNode::no_inode && !file->cursor)
     mapping.shared_object = shared_object_of(file->node->inode);
   mapping.file_offset = offset;
-  return map_file(call, std::move(mapping), *file);
+  if (!redirected) return map_file(call, std::move(mapping), *file);
+  return map_file(call, std::move(mapping), {std::make_shared<const FileNode>(FileNode{.blob = redirected})});
 }
 
 std::vector<SystemCall> memory_calls() {

@@ -16,6 +16,36 @@ using Kind = FileNode::Kind;
 FileSystem files_of(const Call& call) { return {call.system, call.state()}; }
 bool can_be_made(const FileNode& node) { return node.error == ENOENT && !node.path.empty(); }
 
+bool is_in_folder_of_root(const Call& call, const FileNode& node) {
+  const FileSystem files = files_of(call);
+  return files.belongs_to_root(files.find("/", parent_of(node.path), false));
+}
+
+/// Calls `change` with a copy of the node of each open file at or below `path`, which it then gets.
+template <class Change>
+void change_open_nodes(State& state, const std::string& path, Change change) {
+  for (int file = 0; file < file_count(state) && !path.empty(); ++file) {
+    const std::shared_ptr<const FileNode> old = file_at(state, file).node;
+    if (!old || !is_within(old->path, path)) continue;
+    FileNode node = *old;
+    change(node);
+    edit_file_at(state, file).node = std::make_shared<const FileNode>(std::move(node));
+  }
+}
+
+/// As `FileSystem::copy_up`, and whoever has the file open then sees the copy.
+bool copy_up(const Call& call, FileNode& node, bool with_contents = true) {
+  if (node.inode != FileNode::no_inode) return true;
+  const std::string path = node.path;
+  if (!files_of(call).copy_up(node, with_contents)) return false;
+  change_open_nodes(call.state(), path, [&](FileNode& opened) {
+    if (opened.inode == FileNode::no_inode) opened = node;
+  });
+  return true;
+}
+
+bool writes(int flags) { return (flags & O_PATH) == 0 && (flags & (O_ACCMODE | O_TRUNC)) != 0; }
+
 Result open_node(Call& call, FileNode node, int flags) {
   FileSystem files = files_of(call);
   OpenFile opened{.flags = flags};
@@ -27,21 +57,26 @@ Result open_node(Call& call, FileNode node, int flags) {
     return file ? open_node(call, *file->node, flags) : -ENOENT;
   }
   if ((flags & O_DIRECTORY) != 0 && node.kind != Kind::Folder) return -ENOTDIR;
-  if (node.kind == Kind::Folder && opened.is_writable()) return -EISDIR;
+  if (node.kind == Kind::Folder && (writes(flags) || (flags & O_CREAT) != 0)) return -EISDIR;
   if (node.kind == Kind::Link && (flags & O_PATH) == 0) return -ELOOP;
   if (node.kind == Kind::Socket || node.kind == Kind::Counter || node.kind == Kind::Poller) return -ENXIO;
-  if (node.kind == Kind::Special)
-    return node.host.empty() ? -ENXIO : call.unsupported("the host's devices and pipes", EACCES);
+  if (node.kind == Kind::Special) {
+    if (!node.host.empty()) return call.unsupported("the host's devices and pipes", EACCES);
+    call.machine.report({Caveat::Kind::Assumption, "the program has no controlling terminal", ""});
+    return -ENXIO;
+  }
+  if (writes(flags) && files.belongs_to_root(node)) return refuse_user(call);
   if (node.kind == Kind::File) {
     const Inode* inode = files.inode(node);
-    if (opened.is_writable() && (flags & O_TRUNC) != 0) {
-      if (!inode || inode->input) node = files.create(node.path, {});
+    if (writes(flags) && (flags & O_TRUNC) != 0) {
+      if (inode && inode->input) node = files.create(node.path, {});
+      copy_up(call, node, false);
       check_unmapped(call, node, 0, FileOverlay::capacity);
       files.resize(node, 0);
     } else if (inode && inode->input) {
       opened.cursor = StreamCursor{*inode->input};
     } else if (opened.is_writable()) {
-      if (!files.copy_up(node)) return -EACCES;
+      if (!copy_up(call, node)) return call.unsupported("a copy of that file to write to", EACCES);
     } else if (!inode && !node.blob) {
       node.blob = call.system.sandbox.contents(node.host);
       if (!node.blob) return -EACCES;
@@ -51,9 +86,17 @@ Result open_node(Call& call, FileNode node, int flags) {
   return add_descriptor(call.state(), std::move(opened));
 }
 
-bool may_open(const Inode* inode, const OpenFile& file) {
-  const uint32_t needed = (file.is_readable() ? S_IRUSR : 0) | (file.is_writable() ? S_IWUSR : 0);
-  return !inode || (needed & ~inode->permissions) == 0;
+bool may_open(const FileSystem& files, const FileNode& node, int flags) {
+  const uint32_t needed =
+      (OpenFile{.flags = flags}.is_readable() ? S_IRUSR : 0) | (writes(flags) ? S_IWUSR : 0);
+  return needed == 0 || (!files.inode(node) && !writes(flags)) || (needed & ~files.permissions_of(node)) == 0;
+}
+
+/// A real machine may have a file where the sandbox shows none, and the program would not replace that one.
+void check_creation(const Call& call, const FileNode& place, bool would_read_it) {
+  if (!place.is_denied) return;
+  if (would_read_it) return report_hidden(call, place.path);
+  call.machine.report({Caveat::Kind::Assumption, "what the program creates is not there at the start", ""});
 }
 
 void check_folder_mode(const Call& call, uint32_t mode) {
@@ -64,26 +107,32 @@ Result open_with(Call& call, int flags, unsigned mode_argument) {
   const bool creates = (flags & O_CREAT) != 0, is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
   const uint32_t mode =
       creates || is_unnamed ? call.integer(mode_argument) & 07777 & ~call.process().umask : 0;
-  FileNode node = find_file(call, 0, (flags & O_NOFOLLOW) == 0, creates);
+  const bool is_exclusive = creates && (flags & O_EXCL) != 0;
+  FileNode node = find_file(call, 0, (flags & O_NOFOLLOW) == 0 && !is_exclusive, creates);
   if (Steward* steward = call.machine.setup().steward;
       steward && node.kind == Kind::Missing && (flags & (O_CREAT | O_WRONLY | O_DIRECTORY)) == 0 &&
       call.integer(0) == AT_FDCWD && steward->provide_file(call.path(1)))
     node = find_file(call, 0, true);
-  if (creates && can_be_made(node))
-    node = files_of(call).create(node.path, {.permissions = mode});
-  else if (node.kind == Kind::Missing)
-    return -node.error;
-  else if (creates && (flags & O_EXCL) != 0)
-    return -EEXIST;
-  else if (!is_unnamed && !may_open(files_of(call).inode(node), {.flags = flags}))
-    return -EACCES;
-  if (is_unnamed)
-    return open_node(call, files_of(call).create("", {.permissions = mode}), flags & ~O_TMPFILE);
-  return open_node(call, std::move(node), flags);
+  FileSystem files = files_of(call);
+  if (creates && can_be_made(node)) {
+    if (call.path(1).ends_with('/')) return -EISDIR;
+    if (is_in_folder_of_root(call, node)) return refuse_user(call);
+    if (is_exclusive || (flags & O_TRUNC) == 0)
+      check_creation(call, node, !is_exclusive && (flags & O_ACCMODE) != O_WRONLY);
+    return open_node(call, files.create(node.path, {.permissions = mode}), flags);
+  }
+  if (node.kind == Kind::Missing) return -node.error;
+  if (is_exclusive) return -EEXIST;
+  if (!is_unnamed) return may_open(files, node, flags) ? open_node(call, std::move(node), flags) : -EACCES;
+  if (node.kind != Kind::Folder || (flags & O_ACCMODE) == O_RDONLY)
+    return (flags & O_ACCMODE) == O_RDONLY ? -EINVAL : -ENOTDIR;
+  return open_node(call, files.create("", {.permissions = mode}), flags & ~O_TMPFILE);
 }
 
 Result make_node(const Call& call, const FileNode& place, Inode inode) {
   if (!can_be_made(place)) return place.kind == Kind::Missing ? -place.error : -EEXIST;
+  if (is_in_folder_of_root(call, place)) return refuse_user(call);
+  check_creation(call, place, false);
   files_of(call).create(place.path, std::move(inode));
   return 0;
 }
@@ -95,21 +144,23 @@ Result make_folder(Call& call) {
 }
 
 /// The file that one argument names, from the working folder.
-FileNode find_plain(const Call& call, unsigned argument) {
-  const std::string& folder = call.state().process().components.find<DescriptorTable>()->working_folder;
-  return files_of(call).find(folder, call.path(argument), false);
+FileNode find_plain(const Call& call, unsigned argument, bool creating) {
+  return find_path(call, AT_FDCWD, call.path(argument), false, creating);
 }
 
 Result make_link(Call& call) {
   Inode link{.kind = Kind::Link, .permissions = 0777, .data = Shared<GuestBytes>::make(call.path(0))};
-  return make_node(call, call.name == "symlink" ? find_plain(call, 1) : find_file(call, 1, false, true),
+  if (link.data->size() == 0) return -ENOENT;
+  return make_node(call, call.name == "symlink" ? find_plain(call, 1, true) : find_file(call, 1, false, true),
                    std::move(link));
 }
 
 Result remove_node(const Call& call, const FileNode& node, bool is_folder) {
   if (node.kind == Kind::Missing) return -node.error;
   if (is_folder != (node.kind == Kind::Folder)) return is_folder ? -ENOTDIR : -EISDIR;
+  if (is_in_folder_of_root(call, node)) return refuse_user(call);
   if (is_folder && !files_of(call).list(node).empty()) return -ENOTEMPTY;
+  if (is_folder) check_listing(call.machine, node);
   files_of(call).set_name(node.path, FileNode::no_inode);
   return 0;
 }
@@ -122,36 +173,45 @@ void move_node(FileSystem& files, const FileNode& node, const std::string& path)
   files.set_name(node.path, FileNode::no_inode);
 }
 
+/// What is open, and each working folder, goes along with a renamed file or folder.
+void follow_move(State& state, const std::string& from, const std::string& to) {
+  change_open_nodes(state, from, [&](FileNode& node) { node.path.replace(0, from.size(), to); });
+  for (Process& process : state.processes)
+    if (is_within(process.components.find<DescriptorTable>()->working_folder, from))
+      process.components.edit<DescriptorTable>().working_folder.replace(0, from.size(), to);
+}
+
 /// rename and link, in all their forms.
 Result add_name(Call& call) {
   const bool is_old_form = call.name == "rename" || call.name == "link",
              moves = call.name.starts_with("rename");
   const int flags = call.name == "renameat2" ? call.integer(4) : 0;
   const bool follows = call.name == "linkat" && (call.integer(4) & AT_SYMLINK_FOLLOW) != 0;
-  FileNode from = is_old_form ? find_plain(call, 0) : find_file(call, 0, follows);
-  const FileNode to = is_old_form ? find_plain(call, 1) : find_file(call, 2, false, true);
+  FileNode from = is_old_form ? find_plain(call, 0, false) : find_file(call, 0, follows);
+  const FileNode to = is_old_form ? find_plain(call, 1, true) : find_file(call, 2, false, true);
   FileSystem files = files_of(call);
   constexpr int no_replace = 1;
   if ((flags & ~no_replace) != 0) return call.unsupported("exchanging two files", EINVAL);
   if (from.kind == Kind::Missing) return -from.error;
   if (to.kind == Kind::Missing && !can_be_made(to)) return -to.error;
   if (to.kind != Kind::Missing && (!moves || flags == no_replace)) return -EEXIST;
-  if (to.path == from.path) return 0;
+  if (to.path == from.path || (to.inode == from.inode && to.inode != FileNode::no_inode)) return 0;
   if (from.kind == Kind::Folder && (!moves || is_within(to.path, from.path))) return moves ? -EINVAL : -EPERM;
-  if (!files.copy_up(from)) return -EXDEV;
+  if (is_in_folder_of_root(call, to) || is_in_folder_of_root(call, from)) return refuse_user(call);
+  if (!copy_up(call, from)) return call.unsupported("a new name for a device or a given folder", EXDEV);
   if (to.kind != Kind::Missing)
     if (Result removed = remove_node(call, to, from.kind == Kind::Folder); !removed.value->is(0))
       return removed;
-  if (moves)
-    move_node(files, from, to.path);
-  else
-    files.set_name(to.path, from.inode);
+  if (!moves) return files.set_name(to.path, from.inode), 0;
+  move_node(files, from, to.path);
+  follow_move(call.state(), from.path, to.path);
   return 0;
 }
 
 Result truncate_open_file(Call& call) {
-  const uint64_t size = call.is_wide() ? call.wide_number(1) : call.number(1);
+  const uint64_t size = call.is_wide() ? call.wide_number(1) : call.signed_number(1);
   const int descriptor = call.integer(0);
+  if (to_signed(size, 64) < 0) return -EINVAL;
   const OpenFile* file = open_file(call.state(), descriptor);
   if (!file) return -EBADF;
   if (!file->is_writable() || file->node->kind != Kind::File) return -EINVAL;
@@ -180,7 +240,8 @@ Result working_folder(Call& call) {
 Result change_mode(const Call& call, FileNode node, uint32_t mode) {
   if (node.kind == Kind::Missing) return -node.error;
   FileSystem files = files_of(call);
-  if (!files.copy_up(node)) return ignore(call, "changing the mode of a device or a given folder");
+  if (files.belongs_to_root(node)) return refuse_user(call, EPERM);
+  if (!copy_up(call, node)) return ignore(call, "changing the mode of a device or a given folder");
   if (node.kind == Kind::Folder) check_folder_mode(call, mode);
   files.edit_inode(node).permissions = mode & 07777;
   return 0;
@@ -220,7 +281,6 @@ std::vector<SystemCall> path_calls() {
       {"openat", open_call},
       {"open", open_call, true},
       {"creat", [](Call& call) { return open_with(call, O_CREAT | O_WRONLY | O_TRUNC, 2); }, true},
-      {"openat2", always<-ENOSYS>},
       {"memfd_create", make_memory_file},
       {"mkdirat", make_folder},
       {"mkdir", make_folder, true},

@@ -140,10 +140,11 @@ void open_files(Machine& machine, const System& system, const Launch& launch) {
     add_input_file(machine, files, place.path, launch.files[i].input, {InputId::Kind::File, i});
   }
   for (int number = 0; number < 3; ++number) {
-    OpenFile file{.flags = number == 0 ? O_RDONLY : O_WRONLY};
+    OpenFile file{.flags = number == 0 ? O_RDONLY : launch.pass_through ? O_WRONLY : O_RDWR};
     FileNode node{.kind = launch.pass_through ? Kind::HostStream : Kind::Terminal, .number = number};
     if (number == 0 && !launch.pass_through) {
       node = add_input_file(machine, files, "", launch.standard_input, {});
+      files.edit_inode(node).links = 1;
       if (launch.standard_input.bound) file.cursor.emplace();
     }
     file.node = std::make_shared<const FileNode>(std::move(node));

@@ -13,22 +13,37 @@ namespace {
 using Kind = FileNode::Kind;
 using HostStatus = struct stat;
 
+/// False unless the node is the host's, or a copy of that. Whoever runs Clew is the guest's user.
+bool get_host_status(const FileSystem& files, const FileNode& node, HostStatus& status) {
+  const Inode* inode = files.inode(node);
+  const std::string& host = inode ? inode->origin : node.host;
+  if (node.kind == Kind::HostStream ? fstat(node.number, &status) != 0
+                                    : host.empty() || lstat(host.c_str(), &status) != 0)
+    return false;
+  if (files.belongs_to_root(node)) return true;
+  if (status.st_uid == geteuid()) status.st_uid = guest_user;
+  if (status.st_gid == getegid()) status.st_gid = guest_user;
+  return true;
+}
+
 HostStatus status_of(const Call& call, const FileNode& node) {
+  const FileSystem files(call.system, call.state());
+  const Inode* inode = files.inode(node);
   HostStatus status{};
-  if (node.kind == Kind::HostStream ? fstat(node.number, &status) == 0
-                                    : !node.host.empty() && lstat(node.host.c_str(), &status) == 0)
+  if (!get_host_status(files, node, status)) {
+    status.st_dev = makedev(0, 999);
+    status.st_ino = inode ? node.inode + 1 : (std::hash<std::string>()(node.path) & low_mask(30)) | 1U << 30;
+    status.st_uid = status.st_gid = files.belongs_to_root(node) ? 0 : guest_user;
+  } else if (!inode) {
     return status;
-  const Inode* inode = FileSystem(call.system, call.state()).inode(node);
-  status.st_dev = makedev(0, 999);
-  status.st_ino = inode ? node.inode + 1 : (std::hash<std::string>()(node.path) & low_mask(30)) | 1U << 30;
-  status.st_nlink = 1;
-  status.st_uid = status.st_gid = guest_user;
+  }
+  status.st_nlink = inode ? inode->links : 1;
   status.st_blksize = page_size;
-  status.st_size = inode ? inode->data->size() : node.blob ? node.blob->bytes().size() : 0;
+  status.st_size = files.size_of(node);
   status.st_blocks = align_up(status.st_size, page_size) / 512;
   switch (looks_like_pipe(node) ? Kind::Pipe : node.kind) {
-  case Kind::File: status.st_mode = S_IFREG | (inode ? inode->permissions : 0644); break;
-  case Kind::Folder: status.st_mode = S_IFDIR | (inode ? inode->permissions : 0755); break;
+  case Kind::File: status.st_mode = S_IFREG | files.permissions_of(node); break;
+  case Kind::Folder: status.st_mode = S_IFDIR | files.permissions_of(node); break;
   case Kind::Pipe: status.st_mode = S_IFIFO | 0600; break;
   case Kind::Socket: status.st_mode = S_IFSOCK | 0777; break;
   case Kind::Link:
@@ -89,13 +104,16 @@ Result store_status(Call& call, FileNode node, uint64_t address) {
       .store(call, address);
 }
 
+/// The file that the first two arguments name, with `flags` such as AT_EMPTY_PATH.
+FileNode named_file(const Call& call, int flags) {
+  if ((flags & AT_EMPTY_PATH) == 0 || (call.number(1) != 0 && !call.path(1).empty()))
+    return find_file(call, 0, (flags & AT_SYMLINK_NOFOLLOW) == 0);
+  return call.integer(0) == AT_FDCWD ? find_path(call, AT_FDCWD, ".", true) : node_of(call, call.integer(0));
+}
+
 Result status_with(Call& call, int flags, unsigned address_argument) {
   const uint64_t address = call.number(address_argument);
-  const bool is_descriptor = (flags & AT_EMPTY_PATH) != 0 && (call.number(1) == 0 || call.path(1).empty());
-  return store_status(call,
-                      is_descriptor ? node_of(call, call.integer(0))
-                                    : find_file(call, 0, (flags & AT_SYMLINK_NOFOLLOW) == 0),
-                      address);
+  return store_status(call, named_file(call, flags), address);
 }
 
 Result status_at(Call& call) { return status_with(call, call.integer(3), 2); }
@@ -109,20 +127,28 @@ Result status_by_descriptor(Call& call) {
 
 Result check_access(Call& call) {
   const int wanted = call.integer(2);
-  const FileNode node = find_file(call, 0, true);
+  if ((wanted & ~(R_OK | W_OK | X_OK)) != 0) return -EINVAL;
+  FileNode node = named_file(call, call.name == "faccessat2" ? call.integer(3) : 0);
+  if (node.kind == Kind::Descriptor) node = node_of(call, node.number);
   if (node.kind == Kind::Missing) return -node.error;
-  if (const Inode* inode = FileSystem(call.system, call.state()).inode(node))
-    return (wanted & ~(inode->permissions >> 6)) != 0 ? -EACCES : 0;
-  return (wanted & X_OK) != 0 && (status_of(call, node).st_mode & 0111) == 0 ? -EACCES : 0;
+  if ((wanted & W_OK) != 0 && FileSystem(call.system, call.state()).belongs_to_root(node))
+    return refuse_user(call);
+  return (wanted & ~(status_of(call, node).st_mode >> 6)) != 0 ? -EACCES : 0;
 }
 
 Result read_link(Call& call) {
-  const uint64_t address = call.number(2), size = call.number(3);
+  const uint64_t address = call.number(2);
+  const int size = call.integer(3);
+  if (size <= 0) return -EINVAL;
   const FileNode node = find_file(call, 0, false);
-  if (node.kind != Kind::Link) return node.kind == Kind::Missing ? -node.error : -EINVAL;
-  const std::string_view target = node.blob->text().substr(0, size);
-  Record().text(target.size(), target).store(call, address);
-  return target.size();
+  if (node.kind != Kind::Link && node.kind != Kind::Descriptor)
+    return node.kind == Kind::Missing ? -node.error : -EINVAL;
+  const std::string target =
+      node.kind == Kind::Link ? std::string(node.blob->text()) : node_of(call, node.number).path;
+  if (target.empty()) return call.unsupported("the name of that descriptor's file", ENOENT);
+  const size_t count = std::min<size_t>(target.size(), size);
+  Record().text(count, target).store(call, address);
+  return count;
 }
 
 Result list_folder(Call& call) {
@@ -131,6 +157,7 @@ Result list_folder(Call& call) {
   if (!open_file(call.state(), descriptor)) return -EBADF;
   OpenFile& file = edit_open_file(call.state(), descriptor);
   if (file.node->kind != Kind::Folder) return -ENOTDIR;
+  check_listing(call.machine, *file.node);
   if (file.offset == 0 || !file.listing) {
     const FileSystem files(call.system, call.state());
     std::vector<FileNode> nodes = files.list(*file.node);

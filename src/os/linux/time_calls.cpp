@@ -20,12 +20,18 @@ Result store_time(const Call& call, const Record& record, uint64_t address) {
   return record.store(call, address);
 }
 
+/// Negative numbers are for the processor time of a process or thread.
+bool is_clock(int number) { return number <= CLOCK_BOOTTIME_ALARM || number == CLOCK_TAI; }
+
 Result get_clock(Call& call) {
+  if (!is_clock(call.integer(0))) return -EINVAL;
   const uint64_t address = call.number(1), now = read_clock(call, call.integer(0));
   return store_time(call, time_record(call, now), address);
 }
 
-Result get_resolution(Call& call) { return time_record(call, 1).store_unless_null(call, call.number(1)); }
+Result get_resolution(Call& call) {
+  return is_clock(call.integer(0)) ? time_record(call, 1).store_unless_null(call, call.number(1)) : -EINVAL;
+}
 
 Result get_time_of_day(Call& call) {
   const uint64_t address = call.number(0), zone = call.number(1), now = read_clock(call, CLOCK_REALTIME);
@@ -78,6 +84,7 @@ bool is_heap_key(const Call& call, uint64_t address, uint64_t size, int flags) {
 
 Result get_random(Call& call) {
   const uint64_t address = call.number(0), size = std::min<uint64_t>(call.number(1), 1 << 20);
+  if ((call.integer(2) & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE)) != 0) return -EINVAL;
   if (!is_heap_key(call, address, size, call.integer(2))) {
     report_chance(call.machine, "random bytes");
     if (size != 0) report_source(call.machine, {Source::Kind::Random, call.name, address, size});

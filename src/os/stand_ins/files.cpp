@@ -53,6 +53,9 @@ Value open_descriptor(Call& call) {
   if (call.is_failure(held)) return call.checked(held), call.word(0);
   if (!flags || !((held & O_ACCMODE).is(O_RDWR) || (held & O_ACCMODE).is(*flags & O_ACCMODE)))
     return call.fail(EINVAL, 0);
+  if (*flags & O_APPEND)
+    call.system_call("fcntl",
+                     {descriptor, F_SETFL, held | call.runtime.abi.open_flags.flags_to_guest(O_APPEND)});
   return call.word(Stream::create(call, descriptor, *flags).address());
 }
 

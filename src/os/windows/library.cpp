@@ -151,6 +151,7 @@ Library::Library(const System& given, const Launch& launch)
 }
 
 void Library::map(Machine& machine) const {
+  machine.memory().map({kernel_base(), base_, Read});
   machine.memory().map({base_, data_, Read | Execute, file_, 0, std::string(stand_ins_name)});
   machine.memory().map({data_, module_end, Read | Write});
 }

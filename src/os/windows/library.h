@@ -64,6 +64,9 @@ public:
   void add_hooks(HookTable& hooks) const;
   /// Where a call of one of the program's imports without a stand-in ends, or 0.
   uint64_t missing(std::string_view name) const;
+  /// Code that seeks kernel32's headers goes down from its return address or from a function. So they lie
+  /// here, just below the stand-ins.
+  uint64_t kernel_base() const { return base_ - granularity; }
   bool holds(uint64_t pc) const { return pc >= base_ && pc < module_end; }
 
   std::unordered_map<std::string_view, uint64_t> exports;
@@ -122,6 +125,8 @@ uint64_t map_region(const Call& call, uint64_t size, uint8_t protection);
 /// A page whose use ends the path, since `what` is not there.
 uint64_t map_absence(const Call& call, std::string_view what, uint64_t address = 0);
 inline constexpr std::string_view absence_mark = "[absent] ";
+/// The name of the pages with a system DLL's exports, which fault once so that a search of them is noticed.
+inline constexpr std::string_view unread_exports = "[exports]";
 /// Read and write, and for an old program execute too.
 uint8_t data_protection(const Call& call);
 

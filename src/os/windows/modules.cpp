@@ -70,7 +70,7 @@ uint64_t add_module(const Call& call, LoadedModule module) {
 
 /// Only the headers of a DLL. Those of kernel32 list its exports, for code that finds them by itself.
 uint64_t add_system_library(const Call& call, const std::string& name) {
-  constexpr uint64_t header = 64, table = 0x200;
+  constexpr uint64_t header = 64, table = page_size;
   const unsigned word = call.word_bytes(), directories = header + 24 + 80 + 4 * word;
   std::vector<std::pair<std::string_view, uint64_t>> exports;
   if (name == "kernel32.dll")
@@ -80,7 +80,8 @@ uint64_t add_system_library(const Call& call, const std::string& name) {
   const uint64_t count = exports.size(), addresses = table + 40, names = addresses + 4 * count,
                  ordinals = names + 4 * count, strings = ordinals + 2 * count,
                  size = align_up(strings + 48 * count + name.size() + 1, page_size),
-                 base = map_region(call, size, Read);
+                 base =
+                     name == "kernel32.dll" ? library_of(call).kernel_base() : map_region(call, size, Read);
   if (base == 0) throw UserError("there is no room for {}", escaped(name));
   std::string bytes = "MZ";
   bytes.resize(strings);
@@ -90,7 +91,9 @@ uint64_t add_system_library(const Call& call, const std::string& name) {
   };
   put(60, 4, {header, 'P' | 'E' << 8, word == 8 ? 0x8664U : 0x14cU});
   put(header + 20, 2, {80 + 4 * word + 128, 0x2002, word == 8 ? 0x20bU : 0x10bU});
-  put(header + 24 + 56, 4, {size});
+  put(header + 24 + 32 - word, word, {base});
+  put(header + 24 + 32, 4, {page_size, page_size});
+  put(header + 24 + 56, 4, {size, page_size});
   put(directories - 4, 4, {16, table, 40});
   put(table + 12, 4, {strings, 1, count, count, addresses, names, ordinals});
   bytes.append(name) += '\0';
@@ -99,6 +102,7 @@ uint64_t add_system_library(const Call& call, const std::string& name) {
         put(ordinals + 2 * i, 2, {i});
     bytes.append(exports[i].first) += '\0';
   }
+  call.machine.memory().map({base + table, base + size, 0, nullptr, 0, std::string(unread_exports)});
   GuestBytes(bytes).restore(call.machine.memory(), base);
   return add_module(call, {.name = name, .base = base, .size = size});
 }

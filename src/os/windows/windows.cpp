@@ -134,6 +134,12 @@ void Windows::trap(Machine& machine, ir::Jump jump) { raise_trap(machine, *libra
 
 void Windows::fault(Machine& machine, MemoryFault fault) {
   const Mapping* mapping = machine.memory().mappings().find(fault.address);
+  if (mapping && mapping->name == unread_exports && mapping->protection == 0) {
+    machine.memory().protect(mapping->start, mapping->end, Read);
+    return machine.report({Caveat::Kind::Gap,
+                           "the program searches the exports of a system DLL, of which it sees only some",
+                           ""});
+  }
   if (!mapping || !mapping->name.starts_with(absence_mark)) return raise_fault(machine, *library_, fault);
   machine.end({Ending::Kind::Unsupported,
                {},

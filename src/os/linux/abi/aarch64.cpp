@@ -18,6 +18,7 @@ Abi aarch64_abi(const Arch& arch) {
                .pc = 568,
                .mask = 168,
                .fault_address = 304,
+               .status = 576,
                .trampoline = {0xd2801168, 0xd4000001}};
   abi.frame.save(aarch64_slot::x0, 32, 312, 8);
   return abi;

@@ -57,7 +57,7 @@ struct SignalFrame {
   std::optional<unsigned> info, context;
   unsigned pc = 0, mask = 0;
   std::optional<unsigned> fault_address;
-  std::optional<unsigned> status;           ///< a word in which 0x20 means Thumb code
+  std::optional<unsigned> status;           ///< the word that holds the flags
   std::optional<unsigned> register_pointer; ///< points to the first saved register
   bool has_back_chain = false;              ///< whether it starts with the interrupted stack pointer
   unsigned popped = 0;                      ///< how far the stack pointer has risen at `sigreturn`

@@ -97,11 +97,16 @@ void describe_amd64(Abi& abi) {
   abi.status = {{Device, 8},  {Serial, 8}, {Links, 8},     {Mode, 4},   {User, 4},  {Group, 4}, {Pad, 4},
                 {Special, 8}, {Size, 8},   {BlockSize, 8}, {Blocks, 8}, {Times, 8}, {Pad, 24}};
   abi.clone = {.thread_pointer = 4, .child_id = 3};
-  abi.frame =
-      with_registers(
-          {.size = 440, .info = 312, .context = 8, .pc = 176, .mask = 304, .fault_address = 224, .popped = 8},
-          112, 8, {di, si, bp, bx, dx, ax, cx, sp})
-          .save(r8, 8, 48, 8);
+  abi.frame = with_registers({.size = 440,
+                              .info = 312,
+                              .context = 8,
+                              .pc = 176,
+                              .mask = 304,
+                              .fault_address = 224,
+                              .status = 184,
+                              .popped = 8},
+                             112, 8, {di, si, bp, bx, dx, ax, cx, sp})
+                  .save(r8, 8, 48, 8);
 }
 
 void describe_i686(Abi& abi) {
@@ -120,6 +125,7 @@ void describe_i686(Abi& abi) {
                               .pc = 220,
                               .mask = 252,
                               .fault_address = 248,
+                              .status = 228,
                               .popped = 4,
                               .trampoline = {0x0000adb8, 0x0080cd00}},
                              180, 4, saved);
@@ -128,6 +134,7 @@ void describe_i686(Abi& abi) {
                                     .pc = 64,
                                     .mask = 96,
                                     .fault_address = 92,
+                                    .status = 72,
                                     .popped = 8,
                                     .trampoline = {0x0077b858, 0x80cd0000}},
                                    24, 4, saved);

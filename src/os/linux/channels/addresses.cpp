@@ -49,7 +49,11 @@ int find_bound(const State& state, int type, Test&& test) {
 } // namespace
 
 std::optional<SocketAddress> load_address(const Call& call, int family, uint64_t address, uint32_t size) {
-  if (size < 2 || static_cast<int>(call.load(address, 2)) != family) return std::nullopt;
+  if (size < 2 || size > sizeof(sockaddr_storage)) return std::nullopt;
+  // Linux forgives programs that leave the family at 0.
+  const auto given = static_cast<int>(call.load(address, 2));
+  if (given != family && (given != AF_UNSPEC || family != AF_INET || call.name == "connect"))
+    return std::nullopt;
   if (family == AF_UNIX) {
     if (size > sizeof(sockaddr_un)) return std::nullopt;
     std::string name;

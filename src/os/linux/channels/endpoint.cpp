@@ -79,6 +79,11 @@ Result break_pipe(Call& call, int flags) {
   return -EPIPE;
 }
 
+Result tell_of_reset(State& state, int file) {
+  edit_endpoint(state, file).is_reset = false;
+  return -ECONNRESET;
+}
+
 void deliver(const Call& call, int file, Packet packet) {
   State& state = call.state();
   if (state.components.find<FlowOptions>() && file_at(state, file).endpoint->family != AF_UNSPEC)
@@ -179,6 +184,8 @@ void hang_up(State& state, int file) {
   Endpoint& peer = edit_endpoint(state, closed.peer);
   peer.peer = Endpoint::nobody;
   peer.has_input_ended = peer.type != SOCK_DGRAM;
+  peer.is_reset = peer.family != AF_UNSPEC && peer.type != SOCK_DGRAM && !closed.inbox.empty();
+  peer.has_output_ended = peer.has_output_ended || peer.is_reset;
   notify(state, closed.peer);
 }
 
@@ -213,6 +220,7 @@ Result receive(Call& call, int descriptor, const Buffers& buffers, int flags, En
   const bool is_stream = own.type == SOCK_STREAM,
              is_over = own.has_input_ended || (is_stream && own.is_outside);
   if (own.type != SOCK_DGRAM && !own.is_connected) return -ENOTCONN;
+  if (own.is_reset && own.inbox.empty() && wanted != 0) return tell_of_reset(state, file);
   if ((is_stream && wanted == 0) || (own.inbox.empty() && is_over)) {
     if (own.is_outside) notify(state, file);
     return 0;
@@ -231,6 +239,8 @@ Result receive(Call& call, int descriptor, const Buffers& buffers, int flags, En
 Result send(Call& call, int descriptor, Packet packet, int flags, const SocketAddress& to) {
   const Endpoint& own = *endpoint_of(call.state(), descriptor);
   if ((flags & MSG_OOB) != 0) return call.unsupported("a socket's urgent data", EOPNOTSUPP);
+  if (own.is_reset && own.is_internet())
+    return tell_of_reset(call.state(), file_index(call.state(), descriptor));
   if (own.has_output_ended) return break_pipe(call, flags);
   if (own.type != SOCK_STREAM) return send_datagram(call, descriptor, std::move(packet), flags, to);
   if (!own.is_connected) return own.is_internet() ? break_pipe(call, flags) : -ENOTCONN;
@@ -272,7 +282,8 @@ uint32_t endpoint_readiness(Call& call, int file) {
   if (own.is_outside) return POLLIN | POLLOUT;
   const bool has_hung_up =
       !own.is_connected || (own.has_input_ended && own.has_output_ended) || (is_alone && !own.is_internet());
-  return in | out | (own.has_input_ended ? POLLIN | POLLRDHUP : 0) | (has_hung_up ? POLLHUP : 0);
+  return in | out | (own.has_input_ended ? POLLIN | POLLRDHUP : 0) | (has_hung_up ? POLLHUP : 0) |
+         (own.is_reset ? POLLERR : 0);
 }
 
 } // namespace clew

@@ -33,6 +33,7 @@ struct Endpoint {
   int peer = nobody;
   bool is_connected = false, is_listening = false;
   bool has_input_ended = false, has_output_ended = false;
+  bool is_reset = false;   ///< whether its peer has closed with data unread, and it has yet to learn that
   bool is_outside = false; ///< whether it is connected, or has sent, to the peer outside the sandbox
   bool is_exposed = false; ///< whether it is a server's, which that peer can reach
   SocketAddress local, remote;
@@ -46,7 +47,7 @@ struct Endpoint {
   size_t held() const;
   auto fields() {
     return std::tie(family, type, inbox, peer, is_connected, is_listening, has_input_ended, has_output_ended,
-                    is_outside, is_exposed, local, remote, backlog, receive_timeout, options);
+                    is_reset, is_outside, is_exposed, local, remote, backlog, receive_timeout, options);
   }
 };
 

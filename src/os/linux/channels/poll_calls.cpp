@@ -114,6 +114,8 @@ Result select_call(Call& call) {
 }
 
 Result create_poller(Call& call) {
+  if (call.name == "epoll_create" ? call.integer(0) <= 0 : (call.open_flags(0) & ~O_CLOEXEC) != 0)
+    return -EINVAL;
   return add_descriptor(call.state(), {kernel_node(Kind::Poller),
                                        O_RDWR | (call.name == "epoll_create1" ? call.open_flags(0) : 0)});
 }
@@ -127,7 +129,9 @@ Result control_poller(Call& call) {
     fresh.data = call.machine.load(call.machine.word(event + call.abi.poll_event_size - 8), 8);
   }
   if (!open_file(state, poller) || !open_file(state, descriptor)) return -EBADF;
-  if (node_of(call, poller).kind != Kind::Poller || poller == descriptor) return -EINVAL;
+  if (node_of(call, poller).kind != Kind::Poller || poller == descriptor || operation < EPOLL_CTL_ADD ||
+      operation > EPOLL_CTL_MOD)
+    return -EINVAL;
   const Kind kind = node_of(call, descriptor).kind;
   if (kind == Kind::Poller) return call.unsupported("an epoll instance inside another", ELOOP);
   if (kind == Kind::File || kind == Kind::Folder || kind == Kind::Null || kind == Kind::Zero) return -EPERM;

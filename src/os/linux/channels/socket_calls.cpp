@@ -58,10 +58,19 @@ std::optional<SocketAddress> given_address(const Call& call, const Socket& socke
   return load_address(call, socket.family, address, call.integer(2));
 }
 
+Result refuse_address(const Call& call, const Socket& socket) {
+  const uint32_t size = call.integer(2);
+  if (!socket.is_internet() && size == sizeof(sa_family_t))
+    return call.unsupported("a name that the kernel chooses for a socket", EINVAL);
+  const size_t least = socket.family == AF_INET ? sizeof(sockaddr_in) : offsetof(sockaddr_in6, sin6_scope_id);
+  return socket.is_internet() && size >= least && size <= sizeof(sockaddr_storage) ? -EAFNOSUPPORT : -EINVAL;
+}
+
 Result bind_socket(Call& call, const Socket& socket) {
   State& state = call.state();
   const std::optional<SocketAddress> address = given_address(call, socket);
-  if (!address || socket.local.family != AF_UNSPEC) return -EINVAL;
+  if (!address) return refuse_address(call, socket);
+  if (socket.local.family != AF_UNSPEC) return -EINVAL;
   if (address->host.starts_with('/') && !socket.is_internet()) {
     const FileNode place = find_path(call, AT_FDCWD, address->host, false, true);
     if (place.kind != Kind::Missing || place.path.empty())
@@ -116,7 +125,8 @@ Result connect_call(Call& call, const Socket& socket) {
   if (socket.type == SOCK_DGRAM && call.load(call.number(1), 2) == AF_UNSPEC)
     return edit_endpoint(state, socket.file).is_connected = false, 0;
   const std::optional<SocketAddress> address = given_address(call, socket);
-  if (!address || socket.is_listening) return -EINVAL;
+  if (!address) return refuse_address(call, socket);
+  if (socket.is_listening) return socket.is_internet() ? -EISCONN : -EINVAL;
   if (socket.is_connected && socket.type != SOCK_DGRAM) return -EISCONN;
   const int server = find_socket(state, *address, socket.type);
   if (server == Endpoint::nobody && !socket.is_internet()) return refuse_connection(call, *address);

@@ -1,3 +1,4 @@
+#include "os/linux/descriptors.h"
 #include "os/linux/tasks/signals.h"
 
 #include <csignal>
@@ -6,6 +7,17 @@ namespace clew {
 namespace {
 
 bool can_be_changed(int signal) { return signal != SIGKILL && signal != SIGSTOP; }
+
+/// Gives the old one. A signal that is ignored from now on no longer waits, even if it is blocked.
+SignalAction change_action(Process& process, int signal, const SignalAction& action) {
+  Signals& signals = process.components.edit<Signals>();
+  const SignalAction before = std::exchange(signals.actions[signal], action);
+  if (!is_ignored(process, signal)) return before;
+  const auto is_it = [&](const Signal& pending) { return pending.number == signal; };
+  std::erase_if(signals.pending, is_it);
+  for (Thread& thread : process.threads) std::erase_if(edit_signals(thread).pending, is_it);
+  return before;
+}
 
 Result set_action(Call& call) {
   const int signal = call.abi.signals.to_host(call.integer(0));
@@ -20,7 +32,7 @@ Result set_action(Call& call) {
         call.abi.action_flags.flags_to_host(call.load(fresh + layout.flags, layout.flags_size)),
         layout.restorer ? call.load(fresh + *layout.restorer, word) : 0,
         load_mask(call, fresh + layout.mask)};
-    call.state().process().components.edit<Signals>().actions[signal] = action;
+    change_action(call.state().process(), signal, action);
   }
   if (old == 0) return 0;
   Record().field(word, before.handler).store(call, old + layout.handler);
@@ -35,7 +47,7 @@ Result set_handler(Call& call) {
   const int signal = call.abi.signals.to_host(call.integer(0));
   const SignalAction action{call.number(1), uint64_t{SA_RESETHAND} | SA_NODEFER};
   if (signal < 1 || signal > call.abi.signal_count || !can_be_changed(signal)) return -EINVAL;
-  return std::exchange(call.state().process().components.edit<Signals>().actions[signal], action).handler;
+  return change_action(call.state().process(), signal, action).handler;
 }
 
 Result set_mask(Call& call) {
@@ -67,6 +79,7 @@ Result set_stack(Call& call) {
     const bool disables = asked == SS_DISABLE;
     const uint64_t new_start = call.load(fresh, word), new_size = call.load(fresh + size_offset, word);
     if (flags == SS_ONSTACK) return -EPERM;
+    if (constexpr uint64_t smallest = 2048; !disables && new_size < smallest) return -ENOMEM;
     edit_signals(call.state().thread()).stack_start = disables ? 0 : new_start;
     edit_signals(call.state().thread()).stack_size = disables ? 0 : new_size;
   }
@@ -86,6 +99,8 @@ Result send(Call& call, unsigned argument, Signal signal, const std::vector<Proc
     const bool stops = signal.number >= SIGSTOP && signal.number <= SIGTTOU &&
                        action_of(*process, signal.number).handler == 0;
     if (stops && call.state().processes.size() > 1) return call.give_up("stopping a process");
+    if (stops)
+      call.machine.report({Caveat::Kind::Assumption, "the program is continued whenever it stops", ""});
     if (process != &call.state().process()) report_race(call.machine);
     if (signal.number != 0) send_signal(call.state(), *process, signal, thread);
   }
@@ -95,6 +110,7 @@ Result send(Call& call, unsigned argument, Signal signal, const std::vector<Proc
 Result signal_processes(Call& call) {
   const int64_t target = call.integer(0);
   if (target == guest_parent_pid) return 0;
+  if (target == init_pid) return refuse_user(call, EPERM);
   Signal signal{.code = SI_USER};
   if (call.name == "rt_sigqueueinfo")
     signal = {.code = SI_QUEUE,
@@ -114,7 +130,8 @@ Result signal_thread(Call& call) {
   const unsigned argument = call.name == "tgkill" ? 1 : 0;
   const uint32_t id = call.integer(argument);
   for (Process& process : call.state().processes)
-    if (Thread* thread = find_thread(process, id))
+    if (Thread* thread = find_thread(process, id);
+        thread && (argument == 0 || info_of(process).id == static_cast<uint32_t>(call.integer(0))))
       return send(call, argument + 1, {.code = SI_TKILL}, {&process}, thread);
   return -ESRCH;
 }

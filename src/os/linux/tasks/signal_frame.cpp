@@ -1,5 +1,6 @@
 // The frames of signal handlers, which may read and change the saved registers.
 #include "cpu/calling.h"
+#include "cpu/status_flags.h"
 #include "os/linux/start.h"
 #include "os/linux/tasks/signals.h"
 
@@ -8,7 +9,17 @@
 namespace clew {
 namespace {
 
-constexpr uint64_t thumb_status = 0x20, user_status = 0x10;
+constexpr uint64_t thumb_status = 0x20;
+
+/// The flags, with what else the register that holds them has in a program.
+Value status_of(Machine& machine) {
+  constexpr uint64_t arm_user_mode = 0x10, x86_interrupts_on = 0x202;
+  const Arch& arch = machine.arch();
+  const Value flags = status_flags(machine);
+  if (arch.id == ArchId::Arm)
+    return flags | arm_user_mode | ((machine.pc() & arch.mode_bit()) != 0 ? thumb_status : 0);
+  return arch.id == ArchId::AArch64 ? flags : flags | x86_interrupts_on;
+}
 
 const SignalFrame& layout_of(const Abi& abi, bool with_info) {
   return with_info || !abi.plain_frame ? abi.frame : *abi.plain_frame;
@@ -59,7 +70,8 @@ Record info_record(const System& system, const Signal& signal) {
   if (signal.code > 0 && signal.sender == 0)
     record.field(word, signal.address);
   else
-    record.fields(4, {signal.sender, guest_user}).field(signal.code > 0 ? 4 : word, signal.value);
+    record.fields(4, {signal.sender, signal.code == SI_TIMER ? 0 : guest_user})
+        .field(signal.code > 0 ? 4 : word, signal.value);
   return record.pad_to(128);
 }
 
@@ -73,6 +85,7 @@ void enter_handler(Machine& machine, const System& system, const Signal& signal,
   const auto put = [&](std::optional<unsigned> offset, Value value) {
     if (offset) machine.store(machine.word(frame + *offset), value);
   };
+  const Value status = layout.status ? status_of(machine) : Value();
   Registers& registers = machine.registers();
   ThreadSignals& signals = edit_signals(machine.state().thread());
 
@@ -81,7 +94,7 @@ void enter_handler(Machine& machine, const System& system, const Signal& signal,
   for (const auto [slot, offset] : layout.registers) put(offset, registers.get(slot));
   put(layout.register_pointer, machine.word(frame + layout.registers.front().offset));
   put(layout.pc, machine.word(arch.code_address(machine.pc())));
-  put(layout.status, machine.word(user_status | ((machine.pc() & arch.mode_bit()) != 0 ? thumb_status : 0)));
+  put(layout.status, status);
   put(layout.fault_address, resize(signal.address, arch.word_bits));
   mask_record(system, signals.usually_blocked.value_or(signals.blocked)).store(machine, frame + layout.mask);
   if (layout.info) info_record(system, signal).store(machine, frame + *layout.info);
@@ -112,8 +125,10 @@ Result leave_handler(Call& call) {
   const uint64_t frame =
       machine.concretize(machine.registers().get(machine.arch().stack_pointer)) - layout.popped;
   const uint64_t mask = load_mask(call, frame + layout.mask);
-  const bool is_thumb = layout.status && (call.load(frame + *layout.status, 4) & thumb_status) != 0;
   const auto saved = [&](unsigned offset) { return machine.load(machine.word(frame + offset), call.word()); };
+  const Value status = layout.status ? saved(*layout.status) : machine.word(0);
+  const bool is_thumb = machine.arch().mode_bit() != 0 && machine.branch(ne(status & thumb_status, 0));
+  if (asks_for_single_steps(machine, status)) return call.give_up("single steps");
 
   ThreadSignals& signals = edit_signals(call.state().thread());
   if (auto interrupted = signals.interrupted.extract(frame))
@@ -121,6 +136,7 @@ Result leave_handler(Call& call) {
   signals.blocked = mask;
   reschedule(call.state());
   for (const auto [slot, offset] : layout.registers) machine.registers().set(slot, saved(offset));
+  if (layout.status) set_status_flags(machine, status);
   machine.jump(saved(layout.pc) | is_thumb);
   return std::nullopt;
 }

@@ -1,6 +1,8 @@
 // Sending and delivering signals.
 #include "os/linux/tasks/signals.h"
 
+#include "cpu/status_flags.h"
+
 #include <bit>
 #include <csignal>
 #include <cstring>
@@ -121,7 +123,9 @@ bool deliver_signal(Machine& machine, const System& system) {
   State& state = machine.state();
   const uint64_t mask = pending_mask(state) & ~signals_of(state.thread()).blocked;
   if (mask == 0) return false;
+  // What the frame needs as a number may fork, so it comes before the signal is taken.
   stack_pointer_of(machine);
+  if (system.abi->frame.status) status_flags(machine);
   const Signal signal = take_signal(state, mask);
   if (action_of(state.process(), signal.number).has_handler())
     run_handler(machine, system, signal);

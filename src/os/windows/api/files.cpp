@@ -25,6 +25,8 @@ Value create_file(Call& call) {
                     ((access & (writes | appends)) == appends ? O_APPEND : 0) |
                     (disposition == create_always || disposition == truncate_existing ? O_TRUNC : 0);
   const bool creates = disposition != open_existing && disposition != truncate_existing;
+  // The kernel then reports it if the sandbox hides a file that would be read.
+  if (disposition == open_always && access & reads) status_of(call, AT_FDCWD, path);
   Value result =
       open_path(call, path, flags | (creates ? O_CREAT | O_EXCL : 0), (options & opens_folders) != 0);
   const bool existed = result == call.word(-EEXIST);

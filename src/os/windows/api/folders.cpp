@@ -146,10 +146,7 @@ uint64_t start_search(const Call& call) {
   else
     for (const FileNode& entry : FileSystem(call.runtime.system, call.machine.state()).list(node))
       found.push_back(entry.path);
-  if (node.host.empty() && node.inode == FileNode::no_inode)
-    call.machine.report({Caveat::Kind::Gap,
-                         "the program lists a folder of which the sandbox shows only a part",
-                         "give it with --mount"});
+  check_listing(call.machine, node);
   std::erase_if(found, [&](const std::string& one) {
     return fnmatch(pattern.c_str(), &one[one.rfind('/') + 1], FNM_CASEFOLD | FNM_NOESCAPE) != 0;
   });

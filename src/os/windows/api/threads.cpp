@@ -24,8 +24,9 @@ using Kind = Object::Kind;
 /// The process's component.
 struct Objects {
   std::vector<Object> list = {{Kind::Thread}};
-  std::map<uint32_t, uint64_t> slots; ///< those of TLS and FLS that are in use, with their callbacks
-  auto fields() { return std::tie(list, slots); }
+  std::map<uint32_t, uint64_t> slots;      ///< those of TLS and FLS that are in use, with their callbacks
+  std::map<std::string, uint64_t> handles; ///< by name
+  auto fields() { return std::tie(list, slots, handles); }
 };
 
 constexpr uint32_t for_ever = UINT32_MAX, timed_out = 258;
@@ -34,6 +35,19 @@ Value add_object(const Call& call, Object object) {
   std::vector<Object>& list = call.statics<Objects>().list;
   return list.push_back(object), fail(call, Error::None),
          call.word(first_object_handle + 4 * (list.size() - 1));
+}
+
+/// Or gives the one that has the name in that argument already.
+Value add_named_object(const Call& call, unsigned index, Object object) {
+  const std::string name = call.pointer(index) == 0 ? "" : string_argument(call, index);
+  if (name.empty()) return add_object(call, object);
+  call.machine.report(
+      {Caveat::Kind::Assumption, "no other program has made the program's named objects", ""});
+  if (const auto found = call.statics<Objects>().handles.find(name);
+      found != call.statics<Objects>().handles.end())
+    return fail(call, Error::AlreadyExists, static_cast<int64_t>(found->second));
+  const Value handle = add_object(call, object);
+  return call.statics<Objects>().handles[name] = handle.number(), handle;
 }
 
 /// A fork ends the reference's life.
@@ -282,15 +296,15 @@ ApiList thread_api() {
       {"SleepEx", 2, sleep_for},
       {"CreateEvent*", 4,
        [](Call& call) {
-         return add_object(call, {Kind::Event, dword(call, 2) != 0, dword(call, 1) == 0});
+         return add_named_object(call, 3, {Kind::Event, dword(call, 2) != 0, dword(call, 1) == 0});
        }},
       {"CreateSemaphore*", 4,
        [](Call& call) {
-         return add_object(call, {Kind::Semaphore, dword(call, 1), dword(call, 2)});
+         return add_named_object(call, 3, {Kind::Semaphore, dword(call, 1), dword(call, 2)});
        }},
       {"CreateMutex*", 3,
        [](Call& call) {
-         return add_object(call, {Kind::Mutex, dword(call, 1) != 0, 0, thread_block(call)});
+         return add_named_object(call, 2, {Kind::Mutex, dword(call, 1) != 0, 0, thread_block(call)});
        }},
       {"SetEvent ResetEvent", 1,
        [](Call& call) {

@@ -1,5 +1,7 @@
 #include "os/windows/exceptions/context.h"
 
+#include "cpu/status_flags.h"
+
 namespace clew::windows {
 
 using namespace x86_slot;
@@ -31,7 +33,6 @@ void Context::capture_caller() const {
 }
 
 void Context::restore() const {
-  constexpr uint64_t status_flags = 0x8d5, direction_bit = 10;
   const unsigned bits = call_.word_bits();
   Machine& machine = call_.machine;
   const auto load = [&](uint64_t place) { return machine.load(call_.word(place), call_.word_bytes()); };
@@ -43,14 +44,17 @@ void Context::restore() const {
     for (const unsigned part : {0, 1})
       registers.set(vector(bits, number, part), load(vector_place(number) + 8 * part));
   const Value flags = machine.load(call_.word(flags_place()), 4);
-  registers.set(sp, top), registers.set(cc_op, 0), registers.set(cc_dep1, flags & status_flags);
-  registers.set(direction, ite(extract(flags, direction_bit, 1), call_.word(-1), call_.word(1)));
+  registers.set(sp, top);
   machine.registers() = std::move(registers);
+  set_status_flags(machine, flags);
   machine.jump(target);
 }
 
 void Context::resume() const {
-  const uint64_t top = stack_pointer();
+  const uint64_t top = stack_pointer(), breakpoints = address + (call_.word_bits() == 64 ? 0x70 : 0x18);
+  if (asks_for_single_steps(call_.machine, call_.machine.load(call_.word(flags_place()), 4)) ||
+      call_.load(breakpoints, 1) != 0)
+    call_.give_up("single steps or hardware breakpoints");
   restore();
   std::erase_if(call_.machine.state().thread().components.edit<stand_in::Frames>().list,
                 [&](const stand_in::Frame& frame) { return frame.stack_pointer < top; });

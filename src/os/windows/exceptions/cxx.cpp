@@ -18,8 +18,13 @@ struct Catches {
     bool operator==(const One&) const = default;
   };
   std::vector<One> list;
-  auto fields() { return std::tie(list); }
+  uint32_t unwinding = 0; ///< how many exceptions are running destructors
+  auto fields() { return std::tie(list, unwinding); }
 };
+
+uint32_t& unwinding(const Call& call) {
+  return call.machine.state().thread().components.edit<Catches>().unwinding;
+}
 
 std::vector<Catches::One>& catches(const Call& call) {
   return call.machine.state().thread().components.edit<Catches>().list;
@@ -140,6 +145,7 @@ private:
   /// Runs destructors, until the state is not above `last`. A 64-bit handler leaves those of its function to
   /// that.
   void leave_states(int32_t last) const {
+    call_.once([&] { ++unwinding(call_); });
     for (int32_t state = function_.state; state > last && std::cmp_less(state, function_.states.size()) &&
                                           (!around_ || around_->has_catch_state(state));) {
       const CxxFunction::State& entry = function_.states[state];
@@ -157,6 +163,7 @@ private:
       else if (entry.action != 0)
         call_handler(call_, entry.action, {0, frame_}, frame_);
     }
+    call_.once([&] { --unwinding(call_); });
   }
 
   /// Ends the innermost handler, and its object unless that lives on. False if it is not this frame's, or
@@ -249,6 +256,8 @@ StandInList cxx_functions() {
   return {{"_CxxThrowException", throw_object},
           {"__CxxFrameHandler __CxxFrameHandler2 __CxxFrameHandler3 __CxxFrameHandler4",
            [](Call& call) { return Handling(call).run(); }},
+          {"__uncaught_exception", [](Call& call) { return int_of(unwinding(call) != 0); }},
+          {"__uncaught_exceptions", [](Call& call) { return int_of(unwinding(call)); }},
           {"__std_exception_copy", copy_message},
           {"__std_exception_destroy", destroy_message}};
 }

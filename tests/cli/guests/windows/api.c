@@ -73,8 +73,20 @@ static void text(void) {
   puts(strstr(GetCommandLineA(), ".exe"));
 }
 
+static void by_name(void) {
+  const HANDLE first = CreateEventA(NULL, TRUE, FALSE, "shared"),
+               second = CreateEventA(NULL, TRUE, FALSE, "shared");
+  printf("%lu ", GetLastError());
+  printf("%lu\n", (SetEvent(first), WaitForSingleObject(second, 0)));
+  // As packers find kernel32.
+  const HMODULE kernel = GetModuleHandleA("kernel32");
+  uintptr_t base = (uintptr_t)GetProcAddress(kernel, "GetTickCount") & ~(uintptr_t)0xffff;
+  while (memcmp((void*)base, "MZ", 2) != 0) base -= 0x10000;
+  printf("%d\n", base == (uintptr_t)kernel);
+}
+
 int main(void) {
-  threads(), files(), memory(), text();
+  threads(), files(), memory(), text(), by_name();
   HMODULE plugin = LoadLibraryA("Plugin");
   printf("%d %d %d\n", twice(2), ((int (*)(int))GetProcAddress(plugin, "twice"))(4),
          GetProcAddress(plugin, "none") == NULL);

@@ -3,10 +3,12 @@ extern "C" int printf(const char*, ...);
 extern "C" [[noreturn]] void exit(int);
 extern "C" void __stdcall RaiseException(unsigned, unsigned, unsigned, const void*);
 
+extern "C" bool __uncaught_exception();
+
 struct Noisy {
   explicit Noisy(int given) : number(given) {}
   Noisy(const Noisy& other) : number(other.number + 100) { printf("copy %d\n", number); }
-  ~Noisy() { printf("end %d\n", number); }
+  ~Noisy() { printf("end %d %d\n", number, __uncaught_exception()); }
   int number;
 };
 struct Other {
