@@ -97,5 +97,5 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/debian/postinst
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libdw1)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libz3-4${python_packages}")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcadical-dev, libelf-dev, libfmt-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-system-x86, gcc, libc6-dev, libcadical-dev, libelf-dev, libfmt-dev")
 include(CPack)

@@ -33,10 +33,10 @@ Report with_error(Report report, const PluginResults& plugins) {
 
 Report solve_command(const Invocation& invocation, StopFlag& stop) {
   if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
-  Solution solution = solve(invocation.launch, invocation.goals, invocation.options, stop);
-  // An answer has raised the search's flag.
-  if (invocation.uses_qemu && solution.status == Solution::Status::Found)
-    solution.in_qemu = vm::confirm(solution.launch, invocation.goals, StopFlag());
+  const Solution solution =
+      invocation.uses_qemu
+          ? vm::solve_and_confirm(invocation.launch, invocation.goals, invocation.options, stop)
+          : solve(invocation.launch, invocation.goals, invocation.options, stop);
   std::optional<SavedAnswer> saved;
   std::string warning;
   try {

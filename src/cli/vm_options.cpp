@@ -45,6 +45,8 @@ void add_snapshot_options(CLI::App& app, Invocation& into) {
                  "Load a .ko file, or a module of the kernel's own, with what it needs",
                  append_to(options.modules));
   add_repeatable(app, "--device", "SPEC", "A device of QEMU's, such as e1000", append_to(options.devices));
+  app.add_flag("--symbolic-hardware", options.has_symbolic_hardware,
+               "From the snapshot on, what those devices answer and when they interrupt are inputs");
   add_repeatable(app, "--mount", "HOST[:GUEST]", "A file or folder that the guest gets a copy of",
                  [&](const std::string& text) { options.mounts.push_back(parse_mount(text)); });
   add_text("--setup", "SCRIPT", options.setup, "For the guest's shell, once the modules are loaded");

@@ -22,7 +22,7 @@ def snippets(page, language):
 def folder_with_examples(wanted_by):
     """A new folder that holds examples/NAME.c as the program NAME, if the text mentions that."""
     folder = Path(tempfile.mkdtemp(dir=SCRATCH))
-    if "clew.vm" in wanted_by:
+    if "clew.vm" in wanted_by or "clew::vm" in wanted_by:
         machines.snapshot()
     for source in ROOT.glob("examples/*.c"):
         if source.stem in wanted_by:

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 import machines
-from harness import HERE, SCRATCH, Case, build, clew
+from harness import HERE, SCRATCH, Case, build, clew, run_answer
 
 
 def vm(command, *words, **options):
@@ -118,6 +118,26 @@ class Snapshots(VmCase):
             Path("stream").write_bytes(damaged)
             self.assert_refused(cause, "vm", "snapshot", "refused", "--import", "stream")
 
+    def test_a_manifest_cannot_make_qemu_open_files(self):
+        whole = Path(machines.snapshot())
+        copy, manifest = copy_of(whole, "strange"), (whole / "manifest").read_text()
+        Path("mine").write_text("mine")
+        for cause, changed in [
+            ("only emulates", manifest + "device loader,file=mine\n"),
+            ("romfile=mine might reach the host", manifest + "device e1000,addr=5,romfile=mine\n"),
+            ("not the name of a machine", manifest.replace("\nmemory", ",firmware=mine\nmemory")),
+        ]:
+            (copy / "manifest").write_text(changed)
+            self.assert_refused(cause, "vm", "run", copy, "--qemu", "--command", "true")
+
+    def test_the_default_needs_no_other_program_once_it_is_there(self):
+        machines.snapshot()
+        Path("tools").mkdir()
+        Path("tools/apt-cache").write_text("#!/bin/sh\n: > asked\n")
+        Path("tools/apt-cache").chmod(0o755)
+        done = clew("vm", "run", "default", "--command", "echo up", env={**os.environ, "PATH": "tools"})
+        self.assertEqual((done.stdout, Path("asked").exists()), (b"up\n", False), done.stderr)
+
     def test_only_a_snapshot_is_replaced(self):
         Path("work").mkdir()
         Path("work/notes").write_text("mine")
@@ -177,6 +197,42 @@ class Solving(VmCase):
         tiocsetd, n_null = 0x5423, 27
         self.assertEqual(bytes.fromhex(result["inputs"]["stdin"]), struct.pack("<II", tiocsetd, n_null))
 
+    def test_a_program_that_parses_text(self):
+        for flags in ["-O1", "-O1 -static"]:
+            program = build(HERE.parents[1] / "examples" / "crackme.c", flags)
+            result = self.solve("found", machines.snapshot(), program, "--find-output", "granted")
+            self.assertIn(b"granted", run_answer(program, result["inputs"]).stdout)
+
+    def test_what_summaries_do_not_serve_is_found_without_them(self):
+        words = [machines.snapshot(), client(), "--stdin", "2", "--find", "accept_word", "--", "by"]
+        for way in ["pread", "pipe"]:
+            self.assertEqual(self.solve("found", *words, way)["inputs"]["stdin"], b"ok".hex())
+
+    def test_an_answer_that_misses_in_qemu_is_none(self):
+        words = [machines.snapshot(), build("vm_chance.c"), "--stdin", "1", "--find", "won"]
+        self.assertEqual(self.solve("found", *words, "--", "either")["inputs"]["stdin"], b"z".hex())
+        result = self.solve("unknown", *words, "--", "only-here")
+        self.assertEqual(result["qemu"], {"status": "missed", "detail": "the guest crashed with SIGILL"})
+        self.assertEqual(vm("solve", "--no-confirm", *words, "--", "only-here")["status"], "found")
+
+    def test_a_reset_is_a_crash_in_qemu_too(self):
+        self.solve("found", machines.snapshot(), "--command", "reboot -f", "--find-crash")
+
+    def test_chance_keeps_a_goal_from_being_unreachable(self):
+        causes = {"random": "random bytes", "urandom": "random bytes", "time": "the time"}
+        causes |= {"counter": "the time", "pthread": "threads"}
+        for flags in ["-O1", "-O1 -static"]:
+            words = [machines.snapshot(), build("vm_chance.c", flags), "--stdin", "1", "--find", "won", "--"]
+            self.solve("unreachable", *words, "heap")
+            for way, cause in causes.items():
+                self.assertIn(cause, self.solve("unknown", *words, way)["reasons"][0])
+
+    def test_a_search_is_resumed(self):
+        program = build(HERE.parents[1] / "examples" / "crackme.c", "-O1")
+        words = [machines.snapshot(), program, "--find-output", "granted"]
+        vm("solve", "-j1", *words, "--checkpoint", "kept", "--timeout", "0.2")
+        self.solve("found", *words, "--resume", "kept")
+
     def test_marked_memory_reaches_a_module(self):
         result = self.solve("found", vault(), "--find", "vault_open_door", "-o", "answer")
         self.assert_key(result)
@@ -234,6 +290,24 @@ class Solving(VmCase):
             self.assertEqual(len(callers), len(set(callers)))
             self.assertEqual(vm("confirm", bug["saved"])["status"], "found")
         self.assertIn("the vault gives up", bugs["kernel-panic"]["description"])
+
+
+class SymbolicHardware(VmCase):
+    def test_a_stock_driver_receives_a_frame_that_no_device_has_sent(self):
+        made = vm("snapshot", "card", "--device", "rtl8139", "--module", "8139cp", "--symbolic-hardware")
+        self.assertTrue(made["symbolic_hardware"], made)
+        words = ["card", "--command", "ip link set eth0 up; sleep 1", "--find", "napi_gro_receive"]
+        marked = self.solve("found", *words, "-o", "frame", qemu="untried")["inputs"]["marked"]
+        names = [one["name"] for one in marked]
+        # The data sheet has the interrupt's cause at 0x3e.
+        self.assertLessEqual({"interrupt", "02.0 bar1+0x3e", "dma buffer"}, set(names))
+        self.assertEqual(json.loads(clew("replay", "frame", "--json").stdout)["status"], "found")
+
+        saved = json.loads(Path("frame/result.json").read_text())
+        saved["guest"]["marked"] = [one for one in saved["guest"]["marked"] if one["name"] != "interrupt"]
+        Path("frame/result.json").write_text(json.dumps(saved))
+        self.assertEqual(json.loads(clew("replay", "frame", "--json").stdout)["status"], "missed")
+        self.solve("unknown", "card", "--command", "true", "--find", "cp_interrupt")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Whole machines from Python."""
 
 import unittest
+from pathlib import Path
 
 import clew
 import machines
@@ -39,6 +40,13 @@ class Machines(unittest.TestCase):
         failing = clew.Contract("alloc_pipe_info", returns=0)
         relaxed = GUEST.solve(**options, unit="create_pipe_files", consistency="lc", contract=failing)
         self.assertEqual((relaxed.status, len(relaxed.injected)), ("candidate", 1))
+
+    def test_a_driver_is_tested_and_recovered(self):
+        options = {"snapshot": GUEST.folder, "tries": 1}
+        self.assertIn("esb_probe", clew.driver("i6300esb", **options).entry_points)
+        recovered = clew.reverse("i6300esb", output="esb", **options)
+        self.assertIn(("bar0", 0xC), {(one.space, one.offset) for one in recovered.registers})
+        self.assertIn("esb_probe", Path("esb/driver.c").read_text())
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ using namespace std::literals;
 
 namespace {
 
-constexpr uint64_t code = 0x5000, handler = 0x5800, device = 0x20'0000, vector = 0x30, line = 17;
+constexpr uint64_t code = 0x5000, handler = 0x5800, device = 0x20'0000, vector = 0x30;
 
 /// The first 2 MiB are RAM, and the next are not. The one handler halts.
-pc::SavedMachine machine_with(std::string_view instructions) {
+pc::SavedMachine machine_with(std::string_view instructions, uint32_t timer) {
   std::string memory(0x6000, '\0');
   const auto put = [&](uint64_t address, uint64_t word) {
     std::memcpy(&memory[address], &word, sizeof word);
@@ -37,7 +37,10 @@ pc::SavedMachine machine_with(std::string_view instructions) {
   saved.cpu.general[x86_slot::sp - x86_slot::general] = 0x8000;
   saved.cpu.segments[1] = {.flags = 0xa09b00, .selector = 8};
   saved.chipset.local_apic.spurious = 0x1ff;
-  saved.chipset.io_apic.redirections[line] = vector;
+  // It counts nanoseconds, and fires one after it has come to 0.
+  saved.chipset.local_apic.divide = 0xb;
+  saved.chipset.local_apic.lvt[0] = vector;
+  saved.chipset.local_apic.initial_count = timer == 0 ? 0 : timer - 1;
   return saved;
 }
 
@@ -50,21 +53,15 @@ struct Card : pc::Extension {
     if (space == pc::Space::Memory) written.emplace_back(address, value);
     return space == pc::Space::Memory;
   }
-  void on_alarm(Machine& running) override {
-    uses_line ? pc::set_interrupt_line(running.state(), line, true)
-              : pc::request_vector(running.state(), vector);
-  }
-  void on_event(Machine& running, const pc::Event& event) override {
-    events.emplace_back(event.vector, running.pc());
-  }
 
-  bool uses_line = false;
   std::vector<std::pair<uint64_t, Value>> written;
-  std::vector<std::pair<uint64_t, uint64_t>> events;
 };
 
 struct Bench {
-  explicit Bench(std::string_view instructions) : kernel(machine_with(instructions)) { kernel.add(card); }
+  explicit Bench(std::string_view instructions, uint32_t timer = 0)
+      : kernel(machine_with(instructions, timer)) {
+    kernel.add(card);
+  }
   MachineSetup setup(bool jit = true) {
     return {.translator = translator, .kernel = kernel, .stop = stop, .jit = jit};
   }
@@ -77,18 +74,17 @@ struct Bench {
 
 } // namespace
 
-TEST_CASE("an interrupt comes at the very instruction that it is raised for") {
+TEST_CASE("an interrupt comes at the very instruction at which its timer runs out") {
   // inc eax; inc eax; jmp to the start
-  for (const uint64_t count : {3001, 3002, 3003})
+  for (const uint32_t count : {3001, 3002, 3003})
     for (const bool jit : {false, true}) {
-      Bench bench("\xff\xc0\xff\xc0\xeb\xfa");
-      bench.card.uses_line = jit;
+      Bench bench("\xff\xc0\xff\xc0\xeb\xfa", count);
       Machine machine(bench.setup(jit));
       const std::unique_ptr<State> state = bench.kernel.start(machine);
-      pc::set_alarm(*state, count);
       REQUIRE(machine.run(*state, 1 << 20) == Pause::Ended);
       CHECK(machine.registers().get(x86_slot::ax).is(count / 3 * 2 + count % 3));
-      CHECK(bench.card.events == std::vector{std::pair(vector, code + count % 3 * 2)});
+      const uint64_t frame = machine.registers().get(x86_slot::sp).number();
+      CHECK(state->memory().read(frame, 8).is(code + count % 3 * 2));
     }
 }
 

@@ -36,9 +36,20 @@ bool matches(const Launch& launch, const Launch& known, std::span<const InputId>
 
 } // namespace
 
-Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals, bool cuts_at_lines)
+Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals, bool cuts_at_lines,
+                 Confirmer confirmer)
     : engine_(engine), symbolic_(symbolic), goals_(goals), cuts_at_lines_(cuts_at_lines),
-      wanted_(std::max<size_t>(goals.answers, goals.asks_if_unique ? 2 : 1)) {}
+      wanted_(std::max<size_t>(goals.answers, goals.asks_if_unique ? 2 : 1)),
+      confirmer_(std::move(confirmer)) {}
+
+/// An answer that cannot be tried there stands, unless others have missed.
+bool Answers::confirm(Answer& answer) {
+  if (!confirmer_) return true;
+  const std::lock_guard lock(confirming_);
+  const Confirmation::Status status = answer.confirmation.emplace(confirmer_(answer.launch)).status;
+  if (status == Confirmation::Status::Missed && !miss_) miss_ = answer.confirmation;
+  return status == Confirmation::Status::Confirmed || !miss_;
+}
 
 Replay Answers::run(Machine& machine, const Launch& launch) const {
   // Summaries count as one instruction, so the real run is longer.
@@ -192,9 +203,16 @@ void Answers::consider(Machine& machine, const Staging& staging) {
   if (!family) {
     std::optional<Answer> answer = check(machine, staging);
     if (!answer) return;
-    if (wanted_ == 1) return keep(std::move(*answer), {});
-    family = family_of(machine, answer->launch);
-    keep(shortened(machine, std::move(*answer), *family), *family);
+    family = wanted_ == 1 ? Family() : family_of(machine, answer->launch);
+    if (wanted_ != 1) answer = shortened(machine, std::move(*answer), *family);
+    if (!confirm(*answer)) {
+      has_failed_replay_ = true;
+      return machine.report({Caveat::Kind::Gap,
+                             "an input reaches the goal on Clew's machine, but not in QEMU",
+                             "it may depend on time or on random numbers; --no-confirm gives that input"});
+    }
+    keep(std::move(*answer), *family);
+    if (wanted_ == 1) return;
   }
   machine.require(~inputs_as_in_model(machine, [&](InputId id) {
     return std::ranges::count(family->open, id) != 0 ? bytes_of(family->stem, id).size() : SIZE_MAX;

@@ -11,6 +11,7 @@
 #include "analysis/solve/goal_watch.h"
 #include "analysis/solve/replay.h"
 #include "analysis/stuck_report.h"
+#include "analysis/vm/on_machine.h"
 #include "base/text.h"
 #include "os/input/inputs.h"
 #include "os/libc/summaries.h"
@@ -156,6 +157,11 @@ Solution Solving::run(bool with_summaries) {
   std::optional<Summaries> summaries;
   if (const System* system = engine_.platform->system(); system && with_summaries)
     observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, goals_.avoid_output.empty()));
+  // Units and plugins are to see the kernel's part in reading and printing.
+  if (launch_.guest && with_summaries && is_plain(goals_.selection))
+    if (auto program = static_cast<vm::OnMachine&>(*engine_.platform).prepare_summaries(launch_, rig_.hooks))
+      observers.push_back(
+          &summaries.emplace(std::move(*program), rig_.hooks, rig_.resolvers, goals_.avoid_output.empty()));
   MachineSetup setup = rig_.machine_setup(observers);
   SearchOptions searching = options.search;
   selecting_.equip(setup, searching);
@@ -204,7 +210,7 @@ Solution search(Task& task, const Launch& launch, const Goals& goals, Answers& a
   if (answers.wanted() > 1)
     second.assumptions.emplace_back("summaries were not enough, so each spelling of a number counts");
   // An input that failed its replay may work with the code that the library picks for another processor.
-  if (!second.reasons.empty() || answers.has_failed_replay()) append_new(second.reasons, first.reasons);
+  if ((!second.reasons.empty() && !launch.guest) || answers.has_failed_replay()) append_new(second.reasons, first.reasons);
   return second;
 }
 
@@ -233,19 +239,25 @@ Solution search_pruned_first(Task& task, const Launch& launch, Goals goals, Answ
 } // namespace
 
 Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
+  return solve(std::move(launch), goals, options, stop, nullptr);
+}
+
+Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop,
+               const Confirmer& confirmer) {
   launch =
       as_model_has_it(for_search(with_variables(std::move(launch), goals.selection), goals), goals.selection);
   Engine engine(launch, options, stop);
   Task task{engine, {goals.selection, stop}};
-  std::optional<Answers> answers(std::in_place, engine, launch, goals, true);
+  std::optional<Answers> answers(std::in_place, engine, launch, goals, true, confirmer);
   Solution solution = goals.prunes() ? search_pruned_first(task, launch, goals, *answers)
                                      : search(task, launch, goals, *answers);
   if (answers->found().size() < answers->wanted() && solution.reasons.empty() &&
       later_lines_matter(task, goals, *answers, solution))
-    solution = search(task, launch, goals, answers.emplace(engine, launch, goals, false));
+    solution = search(task, launch, goals, answers.emplace(engine, launch, goals, false, confirmer));
   const std::span<const Answers::Answer> found = answers->found();
   solution.plugins = task.plugins.finish();
   solution.provenance.model = goals.selection.consistency;
+  solution.in_qemu = found.empty() ? answers->miss() : found[0].confirmation;
   if (found.empty() && task.candidate) {
     solution.status = Solution::Status::Candidate;
     solution.launch = std::move(task.candidate->launch);
@@ -255,6 +267,8 @@ Solution solve(Launch launch, const Goals& goals, const EngineOptions& options, 
   }
   if (solution.plugins.error) append_new(solution.reasons, {*solution.plugins.error});
   if (found.empty()) {
+    if (answers->miss() && solution.reasons.empty())
+      solution.reasons.emplace_back("the answer that was found earlier misses the goal in QEMU");
     solution.status = solution.reasons.empty() ? Solution::Status::Unreachable : Solution::Status::Unknown;
     return solution;
   }

@@ -54,7 +54,9 @@ Qemu::Start prepare_boot(const SnapshotOptions& options, const std::string& arch
        {"/bin/clew-guest", executable, Blob::of_file(parts.agent())}});
   write_file(archive, as_archive(files));
   return {{"-kernel", options.kernel.empty() ? parts.kernel() : options.kernel, "-initrd", archive, "-append",
-           fmt::format("{} {}", kernel_options, options.kernel_options)}};
+           // A symbolic device interrupts with its pin.
+           fmt::format("{}{} {}", kernel_options, options.has_symbolic_hardware ? " pci=nomsi" : "",
+                       options.kernel_options)}};
 }
 
 } // namespace clew::vm

@@ -1,5 +1,6 @@
 // Runs in QEMU, which shares nothing with Clew's own machine but the snapshot.
 #include "analysis/places.h"
+#include "analysis/solve/answers.h"
 #include "analysis/vm/linux/failures.h"
 #include "analysis/vm/on_machine.h"
 #include "analysis/vm/qemu/session.h"
@@ -38,6 +39,7 @@ private:
   bool judge_output();
   bool judge_place(uint64_t address);
   void judge_status(int status);
+  void crash(int signal, const std::string& cause);
 
   const Launch& launch_;
   const Goals& goals_;
@@ -97,13 +99,9 @@ bool QemuRun::judge_place(uint64_t address) {
   for (auto [stop, end] = stops_.equal_range(address); stop != end; ++stop) {
     const auto& [role, place] = stop->second;
     if (role == Role::Start && !begun_at_) return begin(), judge_place(address);
-    if (role == Role::Failure) {
-      const std::string what = place == "panic" ? "a kernel panic" : "a kernel oops or BUG";
-      result_.outcome = {Outcome::Kind::Crashed, place == "panic" ? SIGABRT : SIGSEGV,
-                         "crashed with " + what};
-      if (goals_.find_crash && begun_at_) result_.reached = "it crashes with " + what;
-      return true;
-    }
+    if (role == Role::Failure)
+      return place == "panic" ? crash(SIGABRT, "a kernel panic") : crash(SIGSEGV, "a kernel oops or BUG"),
+             true;
     if (role == Role::Start || !begun_at_) continue;
     result_.outcome = {Outcome::Kind::Ended, 0, "was stopped at " + escaped(place)};
     if (role == Role::Goal) result_.reached = "it reaches " + escaped(place);
@@ -112,14 +110,16 @@ bool QemuRun::judge_place(uint64_t address) {
   return false;
 }
 
+void QemuRun::crash(int signal, const std::string& cause) {
+  result_.outcome = {Outcome::Kind::Crashed, signal, "crashed with " + cause};
+  if (begun_at_ && goals_.find_crash) result_.reached = "it crashes with " + cause;
+}
+
 void QemuRun::judge_status(int status) {
   const int signal = status & 0x7f, code = status >> 8;
-  result_.outcome = signal != 0
-                        ? Outcome{Outcome::Kind::Crashed, signal, "crashed with " + signal_text(signal)}
-                        : Outcome{Outcome::Kind::Exited, code, fmt::format("exited with status {}", code)};
-  if (!begun_at_) return;
-  if (signal != 0 && goals_.find_crash) result_.reached = "it crashes with " + signal_text(signal);
-  if (signal == 0 && goals_.find_exit == code) result_.reached = fmt::format("it exits with status {}", code);
+  if (signal != 0) return crash(signal, signal_text(signal));
+  result_.outcome = {Outcome::Kind::Exited, code, fmt::format("exited with status {}", code)};
+  if (begun_at_ && goals_.find_exit == code) result_.reached = fmt::format("it exits with status {}", code);
 }
 
 Replay QemuRun::run(const std::function<void(std::string_view)>& on_output) {
@@ -136,6 +136,7 @@ Replay QemuRun::run(const std::function<void(std::string_view)>& on_output) {
       const Event event = session_.run(hear_console);
       if (event.kind == Event::Kind::Ended || event.kind == Event::Kind::PoweredOff)
         judge_status(static_cast<int>(event.value));
+      if (event.kind == Event::Kind::Reset) crash(SIGABRT, "a reset of the machine");
       is_over =
           event.kind == Event::Kind::Place ? judge_place(event.value) : event.kind != Event::Kind::Marker;
     }
@@ -154,9 +155,16 @@ Replay run_in_qemu(const Launch& launch, const Goals& goals, std::optional<doubl
   if (launch.has_symbolic_input()) throw UserError("a concrete run cannot have symbolic input");
   if (!launch.call.empty() || !launch.skipped.empty() || !goals.conditions.empty() || goals.target)
     throw UserError("QEMU is not made to call or skip functions, or to watch conditions and targets");
+  if (goals.count() != 0 && Snapshot::open(launch.guest->snapshot).has_symbolic_hardware)
+    throw UserError("QEMU's devices cannot be made to give the answers of symbolic hardware");
   return QemuRun(launch, goals, {stop, seconds}).run(on_output);
 } catch (const Qemu::Impatience&) {
   throw UserError("QEMU was stopped before it had restored the machine");
+}
+
+Solution solve_and_confirm(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop) {
+  return solve(std::move(launch), goals, options, stop,
+               [&](const Launch& answer) { return confirm(answer, goals, stop); });
 }
 
 Confirmation confirm(const Launch& answer, const Goals& goals, const StopFlag& stop) try {

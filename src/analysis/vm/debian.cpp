@@ -65,14 +65,23 @@ std::string GuestParts::made(const std::string& name, std::string_view task, con
   return fs::exists(path) ? path : throw UserError("cannot {}: {}", task, escaped(trimmed(output)));
 }
 
+/// apt takes half a second to answer, and can have another answer only once its lists have changed.
 std::string GuestParts::kernel_release() const {
-  if (!release_.empty()) return release_;
+  const std::string noted = folder_ + "/release";
+  std::error_code ignored;
+  const bool is_noted = fs::exists(noted, ignored);
+  if (is_noted && fs::last_write_time(noted, ignored) >= fs::last_write_time("/var/lib/apt/lists", ignored))
+    return read_file(noted);
   constexpr std::string_view mark = "Depends: linux-image-";
   const std::string output = run_script("apt-cache depends linux-image-amd64:amd64", {}, stop_);
   const size_t found = output.find(mark), start = found + mark.size();
-  if (found == std::string::npos)
+  if (found == std::string::npos && !is_noted)
     throw UserError("apt does not know Debian's linux-image-amd64; run apt-get update, or give --kernel");
-  return release_ = output.substr(start, output.find_first_of(":\n", start) - start);
+  std::string release = found == std::string::npos
+                            ? read_file(noted)
+                            : output.substr(start, output.find_first_of(":\n", start) - start);
+  write_file(noted, release);
+  return release;
 }
 
 std::string GuestParts::package(const std::string& name) const {

@@ -34,7 +34,6 @@ private:
 
   std::string folder_;
   const StopFlag& stop_;
-  mutable std::string release_;
 };
 
 /// The names of the modules that a module's file needs.

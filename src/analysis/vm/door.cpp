@@ -3,6 +3,7 @@
 #include "analysis/vm/guests/clew/guest.h"
 #include "analysis/vm/guests/job.h"
 #include "analysis/vm/linux/memory.h"
+#include "analysis/vm/linux/served_streams.h"
 #include "base/text.h"
 #include "cpu/calling.h"
 #include "os/input/inputs.h"
@@ -27,6 +28,8 @@ struct Pending {
   auto fields() { return std::tie(chunks); }
 };
 
+constexpr uint64_t largest_mark = 1 << 20, most_marks = 1 << 14;
+
 const Job& job_of(Machine& machine) { return *machine.state().components.find<Job>(); }
 
 bool is_string(const Item& item) { return item.kind == CLEW_ARGUMENT || item.kind == CLEW_VARIABLE; }
@@ -42,35 +45,18 @@ void write(Machine& machine, uint64_t address, std::span<const Value> bytes) {
 
 /// The kernel copies by lengths, so each gets a path of its own, and the longest comes first.
 uint64_t choose_length(Machine& machine, const Item& item, const Chunk& chunk) {
-  if (!is_string(item)) {
-    machine.prefer(eq(chunk.count, chunk.bytes.size()));
-    return machine.concretize(chunk.count);
-  }
+  if (!is_string(item)) return longest_first(machine, chunk);
   uint64_t length = 0;
   while (length < chunk.bytes.size() && machine.prefer(ne(chunk.bytes[length], 0))) ++length;
   return length;
 }
 
 void mark(Machine& machine, uint64_t address, uint64_t size, const std::string& name) {
-  constexpr uint64_t largest = 1 << 20, most_marks = 1 << 14;
-  const Marks* marks = machine.state().components.find<Marks>();
-  const std::span<const std::string> earlier = marks ? marks->names : std::span<const std::string>();
-  if (size > largest || earlier.size() == most_marks)
-    return machine.end(
-        {Ending::Kind::Unsupported, {}, "a guest can mark 16,384 inputs, of up to 1 MiB each"});
-  machine.check_access(address, size, Write);
-  const Job& job = job_of(machine);
-  const InputId id{InputId::Kind::Marked, static_cast<uint32_t>(earlier.size())};
-  if (job.has_symbolic_marks) {
-    Input input{.bound = size};
-    if (id.index < job.traced_marks.size()) input.traced = job.traced_marks[id.index];
-    write(machine, address, declare_bytes(machine, id, input, Extent::Whole).bytes);
+  if (size <= largest_mark) machine.check_access(address, size, Write);
+  write(machine, address, take_mark(machine, name, size));
+  if (job_of(machine).has_symbolic_marks)
     machine.report(
         {Caveat::Kind::Assumption, fmt::format("the guest marks {} bytes as {}", size, escaped(name)), ""});
-  } else if (const std::optional<size_t> given = marked_input(job.marked_names, earlier, name)) {
-    write(machine, address, std::string_view(job.marked_bytes[*given]).substr(0, size));
-  }
-  machine.state().components.edit<Marks>().names.push_back(name);
 }
 
 /// `status` is what `wait` gives.
@@ -81,6 +67,35 @@ void end(Machine& machine, Value status) {
 }
 
 } // namespace
+
+uint64_t longest_first(Machine& machine, const Chunk& chunk) {
+  machine.prefer(eq(chunk.count, chunk.bytes.size()));
+  return machine.concretize(chunk.count);
+}
+
+std::vector<Value> take_mark(Machine& machine, const std::string& name, uint64_t size) {
+  const Marks* marks = machine.state().components.find<Marks>();
+  const std::span<const std::string> earlier = marks ? marks->names : std::span<const std::string>();
+  if (size > largest_mark || earlier.size() == most_marks) {
+    machine.end({Ending::Kind::Unsupported,
+                 {},
+                 "a path can have 16,384 marks and answers of devices, of up to 1 MiB each"});
+    return {};
+  }
+  const Job& job = job_of(machine);
+  const InputId id{InputId::Kind::Marked, static_cast<uint32_t>(earlier.size())};
+  std::vector<Value> bytes;
+  if (job.has_symbolic_marks) {
+    Input input{.bound = size};
+    if (id.index < job.traced_marks.size()) input.traced = job.traced_marks[id.index];
+    bytes = declare_bytes(machine, id, input, Extent::Whole).bytes;
+  } else if (const std::optional<size_t> given = marked_input(job.marked_names, earlier, name)) {
+    for (const uint8_t byte : std::string_view(job.marked_bytes[*given]).substr(0, size))
+      bytes.emplace_back(byte, 8);
+  }
+  machine.state().components.edit<Marks>().names.push_back(name);
+  return bytes;
+}
 
 Door::Door(const Launch& launch, const Snapshot& snapshot)
     : snapshot_(snapshot), host_items_(host_items(launch, snapshot)) {}
@@ -116,7 +131,8 @@ uint64_t Door::describe(Machine& machine, uint64_t index, uint64_t address) cons
   write(machine, address, item.description());
   if (item.symbolic && !is_string(item)) {
     StreamCursor cursor{*item.symbolic};
-    Chunk chunk = read_stream(machine, cursor, item.room);
+    const bool stays_empty = item.kind == CLEW_INPUT && ServedStreams::are_served(machine.state());
+    Chunk chunk = read_stream(machine, cursor, stays_empty ? 0 : item.room);
     Pending& pending = machine.state().components.edit<Pending>();
     pending.chunks.resize(job_of(machine).items.size(), chunk);
     pending.chunks[own] = std::move(chunk);

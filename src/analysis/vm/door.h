@@ -1,9 +1,15 @@
 #pragma once
 
 #include "analysis/vm/job.h"
-#include "cpu/machine.h"
+#include "os/input/inputs.h"
 
 namespace clew::vm {
+
+/// Forks for each length of `chunk`.
+uint64_t longest_first(Machine& machine, const Chunk& chunk);
+/// The path's next input of that name. A concrete run gets what it was given, which may be less or nothing.
+/// Past the limits this ends the path.
+std::vector<Value> take_mark(Machine& machine, const std::string& name, uint64_t size);
 
 /// Answers the requests of guests/clew/guest.h in Clew's own machine.
 class Door {

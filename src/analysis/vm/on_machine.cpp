@@ -51,6 +51,9 @@ OnMachine::OnMachine(const Launch& launch)
           first_.bias = task.code_start - code_offset();
   }
   first_.is_program = true;
+  pc_.add(chance_);
+  pc_.add(streams_);
+  if (snapshot_.has_symbolic_hardware) pc_.add(hardware_);
 }
 
 void OnMachine::open_libraries(const Launch& launch) {
@@ -91,6 +94,28 @@ uint64_t OnMachine::code_offset() const {
   return 0;
 }
 
+bool OnMachine::is_in_program(Machine& machine) const {
+  const std::optional<LinuxKernel::Task> task =
+      pc::privilege(machine.state()) == 0 ? std::nullopt : linux_.current_task(machine.memory());
+  return task && task->program == first_.name;
+}
+
+std::optional<SummarisedProgram> OnMachine::prepare_summaries(const Launch& launch, HookTable& hooks) const {
+  const bool gets_text = launch.standard_input.is_symbolic() || launch.has_symbolic_string() ||
+                         std::ranges::any_of(launch.files, &Input::is_symbolic, &NamedInput::input);
+  if (!program_ || !runs_program_ || !gets_text || !streams_.add_hooks(hooks)) return std::nullopt;
+  return SummarisedProgram{
+      [this](Machine& machine) {
+        std::vector<Module> modules = mapped_libraries(machine.memory());
+        modules.insert(modules.begin(), first_);
+        return modules;
+      },
+      [this](Machine& machine) { return is_in_program(machine) && (streams_.update(machine.state()), true); },
+      [this](Machine& machine) {
+        return !is_in_program(machine) || linux_.is_in_loader(machine.memory(), machine.pc());
+      }};
+}
+
 void OnMachine::check_placement(Machine& machine) const {
   if (const auto task = linux_.current_task(machine.memory());
       task && task->program == first_.name && task->code_start != first_.bias + code_offset())
@@ -101,9 +126,10 @@ void OnMachine::check_placement(Machine& machine) const {
 std::unique_ptr<Observer> OnMachine::equip(MachineSetup& setup, HookTable& hooks) {
   hooks.add({CLEW_DOOR, [this](Machine& machine) { door_.answer(machine); }});
   add_failure_hooks(linux_, hooks);
+  chance_.add_hooks(hooks);
+  if (snapshot_.has_symbolic_hardware) add_dma_hooks(linux_, hooks);
   if (program_ && runs_program_) add_crash_hook(linux_, std::string(first_.name), hooks);
-  if (const auto executed = linux_.address("start_thread"); executed && program_)
-    hooks.add({*executed, [this](Machine& machine) { check_placement(machine); }});
+  if (program_) linux_.hook(hooks, "start_thread", [this](Machine& machine) { check_placement(machine); });
   if (!passes_output_) return nullptr;
   auto console = std::make_unique<HostConsole>();
   setup.observers.push_back(console.get());
@@ -118,6 +144,7 @@ std::unique_ptr<State> OnMachine::start(Machine& machine, const Launch& launch) 
                   "the machine runs on from the snapshot, which fixes its random numbers, and in one "
                   "schedule, where an instruction takes a nanosecond",
                   ""});
+  if (snapshot_.has_symbolic_hardware) report_symbolic_hardware(machine, launch.guest->has_symbolic_marks);
   if (!linux_.address("panic"))
     machine.report(
         {Caveat::Kind::Assumption, "the kernel has no symbols, so its own failures are not seen", ""});

@@ -2,8 +2,10 @@
 
 #include "analysis/platform.h"
 #include "analysis/vm/door.h"
-#include "analysis/vm/linux/kernel.h"
-#include "os/machine/pc.h"
+#include "analysis/vm/linux/chance.h"
+#include "analysis/vm/linux/served_streams.h"
+#include "analysis/vm/symbolic_hardware.h"
+#include "os/libc/summaries.h"
 
 namespace clew::vm {
 
@@ -18,6 +20,8 @@ public:
   pc::Pc& pc() { return pc_; }
   const LinuxKernel& linux_kernel() const { return linux_; }
   const Snapshot& snapshot() const { return snapshot_; }
+  /// Nothing unless the command is a program that gets symbolic text. Call it before `equip`.
+  std::optional<SummarisedProgram> prepare_summaries(const Launch& launch, HookTable& hooks) const;
 
   Kernel& kernel() override { return pc_; }
   const Image& image() const override { return *first_.image; }
@@ -37,12 +41,16 @@ private:
   uint64_t code_offset() const;
   void open_libraries(const Launch& launch);
   std::vector<Module> mapped_libraries(const AddressSpace& memory) const;
+  bool is_in_program(Machine& machine) const;
   void check_placement(Machine& machine) const;
 
   Snapshot snapshot_;
   Door door_;
   pc::Pc pc_;
   LinuxKernel linux_;
+  ChanceWatch chance_{linux_};
+  ServedStreams streams_{linux_};
+  SymbolicHardware hardware_;
   std::optional<Image> program_;
   std::map<std::string, Image> libraries_; ///< that it is linked to, by name
   Module first_;

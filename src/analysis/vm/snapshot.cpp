@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view title = "clew-snapshot ";
+constexpr std::string_view title = "clew-snapshot ", symbolic_hardware = "symbolic-hardware";
 constexpr uint64_t format_version = 1;
 
 void list_fields(auto&& field, auto& snapshot) {
@@ -70,6 +70,7 @@ Snapshot Snapshot::open(const std::string& folder) {
     return values;
   };
   snapshot.hardware.devices = values_of("device");
+  snapshot.has_symbolic_hardware = !values_of(symbolic_hardware).empty();
   list_fields(
       [&]<class Field>(std::string_view key, Field& field) {
         const std::vector<std::string> values = values_of(key);
@@ -124,6 +125,7 @@ void Snapshot::write_manifest() const {
     text += line + '\n';
   };
   for (const std::string& device : hardware.devices) add("device", device);
+  if (has_symbolic_hardware) add(symbolic_hardware, true);
   list_fields(add, *this);
   write_file(manifest_file(), text);
 }

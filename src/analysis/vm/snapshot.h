@@ -32,6 +32,7 @@ struct Snapshot {
   uint64_t identity = 0;   ///< tells it from other snapshots
   std::string program;     ///< the name of the user's, if it has one
   bool is_waiting = false; ///< whether its agent is yet to be given a command
+  bool has_symbolic_hardware = false;
 };
 
 } // namespace clew::vm

@@ -40,6 +40,7 @@ constexpr std::string_view marker = "marker";
 Snapshot complete(const std::string& folder, const SnapshotOptions& options, bool is_waiting) {
   Snapshot snapshot = Snapshot::unpack(folder, options.state.empty() ? "QEMU's state" : options.state);
   snapshot.hardware.devices = options.devices;
+  snapshot.has_symbolic_hardware = options.has_symbolic_hardware;
   const pc::Pc pc(snapshot.machine());
   const std::unique_ptr<State> state = pc.make_state();
   write_file(snapshot.kernel_file(),
@@ -79,7 +80,7 @@ void run_to_place(const Snapshot& booted, const SnapshotOptions& options, const 
   for (const Event::Kind wanted = options.at == marker ? Event::Kind::Marker : Event::Kind::Place;;) {
     const Event event = session.run();
     if (event.kind == wanted) break;
-    if (event.kind == Event::Kind::Ended || event.kind == Event::Kind::PoweredOff)
+    if (event.kind != Event::Kind::Marker)
       refuse_run(qemu, fmt::format("the guest has ended without coming to {}",
                                    options.at == marker ? "a marker" : escaped(options.at)));
   }
@@ -109,6 +110,9 @@ void check(const SnapshotOptions& options) {
                                  !options.mounts.empty() || !options.setup.empty()))
     throw UserError(
         "an imported machine is taken as it is, with no --at, --kernel, --module, --mount or --setup");
+  if (options.has_symbolic_hardware && options.devices.empty() && options.state.empty())
+    throw UserError("--symbolic-hardware needs a --device for the driver to bind to");
+  std::ranges::for_each(options.devices, check_device);
   if (options.memory % (1 << 20) != 0 || options.memory < 32 << 20 || options.memory > uint64_t{2} << 30)
     throw UserError("a guest's memory is a whole number of MiB, from 32M to 2G");
   std::error_code ignored;
@@ -218,6 +222,7 @@ Description describe(const std::string& snapshot) {
                           .place = Places(launch, platform).describe(platform.locate(*state)),
                           .memory = hardware.memory,
                           .is_waiting = platform.snapshot().is_waiting,
+                          .has_symbolic_hardware = platform.snapshot().has_symbolic_hardware,
                           .devices = hardware.devices};
   for (const Module& module : platform.modules(*state))
     description.modules.push_back({std::string(module.name), module.bias + module.image->layout().start,

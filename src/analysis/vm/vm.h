@@ -11,10 +11,11 @@ struct SnapshotOptions {
   std::string program; ///< that the guest gets, and whose symbols the snapshot keeps
   std::string sysroot;
   std::vector<Mount> mounts;
-  std::vector<std::string> modules; ///< files, or names of the kernel's own; they are loaded
-  std::vector<std::string> devices; ///< as QEMU's -device takes them
-  std::string kernel;               ///< empty for Debian's
-  std::string module_folder;        ///< of that kernel
+  std::vector<std::string> modules;   ///< files, or names of the kernel's own; they are loaded
+  std::vector<std::string> devices;   ///< as QEMU's -device takes them
+  bool has_symbolic_hardware = false; ///< whether those then answer anything
+  std::string kernel;                 ///< empty for Debian's
+  std::string module_folder;          ///< of that kernel
   std::string kernel_options;
   std::string setup; ///< for the guest's shell, after the modules are loaded
   uint64_t memory = 128 << 20;
@@ -45,6 +46,7 @@ struct Description {
   std::string place;  ///< where it stands; safe to print
   uint64_t memory = 0;
   bool is_waiting = false; ///< for a command
+  bool has_symbolic_hardware = false;
   std::vector<std::string> devices;
   std::vector<Part> modules;
   std::vector<Task> processes;
@@ -68,6 +70,8 @@ void add_default_input(Launch& launch);
 /// Runs a concrete launch in QEMU, up to its end or to a goal.
 Replay run_in_qemu(const Launch& launch, const Goals& goals, std::optional<double> seconds,
                    const StopFlag& stop, const std::function<void(std::string_view)>& on_output = nullptr);
+/// As `solve`, but an answer that misses the goal in QEMU is none, and the search goes on.
+Solution solve_and_confirm(Launch launch, const Goals& goals, const EngineOptions& options, StopFlag& stop);
 /// Whether QEMU comes to the goal too. It throws nothing: what keeps QEMU from trying is in the result.
 Confirmation confirm(const Launch& answer, const Goals& goals, const StopFlag& stop);
 

@@ -26,7 +26,8 @@ Result length(Call& call) {
 /// What the real function gives for a test input on which libraries differ; `usual` if there is none.
 template <class Ask>
 int32_t habit(const Call& call, int32_t usual, Ask&& ask) {
-  if (!call.has_library()) return usual;
+  // A probe needs memory of its own, which only a whole machine's kernel can map.
+  if (!call.has_library() || call.machine.memory().paging()) return usual;
   if (!call.function.habit.load()) {
     Probe probe(call.machine);
     call.function.habit = static_cast<int32_t>(ask(probe).value_or(usual));

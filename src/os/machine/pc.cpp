@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "os/machine/devices/board.h"
 
+#include <algorithm>
+
 namespace clew::pc {
 namespace {
 
@@ -121,18 +123,12 @@ void schedule(State& state, bool is_enabled) {
   state.thread().registers.set(slot::interrupt_waits, is_pending ? 1 : 0);
   const uint64_t now = nanoseconds(state), deadline = board.times.holds_timers ? never : next_deadline(board);
   const uint64_t timer = deadline == never ? never : state.instructions + std::max(deadline, now) - now;
-  state.next_interrupt =
-      is_pending && is_enabled ? state.instructions + 1 : std::min(timer, board.times.alarm);
+  state.next_interrupt = is_pending && is_enabled ? state.instructions + 1 : timer;
 }
 
 void attend(const Pc& pc, Machine& machine) {
   State& state = machine.state();
   Registers& registers = machine.registers();
-  if (board_of(state).times.alarm <= state.instructions) {
-    set_alarm(state, never);
-    for (Extension* extension : pc.extensions()) extension->on_alarm(machine);
-    return;
-  }
   const bool is_enabled = machine.branch(registers.get(slot::interrupt_flag));
   const bool is_halted = state.components.find<Processor>()->is_halted;
   if (is_halted && !idle(pc, machine, is_enabled)) return;
@@ -145,7 +141,7 @@ void attend(const Pc& pc, Machine& machine) {
     registers.set(slot::interrupt_shadow, 0);
     return schedule(state, true);
   }
-  deliver(pc, machine, {Event::Kind::External, *vector}, machine.pc());
+  deliver(machine, {Event::Kind::External, *vector}, machine.pc());
   if (state.ending) return;
   if (is_halted) state.components.edit<Processor>().is_halted = false;
   acknowledge(edit_board(state));
@@ -195,10 +191,12 @@ void Pc::system_call(Machine& machine, ir::Jump jump) {
   const uint64_t instruction = machine.arrival().from;
   finish_instruction(machine, instruction, [&] {
     try {
-      jump == ir::Jump::System ? serve_request(*this, machine) : enter_by_call(machine);
+      if (jump == ir::Jump::System) return serve_request(*this, machine);
+      if (std::ranges::none_of(extensions_, [&](Extension* one) { return one->serve_system_call(machine); }))
+        enter_by_call(machine);
     } catch (const Refusal& refusal) {
       machine.jump(instruction);
-      deliver(*this, machine, {.vector = refusal.vector, .error_code = refusal.error_code}, instruction);
+      deliver(machine, {.vector = refusal.vector, .error_code = refusal.error_code}, instruction);
     }
   });
 }
@@ -207,13 +205,13 @@ void Pc::trap(Machine& machine, ir::Jump jump) {
   const Event event = jump == ir::Jump::Divide    ? Event{.vector = divide_error}
                       : jump == ir::Jump::Illegal ? Event{.vector = invalid_opcode}
                                                   : Event{.vector = general_protection, .error_code = 0};
-  finish_instruction(machine, machine.pc(), [&] { deliver(*this, machine, event, machine.pc()); });
+  finish_instruction(machine, machine.pc(), [&] { deliver(machine, event, machine.pc()); });
 }
 
 void Pc::fault(Machine& machine, MemoryFault fault) {
   finish_instruction(machine, machine.pc(), [&] {
     if (const std::optional<Event> event = event_of(machine, fault, privilege(machine.state()) < 3))
-      deliver(*this, machine, *event, machine.pc());
+      deliver(machine, *event, machine.pc());
   });
 }
 
@@ -221,7 +219,7 @@ void Pc::interrupt(Machine& machine) {
   as_far_as_modelled(machine, machine.pc(), [&] { attend(*this, machine); });
 }
 
-uint64_t Pc::ticks(Machine& machine) { return time_stamp_of(machine.state()); }
+uint64_t Pc::ticks(Machine& machine) { return read_time_stamp(*this, machine); }
 
 Value Pc::load_device(Machine& machine, uint64_t physical, unsigned size) {
   Value value(0, 8 * size);
@@ -261,13 +259,13 @@ uint64_t time_stamp_of(const State& state) {
   return times.saved.tsc + passed / million * rate + passed % million * rate / million;
 }
 
+uint64_t read_time_stamp(const Pc& pc, Machine& machine) {
+  for (Extension* extension : pc.extensions()) extension->on_time_stamp(machine);
+  return time_stamp_of(machine.state());
+}
+
 void hold_timers(State& state, bool held) { edit_board(state).times.holds_timers = held; }
-void set_alarm(State& state, uint64_t instructions) { edit_board(state).times.alarm = instructions; }
 
 void set_interrupt_line(State& state, unsigned line, bool level) { set_line(edit_board(state), line, level); }
-
-void request_vector(State& state, uint8_t vector) {
-  request_in_apic(edit_board(state).chipset.local_apic, vector, false);
-}
 
 } // namespace clew::pc

@@ -12,15 +12,6 @@ enum class Space : uint8_t {
   PciConfig, ///< at `PciFunction::address` << 8 | offset
 };
 
-/// An exception or interrupt.
-struct Event {
-  enum class Kind : uint8_t { Exception, Software, External };
-  Kind kind = Kind::Exception;
-  uint8_t vector = 0;
-  std::optional<uint32_t> error_code;
-  uint64_t address = 0; ///< of a page fault
-};
-
 /// Adds devices to the machine, or watches it. All workers call the same object, so what it remembers about a
 /// path belongs in a component. As in a hook, whatever may fork comes before what must not be done twice.
 class Extension {
@@ -35,13 +26,13 @@ public:
   virtual bool write(Machine& /*machine*/, Space /*space*/, uint64_t /*address*/, Value /*value*/) {
     return false;
   }
-  /// The CPU is about to enter the handler; the pc is the one that it will save. May end the path.
-  virtual void on_event(Machine& /*machine*/, const Event& /*event*/) {}
+  /// At a `syscall`, with the pc past it. True if this has done the call, so that the kernel is not entered.
+  virtual bool serve_system_call(Machine& /*machine*/) { return false; }
+  /// The guest reads the time stamp counter.
+  virtual void on_time_stamp(Machine& /*machine*/) {}
   /// The CPU has halted and no interrupt is pending. Unless this raises one or ends the path, the clock moves
   /// on to the next timer.
   virtual void on_idle(Machine& /*machine*/) {}
-  /// The time that was given to `set_alarm` has come. It is between two instructions.
-  virtual void on_alarm(Machine& /*machine*/) {}
 };
 
 /// The architecture to translate for: `amd64()` with a few more slots.
@@ -87,15 +78,21 @@ uint64_t nanoseconds(const State& state);
 /// While they are held, timers fire only when the CPU has halted. The clock runs on.
 void hold_timers(State& state, bool held);
 
-// An interrupt is taken before the next instruction at which the guest allows it. One that a device raises
-// during a memory-mapped read waits for the end of the block.
+/// A place behind a base address register.
+struct PciRegister {
+  uint16_t function = 0; ///< its `PciFunction::address`
+  unsigned bar = 0;
+  uint64_t offset = 0;
+};
+/// Sizes are not saved, so this is the nearest range that can hold the address.
+std::optional<PciRegister> pci_register(const State& state, Space space, uint64_t address);
+/// The inputs of the I/O APIC that would take an interrupt now, of the PCI functions from `first` on.
+std::vector<unsigned> open_interrupt_lines(const State& state, uint16_t first);
 
 /// Sets an input of the interrupt controllers: 0 to 15 as on the ISA bus, 16 to 23 at the I/O APIC alone.
+/// The interrupt is taken before the next instruction at which the guest allows it. One that a device raises
+/// during a memory-mapped read waits for the end of the block.
 void set_interrupt_line(State& state, unsigned line, bool level);
-/// Gives the local APIC a vector, as a message-signalled interrupt does.
-void request_vector(State& state, uint8_t vector);
-/// Has `Extension::on_alarm` called when `State::instructions` is exactly that. It replaces an earlier alarm.
-void set_alarm(State& state, uint64_t instructions);
 
 /// Queues bytes for the serial port to receive. What the guest sends there is its standard output.
 void type_on_console(State& state, std::string_view bytes);

@@ -26,6 +26,15 @@ enum Vector : uint8_t {
   page_fault = 14,
 };
 
+/// An exception or interrupt.
+struct Event {
+  enum class Kind : uint8_t { Exception, Software, External };
+  Kind kind = Kind::Exception;
+  uint8_t vector = 0;
+  std::optional<uint32_t> error_code;
+  uint64_t address = 0; ///< of a page fault
+};
+
 /// Thrown by an instruction that raises an exception, and caught by `Pc`.
 struct Refusal {
   Vector vector = general_protection;
@@ -61,6 +70,8 @@ uint64_t read_debug(const State& state, unsigned number);
 void write_debug(State& state, unsigned number, uint64_t value);
 Value read_msr(const State& state, uint32_t number);
 void write_msr(Machine& machine, uint32_t number, Value value);
+/// Tells the extensions.
+uint64_t read_time_stamp(const Pc& pc, Machine& machine);
 /// eax, ebx, ecx and edx.
 std::array<uint32_t, 4> identify(uint32_t leaf, uint32_t index);
 
@@ -106,7 +117,7 @@ void check_port_access(Machine& machine, uint16_t port, unsigned size);
 
 /// Enters the handler, or that of the exception that doing so raises. The pc is the one to save, and
 /// `instruction` the one for such an exception.
-void deliver(const Pc& pc, Machine& machine, Event event, uint64_t instruction);
+void deliver(Machine& machine, Event event, uint64_t instruction);
 /// Nothing if the access has become worth another try.
 std::optional<Event> event_of(Machine& machine, MemoryFault fault, bool is_privileged);
 void enter_by_call(Machine& machine);

@@ -117,7 +117,7 @@ void serve(const Pc& pc, Machine& machine, SystemRequest request, Value operand)
   }
   case Kind::ReadTimeStamp:
     if ((system.cr4 & cr4_privileged_clock) != 0 && privilege(state) != 0) throw Refusal{};
-    return put_pair(registers, machine.word(time_stamp_of(state)));
+    return put_pair(registers, machine.word(read_time_stamp(pc, machine)));
   case Kind::ReadControl: return put_word(machine, request, {}, read_control(state, which));
   case Kind::WriteControl: return write_control(state, which, machine.concretize(operand));
   case Kind::ReadDebug: return put_word(machine, request, {}, read_debug(state, which));
@@ -139,7 +139,7 @@ void serve(const Pc& pc, Machine& machine, SystemRequest request, Value operand)
   case Kind::Out:
   case Kind::InString:
   case Kind::OutString: return use_port(pc, machine, request, operand);
-  case Kind::Interrupt: return deliver(pc, machine, {Event::Kind::Software, which}, machine.arrival().from);
+  case Kind::Interrupt: return deliver(machine, {Event::Kind::Software, which}, machine.arrival().from);
   case Kind::ReturnFromInterrupt: return return_from_interrupt(machine, request.width);
   case Kind::ReturnFromCall: return return_from_call(machine, request.width);
   case Kind::ReturnFar: return return_far(machine, request.width, operand.number());

@@ -159,7 +159,7 @@ std::optional<Event> event_of(Machine& machine, MemoryFault fault, bool is_privi
                .address = fault.address};
 }
 
-void deliver(const Pc& pc, Machine& machine, Event event, uint64_t instruction) {
+void deliver(Machine& machine, Event event, uint64_t instruction) {
   std::optional<uint64_t> faulted_at;
   Entry entry;
   for (;;) {
@@ -183,10 +183,6 @@ void deliver(const Pc& pc, Machine& machine, Event event, uint64_t instruction) 
     const bool is_double =
         (is_exception && event.vector == page_fault) || (is_contributory(event) && is_contributory(*next));
     event = is_double ? Event{.vector = double_fault, .error_code = 0} : *next;
-  }
-  for (Extension* extension : pc.extensions()) {
-    extension->on_event(machine, event);
-    if (machine.state().ending) return;
   }
   if (faulted_at) write_control(machine.state(), 2, *faulted_at);
   uint64_t address = entry.to.stack_pointer.number() + 8 * entry.frame.size();

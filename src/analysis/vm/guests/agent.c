@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/random.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -66,6 +68,13 @@ static void make_console_plain(void) {
   tcsetattr(STDOUT_FILENO, TCSADRAIN, &settings);
 }
 
+// A fresh guest has too little entropy, so getrandom would wait or fail. Every run repeats its numbers anyway.
+static void make_random_ready(void) {
+  const int device = open("/dev/urandom", O_WRONLY), bits = 512;
+  ioctl(device, RNDADDTOENTCNT, &bits);
+  close(device);
+}
+
 static void serve(void) {
   static char *arguments[most_words + 1], *variables[most_words + 1];
   static struct clew_item item;
@@ -73,6 +82,7 @@ static void serve(void) {
   const char* path = NULL;
   const int input = memfd_create("stdin", MFD_CLOEXEC);
   make_console_plain();
+  make_random_ready();
   personality(ADDR_NO_RANDOMIZE);
   memset(&item, 1, sizeof item);
   while (!clew_request(CLEW_WAIT, 0, 0, 0, 0)) {

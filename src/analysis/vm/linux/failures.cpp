@@ -112,13 +112,11 @@ void at_core_dump(const LinuxKernel& kernel, const std::string& program, Machine
 
 void add_failure_hooks(const LinuxKernel& kernel, HookTable& hooks) {
   for (const std::string_view name : failure_functions)
-    if (const std::optional<uint64_t> address = kernel.address(name))
-      hooks.add({*address, std::bind_front(name == "panic" ? at_panic : at_oops, std::cref(kernel))});
+    kernel.hook(hooks, name, std::bind_front(name == "panic" ? at_panic : at_oops, std::cref(kernel)));
 }
 
 void add_crash_hook(const LinuxKernel& kernel, const std::string& program, HookTable& hooks) {
-  if (const std::optional<uint64_t> address = kernel.address("do_coredump"))
-    hooks.add({*address, std::bind_front(at_core_dump, std::cref(kernel), program)});
+  kernel.hook(hooks, "do_coredump", std::bind_front(at_core_dump, std::cref(kernel), program));
 }
 
 } // namespace clew::vm

@@ -27,6 +27,10 @@ std::optional<uint64_t> LinuxKernel::address(std::string_view name) const {
   return found.empty() ? std::nullopt : std::optional(found[0].address);
 }
 
+void LinuxKernel::hook(HookTable& hooks, std::string_view function, std::function<void(Machine&)> run) const {
+  if (const std::optional<uint64_t> start = address(function)) hooks.add({*start, std::move(run)});
+}
+
 std::optional<uint64_t> LinuxKernel::offset(std::string_view path) const {
   const std::lock_guard lock(offsets_mutex_);
   const auto known = offsets_.find(path);
@@ -139,6 +143,19 @@ uint64_t LinuxKernel::loader_base(const AddressSpace& memory, const Task& task) 
     if (const uint64_t type = number_at(memory, at); type == AT_BASE || type == AT_NULL)
       return type == AT_BASE ? number_at(memory, at + 8) : 0;
   return 0;
+}
+
+bool LinuxKernel::is_in_loader(const AddressSpace& memory, uint64_t pc) const {
+  const std::optional<Task> task = current_task(memory);
+  const uint64_t base = task ? loader_base(memory, *task) : 0;
+  return base != 0 && pc >= base;
+}
+
+uint64_t LinuxKernel::file_of(const AddressSpace& memory, const Task& task, uint32_t descriptor) const {
+  const uint64_t table = follow(memory, task.address, {"task_struct.files", "files_struct.fdt"});
+  return descriptor < static_cast<uint32_t>(follow(memory, table, {"fdtable.max_fds"}))
+             ? number_at(memory, follow(memory, table, {"fdtable.fd"}) + 8 * uint64_t{descriptor})
+             : 0;
 }
 
 std::vector<LinuxKernel::Task> LinuxKernel::processes(const AddressSpace& memory) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/vm/linux/btf.h"
+#include "cpu/hooks.h"
 #include "os/linux/modules.h"
 
 #include <map>
@@ -18,6 +19,8 @@ public:
   const Image& image() const { return image_; }
   /// Of a function or variable. A per-CPU variable gives its offset.
   std::optional<uint64_t> address(std::string_view name) const;
+  /// Does nothing if the kernel has no such function.
+  void hook(HookTable& hooks, std::string_view function, std::function<void(Machine&)> run) const;
   /// In bytes, of a member such as "task_struct.mm".
   std::optional<uint64_t> offset(std::string_view path) const;
   std::optional<uint64_t> size_of(std::string_view structure) const { return types_.size_of(structure); }
@@ -38,6 +41,10 @@ public:
   std::optional<Task> current_task(const AddressSpace& memory) const;
   /// Where the task's dynamic loader lies; 0 if it has none.
   uint64_t loader_base(const AddressSpace& memory, const Task& task) const;
+  /// Of the running task, whose dynamic loader lies above all its other code.
+  bool is_in_loader(const AddressSpace& memory, uint64_t pc) const;
+  /// Where the `file` behind one of the task's descriptors lies; 0 if it is not open.
+  uint64_t file_of(const AddressSpace& memory, const Task& task, uint32_t descriptor) const;
   /// The first thread of each process.
   std::vector<Task> processes(const AddressSpace& memory) const;
 

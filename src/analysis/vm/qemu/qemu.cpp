@@ -8,9 +8,11 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <memory>
 #include <numeric>
 #include <poll.h>
+#include <sstream>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -32,7 +34,17 @@ File open_file(const std::string& path, const char* mode) {
   return file;
 }
 
+bool is_plain(std::string_view word) {
+  return !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_.:").find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+}
+
 std::vector<std::string> command_for(const Hardware& hardware) {
+  if (!is_plain(hardware.machine))
+    throw UserError("the snapshot is damaged: {} is not the name of a machine", escaped(hardware.machine));
+  std::ranges::for_each(hardware.devices, check_device);
   std::vector<std::string> words = {"qemu-system-x86_64", "-S", "-nodefaults", "-no-user-config",
                                     "-no-reboot"};
   const std::pair<const char*, std::string> options[] = {{"-machine", hardware.machine},
@@ -52,6 +64,28 @@ std::vector<std::string> command_for(const Hardware& hardware) {
 }
 
 } // namespace
+
+void check_device(const std::string& device) {
+  constexpr std::string_view of_the_host[] = {"host",    "vfio",   "passthru", "emulated",
+                                              "canokey", "loader", "mtp"};
+  constexpr std::string_view harmless[] = {"id", "bus", "addr", "mac", "port", "iobase", "irq", "chassis_nr"};
+  std::istringstream parts(device);
+  std::string part;
+  std::getline(parts, part, ',');
+  if (!is_plain(part) || std::ranges::any_of(of_the_host, [&](std::string_view word) {
+        return part.find(word) != std::string::npos;
+      }))
+    throw UserError("the device {} is refused: give the name of one that QEMU only emulates",
+                    escaped(device));
+  while (std::getline(parts, part, ',')) {
+    const size_t split = std::min(part.find('='), part.size());
+    if (const std::string rest = part.substr(split);
+        rest != "=on" && rest != "=off" && std::ranges::count(harmless, part.substr(0, split)) == 0)
+      throw UserError("the device {} is refused, since {} might reach the host; properties are on, off, or "
+                      "one of {}",
+                      escaped(device), escaped(part), fmt::to_string(fmt::join(harmless, ", ")));
+  }
+}
 
 Qemu::Channel::~Channel() {
   if (descriptor >= 0) close(descriptor);
@@ -248,7 +282,11 @@ Qemu::Stop Qemu::resume(const std::function<bool()>& wants_stop) {
     while (answer && receive(0)) {
     }
     if (wants_stop()) return Stop::Output;
-    if (answer) return answer->starts_with("T05") ? Stop::Breakpoint : Stop::PoweredOff;
+    if (!answer) continue;
+    if (answer->starts_with("T05")) return Stop::Breakpoint;
+    // With -no-reboot a reset ends QEMU too, and only the monitor's event tells the two apart.
+    return channels_[Monitor].received.find("guest-reset") != std::string::npos ? Stop::Reset
+                                                                                : Stop::PoweredOff;
   }
 }
 

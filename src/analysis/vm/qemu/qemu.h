@@ -17,6 +17,10 @@ struct Hardware {
   std::vector<std::string> devices; ///< as QEMU's -device takes them
 };
 
+/// Throws `UserError` for a device that could reach the host's files or hardware. A snapshot may be a
+/// stranger's.
+void check_device(const std::string& device);
+
 /// A stock QEMU with software emulation and no network, steered through its gdb stub and its monitor. It
 /// opens no port and no named socket. Everything here throws `UserError` if QEMU fails, with what it said.
 class Qemu {
@@ -49,7 +53,7 @@ public:
   /// Runs the instruction at a breakpoint.
   void step_over(uint64_t address);
 
-  enum class Stop : uint8_t { Breakpoint, Output, PoweredOff };
+  enum class Stop : uint8_t { Breakpoint, Output, PoweredOff, Reset };
   /// Runs until one of those. Output stops it once `wants_stop` says so, and then for good.
   Stop resume(const std::function<bool()>& wants_stop);
   /// What the guest has written to its serial port.

@@ -80,6 +80,7 @@ Session::Event Session::run(const std::function<bool()>& wants_stop) {
     const Qemu::Stop stop = qemu_.resume(wants_stop);
     if (stop == Qemu::Stop::Output) return {Event::Kind::Output};
     if (stop == Qemu::Stop::PoweredOff) return {Event::Kind::PoweredOff};
+    if (stop == Qemu::Stop::Reset) return {Event::Kind::Reset};
     if (const std::optional<Event> event = event_at(qemu_.registers())) return *event;
   }
 }

@@ -17,7 +17,7 @@ public:
   std::vector<uint64_t> stop_at(const std::string& place, OnMachine& platform, const Places& places);
 
   struct Event {
-    enum class Kind : uint8_t { Waiting, Marker, Place, Ended, Output, PoweredOff };
+    enum class Kind : uint8_t { Waiting, Marker, Place, Ended, Output, PoweredOff, Reset };
     Kind kind;
     uint64_t value = 0; ///< the address of a place, or at the end the status that `wait` gives
   };

@@ -12,7 +12,6 @@ inline constexpr uint64_t never = ~uint64_t{0};
 struct Times {
   SavedClock saved;
   uint64_t skipped = 0;   ///< nanoseconds in which no instruction ran
-  uint64_t alarm = never; ///< in instructions
   uint64_t apic_seen = 0; ///< up to when its timer has fired
   uint64_t hpet_seen = 0; ///< the same, which is also when `Hpet::counter` held
   bool holds_timers = false;

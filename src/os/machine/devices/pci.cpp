@@ -7,7 +7,7 @@ namespace clew::pc {
 namespace {
 
 constexpr unsigned command = 4, cache_line = 0xc, latency = 0xd, first_base = 0x10, past_bases = 0x28,
-                   rom_base = 0x30, interrupt_line = 0x3c, past_header = 0x40;
+                   rom_base = 0x30, interrupt_line = 0x3c, interrupt_pin = 0x3d, past_header = 0x40;
 
 const PciFunction* function_at(const State& state, uint32_t address) {
   const std::vector<PciFunction>& functions = state.components.find<PciBus>()->functions;
@@ -48,18 +48,40 @@ void write_pci(State& state, uint32_t address, unsigned size, uint32_t value) {
       edited.config[offset] = value;
 }
 
-std::string pci_owner(const State& state, Space space, uint64_t address) {
+std::optional<PciRegister> pci_register(const State& state, Space space, uint64_t address) {
+  constexpr uint64_t chipset_memory = 0xfec00000;
+  if (space == Space::PciConfig || address >= chipset_memory) return std::nullopt;
   const bool is_port = space == Space::Port;
-  std::string owner;
-  uint64_t nearest = 0;
+  std::optional<PciRegister> nearest;
   for (const PciFunction& function : state.components.find<PciBus>()->functions)
     for (unsigned offset = first_base; offset < past_bases; offset += 4) {
       const uint32_t held = field_of(function, offset, 4), base = held & (is_port ? ~3U : ~15U);
       // A range is aligned to its size.
-      if (((held & 1) != 0) == is_port && base > nearest && address - base < (base & -base))
-        nearest = base, owner = name_of(function);
+      if (((held & 1) != 0) == is_port && address - base < (base & -base) &&
+          (!nearest || address - base < nearest->offset))
+        nearest = PciRegister{function.address, (offset - first_base) / 4, address - base};
     }
-  return owner;
+  return nearest;
+}
+
+std::string pci_owner(const State& state, Space space, uint64_t address) {
+  const std::optional<PciRegister> found = pci_register(state, space, address);
+  return found ? name_of(*function_at(state, found->function << 8)) : "";
+}
+
+/// The slots take turns at four wires, which the ISA bridge routes.
+std::vector<unsigned> open_interrupt_lines(const State& state, uint16_t first) {
+  constexpr uint32_t bridge = 1 << 3, first_route = 0x60, pin_is_off = 1 << 10, isa_lines = 16;
+  constexpr uint64_t masked_or_in_service = 1 << 16 | 1 << 14;
+  std::vector<unsigned> lines;
+  for (const PciFunction& function : state.components.find<PciBus>()->functions) {
+    const uint32_t pin = function.config[interrupt_pin], wire = (function.address / 8 - 1 + pin - 1) % 4,
+                   line = read_pci(state, bridge << 8 | (first_route + wire), 1);
+    if (function.address >= first && pin != 0 && (field_of(function, command, 2) & pin_is_off) == 0 &&
+        line < isa_lines && (chipset(state).io_apic.redirections[line] & masked_or_in_service) == 0)
+      lines.push_back(line);
+  }
+  return lines;
 }
 
 } // namespace clew::pc
