@@ -2,7 +2,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_OPTIONS ?=
 
-.PHONY: demo demo-vm build python test test-sanitized sweep lint bench configure install deb wheel
+.PHONY: demo demo-vm build python test test-sanitized fuzz sweep lint bench configure install deb wheel
 
 demo: build
 	$(CC) -O1 examples/crackme.c -o $(BUILD)/crackme
@@ -39,6 +39,11 @@ $(BUILD)/ray/bin/ray:
 # GCC 12's leak checker can crash on the thread-local data of Z3, which is loaded at run time.
 test-sanitized:
 	ASAN_OPTIONS=intercept_tls_get_addr=0 $(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_OPTIONS=-DCLEW_SANITIZE=ON
+
+fuzz: build
+	scripts/install-packages test vm fuzz
+	$(MAKE) -f tests/fuzz/Makefile BUILD=$(BUILD)
+	CLEW=$(abspath $(BUILD))/bin/clew python3 -B tests/fuzz/run.py $(abspath $(BUILD))-fuzz $(FUZZ_OPTIONS)
 
 sweep: configure
 	scripts/install-packages test

@@ -23,20 +23,20 @@ bool put(const std::string& path, const char* mode, std::string_view contents, b
 } // namespace
 
 std::string read_file(const std::string& path, std::string room) {
-  std::FILE* file = std::fopen(path.c_str(), "rb");
+  constexpr uintmax_t largest = 1 << 30;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) throw UserError("cannot read {}: {}", escaped(path), std::strerror(errno));
   std::error_code is_stream;
   const uintmax_t size = std::filesystem::file_size(path, is_stream);
   std::string contents = std::move(room);
   contents.clear();
-  for (const size_t step = is_stream ? 1 << 16 : size + 1; file && !std::feof(file) && !std::ferror(file);) {
+  for (const size_t step = is_stream ? 1 << 16 : size + 1; !std::feof(file.get());) {
     const size_t filled = contents.size();
+    if (std::max(filled, step - 1) > largest) throw UserError("{} is larger than 1 GiB", escaped(path));
     contents.resize(filled + step);
-    contents.resize(filled + std::fread(&contents[filled], 1, step, file));
+    contents.resize(filled + std::fread(&contents[filled], 1, step, file.get()));
+    if (std::ferror(file.get())) throw UserError("cannot read {}: {}", escaped(path), std::strerror(errno));
   }
-  const int cause = errno;
-  const bool has_failed = !file || std::ferror(file) != 0;
-  if (file) std::fclose(file);
-  if (has_failed) throw UserError("cannot read {}: {}", escaped(path), std::strerror(cause));
   return contents;
 }
 

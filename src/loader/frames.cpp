@@ -31,6 +31,7 @@ public:
   }
 
 private:
+  static constexpr int64_t largest_frame = int64_t{1} << 40;
   using Ranges = decltype(FrameVariable::scope);
   struct Scope {
     size_t function;
@@ -76,7 +77,7 @@ private:
         if (dw_.frame_cfa(found, &rule, &count) != 0 || count != 1 || next - pc <= longest) continue;
         longest = next - pc;
         offset = rule->atom == DW_OP_bregx && rule->number == number
-                     ? std::optional(-static_cast<int64_t>(rule->number2))
+                     ? std::optional(static_cast<int64_t>(-rule->number2))
                      : std::nullopt;
       }
     return offset;
@@ -135,7 +136,10 @@ private:
                                        : !place && dw_.tag(&type) == DW_TAG_array_type
                                            ? listed_place(entry, scope)
                                            : std::nullopt;
-    if (!found || dw_.aggregate_size(&type, &size) != 0 || size == 0) return;
+    const auto is_near = [](int64_t offset) { return offset > -largest_frame && offset < largest_frame; };
+    if (!found || dw_.aggregate_size(&type, &size) != 0 || size == 0 || size > largest_frame ||
+        !is_near(scope.base) || !is_near(found->offset))
+      return;
     const char* name = dw_.formstring(dw_.attr_integrate(&entry, DW_AT_name, &attribute));
     layout.variables.push_back({name ? name : "", scope.base + found->offset, size, found->code});
   }

@@ -39,6 +39,8 @@ std::vector<GElf_Rela> section_relocations(const ElfFile& elf) {
     const auto more = elf.relocations(section.sh_type == SHT_RELA ? ELF_T_RELA : ELF_T_REL, section.sh_offset,
                                       section.sh_size);
     all.insert(all.end(), more.begin(), more.end());
+    // Only sections that overlap can have more than the file has room for.
+    if (!elf.holds(0, all.size() * elf.entry_size(ELF_T_REL))) return {};
   }
   return all;
 }

@@ -27,7 +27,8 @@ bool is_comment(std::string_view line) {
 class HexReader {
 public:
   /// What is wrong with the line, if anything.
-  std::string_view read(std::string_view line) {
+  std::string_view read(std::string_view line, size_t number) {
+    line_ = number;
     if (!line.starts_with(':')) return "it does not start with a colon";
     line.remove_prefix(1);
     if (line.find_first_not_of(hex_digits) != std::string_view::npos || line.size() % 2 != 0)
@@ -39,7 +40,13 @@ public:
     return apply(record[3], big_endian(record.substr(1, 2)), record.substr(4, record.size() - framing));
   }
 
-  MemoryContents contents;
+  struct Part {
+    uint64_t address;
+    std::string bytes;
+    size_t line;
+  };
+  std::vector<Part> parts;
+  std::optional<uint64_t> entry;
   bool has_ended = false;
 
 private:
@@ -52,13 +59,13 @@ private:
     if (type == data) {
       const size_t unwrapped =
           is_segmented_ ? std::min<size_t>(bytes.size(), 0x10000 - offset) : bytes.size();
-      const bool fits = contents.add(base_ + offset, bytes.substr(0, unwrapped)) &&
-                        contents.add(base_, bytes.substr(unwrapped));
-      return fits ? "" : "an earlier line has other bytes for the same address";
+      parts.push_back({base_ + offset, std::string(bytes.substr(0, unwrapped)), line_});
+      if (unwrapped < bytes.size()) parts.push_back({base_, std::string(bytes.substr(unwrapped)), line_});
+      return "";
     }
     const uint64_t number = big_endian(bytes);
     if (type == segment_start || type == linear_start) {
-      contents.entry = type == linear_start ? number : (number >> 16 << 4) + (number & 0xffff);
+      entry = type == linear_start ? number : (number >> 16 << 4) + (number & 0xffff);
     } else {
       is_segmented_ = type == segment_base;
       base_ = number << (is_segmented_ ? 4 : 16);
@@ -66,6 +73,7 @@ private:
     return "";
   }
 
+  size_t line_ = 0;
   uint64_t base_ = 0;
   bool is_segmented_ = false;
 };
@@ -110,12 +118,20 @@ MemoryContents read_intel_hex(std::string_view text, std::string_view name) {
   HexReader reader;
   size_t number = 0;
   for (const std::string_view line : lines_of(text, name))
-    if (const std::string_view fault = (++number, is_comment(line)) ? "" : reader.read(line); !fault.empty())
+    if (const std::string_view fault = (++number, is_comment(line)) ? "" : reader.read(line, number);
+        !fault.empty())
       throw UserError("line {} of {} is no Intel HEX record: {}", number, escaped(name), fault);
-  if (reader.contents.runs.empty()) throw UserError("{} has no data records", escaped(name));
+  // Adding bytes just before a run would copy all of it.
+  std::ranges::stable_sort(reader.parts, {}, &HexReader::Part::address);
+  MemoryContents contents{.entry = reader.entry};
+  for (const auto& [address, bytes, line] : reader.parts)
+    if (!contents.add(address, bytes))
+      throw UserError("line {} of {} and another line have different bytes for the same address", line,
+                      escaped(name));
+  if (contents.runs.empty()) throw UserError("{} has no data records", escaped(name));
   if (!reader.has_ended)
     throw UserError("{} is truncated: it lacks the last record, :00000001FF", escaped(name));
-  return std::move(reader.contents);
+  return contents;
 }
 
 } // namespace clew

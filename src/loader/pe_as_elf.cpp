@@ -70,9 +70,12 @@ template <class Symbol>
 std::string symbol_table(const PeFile& pe, auto& sections) {
   const std::vector<NamedPlace> places = places_of(pe);
   std::string table;
+  // Names may overlap in the file, but each gets a copy here.
+  uint64_t room = pe.file().bytes().size() + (16 << 20);
   for (const auto& [address, name, is_function] : places) {
     const PeFile::Section* section = pe.section_at(address);
-    if (name.empty() || !section) continue;
+    if (name.empty() || !section || name.size() > room) continue;
+    room -= name.size();
     const auto next = std::ranges::upper_bound(places, address, {}, &NamedPlace::address);
     const uint64_t section_end = uint64_t{section->address} + section->size;
     const bool is_variable =
@@ -117,7 +120,8 @@ std::shared_ptr<const Blob> as_elf(const PeFile& pe) {
   };
   std::string first(pe.headers);
   if (!pe.has_page_alignment) {
-    for (const PeFile::Section& section : pe.sections) first.resize(section.address), first += section.bytes;
+    for (const PeFile::Section& section : pe.sections)
+      if (!section.bytes.empty()) first.resize(section.address), first += section.bytes;
     load(0, first, std::max<uint64_t>(pe.image_size, first.size()), 7);
     return writer.finish(header);
   }

@@ -12,7 +12,7 @@
 namespace clew {
 namespace {
 
-constexpr uint64_t page = 4096, section_header_size = 40, symbol_size = 18;
+constexpr uint64_t page = 4096, section_header_size = 40, symbol_size = 18, most_sections = 1024;
 constexpr uint16_t i386_machine = 0x14c, amd64_machine = 0x8664;
 constexpr uint16_t relocations_stripped = 0x1, executable_image = 0x2, dll = 0x2000;
 constexpr uint16_t dynamic_base = 0x40, no_execute_compatible = 0x100;
@@ -94,6 +94,7 @@ void PeFile::read_headers() {
                     describe_machine(machine));
   if (!(flags & executable_image)) refuse("its PE header does not mark it as executable");
   if (count == 0) refuse("it has no sections");
+  if (count > most_sections) throw UserError("{} has more than {} sections", escaped(name_), most_sections);
   word_bits = machine == amd64_machine ? 64 : 32;
   const std::string_view optional = in_file(start + 24, optional_size, "its optional header");
   read_optional_header(optional, flags);
@@ -138,11 +139,13 @@ void PeFile::read_optional_header(std::string_view header, uint16_t flags) {
 }
 
 void PeFile::read_sections(std::string_view table, uint32_t alignment) {
-  constexpr uint64_t sector = 512;
-  for (uint64_t end = 1; !table.empty(); table.remove_prefix(section_header_size)) {
+  // Sections may share bytes of the file, but each gets a copy of them.
+  constexpr uint64_t sector = 512, most_repeated = 64 << 20;
+  for (uint64_t end = 1, copied = 0; !table.empty(); table.remove_prefix(section_header_size)) {
     std::string_view name = clew::string_at(table.substr(0, 8), 0);
     if (uint32_t offset = 0; name.starts_with('/'))
-      std::from_chars(name.begin() + 1, name.end(), offset), name = clew::string_at(strings, offset);
+      std::from_chars(name.begin() + 1, name.end(), offset),
+          name = clew::string_at(strings, offset).substr(0, 256);
     const std::string part = "its section " + escaped(name.substr(0, 40));
     const uint64_t address = number_of(table, 12, 4), raw_size = number_of(table, 16, 4),
                    offset = number_of(table, 20, 4), flags = number_of(table, 36, 4),
@@ -156,6 +159,9 @@ void PeFile::read_sections(std::string_view table, uint32_t alignment) {
     const uint64_t slack = has_page_alignment ? offset % sector : 0;
     const std::string_view bytes =
         offset == 0 || raw_size == 0 ? "" : in_file(offset - slack, raw_size + slack, part).substr(0, size);
+    if (!bytes.empty()) copied = (has_page_alignment ? copied : address) + bytes.size();
+    if (copied > file_->bytes().size() + most_repeated)
+      refuse("its sections hold over 64 MiB more than the file does");
     const uint8_t protection =
         (flags >> 29 != 0 ? 1 : 0) | (flags >> 31 != 0 ? 2 : 0) | (flags >> 29 & 1 ? 4 : 0);
     sections.push_back({{static_cast<uint32_t>(address), static_cast<uint32_t>(size)},

@@ -138,7 +138,8 @@ std::vector<BatchTarget> read_targets(const std::string& path) {
     std::optional<std::vector<std::string>> words = split_words(line);
     if (++number; !words || line.find('\r') != std::string::npos)
       throw UserError("{}:{}: {}", escaped(path), number,
-                      words ? "lines must end in a line feed" : "a quote is not closed");
+                      words ? "lines must end in a line feed"
+                            : "a quote is not closed, or a backslash ends the line");
     if (!words->empty() && words->front() == "clew") words->erase(words->begin());
     if (!words->empty()) targets.push_back({number, std::move(*words)});
   }

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <utility>
+
 namespace clew {
 namespace {
 
@@ -143,7 +145,14 @@ Json written(T& value) {
 
 template <class T>
 void read(const Json& json, T& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_same_v<T, bool>) {
+    value = json.get<bool>();
+  } else if constexpr (std::is_integral_v<T>) {
+    if (!json.is_number_integer() || !(json.is_number_unsigned() ? std::in_range<T>(json.get<uint64_t>())
+                                                                 : std::in_range<T>(json.get<int64_t>())))
+      throw UserError("the saved result has {} where a whole number from {} to {} belongs",
+                      escaped(json.dump().substr(0, 40)), std::numeric_limits<T>::min(),
+                      std::numeric_limits<T>::max());
     value = json.get<T>();
   } else if constexpr (std::is_enum_v<T>) {
     const std::vector<std::string_view> names = names_of(value);
@@ -158,7 +167,7 @@ void read(const Json& json, T& value) {
   } else if constexpr (requires { value.has_value(); }) {
     if (!json.is_null()) read(json, value.emplace());
   } else if constexpr (requires { value.begin(); }) {
-    for (const Json& item : json) read(item, value.emplace_back());
+    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
   } else {
     list_fields([&](const char* key, auto& part) { read(json.at(key), part); }, value);
   }

@@ -5,6 +5,7 @@
 #include "base/blob.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json_depth.h"
 #include "base/text.h"
 #include "loader/image.h"
 #include "os/input/input_list.h"
@@ -159,12 +160,9 @@ SavedResult load_result(const std::string& path) {
   std::error_code ignored;
   const std::string file = fs::is_directory(path, ignored) ? (fs::path(path) / "result.json").native() : path;
   const auto blob = Blob::of_file(file);
-  const auto refuse_deep = [&](int depth, Json::parse_event_t, Json&) {
-    return depth <= 8 ? true
-                      : throw UserError("{} is not a saved result: it nests too deeply", escaped(file));
-  };
+  check_json_depth(blob->text(), file);
   try {
-    const Json json = Json::parse(blob->text(), refuse_deep);
+    const Json json = Json::parse(blob->text());
     if (!json.contains("clew_result"))
       throw UserError("{} is not a saved result; give a folder that clew solve or explore named",
                       escaped(file));

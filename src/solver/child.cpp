@@ -99,17 +99,24 @@ private:
 std::optional<std::vector<std::string>> split_words(std::string_view line) {
   std::vector<std::string> words;
   char quote = 0;
-  bool is_in_word = false;
+  bool is_in_word = false, is_escaped = false;
   for (const char c : line) {
+    if (std::exchange(is_escaped, false)) {
+      if (quote != 0 && std::string_view("\"\\$`").find(c) == std::string_view::npos) words.back() += '\\';
+      words.back() += c;
+      continue;
+    }
     if (c == '#' && !is_in_word) break;
     const bool is_blank = quote == 0 && (c == ' ' || c == '\t');
     if (!std::exchange(is_in_word, !is_blank) && !is_blank) words.emplace_back();
-    if (quote == 0 ? c == '\'' || c == '"' : c == quote)
+    if (c == '\\' && quote != '\'')
+      is_escaped = true;
+    else if (quote == 0 ? c == '\'' || c == '"' : c == quote)
       quote = quote == 0 ? c : '\0';
     else if (!is_blank)
       words.back() += c;
   }
-  return quote == 0 ? std::optional(std::move(words)) : std::nullopt;
+  return quote == 0 && !is_escaped ? std::optional(std::move(words)) : std::nullopt;
 }
 
 std::vector<std::string> parse_command(const std::string& command) {

@@ -71,7 +71,7 @@ class BadInput(Case):
         for cause, text in {
             "not a saved result": "{",
             "has format 9": '{"clew_result": 9}',
-            "too deeply": "[" * 100_000,
+            "nests more than 64 deep": "[" * 100_000,
         }.items():
             Path("result.json").write_text(text)
             self.assert_refused(cause, "replay", "result.json")

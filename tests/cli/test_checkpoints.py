@@ -4,6 +4,7 @@ import json
 import os
 import random
 import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -354,6 +355,12 @@ class Batches(LongCase):
             [(2, "complete"), (4, "unreachable"), (5, "incomplete"), (6, "error")],
         )
         self.assert_whole(json.loads(Path(result["targets"][0]["result"]).read_text()), 7)
+
+    def test_words_are_split_as_by_a_shell(self):
+        line = r"""solve a\ b --find-output "say \"a\" \n\\" -- 'it'\''s' '\' \#"""
+        (SCRATCH / "quoted").write_text(line)
+        [target] = json.loads(clew("batch", "quoted", "--json").stdout)["targets"]
+        self.assertEqual(shlex.split(target["command"]), shlex.split(line))
 
     def test_a_bad_line_is_named_before_anything_runs(self):
         for line, cause in [("run x", "a target is"), ("solve x --nothing", ""), ("solve 'x", "a quote")]:

@@ -122,14 +122,20 @@ class Language(NetCase):
             "box a { input 0 { l4.dst = ip.dst } }": "32 bits stands where 16",
             "box a { input 0 { sned 1 } }": "expected an instruction",
             "box a { input 0 noop }\n\nlink a:0 -> b:0": "model.sefl:3: there is no port 'b:0'",
-            "box a { input 0 " + "{" * 5000: "too deep",
-            "code x { run x }": "too deep",
+            "box a { input 0 " + "{" * 5000: "nests more than 100 deep",
+            "code x { run x }": "nests more than 100 deep",
             "box a { input 0 use nat.out(adress=1.2.3.4) }": "needs the argument address",
         }.items():
             self.assert_error(cause, "loops", folder(text))
         self.assert_error(
             "--where: expected a field", "reach", OFFICE, "--from", "core:staff", "--where", "ip.dest == 1"
         )
+        emptied = self.answer(
+            "loops", folder({"a.sefl": "box a { input 0 noop }", "b.sefl": "", "links": ""})
+        )
+        self.assertEqual(sum("is empty" in text for text in emptied["assumptions"]), 2)
+        twice = folder({"a.policy": "isolated where l4.dst == 22\n  where ip.proto == tcp"}) / "a.policy"
+        self.assert_error("a.policy:2: a flow has only one 'where'", "check", OFFICE, twice)
         self.assert_error("staff, servers, up", "reach", OFFICE, "--from", "core:stuff")
 
 

@@ -128,6 +128,7 @@ class Units(Selecting):
                 "--contracts",
                 written("bad", "# levels\nsensor: returns 3..1"),
             ),
+            ("none has no contract", "--contracts", written("none", "")),
             ("not the name of an error", "--contract", "sensor: returns 1 errno ENOPE"),
             ("--influence takes", "--influence", "param1"),
             ('no global "requets"', "--start", "serve", "--symbolic", "*requets"),

@@ -126,7 +126,7 @@ private:
       const bool is_array = operations.name == "param_array_ops";
       uint32_t count = 1;
       if (const std::string_view array = contents(variable.section);
-          is_array && variable.offset + sizeof count <= array.size()) {
+          is_array && variable.offset < array.size() && array.size() - variable.offset >= sizeof count) {
         std::memcpy(&count, &array[variable.offset], sizeof count);
         operations = pointer_at(variable.section, variable.offset + operations_at);
         variable = pointer_at(variable.section, variable.offset + elements_at);

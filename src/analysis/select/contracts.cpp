@@ -104,6 +104,7 @@ std::vector<CallContract> parse_contracts(std::string_view text, std::string_vie
       throw UserError("{}, line {}: {}", escaped(name), number, error.what());
     }
   }
+  if (contracts.empty()) throw UserError("{} has no contract", escaped(name));
   return contracts;
 }
 

@@ -120,6 +120,14 @@ void attach(Network& network, const std::vector<Carried>& all) {
         network.link(carried.logical, peer);
 }
 
+/// A line may be read for each family, or for each use of what it defines.
+void list_once(std::vector<Skipped>& all) {
+  std::set<std::tuple<uint32_t, uint32_t, std::string>> seen;
+  std::erase_if(all, [&](const Skipped& one) {
+    return !seen.emplace(one.source.file, one.source.line, one.what).second;
+  });
+}
+
 } // namespace
 
 Network load_network(const std::string& path, bool keeps_going) {
@@ -137,11 +145,13 @@ Network load_network(const std::string& path, bool keeps_going) {
   std::vector<std::vector<Text>> texts(formats.size());
   std::vector<std::string> transfer_functions, programs, links;
   for (const std::string& file : paths) {
-    if (has_extension(file, ".tf"))
+    std::error_code unreadable;
+    const bool has_text = fs::file_size(file, unreadable) != 0;
+    if (has_text && has_extension(file, ".tf"))
       transfer_functions.push_back(file);
-    else if (has_extension(file, ".sefl"))
+    else if (has_text && has_extension(file, ".sefl"))
       programs.push_back(file);
-    else if (is_among(fs::path(file).stem().string(), "links Links LINKS"))
+    else if (has_text && is_among(fs::path(file).stem().string(), "links Links LINKS"))
       links.push_back(file);
     else
       captures.emplace_back(file);
@@ -169,6 +179,7 @@ Network load_network(const std::string& path, bool keeps_going) {
   if (network.boxes.empty()) throw UserError("{} describes no device", escaped(path));
   for (const std::string& file : links) read_links(import, file);
   attach(network, import.carried);
+  list_once(network.skipped);
   return network;
 }
 

@@ -20,6 +20,8 @@ namespace fs = std::filesystem;
 
 // A port's number is that of its router, a stage, and its own. The forwarding table is the router's port 0.
 constexpr uint64_t per_router = 100'000, before_output = 10'000, leaving = 20'000;
+constexpr unsigned deepest = 100;
+constexpr size_t most_links = 1'000'000;
 
 struct Pattern {
   Wide ones = 0, known = 0;
@@ -183,6 +185,7 @@ private:
     if (columns[0] != "fwd" && columns[0] != "rw" && columns[0] != "link") return "a rule is fwd, rw or link";
     if (!inputs || !outputs) return "a list of ports is like [1, 2]";
     if (columns[0] == "link") {
+      if (links_.size() + inputs->size() * outputs->size() > most_links) return "over a million links";
       for (const uint64_t from : *inputs)
         for (const uint64_t to : *outputs) links_.emplace_back(from, to);
       return nullptr;
@@ -304,6 +307,9 @@ private:
       throw UserError("{}: the tables of this device send packets round in a circle",
                       network_.place(entries_[listed->second[0]].source));
     if (!is_new) return known->second;
+    if (++depth_ > deepest)
+      throw UserError("{}: a packet passes more than {} tables in one device",
+                      network_.place(entries_[listed->second[0]].source), deepest);
     const bool is_on_output = is_output_stage(number);
     const std::span<const uint32_t> all = listed->second;
     const size_t general = all.rend() - std::find_if(all.rbegin(), all.rend(), [&](uint32_t index) {
@@ -315,11 +321,13 @@ private:
     for (const uint32_t index : all.first(ruled))
       rules.push_back(
           {condition_of(entries_[index]), action_of(entries_[index], is_on_output), entries_[index].source});
+    --depth_;
     return known->second = rules.empty() ? code : first_match(std::move(rules), code);
   }
 
   Network& network_;
   std::string text_;
+  unsigned depth_ = 0;              ///< of tables that lead to others
   std::map<uint64_t, BoxId> boxes_; ///< by router
   std::map<uint64_t, PortId> ports_;
   std::vector<Entry> entries_;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "net/sefl/expr_parser.h"
 
+#include <set>
 #include <sstream>
 
 namespace clew::net {
@@ -14,7 +15,10 @@ using Kind = Policy::Kind;
 Flow read_flow(ExprParser& parser, std::string* via) {
   Scanner& scan = parser.scan;
   Flow flow{.is_reply = scan.takes("reply")};
+  std::set<std::string_view> given;
   while (!scan.at_end() && !scan.sees("then")) {
+    if (!given.insert(scan.peek_name()).second)
+      scan.fail(fmt::format("a flow has only one '{}'", scan.peek_name()));
     if (!flow.is_reply && scan.takes("from"))
       flow.from = scan.label("a port");
     else if (scan.takes("to"))

@@ -143,9 +143,6 @@ void Import::read(Source source, string_view statement, const std::function<void
   try {
     read();
   } catch (const NotUnderstood& refusal) {
-    // A line may be read for each family, or for each use of what it defines.
-    const auto is_same_line = [&](const Skipped& skipped) { return skipped.source == source; };
-    if (std::any_of(network.skipped.begin(), network.skipped.end(), is_same_line)) return;
     statement.remove_prefix(std::min(statement.find_first_not_of(" \t"), statement.size()));
     network.not_understood(source, fmt::format("{}{}: {}", statement.substr(0, 160),
                                                statement.size() > 160 ? "..." : "", refusal.why));

@@ -11,12 +11,12 @@
 namespace clew::net {
 namespace {
 
-constexpr unsigned most_depth = 100;
+constexpr unsigned most_depth = 100, most_inner_runs = 10'000;
 
 } // namespace
 
 Code CodeParser::body() {
-  if (++depth > most_depth) scan.fail("the nesting is too deep");
+  if (++depth > most_depth) scan.fail(fmt::format("it nests more than {} deep", most_depth));
   std::vector<Code> steps;
   if (!scan.takes("{"))
     steps.push_back(statement());
@@ -192,8 +192,13 @@ Code CodeParser::routine() {
   const auto found = routines.find(std::string(scan.peek_name()));
   if (found == routines.end()) scan.fail("expected the name of some code that has been declared");
   scan.name("code");
+  const bool is_outermost = !inner_runs_;
+  inner_runs_ = is_outermost ? 0 : *inner_runs_ + 1;
+  if (*inner_runs_ > most_inner_runs)
+    scan.fail(fmt::format("one 'run' leads to more than {} others", most_inner_runs));
   const Scanner after = std::exchange(scan, found->second);
   Code code = body();
+  if (is_outermost) inner_runs_.reset();
   scan = after;
   return code;
 }

@@ -37,6 +37,9 @@ private:
   Code routine();
   std::vector<Expr> list();
   Code memory();
+
+  /// Within a `run`, how many it has led to. Each reads its code again.
+  std::optional<unsigned> inner_runs_;
 };
 
 } // namespace clew::net

@@ -67,12 +67,13 @@ Session::Session(Space& sets, const Network& model, const std::vector<Flow>& all
         read.push_back(leaf.field);
       });
     }
-  prepare_ = network.prepare;
+  std::vector<Code> steps{network.prepare};
   for (const Default& each : network.defaults) {
     if (std::ranges::find(read, each.unless_read) != read.end()) continue;
-    prepare_ = block({prepare_, each.code});
+    steps.push_back(each.code);
     add_once(notes.assumptions, each.assumption);
   }
+  prepare_ = block(std::move(steps));
 }
 
 void Session::save_history(Slots& slots, const std::string& prefix) const {

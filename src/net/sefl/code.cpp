@@ -12,7 +12,25 @@ using Row = PrefixTable::Row;
 
 std::pair<Wide, unsigned> place_of(const Row& row) { return {row.prefix, row.length}; }
 
-Code make(Instruction instruction) { return std::make_shared<const Instruction>(std::move(instruction)); }
+/// Every instruction is one. Code is run and freed by recursion.
+struct MeasuredInstruction : Instruction {
+  explicit MeasuredInstruction(Instruction instruction) : Instruction(std::move(instruction)) {
+    constexpr uint32_t highest = 2000;
+    for (const Code& part : parts) stand_on(part);
+    for (const Rule& rule : rules) stand_on(rule.action);
+    if (table)
+      for (const Code& action : table->actions) stand_on(action);
+    if (height > highest) throw UserError("the code of a device nests more than {} deep", highest);
+  }
+  void stand_on(const Code& part) {
+    if (part) height = std::max(height, static_cast<const MeasuredInstruction&>(*part).height + 1);
+  }
+  uint32_t height = 0;
+};
+
+Code make(Instruction instruction) {
+  return std::make_shared<const MeasuredInstruction>(std::move(instruction));
+}
 Code end(Fate fate, std::string_view reason) {
   return make({.kind = Kind::End, .fate = fate, .name = name_id(reason)});
 }

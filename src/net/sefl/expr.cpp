@@ -24,6 +24,21 @@ Names& names() {
   return all;
 }
 
+/// Every node is one. Expressions are walked by recursion, and a shared part as often as it is used.
+struct MeasuredNode : ExprNode {
+  explicit MeasuredNode(ExprNode node) : ExprNode(std::move(node)) {
+    constexpr uint32_t highest = 5000, largest = 10'000'000;
+    for (const Expr& operand : operands) {
+      const auto& part = static_cast<const MeasuredNode&>(*operand);
+      height = std::max(height, part.height + 1);
+      size += part.size;
+    }
+    if (height > highest) throw UserError("an expression is more than {} operations deep", highest);
+    if (size > largest) throw UserError("an expression comes to more than {} parts", largest);
+  }
+  uint32_t height = 0, size = 1;
+};
+
 unsigned checked(unsigned width) {
   if (width == 0 || width > max_width) throw UserError("a width is 1 to {} bits, not {}", max_width, width);
   return width;
@@ -74,7 +89,7 @@ Field local(std::string_view key, unsigned width, Notation notation) {
   return {Field::Space::Private, notation, checked(width), name_id(key)};
 }
 
-Expr::Expr(ExprNode node) : node_(std::make_shared<const ExprNode>(std::move(node))) {}
+Expr::Expr(ExprNode node) : node_(std::make_shared<const MeasuredNode>(std::move(node))) {}
 Expr::Expr(Wide number) : Expr(ExprNode{.number = number}) {}
 Expr::Expr(const Field& field) : Expr(ExprNode{.kind = Kind::Read, .width = field.width, .field = field}) {}
 

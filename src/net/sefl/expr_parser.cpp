@@ -154,10 +154,9 @@ Expr ExprParser::arithmetic(unsigned level) {
   static constexpr std::string_view levels[]{"|", "^", "&", "+-"};
   if (level == std::size(levels)) return operand();
   Expr left = arithmetic(level + 1);
-  for (unsigned length = 0; !scan.sees("||") && !scan.sees("&&") && !scan.sees("->"); ++length) {
+  while (!scan.sees("||") && !scan.sees("&&") && !scan.sees("->")) {
     const auto sign = std::ranges::find_if(levels[level], [&](const char& c) { return scan.takes({&c, 1}); });
     if (sign == levels[level].end()) break;
-    if (length > most_depth) scan.fail("the expression is too long");
     const Expr right = arithmetic(level + 1);
     left = checked([&] {
       return *sign == '|'   ? left | right
@@ -217,7 +216,7 @@ Expr ExprParser::comparison() {
 }
 
 Expr ExprParser::negation() {
-  if (++depth > most_depth) scan.fail("the nesting is too deep");
+  if (++depth > most_depth) scan.fail(fmt::format("it nests more than {} deep", most_depth));
   const bool is_negated = scan.takes("!") || scan.takes("not");
   const Expr inner = is_negated ? negation() : comparison();
   --depth;

@@ -1,11 +1,10 @@
 #include "net/text/capture.h"
 
-#include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
+#include <array>
 #include <optional>
 
 namespace clew::net {
@@ -13,19 +12,6 @@ namespace {
 
 using std::string_view;
 constexpr size_t none = string_view::npos;
-
-std::string contents_of(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "rb");
-  std::string contents;
-  char block[1 << 16];
-  while (const size_t count = file ? std::fread(block, 1, sizeof block, file) : 0)
-    contents.append(block, count);
-  const bool failed = !file || std::ferror(file);
-  const int cause = errno;
-  if (file) std::fclose(file);
-  if (failed) throw UserError("cannot read {}: {}", escaped(path), std::strerror(cause));
-  return contents;
-}
 
 string_view without_end_space(string_view text) { return text.substr(0, text.find_last_not_of(" \t") + 1); }
 
@@ -46,12 +32,15 @@ size_t escape_length(string_view text) {
   return end + 1;
 }
 
-/// What follows a pager's prompt and the characters that wiped it out.
+/// What follows a pager's prompts and the characters that wiped them out.
 string_view after_pager(string_view text) {
-  for (const string_view marker : {"--More--", "<--- More --->", "-- More --"}) {
-    const size_t at = text.find(marker);
-    if (at == none || text.find_first_not_of(" \r\b") != at) continue;
-    text.remove_prefix(at + marker.size());
+  constexpr std::array<string_view, 3> markers = {"--More--", "<--- More --->", "-- More --"};
+  for (;;) {
+    const string_view start = text.substr(std::min(text.find_first_not_of(" \r\b"), text.size()));
+    const auto marker =
+        std::ranges::find_if(markers, [&](string_view one) { return start.starts_with(one); });
+    if (marker == markers.end()) return text;
+    text = start.substr(marker->size());
     if (text.starts_with('(')) text.remove_prefix(text.find(')') + 1);
     size_t wiped = 0, end = 0;
     while (end < text.size()) {
@@ -65,10 +54,9 @@ string_view after_pager(string_view text) {
         break;
     }
     // Copying from a terminal loses the backspaces, and leaves the spaces that covered the prompt.
-    const size_t cover = marker.size() + (marker[0] == '-');
-    return after_pager(text.substr(wiped ? wiped : end >= cover ? cover : std::min<size_t>(end, 1)));
+    const size_t cover = marker->size() + marker->starts_with('-');
+    text.remove_prefix(wiped ? wiped : end >= cover ? cover : std::min<size_t>(end, 1));
   }
-  return text;
 }
 
 /// The line as the terminal showed it.
@@ -156,7 +144,7 @@ size_t banner_length(const std::vector<Line>& lines, size_t at, bool delimited) 
 
 } // namespace
 
-Capture::Capture(const std::string& path) : Capture(path, contents_of(path)) {}
+Capture::Capture(const std::string& path) : Capture(path, read_file(path)) {}
 
 Capture::Capture(std::string path, std::string contents)
     : path_(std::move(path)), contents_(std::move(contents)) {

@@ -1,6 +1,7 @@
 #include "search/store/term_packing.h"
 
 #include "base/text.h"
+#include "term/floats.h"
 #include "term/walk.h"
 
 namespace clew {
@@ -13,6 +14,35 @@ Op op_named(std::string_view name) {
   if (found == std::end(op_table))
     throw UserError("the stored search has the operation {}, which this release lacks", escaped(name));
   return static_cast<Op>(found - std::begin(op_table));
+}
+
+/// The store trusts the widths that it is given.
+bool fits(Operation operation, std::span<const Term> operands) {
+  const auto [op, width, first, low_bit] = operation;
+  const auto are_all = [](std::span<const Term> terms, unsigned bits) {
+    return std::ranges::all_of(terms, [&](Term term) { return term->width() == bits; });
+  };
+  const auto is_float = [](unsigned bits) { return bits == 32 || bits == 64; };
+  if (operands[0]->width() != first) return false;
+  switch (info(op).shape) {
+  case Shape::Uniform:
+    return width == first && are_all(operands, first) && (op != Op::ByteSwap || width % 8 == 0);
+  case Shape::Compare: return width == 1 && are_all(operands, first);
+  case Shape::Select: return first == 1 && are_all(operands.subspan(1), width);
+  case Shape::Resize:
+    return op == Op::Extract    ? low_bit + width <= first
+           : op == Op::Concat   ? width == first + operands[1]->width()
+           : op == Op::SignBits ? first == 64 && width == 8
+                                : width >= first;
+  case Shape::Float: break;
+  }
+  if (op == Op::FloatMulAdd) return is_float(first) && width == first && are_all(operands, first);
+  if (is_extended(op)) return true;
+  const bool converts = op == Op::FloatResize || op == Op::FloatToSigned || op == Op::FloatOfSigned;
+  return (op == Op::FloatOfSigned || is_float(first)) &&
+         are_all(operands.first(operands.size() - 1), first) && operands.back()->width() == 8 &&
+         (converts ? op == Op::FloatToSigned || is_float(width)
+                   : width == (op == Op::FloatCompare ? 8 : first));
 }
 
 } // namespace
@@ -71,9 +101,11 @@ std::vector<Term> unpack_terms(Unpacker& from, TermStore& store) {
       if (number == operations.size()) operations.push_back(op_named(from.text()));
       const unsigned operand_width = from.below(widest + 1), low_bit = from.below(256);
       std::array<Term, 3> operands{};
-      for (Term& next : std::span(operands).first(info(operations[number]).arity)) next = operand();
-      terms.push_back(store.apply(operation(operations[number], operand_width, width, low_bit), operands[0],
-                                  operands[1], operands[2]));
+      const Operation applied = operation(operations[number], operand_width, width, low_bit);
+      const std::span<Term> used = std::span(operands).first(info(applied.op).arity);
+      for (Term& next : used) next = operand();
+      Unpacker::expect(fits(applied, used));
+      terms.push_back(store.apply(applied, operands[0], operands[1], operands[2]));
     }
   }
   return terms;

@@ -69,18 +69,18 @@ uint32_t Btf::word(uint64_t offset) const {
 
 std::string_view Btf::name_at(uint64_t offset) const { return string_at(strings_, word(offset)); }
 
-std::optional<Btf::Member> Btf::member(uint32_t type, std::string_view name, unsigned depth) const {
-  constexpr unsigned deepest = 8;
-  if (type == 0 || type >= starts_.size() || depth > deepest) return std::nullopt;
+std::optional<Btf::Member> Btf::member(uint32_t type, std::string_view name, unsigned& visits) const {
+  // In damaged types, members with no name may lead back to their own structure.
+  constexpr unsigned most_visits = 1000;
+  if (type == 0 || type >= starts_.size() || ++visits > most_visits) return std::nullopt;
   const uint32_t start = starts_[type], info = word(start + 4);
   const Kind kind = kind_of(info);
-  if ((kind >= Typedef && kind <= Restrict) || kind == TypeTag)
-    return member(word(start + 8), name, depth + 1);
+  if ((kind >= Typedef && kind <= Restrict) || kind == TypeTag) return member(word(start + 8), name, visits);
   if (kind != Structure && kind != Union) return std::nullopt;
   for (uint32_t i = 0, at = start + type_size; i < count_of(info); ++i, at += member_size) {
     const Member found{(word(at + 8) & (info >> 31 ? 0xffffff : ~0U)) / 8, word(at + 4)};
     if (name_at(at) == name) return found;
-    if (const auto inner = name_at(at).empty() ? member(found.type, name, depth + 1) : std::nullopt)
+    if (const auto inner = name_at(at).empty() ? member(found.type, name, visits) : std::nullopt)
       return Member{found.offset + inner->offset, inner->type};
   }
   return std::nullopt;
@@ -92,7 +92,8 @@ std::optional<uint64_t> Btf::offset(std::string_view path) const {
   Member whole{0, structure->second};
   while (path.find('.') != std::string_view::npos) {
     path.remove_prefix(path.find('.') + 1);
-    const std::optional<Member> part = member(whole.type, path.substr(0, path.find('.')), 0);
+    unsigned visits = 0;
+    const std::optional<Member> part = member(whole.type, path.substr(0, path.find('.')), visits);
     if (!part) return std::nullopt;
     whole = {whole.offset + part->offset, part->type};
   }

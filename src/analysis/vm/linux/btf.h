@@ -26,7 +26,7 @@ private:
   };
   uint32_t word(uint64_t offset) const;
   std::string_view name_at(uint64_t offset) const;
-  std::optional<Member> member(uint32_t type, std::string_view name, unsigned depth) const;
+  std::optional<Member> member(uint32_t type, std::string_view name, unsigned& visits) const;
 
   std::span<const uint8_t> bytes_;
   std::string_view strings_;

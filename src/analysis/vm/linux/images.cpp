@@ -14,7 +14,7 @@ namespace {
 
 /// The names are compressed: each byte stands for one of 256 tokens.
 std::vector<KernelSymbol> decode_kallsyms(std::string_view note, const AddressSpace& memory) {
-  constexpr uint64_t most_symbols = 1 << 21;
+  constexpr uint64_t most_symbols = 1 << 21, longest_name = 1024;
   const auto table = [&](std::string_view name) -> uint64_t {
     const std::string key = fmt::format("SYMBOL(kallsyms_{})=", name);
     const size_t at = note.find(key);
@@ -37,7 +37,7 @@ std::vector<KernelSymbol> decode_kallsyms(std::string_view note, const AddressSp
     for (const uint8_t token : bytes_at(memory, std::exchange(at, at + length), length))
       typed_name += tokens[token];
     const int64_t offset = to_signed(number_at(memory, offsets + 4 * i, 4), 32);
-    if (typed_name.empty()) return {};
+    if (typed_name.empty() || typed_name.size() > longest_name) return {};
     symbols.push_back({typed_name.substr(1), !has_absolute ? base + offset
                                              : offset < 0  ? base - 1 - offset
                                                            : offset});

@@ -1,6 +1,7 @@
 #include "analysis/vm/qemu/migration.h"
 
 #include "base/error.h"
+#include "base/json_depth.h"
 #include "base/text.h"
 #include "memory/page.h"
 
@@ -50,10 +51,17 @@ public:
     throw UserError("{} cannot be read at byte {}: {}", escaped(name_), at, fault);
   }
 
+  /// The arrays of a layout multiply where they nest.
+  void count_field() {
+    constexpr uint64_t most = 1 << 20;
+    if (++fields_ > most) refuse(fmt::format("its devices have more than {} fields", most));
+  }
+
   uint64_t at;
 
 private:
   std::string_view text_, name_;
+  uint64_t fields_ = 0;
 };
 
 uint64_t read_blocks(Reader& reader, uint64_t total) {
@@ -90,19 +98,29 @@ void read_memory_section(Reader& reader, StreamOutline& outline, std::string_vie
   }
 }
 
+const Json& list_in(const Json& layout, const char* key) {
+  static const Json none = Json::array();
+  return layout.contains(key) ? layout[key] : none;
+}
+
 void read_fields(Reader& reader, const Json& layout, const std::string& prefix, SavedDevice& device) {
-  if (prefix.size() > 1000) reader.refuse("its layout nests too deeply");
-  for (const Json& field : layout.value("fields", Json::array())) {
+  constexpr size_t longest_name = 1000;
+  for (const Json& field : list_in(layout, "fields")) {
+    reader.count_field();
     const std::string name = prefix + field.at("name").get<std::string>();
-    const uint64_t size = field.at("size"), count = size == 0 ? 0 : field.value("array_len", uint64_t{1});
-    for (uint64_t i = 0; i < count; ++i) {
+    if (name.size() > longest_name) reader.refuse("a field of its layout has too long a name");
+    const auto number = [&](const char* key) { return field.at(key).get_ref<const uint64_t&>(); };
+    const uint64_t size = number("size"), count = field.contains("array_len") ? number("array_len") : 1;
+    for (uint64_t i = 0; i < count && size != 0; ++i) {
+      reader.count_field();
       const uint64_t start = reader.at;
       if (field.contains("struct")) read_fields(reader, field["struct"], name + '/', device);
       reader.at = start;
       device.fields[name].push_back(reader.take(size));
     }
   }
-  for (const Json& part : layout.value("subsections", Json::array())) {
+  for (const Json& part : list_in(layout, "subsections")) {
+    reader.count_field();
     if (reader.number(1) != Subsection) reader.refuse("a device does not match its layout");
     reader.name();
     reader.take(4);
@@ -156,13 +174,15 @@ StreamOutline read_pages(const Blob& stream, std::string_view name,
 std::vector<SavedDevice> read_devices(const Blob& stream, std::string_view name, uint64_t devices_at) {
   const std::string_view text = stream.text();
   const size_t layout_at = text.rfind("{\"page_size\"");
-  if (layout_at == std::string_view::npos || layout_at < devices_at + 4 ||
+  if (layout_at == std::string_view::npos || layout_at < 4 || layout_at - 4 < devices_at ||
       big_endian(text.substr(layout_at - 4, 4)) > text.size() - layout_at)
     throw UserError("{} is truncated: it ends before the description of its devices does", escaped(name));
   Reader reader(stream, name, devices_at);
   std::vector<SavedDevice> devices;
+  const std::string_view described = text.substr(layout_at, big_endian(text.substr(layout_at - 4, 4)));
+  check_json_depth(described, name);
   try {
-    const Json layout = Json::parse(text.substr(layout_at, big_endian(text.substr(layout_at - 4, 4))));
+    const Json layout = Json::parse(described);
     for (const Json& entry : layout.at("devices")) {
       if (reader.number(1) != Full) reader.refuse("a device does not match its layout");
       reader.take(4);

@@ -1,5 +1,7 @@
 #include "net/import/asa/access.h"
 
+#include "base/error.h"
+
 #include <bit>
 
 namespace clew::net::asa {
@@ -19,6 +21,9 @@ std::vector<Service> protocols_named(string_view word) {
 
 template <class Item>
 void append(std::vector<Item>& list, const std::vector<Item>& more) {
+  // Groups that each hold the one before twice double in size.
+  constexpr size_t most = 1'000'000;
+  if (list.size() + more.size() > most) throw UserError("an ASA's group comes to more than {} members", most);
   list.insert(list.end(), more.begin(), more.end());
 }
 
@@ -73,8 +78,8 @@ Expr Service::holds(const Family& family, bool reversed) const {
 
 void Resolver::for_members(string_view name, const std::function<void(Words&)>& read) {
   const Object& object = config.object(name);
-  if (open_objects_.size() > 100 || !open_objects_.insert(name).second)
-    refuse("the groups contain each other, or are nested too deeply");
+  if (open_objects_.size() == 100 || !open_objects_.insert(name).second)
+    refuse("the groups contain each other, or nest more than 100 deep");
   const auto read_whole = [&](Words& words) { read(words), words.finish(); };
   for (const Statement& member : object.members) import.read(member, read_whole);
   open_objects_.erase(name);
@@ -162,6 +167,7 @@ std::vector<Service> Resolver::service_in(Words& words) {
 }
 
 std::vector<Service> Resolver::services_of(string_view name) {
+  if (const auto known = known_services_.find(name); known != known_services_.end()) return known->second;
   const Object& object = config.object(name);
   if (!is_among(object.kind, "service protocol icmp-type")) refuse_word(name, "an object of services");
   std::vector<Service> all;
@@ -182,7 +188,7 @@ std::vector<Service> Resolver::services_of(string_view name) {
       append(all, service_in(words));
     }
   });
-  return all;
+  return known_services_[name] = all;
 }
 
 std::optional<AccessEntry> Resolver::entry_in(Words& words) {
@@ -237,11 +243,12 @@ std::vector<AccessEntry> Resolver::access_list(string_view name) {
 }
 
 Expr Resolver::holds(const Addresses& addresses, const Field& field, Source source) {
-  Expr known = within(field, addresses.of(family_of(field.width)));
+  std::vector<Expr> tests{within(field, addresses.of(family_of(field.width)))};
   for (const auto& [bits, mask] : addresses.patterns)
-    if (field.width == 32) known = known || masked(field, bits, mask);
-  return addresses.has_unknown ? known || import.unknown(source, "an address that comes from DNS or DHCP")
-                               : known;
+    if (field.width == 32) tests.push_back(masked(field, bits, mask));
+  if (addresses.has_unknown)
+    tests.push_back(import.unknown(source, "an address that comes from DNS or DHCP"));
+  return any_of(tests);
 }
 
 Expr Resolver::holds(const AccessEntry& entry, const Family& family, bool reversed) {

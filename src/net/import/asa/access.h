@@ -58,6 +58,7 @@ private:
 
   std::set<std::string_view> open_objects_;
   std::map<std::string_view, Addresses> known_addresses_;
+  std::map<std::string_view, std::vector<Service>> known_services_;
 };
 
 unsigned port_named(std::string_view word);

@@ -220,9 +220,13 @@ private:
 
   Expr protects(const Tunnel& tunnel, bool reversed) const {
     Expr covered = never();
-    for (auto entry = tunnel.protects.rbegin(); entry != tunnel.protects.rend(); ++entry)
-      covered = entry->permits ? resolver_.holds(*entry, family_, reversed) || covered
-                               : !resolver_.holds(*entry, family_, reversed) && covered;
+    for (auto entry = tunnel.protects.rbegin(); entry != tunnel.protects.rend();) {
+      const bool permits = entry->permits;
+      std::vector<Expr> alike;
+      for (; entry != tunnel.protects.rend() && entry->permits == permits; ++entry)
+        alike.push_back(resolver_.holds(*entry, family_, reversed));
+      covered = permits ? any_of(alike) || covered : !any_of(alike) && covered;
+    }
     return covered;
   }
 

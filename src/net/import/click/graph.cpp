@@ -18,6 +18,7 @@ struct Instance {
   const Scope& scope;
   Values values;
   const Instance* user;
+  unsigned depth = user ? user->depth + 1 : 0;
 
   const Instance* enclosing() const {
     const Instance* outer = user;
@@ -25,12 +26,10 @@ struct Instance {
     return outer;
   }
 
-  std::string expand(std::string_view text) const {
-    return substituted(text, [this](const std::string& name) -> const std::string* {
-      for (const Instance* at = this; at; at = at->enclosing())
-        if (const auto found = at->values.find(name); found != at->values.end()) return &found->second;
-      return nullptr;
-    });
+  const std::string* value_of(const std::string& name) const {
+    for (const Instance* at = this; at; at = at->enclosing())
+      if (const auto found = at->values.find(name); found != at->values.end()) return &found->second;
+    return nullptr;
   }
 };
 
@@ -55,13 +54,12 @@ std::optional<Values> values_for(const Scope& scope, std::vector<std::string> ar
 
 class Expander {
 public:
+  explicit Expander(std::string_view path) : path_(escaped(path)) {}
+
   std::vector<Element> run(const Scope& file) {
     expand({file, {}, nullptr}, "");
-    for (const auto& [from, to] : connections_) {
-      if (from.element >= junctions) continue;
-      std::set<Endpoint> seen;
-      connect(from, to, seen);
-    }
+    for (const auto& [from, to] : connections_)
+      if (from.element < junctions) connect(from, to);
     return std::move(elements_);
   }
 
@@ -73,12 +71,30 @@ private:
     size_t entry, exit;
   };
 
+  /// Classes and variables that each use the one before twice grow exponentially.
+  void count_text(size_t size) {
+    constexpr size_t most = 64 << 20;
+    if ((text_size_ += size) > most) throw UserError("{} expands to over 64 MiB of text", path_);
+  }
+
+  std::string expand_text(const Instance& instance, std::string_view text) {
+    count_text(text.size());
+    return substituted(text, [&](const std::string& name) {
+      const std::string* value = instance.value_of(name);
+      return count_text(value ? value->size() : 0), value;
+    });
+  }
+
   Ends expand(Instance instance, const std::string& prefix) {
+    constexpr unsigned deepest = 100;
     const Scope& scope = instance.scope;
+    if (instance.depth > deepest) throw UserError("{}: its classes nest more than {} deep", path_, deepest);
+    if (connections_.size() + scope.connections.size() > junctions)
+      throw UserError("{} expands to over a million connections", path_);
     instance.values.insert(scope.definitions.begin(), scope.definitions.end());
     // Definitions may use each other in any order.
     for (size_t round = 0; round < std::min<size_t>(scope.definitions.size(), 4); ++round)
-      for (const auto& [name, text] : scope.definitions) instance.values[name] = instance.expand(text);
+      for (const auto& [name, text] : scope.definitions) instance.values[name] = expand_text(instance, text);
 
     std::vector<Ends> ends;
     for (size_t index = 0; index < scope.elements.size(); ++index)
@@ -98,7 +114,8 @@ private:
     if (elements_.size() + last_junction_ >= 2 * junctions)
       throw UserError("{}:{}: this expands to over a million elements", escaped(declared.file),
                       declared.line);
-    std::vector<std::string> arguments = arguments_of(instance.expand(declared.configuration));
+    count_text(prefix.size() + declared.name.size());
+    std::vector<std::string> arguments = arguments_of(expand_text(instance, declared.configuration));
     for (const Class* kind = declared.kind.get(); kind; kind = kind->extends.get()) {
       if (kind->overloads.empty() && !kind->extends) {
         elements_.push_back(
@@ -117,28 +134,39 @@ private:
                     declared.line, declared.kind->name.empty() ? declared.name : declared.kind->name);
   }
 
-  void connect(Endpoint from, Endpoint to, std::set<Endpoint>& seen) {
-    if (!seen.insert(to).second) return;
-    if (to.element >= junctions) {
+  /// To every element that the junctions from `first` on lead to.
+  void connect(Endpoint from, Endpoint first) {
+    std::set<Endpoint> seen;
+    for (std::vector<Endpoint> waiting{first}; !waiting.empty();) {
+      const Endpoint to = waiting.back();
+      waiting.pop_back();
+      if (++steps_ > 10 * junctions || made_.size() > junctions)
+        throw UserError("{} expands to over a million connections", path_);
+      if (!seen.insert(to).second) continue;
+      if (to.element < junctions) {
+        if (made_.emplace(from, to).second) elements_[from.element].outputs.emplace(from.port, to);
+        elements_[to.element].inputs = std::max(elements_[to.element].inputs, to.port + 1);
+        continue;
+      }
+      const size_t known = waiting.size();
       for (auto next = connections_.lower_bound({to, {}}); next != connections_.end() && next->first == to;
            ++next)
-        connect(from, next->second, seen);
-      return;
+        waiting.push_back(next->second);
+      std::reverse(waiting.begin() + known, waiting.end());
     }
-    if (made_.emplace(from, to).second) elements_[from.element].outputs.emplace(from.port, to);
-    elements_[to.element].inputs = std::max(elements_[to.element].inputs, to.port + 1);
   }
 
+  std::string path_;
   std::vector<Element> elements_;
   std::set<std::pair<Endpoint, Endpoint>> connections_, made_;
-  size_t last_junction_ = junctions;
+  size_t last_junction_ = junctions, text_size_ = 0, steps_ = 0;
 };
 
 } // namespace
 
 std::vector<Element> read_graph(const std::string& path, std::string text,
                                 const std::function<bool(std::string_view)>& is_kind) {
-  return Expander().run(*parse(path, std::move(text), is_kind));
+  return Expander(path).run(*parse(path, std::move(text), is_kind));
 }
 
 } // namespace clew::net::click

@@ -95,7 +95,7 @@ private:
   }
 
   Expr choice() {
-    if (++depth_ > 100) refuse("the nesting is too deep");
+    if (++depth_ > 100) refuse("it nests more than 100 deep");
     std::vector<Expr> alternatives;
     do {
       std::vector<Expr> factors{factor()};

@@ -7,10 +7,13 @@
 #include <charconv>
 #include <fmt/core.h>
 #include <set>
+#include <span>
 #include <utility>
 
 namespace clew::net::click {
 namespace {
+
+constexpr size_t most_ports = 10'000, most_classes = 10'000, most_connections = 1'000'000;
 
 class Parser {
 public:
@@ -48,7 +51,7 @@ private:
   }
 
   void statements() {
-    if (++depth_ > 100) in_->fail("the nesting is too deep");
+    if (++depth_ > 100) in_->fail("it nests more than 100 deep");
     for (;;) {
       const std::string_view next = in_->peek();
       if (next.empty() || next == "}" || next == "||" || next == ")") break;
@@ -98,6 +101,8 @@ private:
 
   std::shared_ptr<Class> element_class(const std::string& name) {
     if (in_->at_name()) return class_named(in_->take());
+    // Each may hold the one before, and they are freed by recursion.
+    if (++classes_ > most_classes) in_->fail(fmt::format("there are more than {} classes", most_classes));
     in_->expect("{");
     auto kind = std::make_shared<Class>(Class{name});
     do {
@@ -154,7 +159,7 @@ private:
     unsigned port = 0;
     const std::string_view text = in_->peek();
     const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-    if (error != std::errc() || end != text.end() || port > 9999) in_->fail("expected a port number");
+    if (error != std::errc() || end != text.end() || port >= most_ports) in_->fail("expected a port number");
     in_->take();
     return port;
   }
@@ -166,6 +171,7 @@ private:
       ports.push_back(port_number());
       if (in_->accept("-"))
         for (const unsigned last = port_number(); ports.back() < last;) ports.push_back(ports.back() + 1);
+      if (ports.size() > most_ports) in_->fail(fmt::format("a list has more than {} ports", most_ports));
       in_->accept(",");
     }
     return ports;
@@ -222,10 +228,17 @@ private:
     return ports;
   }
 
+  void check_connections(size_t count) const {
+    if (count > most_connections) in_->fail("there are over a million connections");
+  }
+
   std::vector<Item> items(bool starts) {
     std::vector<Item> list;
-    do list.push_back(item(starts));
-    while (in_->accept(","));
+    size_t listed = 0;
+    do {
+      const Item& added = list.emplace_back(item(starts));
+      check_connections(listed += added.inputs.size() + added.outputs.size());
+    } while (in_->accept(","));
     return list;
   }
 
@@ -262,9 +275,10 @@ private:
           while (to.size() < from.size()) to.push_back({right[0].entry, unsigned(to.size())});
         if (from.size() != to.size()) in_->fail("the two sides of '=>' have different numbers of ports");
       }
+      check_connections(connections_ += pairwise ? from.size() : from.size() * to.size());
       for (size_t i = 0; i < from.size(); ++i)
-        for (size_t j = 0; j < to.size(); ++j)
-          if (!pairwise || i == j) body_.scope->connections.emplace_back(from[i], to[j]);
+        for (const Endpoint& end : pairwise ? std::span(to).subspan(i, 1) : std::span(to))
+          body_.scope->connections.emplace_back(from[i], end);
       left = std::move(right);
     }
   }
@@ -274,6 +288,7 @@ private:
   Body body_{};
   std::set<std::string> libraries_;
   int depth_ = 0;
+  size_t classes_ = 0, connections_ = 0;
 };
 
 } // namespace

@@ -169,8 +169,7 @@ void read_listings(Import& import, const Text& text, Listing listing, Device& de
 /// Sorts the routes, and makes them from the configuration where no table was given.
 void complete_routes(Import& import, Device& device);
 /// The hops with an interface that `hop` comes to.
-std::vector<NextHop> resolve(const Routes& routes, const Family& family, const NextHop& hop,
-                             unsigned depth = 0);
+std::vector<NextHop> resolve(const Routes& routes, const Family& family, const NextHop& hop);
 
 /// Every address that some ARP table has for a MAC address.
 using Addresses = std::unordered_multimap<uint64_t, Wide>;

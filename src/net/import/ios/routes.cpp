@@ -2,6 +2,7 @@
 #include "net/import/ios/device.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace clew::net::ios {
 namespace {
@@ -169,16 +170,26 @@ void complete_routes(Import& import, Device& device) {
   }
 }
 
-std::vector<NextHop> resolve(const Routes& routes, const Family& family, const NextHop& hop, unsigned depth) {
-  if (hop.kind != Kind::Forward || !hop.interface.empty()) return {hop};
-  const PrefixTable::Row* row =
-      depth < deepest_recursion ? longest_row(routes.rows, family.width, hop.gateway.value_or(0)) : nullptr;
-  if (!row) return {{Kind::Unrouted}};
+std::vector<NextHop> resolve(const Routes& routes, const Family& family, const NextHop& hop) {
+  const auto is_last = [](const NextHop& one) { return one.kind != Kind::Forward || !one.interface.empty(); };
+  if (is_last(hop)) return {hop};
   std::vector<NextHop> all;
-  for (const NextHop& next : routes.lists[row->action])
-    for (NextHop& last : resolve(routes, family, next, depth + 1)) {
-      if (!last.gateway) last.gateway = hop.gateway;
-      if (std::ranges::find(all, last) == all.end()) all.push_back(last);
+  const auto add = [&](NextHop last, std::optional<Wide> gateway) {
+    if (!last.gateway) last.gateway = gateway;
+    if (std::ranges::find(all, last) == all.end()) all.push_back(last);
+  };
+  // Level by level, since routes that lead to each other have exponentially many ways.
+  std::set<std::optional<Wide>> gateways{hop.gateway};
+  for (unsigned depth = 0; !gateways.empty(); ++depth)
+    for (const std::optional<Wide>& gateway : std::exchange(gateways, {})) {
+      const PrefixTable::Row* row =
+          depth < deepest_recursion ? longest_row(routes.rows, family.width, gateway.value_or(0)) : nullptr;
+      if (!row) {
+        add({Kind::Unrouted}, {});
+        continue;
+      }
+      for (const NextHop& next : routes.lists[row->action])
+        is_last(next) ? add(next, gateway) : void(gateways.insert(next.gateway));
     }
   return all;
 }

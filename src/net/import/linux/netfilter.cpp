@@ -83,7 +83,7 @@ Code Netfilter::chain(const Chains& table, const Chain& chain) {
     if (!known->second) refuse("the chains jump to each other in a circle");
     return *known->second;
   }
-  if (depth_ > 200) refuse("the chains are nested too deeply");
+  if (depth_ > 200) refuse("the chains nest more than 200 deep");
   chains_[&chain];
   ++depth_;
   std::vector<Code> steps;

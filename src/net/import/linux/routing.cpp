@@ -168,7 +168,7 @@ private:
            (ne(in_interface, 0) && is_root);
   }
 
-  Code policy_rule(const Statement& rule) const {
+  Code policy_rule(const Statement& rule) {
     Words words(rule.text);
     words.take();
     const bool is_negated = words.accept("not");
@@ -192,7 +192,9 @@ private:
       if (!is_among(name, "local main default") && !context_.stack.routes.contains(name) &&
           !context_.stack.has_all_tables)
         refuse("no file has the routes of this table; save `ip route show table all`");
-      verdict = table(name, suppressed);
+      const auto [known, is_new] = tables_.try_emplace({name, suppressed});
+      if (is_new) known->second = table(name, suppressed);
+      verdict = known->second;
     }
     return first_match({{is_negated ? !all_of(tests) : all_of(tests), verdict, rule.source}});
   }
@@ -203,6 +205,7 @@ private:
   bool is_back_;
   RuleKeys keys_;
   const Field &from_, &to_, &result_;
+  std::map<std::pair<std::string_view, int>, Code> tables_; ///< which many rules may name
 };
 
 } // namespace

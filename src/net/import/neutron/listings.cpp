@@ -1,6 +1,7 @@
 #include "net/import/neutron/listings.h"
 
 #include "base/error.h"
+#include "base/json_depth.h"
 #include "base/text.h"
 
 #include <nlohmann/json.hpp>
@@ -45,8 +46,10 @@ public:
   }
 
   void read() {
+    const std::string text = text_of(*text_.section);
+    check_json_depth(text, text_.capture->path());
     try {
-      const Json document = Json::parse(text_of(*text_.section));
+      const Json document = Json::parse(text);
       if (document.is_array() || !kind_of(document).empty()) return add("", document);
       for (const auto& item : document.items()) add(item.key(), item.value());
     } catch (const Json::exception& error) {
