@@ -97,8 +97,8 @@ const ir::Block* CodeCache::lift(const AddressSpace& memory, uint64_t address,
   const size_t size =
       memory.read_bytes(start, {bytes.data(), memory.accessible(start, bytes.size(), Execute)});
   if (size == 0) return nullptr;
-  const ir::Block& block = translator_.translate(
-      {address, {bytes.data(), size}, limit, slots, origin_of(memory, address)});
+  const ir::Block& block =
+      translator_.translate({address, {bytes.data(), size}, limit, slots, origin_of(memory, address)});
   return is_cut_short(block, size) ? nullptr : &block;
 }
 

@@ -34,7 +34,9 @@ public:
   /// The time stamp counter.
   virtual uint64_t ticks(Machine& machine) = 0;
   /// With paging, these serve the physical addresses that have no RAM.
-  virtual Value load_device(Machine& /*machine*/, uint64_t /*physical*/, unsigned size) { return {0, 8 * size}; }
+  virtual Value load_device(Machine& /*machine*/, uint64_t /*physical*/, unsigned size) {
+    return {0, 8 * size};
+  }
   virtual void store_device(Machine& /*machine*/, uint64_t /*physical*/, Value /*value*/) {}
 };
 

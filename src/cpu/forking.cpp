@@ -79,8 +79,8 @@ State& Machine::fork(Value condition, bool outcome, Lineage::Kind kind) {
     state_->headway = {frame.number(), state_->headway.forks + 1};
   else
     ++state_->headway.inner_forks;
-  state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code()) : 0), state_->instructions,
-                       !outcome};
+  state_->last_fork = {restart_pc_ + (setup_.bus ? callers_of(*this, parts_->code()) : 0),
+                       state_->instructions, !outcome};
   ++stats_.forks;
   if (state_->lineage) state_->lineage.extend(kind, condition, state_->instructions, !outcome);
   State& other = *forks_.emplace_back(std::make_unique<State>(*state_));

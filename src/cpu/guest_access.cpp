@@ -67,10 +67,13 @@ Value Machine::is_accessible(Value address, unsigned size, Access access) {
     // A guest may map more than can be listed, so this may leave out places, but never the model's.
     const uint64_t chosen = state_->path.model().evaluate(address);
     auto ranges = memory().accessible_ranges(reach.first, end - 1, access, most_walks);
-    const auto holds = [&](auto range) { return chosen - range.first <= range.second + 1 - size - range.first; };
+    const auto holds = [&](auto range) {
+      return chosen - range.first <= range.second + 1 - size - range.first;
+    };
     if (memory().accessible(chosen, size, access) == size && std::ranges::none_of(ranges, holds))
       ranges.emplace_back(page_of(chosen), (chosen + size - 1) | (page_size - 1));
-    for (const auto& [first, last] : ranges) accessible = accessible | within(address, first, last + 1 - size);
+    for (const auto& [first, last] : ranges)
+      accessible = accessible | within(address, first, last + 1 - size);
     return accessible;
   }
   uint64_t covered = 0;

@@ -42,8 +42,7 @@ Machine::Machine(MachineSetup setup)
       parts_(std::make_unique<Parts>(*this)) {
   if (setup_.make_monitor) parts_->monitor = setup_.make_monitor(*this);
   parts_->keeps_terms = parts_->monitor && parts_->monitor->keeps_terms;
-  // That way each worker has a tape of its own.
-  if (Tape* const own = dynamic_cast<Tape*>(parts_->monitor.get())) setup_.tape = own;
+  if (Tape* const own = parts_->monitor ? parts_->monitor->own_tape() : nullptr) setup_.tape = own;
 }
 
 Machine::~Machine() = default;

@@ -63,7 +63,8 @@ bool is_shallow(Value value) {
 }
 
 bool has_same_mappings(const Process& a, const Process& b) {
-  return a.memory.paging() == b.memory.paging() && std::ranges::equal(a.memory.mappings().all(), b.memory.mappings().all());
+  return a.memory.paging() == b.memory.paging() &&
+         std::ranges::equal(a.memory.mappings().all(), b.memory.mappings().all());
 }
 
 /// Simplifies what differs by its own path, which is about to be weakened.

@@ -49,6 +49,9 @@ public:
   /// Before the kernel gets it.
   virtual void on_fault(MemoryFault /*fault*/) {}
 
+  /// In place of the setup's, so that each worker has its own.
+  virtual Tape* own_tape() { return nullptr; }
+
   /// Whether it takes conditions back, so that what a path pins must stay a term, and a path may hold
   /// conditions on variables that it has not made yet.
   bool keeps_terms = false;

@@ -41,7 +41,8 @@ Route walk_tables(const AddressSpace& memory, const Paging& paging, uint64_t add
   route.frame = physical_window + (entry & frame_bits & ~within) + page_of(address & within);
   route.is_global = paging.has_global_pages && (entry & global) != 0;
   if ((in_all & accessed) != 0) route.marked = Read | Execute | ((entry & dirty) != 0 ? Write : 0);
-  const uint8_t access = Read | ((in_all & writable) != 0 ? Write : 0) | ((in_any & no_execute) != 0 ? 0 : Execute);
+  const uint8_t access =
+      Read | ((in_all & writable) != 0 ? Write : 0) | ((in_any & no_execute) != 0 ? 0 : Execute);
   const bool is_for_user = (in_all & for_user) != 0;
   route.allowed[0] = is_for_user ? access : 0;
   route.allowed[1] =

@@ -20,6 +20,15 @@ Place place_of(const PersistentMap<Shared<Constraint>>& constraints, Term term) 
 
 } // namespace
 
+Shared<Constraint> ConstraintPool::share(Constraint constraint) {
+  constexpr size_t capacity = 512;
+  recent_.resize(capacity);
+  Shared<Constraint>& known =
+      recent_[mix(constraint.term->hash + constraint.allowed.min(), constraint.allowed.max()) % capacity];
+  if (!known || *known != constraint) known = Shared<Constraint>::make(std::move(constraint));
+  return known;
+}
+
 std::vector<const Constraint*> PathCondition::listed(const Constraints& constraints) {
   std::vector<const Constraint*> all;
   constraints.for_each([&](const Shared<Constraint>& constraint) { all.push_back(constraint.get()); });
@@ -38,7 +47,7 @@ NumberSet PathCondition::domain(Term variable) const {
   return known ? *known : NumberSet(0, low_mask(variable->width()));
 }
 
-bool PathCondition::narrow(const Constraint& constraint) {
+bool PathCondition::narrow(const Constraint& constraint, ConstraintPool* pool) {
   const Term term = constraint.term;
   if (constraint.is_trivial()) return true;
   Constraints& constraints = term->is_variable() ? domains_ : compounds_;
@@ -47,7 +56,9 @@ bool PathCondition::narrow(const Constraint& constraint) {
   if (left.empty()) return false;
   if (found && left == found->allowed) return true;
   pins_ += left.is_single() && term->width() > 1;
-  constraints.edit(key) = Shared<Constraint>::make(Constraint{term, std::move(left)});
+  Constraint narrowed{term, std::move(left)};
+  constraints.edit(key) =
+      pool ? pool->share(std::move(narrowed)) : Shared<Constraint>::make(std::move(narrowed));
   variable_bits_ |= term->variable_bits;
   if (!term->is_variable()) compound_bits_ |= term->variable_bits;
   version_ = fresh_version();

@@ -7,6 +7,15 @@
 
 namespace clew {
 
+/// Lets paths that have come to the same constraint hold one copy. It must not outlive the terms.
+class ConstraintPool {
+public:
+  Shared<Constraint> share(Constraint constraint);
+
+private:
+  std::vector<Shared<Constraint>> recent_;
+};
+
 /// The conditions that a path has met, with a model that satisfies them all. Copying takes constant
 /// time. Only the solver changes it.
 class PathCondition {
@@ -31,7 +40,7 @@ public:
 
   Model& edit_model() { return model_; }
   /// Adds a constraint without mending the model. False if the term can then be no number.
-  bool narrow(const Constraint& constraint);
+  bool narrow(const Constraint& constraint, ConstraintPool* pool = nullptr);
   /// Remembers what the constraints imply of a condition, where that might not show again.
   void note_outcome(Term condition, bool holds);
 

@@ -157,7 +157,7 @@ bool Simplifier::add(PathCondition& path, Constraint constraint, std::vector<Con
       for (const Value part : *parts) pending.push_back({part.term_in(store_), NumberSet::only(1)});
       continue;
     }
-    if (!path.narrow(next)) return false;
+    if (!path.narrow(next, &pool_)) return false;
     added.push_back(std::move(next));
   }
   return true;

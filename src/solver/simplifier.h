@@ -45,6 +45,7 @@ private:
   uint64_t& simplified_;
   uint64_t version_ = 0;
   TermNotes<Simplified> notes_;
+  ConstraintPool pool_;
 };
 
 } // namespace clew

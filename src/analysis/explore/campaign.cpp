@@ -86,11 +86,18 @@ Bug Campaign::shortened(Bug bug, uint64_t instructions) {
   return bug;
 }
 
-Trial Campaign::try_input(const Candidate& candidate) {
+Trial Campaign::trial_of(const Candidate& candidate) {
+  if (!candidate.is_watched && !candidate.claim)
+    if (std::optional<Trial> trial = short_trials_.run(candidate.launch, candidate.instructions))
+      return std::move(*trial);
   const auto audience =
       candidate.is_watched ? std::optional<Audience>({for_replay(wanted.selection), plugins}) : std::nullopt;
-  Trial trial = run_trial(engine, code, candidate.launch, wanted.checks, candidate.claim,
-                          candidate.instructions, audience ? &*audience : nullptr);
+  return run_trial(engine, code, candidate.launch, wanted.checks, candidate.claim, candidate.instructions,
+                   audience ? &*audience : nullptr);
+}
+
+Trial Campaign::try_input(const Candidate& candidate) {
+  Trial trial = trial_of(candidate);
   std::unique_lock lock(mutex_);
   for (const uint64_t edge : candidate.edges) coverage_.note_attempt(edge);
   const bool has_new_bug = trial.bug && sites_.emplace(trial.bug->kind, site_of(*trial.bug)).second;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/explore/coverage_log.h"
+#include "analysis/explore/short_trials.h"
 #include "analysis/plugins/host.h"
 #include "search/store/depot.h"
 
@@ -14,7 +15,7 @@ class Campaign {
 public:
   Campaign(Engine& shared, const ExploreOptions& options)
       : engine(shared), wanted(options), code(*shared.platform), plugins(options.selection, shared.stop),
-        coverage_(shared, code) {}
+        short_trials_(shared, code, options.checks), coverage_(shared, code) {}
 
   struct Candidate {
     Launch launch;             ///< concrete
@@ -54,6 +55,7 @@ public:
 
 private:
   static std::string site_of(const Bug& bug);
+  Trial trial_of(const Candidate& candidate);
   bool keep_test(Test test);
   bool keep_run(const Candidate& run, const Trial& trial, bool has_new_bug, double seconds);
   void note_test(const Candidate& run);
@@ -61,6 +63,7 @@ private:
   Bug shortened(Bug bug, uint64_t instructions);
   void keep_bug(Bug bug);
 
+  ShortTrials short_trials_;
   /// Some of the settled edges, which every block asks about.
   mutable std::vector<std::atomic<uint64_t>> settled_ = std::vector<std::atomic<uint64_t>>(1 << 14);
   mutable std::mutex mutex_;

@@ -44,7 +44,7 @@ bool Campaign::on_note(const Note& note, bool is_known, const Launch& symbolic) 
   run.launch = unpack_inputs(from, symbolic);
   if (run.instructions == 0) return keep_test({.launch = std::move(run.launch), .seconds = seconds});
 
-  Trial trial = run_trial(engine, code, run.launch, wanted.checks, run.claim, run.instructions);
+  Trial trial = trial_of(run);
   if (is_known && engine.stop.raised())
     throw UserError(
         "{} while the tests and bugs found so far were run again, and the results are as they were",

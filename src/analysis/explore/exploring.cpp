@@ -49,7 +49,10 @@ public:
     State& state = machine_.state();
     if (const uint64_t edge = Edge{from, block.address}.key();
         from != 0 && is_wanted(from, block.address) && !exploring_.campaign_.is_settled(edge)) {
-      if (News& news = state.components.edit<News>(); std::ranges::count(news.edges, edge) == 0) {
+      // Editing would give each path a copy of its own.
+      if (const News* known = state.components.find<News>();
+          !known || std::ranges::count(known->edges, edge) == 0) {
+        News& news = state.components.edit<News>();
         if (news.edges.empty()) news.since = state.instructions;
         if (news.edges.size() == most_edges) news.edges.erase(news.edges.begin());
         news.edges.push_back(edge);

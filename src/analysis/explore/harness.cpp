@@ -127,13 +127,17 @@ void set_harness_objects(Launch& launch, const std::vector<KTest::Object>& objec
 }
 
 Harness::Harness(Rig& rig, const Launch& launch, CodeMap& code, Checkers& checkers)
-    : rig_(rig), launch_(launch), code_(code), checkers_(checkers),
-      given_(launch.has_symbolic_input() ? std::nullopt : std::optional(harness_objects(launch))) {
+    : rig_(rig), launch_(launch), code_(code), checkers_(checkers) {
+  read_given_objects();
   if (launch.call == fuzz_target && launch.parameters.empty())
     rig.places.add(launch.call, PlaceWatch::Role::Goal, [this](Machine& machine) { feed_target(machine); });
   else if (!launch.parameters.empty() && !launch.board && !launch.guest)
     rig.places.add(launch.call, PlaceWatch::Role::Goal,
                    [this](Machine& machine) { enclose_parameters(machine); });
+}
+
+void Harness::read_given_objects() {
+  if (!launch_.has_symbolic_input()) given_ = harness_objects(launch_);
 }
 
 void Harness::make_symbolic(Machine& machine) const {

@@ -13,6 +13,8 @@ public:
   Harness(Rig& rig, const Launch& launch, CodeMap& code, Checkers& checkers);
 
   void on_new_code(Machine& machine, Arrival arrival) override;
+  /// After the launch's files have changed.
+  void read_given_objects();
 
   /// The state's model is to start with these.
   static void seed(State& state, std::vector<KTest::Object> objects);

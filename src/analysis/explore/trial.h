@@ -20,6 +20,7 @@ struct Trial {
   std::optional<Bug> bug;
   Outcome outcome;
   uint64_t instructions = 0;
+  bool has_ended = false;
   std::string output;
   std::vector<std::string> assumptions, gaps;
   std::vector<Edge> edges;             ///< each once

@@ -39,6 +39,7 @@ public:
 
   const uint8_t* on_block(const ir::Block& block, Arrival arrival) override;
   void on_marked(unsigned place, const Interpreter& operands) override;
+  Tape* own_tape() override { return this; }
   bool may_compile(const ir::Block& block) override;
   void on_departure(const Departure& departure) override;
   void after_host() override;

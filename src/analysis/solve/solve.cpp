@@ -210,7 +210,8 @@ Solution search(Task& task, const Launch& launch, const Goals& goals, Answers& a
   if (answers.wanted() > 1)
     second.assumptions.emplace_back("summaries were not enough, so each spelling of a number counts");
   // An input that failed its replay may work with the code that the library picks for another processor.
-  if ((!second.reasons.empty() && !launch.guest) || answers.has_failed_replay()) append_new(second.reasons, first.reasons);
+  if ((!second.reasons.empty() && !launch.guest) || answers.has_failed_replay())
+    append_new(second.reasons, first.reasons);
   return second;
 }
 

@@ -122,8 +122,9 @@ bool HostJit::flags_die_after(const ir::Block& block, Registers& registers, unsi
 CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
   const ir::Block& block = *translation.block;
   constexpr unsigned lookahead = 3;
-  const bool flags_die =
-      block.writes.intersects(code_.arch.flags) && cache_.is_in_force(translation, *memory_) && flags_die_after(block, registers, lookahead);
+  const bool flags_die = block.writes.intersects(code_.arch.flags) &&
+                         cache_.is_in_force(translation, *memory_) &&
+                         flags_die_after(block, registers, lookahead);
   const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits, access_tape_);
   const auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
   CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, piece, exits_);
@@ -248,8 +249,7 @@ std::unique_ptr<Jit> Jit::create(const Arch& arch, CodeCache& code, Tlb& tlb, ui
                                  Tape* tape) {
   Region text = map_region(code_size, PROT_READ | PROT_WRITE | PROT_EXEC, 0),
          data = map_region(sizeof(Data), PROT_READ | PROT_WRITE, MAP_32BIT);
-  if (!text || !data || reinterpret_cast<uintptr_t>(&tlb.code_entry(0)) > INT32_MAX)
-    return nullptr;
+  if (!text || !data || reinterpret_cast<uintptr_t>(&tlb.code_entry(0)) > INT32_MAX) return nullptr;
   return std::make_unique<HostJit>(arch, code, tlb, memory_limit, tape, std::move(text), std::move(data));
 }
 

@@ -49,7 +49,8 @@ Expr pop_flags(const Instruction& in) {
   // The real CPU would go on to trap after every instruction.
   in.builder.exit_if(flags.bit(x86_flag::trap), in.here(), ir::Jump::Unsupported);
   Flags::set(in.guest, flags & Flags::status_bits);
-  in.builder.put(x86_slot::direction, flags.bit(x86_flag::direction).sign_extend(in.guest.arch.word_bits) | 1);
+  in.builder.put(x86_slot::direction,
+                 flags.bit(x86_flag::direction).sign_extend(in.guest.arch.word_bits) | 1);
   if (flags.width > x86_flag::id) in.builder.put(x86_slot::id_flag, flags.bit(x86_flag::id));
   return flags;
 }

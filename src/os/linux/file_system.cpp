@@ -1,5 +1,7 @@
 #include "os/linux/file_system.h"
 
+#include "os/linux/input_files.h"
+
 #include <algorithm>
 #include <climits>
 #include <filesystem>
@@ -31,8 +33,14 @@ FileNode host_node(const std::string& path, const std::string& host) {
 } // namespace
 
 const Inode* FileSystem::inode(const FileNode& node) const {
-  return node.inode == FileNode::no_inode ? nullptr
-                                          : &state_.components.find<FileOverlay>()->inodes[node.inode];
+  if (node.inode == FileNode::no_inode) return nullptr;
+  state_.components.erase<UnseenInputFiles>();
+  return &state_.components.find<FileOverlay>()->inodes[node.inode];
+}
+
+FileOverlay& FileSystem::overlay() {
+  state_.components.erase<UnseenInputFiles>();
+  return state_.components.edit<FileOverlay>();
 }
 
 uint64_t FileSystem::size_of(const FileNode& node) const {

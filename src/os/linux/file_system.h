@@ -85,7 +85,7 @@ public:
   bool resize(const FileNode& node, uint64_t size);
 
 private:
-  FileOverlay& overlay() { return state_.components.edit<FileOverlay>(); }
+  FileOverlay& overlay();
   FileNode look_up(const std::string& path) const;
 
   const System& system_;

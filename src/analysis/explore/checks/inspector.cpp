@@ -36,6 +36,7 @@ BlockPlan& Inspector::plan_of(const ir::Block& block) {
 bool Inspector::may_compile(const ir::Block& block) {
   const BlockPlan& plan = plan_of(block);
   if (plan.owner != Owner::Program || !plan.is_simple) return plan.is_simple;
+  if (!tracker_->may_miss_blocks()) return false;
   const CallStack& stack = call_stack(machine_);
   return std::ranges::none_of(stack.cursors, [&](const Cursor& cursor) {
     return cursor.depth == stack.calls.size() && cursor.cell.kind != Cell::Kind::None;

@@ -14,6 +14,8 @@ public:
   virtual ~Tracker() = default;
   /// `from` is the instruction that jumped there, or 0 if none did.
   virtual void on_block(const ir::Block& block, uint64_t from) = 0;
+  /// Whether hot blocks may run as generated code, of which it hears nothing.
+  virtual bool may_miss_blocks() const { return true; }
 };
 
 /// The `from` for a tracker.

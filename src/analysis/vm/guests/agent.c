@@ -68,7 +68,8 @@ static void make_console_plain(void) {
   tcsetattr(STDOUT_FILENO, TCSADRAIN, &settings);
 }
 
-// A fresh guest has too little entropy, so getrandom would wait or fail. Every run repeats its numbers anyway.
+// A fresh guest has too little entropy, so getrandom would wait or fail. Every run repeats its numbers
+// anyway.
 static void make_random_ready(void) {
   const int device = open("/dev/urandom", O_WRONLY), bits = 512;
   ioctl(device, RNDADDTOENTCNT, &bits);

@@ -31,7 +31,8 @@ public:
     const bool looks_back = netfilter_.mentions("rpfilter");
     return block({begin(), family_.width == 32 ? nullptr : constrain(!is_martian(), "a martian address"),
                   looks_back ? route_back(context_, {.has_transport = false}) : nullptr,
-                  before_routing("PREROUTING"), source_checks(), route_, broadcast_source_check(), reverse_path_filter(),
+                  before_routing("PREROUTING"), source_checks(), route_, broadcast_source_check(),
+                  reverse_path_filter(),
                   branch(eq(out_interface, Host::loopback + 1), to_host(), forward())});
   }
 
@@ -150,7 +151,8 @@ private:
   bool has_custom_routing() const {
     constexpr size_t built_in_rules = 3;
     const auto is_own = [&](const KernelRoute& route) {
-      return route.prefix.address >> 24 == 127 || std::ranges::any_of(host_.interfaces, [&](const auto& each) {
+      return route.prefix.address >> 24 == 127 ||
+             std::ranges::any_of(host_.interfaces, [&](const auto& each) {
                return std::ranges::any_of(each.addresses, [&](const Prefix& own) {
                  return own.address == route.prefix.address && route.prefix.length == 32;
                });
