@@ -1,4 +1,4 @@
-"""Concolic search with Triton, for a program that is not position-independent and calls only read and puts."""
+"""Concolic search with Triton, for a program at fixed addresses that calls only read and puts."""
 
 import argparse
 from typing import Any

@@ -1,7 +1,7 @@
-"""Records the queries of real searches, and times Bitwuzla and Z3 on them. Run it with a Python that has both.
+"""Records the queries of real searches, and times Bitwuzla and Z3 on them.
 
-Clew's time for a query is what all its attempts took during the search. The peers get only the constraints that bear on
-it, and are not charged for reading them.
+Run it with a Python that has both. Clew's time for a query is what all its attempts took during the search.
+The peers get only the constraints that bear on it, and are not charged for reading them.
 """
 
 import argparse

@@ -44,7 +44,7 @@ def best_peer(job: Job, folder: Path, limit: float) -> tuple[str, Timing | None]
 
 
 def time_row(name: str, setting: Setting, build: Path, limit: float) -> tuple[Timing, float | None]:
-    """Prints the row. Returns the command line's timing, and how many times faster the slowest interface is."""
+    """Prints the row. Returns the command's timing, and how many times faster the slowest interface is."""
     job = ROWS[name](setting)
     timings = [best_of(3, command, setting.folder, "out") for command in interfaces(job, build)]
     for timing in timings:

@@ -46,6 +46,8 @@ nb::tuple perform_words(const nb::list& given, const nb::bytes& standard_input, 
     selection.plugins.insert(selection.plugins.end(), subscribed.begin(), subscribed.end());
     if (!input.empty()) invocation.launch.standard_input.bytes = input;
     report = perform(invocation, stop);
+    // That is the guest's output, which the JSON has too.
+    if (invocation.command == Invocation::Command::Run) report.text.clear();
   });
   return nb::make_tuple(text_of(report.json), text_of(report.text), text_of(report.warning));
 }

@@ -16,12 +16,8 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from clew import _native
-from clew.batch_results import Batch
-from clew.driver_results import DriverBug, DriverStudy
 from clew.plugins import Contract, Plugin, events_of
-from clew.profile_results import Profile
 from clew.results import Bug, Explanation, Exploration, Replay, Run, Solution
-from clew.trace_results import Stability, Trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +39,12 @@ if TYPE_CHECKING:
         Text,
         TraceOptions,
     )
+
+    # Each costs milliseconds, so only the functions that need them import them.
+    from clew.batch_results import Batch
+    from clew.driver_results import DriverBug, DriverStudy
+    from clew.profile_results import Profile
+    from clew.trace_results import Stability, Trace
 
     Result = TypeVar("Result")
 
@@ -146,7 +148,7 @@ def _search(
 
 
 def _folder(result: Solution | Bug | DriverBug | Text) -> Text:
-    if not isinstance(result, Solution | Bug | DriverBug):
+    if isinstance(result, str | bytes | os.PathLike):
         return result
     if result.saved is None:
         raise _native.Error("the result has no saved input; give the command a folder as `output`")
@@ -190,6 +192,8 @@ def trace(
     program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[TraceOptions]
 ) -> Trace:
     """Runs a program concretely, and writes what it executes to the file `output`."""
+    from clew.trace_results import Trace
+
     return Trace.of(*_perform("trace", program, args, options, stdin))
 
 
@@ -197,6 +201,8 @@ def stability(
     program: Text, args: Sequence[Text] = (), *, stdin: bytes = b"", **options: Unpack[StabilityOptions]
 ) -> Stability:
     """Runs a program or its `function` several times on one input, and explains where the runs part."""
+    from clew.trace_results import Stability
+
     return Stability.of(*_perform("stability", program, args, options, stdin))
 
 
@@ -207,6 +213,8 @@ def profile(
 
     `stdin` is the bytes of standard input, or the bound of a symbolic one. An argument "@sym:N" is symbolic.
     """
+    from clew.profile_results import Profile
+
     if isinstance(stdin, int):
         return Profile.of(*_perform("profile", program, args, {**options, "stdin": stdin}))
     return Profile.of(*_perform("profile", program, args, options, stdin))
@@ -214,19 +222,27 @@ def profile(
 
 def driver(module: Text, *others: Text, **options: Unpack[DriverOptions]) -> DriverStudy:
     """Finds bugs in a Linux driver, given its file or the name of one of Debian's, with no device."""
+    from clew.driver_results import DriverStudy
+
     return DriverStudy.of(*_perform("driver", [module, *others], (), options))
 
 
 def reverse(module: Text, *others: Text, **options: Unpack[DriverOptions]) -> DriverStudy:
     """Recovers a driver's registers and I/O. Its C is written only if `output` names a folder."""
+    from clew.driver_results import DriverStudy
+
     return DriverStudy.of(*_perform("reverse", [module, *others], (), options))
 
 
 def compare(first: Text, *others: Text, **options: Unpack[CompareOptions]) -> Stability:
     """Finds where recorded traces part, or the calls in them that begin at `start`."""
+    from clew.trace_results import Stability
+
     return Stability.of(*_perform("compare", [first, *others], (), options))
 
 
 def batch(targets: Text, **options: Unpack[BatchOptions]) -> Batch:
     """Runs the commands in the file `targets`, several at once, and saves their results in a folder."""
+    from clew.batch_results import Batch
+
     return Batch.of(*_perform("batch", targets, (), options))

@@ -1,10 +1,11 @@
 """Writes random C programs whose inputs are few enough to try them all.
 
-`PROGRAM all STEP` writes the 32-bit result of every STEP-th input. `PROGRAM TARGET` reads an input, and prints WIN if its
-result is TARGET. Every access is in bounds, every loop ends and no divisor is zero."""
+`PROGRAM all STEP` writes the 32-bit result of every STEP-th input. `PROGRAM TARGET` reads an input, and
+prints WIN if its result is TARGET. Every access is in bounds, every loop ends and no divisor is zero."""
 
 import string
 
+NUMBER_FORMATS = ["%d", "%x", "%03u", "%c"]
 INTEGERS = [f"{sign}int{bits}_t" for sign in ("u", "") for bits in (8, 16, 32, 64)]
 INTERESTING = [0, 1, 2, 3, 7, 8, 10, 15, 31, 48, 65, 127, 128, 255, 256, 0x7FFF, 0xFFFF, 2**31, 2**32 - 1]
 ALPHABETS = ["01", "019", "0123456789", "-+ 07", "abAB", "a\0", "0x1f\0", " \n\ta5", "az{`\x80\xff", ",.e1-"]
@@ -137,13 +138,16 @@ class Program:
             sum_ = f"(({real})({kind}){a} {rng.choice('+-*/')} ({real}){rng.uniform(-9, 9):.2f})"
             return rng.choice([f"whole({sum_})", f"({sum_} {rng.choice(['<', '>=', '=='])} ({real}){b})"])
         wide = rng.choice(["uint32_t", "int32_t", "uint64_t", "int64_t"])
+        divisor = rng.choice([f"(({b} & 255) + 1)", rng.randint(2, 1000)])
+        counting = rng.choice(["popcount", "clz", "ctz", "parity", "bswap32", "bswap64"])
+        checked = rng.choice(["add", "sub", "mul"])
         return rng.choice(
             [
                 *(f"({a} {operator} {b})" for operator in "+-^&|*"),
                 f"({a} {rng.choice('+-^&|*')} {self.constant()})",
                 f"({a} {rng.choice(['<', '<=', '==', '!=', '&&', '||'])} {b})",
                 f"(({wide}){a} {rng.choice(['<<', '>>'])} {rng.choice([f'({b} & 31)', rng.randrange(32)])})",
-                f"(({wide}){a} {rng.choice('/%')} {rng.choice([f'(({b} & 255) + 1)', rng.randint(2, 1000)])})",
+                f"(({wide}){a} {rng.choice('/%')} {divisor})",
                 f"({kind}){a}",
                 f"({rng.choice('-~!')}{a})",
                 f"({self.condition(depth - 1)} ? {a} : {b})",
@@ -151,8 +155,8 @@ class Program:
                 f"g.in[(unsigned){a} % SIZE]",
                 self.place(depth),
                 f"rotate({a}, {b})",
-                f"__builtin_{rng.choice(['popcount', 'clz', 'ctz', 'parity', 'bswap32', 'bswap64'])}({a} | 256)",
-                f"__builtin_{rng.choice(['add', 'sub', 'mul'])}_overflow(({wide}){a}, ({wide}){b}, &({wide}){{0}})",
+                f"__builtin_{counting}({a} | 256)",
+                f"__builtin_{checked}_overflow(({wide}){a}, ({wide}){b}, &({wide}){{0}})",
             ]
         )
 
@@ -208,7 +212,7 @@ class Program:
                 "strcpy(g.copy, g.text);",
                 f"strncpy(g.copy, g.text, {number} & 15);",
                 f"g.text[{number} & 7] = {self.expression(1)};",
-                f'{variable} += snprintf(g.copy, 16, "{rng.choice(["%d", "%x", "%03u", "%c"])}", (uint8_t){number});',
+                f'{variable} += snprintf(g.copy, 16, "{rng.choice(NUMBER_FORMATS)}", (uint8_t){number});',
                 f'{{ int n = 5, count = sscanf(g.text, "{conversion}", &n); {variable} += n * 4 + count; }}',
             ]
         )

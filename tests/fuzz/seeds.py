@@ -70,7 +70,7 @@ def symbols():
     for form in [[], ["-S"], ["-P"]]:
         yield subprocess.check_output(["nm", *form, build("goals.c")])
     yield '"Name","Location","Namespace"\n"puts","External[?]","Global"\n"open","ram:00101100","Vault"\n'
-    yield " 0004:00000000 000200H .text CODE\n Address Publics by Value\n 0004:0010 win\n 0005:0000 sub_1100\n"
+    yield " 0004:00000000 000200H .text CODE\n Address Publics by Value\n 0004:0010 win\n 0005:0000 sub_11\n"
 
 
 def condition():
@@ -145,7 +145,7 @@ def btf():
 
 
 def kallsyms():
-    yield "0000000000010000 T _stext\n0000000000011000 T _etext\n0000000000012000 B _end\n0013000 t a\t[card]\n"
+    yield "0000000000010000 T _stext\n0000000000011000 T _etext\n0000000000012000 B _end\n13000 t a\t[card]\n"
     tables = {
         "num_syms": struct.pack("<I", 2),
         "relative_base": struct.pack("<Q", 0x10000),
