@@ -54,8 +54,10 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  std::string hex;
-  for (const unsigned char byte : bytes) hex += fmt::format("{:02x}", byte);
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex(2 * bytes.size(), 0);
+  for (size_t at = 0; const unsigned char byte : bytes)
+    hex[at++] = digits[byte >> 4], hex[at++] = digits[byte & 15];
   return hex;
 }
 

@@ -184,7 +184,10 @@ std::string to_text(const Network& network, const Reach& reach) {
 
 std::string to_text(const Network& network, const Pairs& pairs) {
   std::string body;
-  for (const auto& [from, to] : pairs.pairs) body += name(network, from) + " -> " + name(network, to) + '\n';
+  std::vector<std::string> names;
+  for (PortId port = 0; port < network.ports.size(); ++port) names.push_back(name(network, port));
+  for (const auto& [from, to] : pairs.pairs)
+    body.append(names[from]).append(" -> ").append(names[to]) += '\n';
   return framed(network, pairs, counted(pairs.pairs.size(), "pair", "pairs"), body);
 }
 

@@ -213,6 +213,15 @@ class Tests(Case):
         self.assertEqual(endings, {1, 2, 3, 4, 5, 6, -signal.SIGABRT})
         self.assertEqual(result["coverage"]["lines"], result["coverage"]["total_lines"])
 
+    def test_a_test_sees_nothing_of_the_one_before(self):
+        for flags in ("-g -O0", "-g -O0 -DEARLY"):
+            program = build("early_reader.c", flags)
+            result = self.explore(program, "--stdin", "2", "--no-merge")
+            self.assertGreater(len(result["tests"]), 3)
+            for test in result["tests"]:
+                self.assertEqual(run_answer(program, test["inputs"]).returncode, test["ending"]["exit_code"])
+            self.assertEqual(result["coverage"]["lines"], result["coverage"]["total_lines"])
+
     def test_every_path_on_request(self):
         program = build("bugs.c", "-g -O0")
         few, every = (

@@ -15,7 +15,7 @@ std::vector<Term> unpacked(const std::string& bytes, TermStore& store) {
 TEST_CASE("stored terms come back with their values") {
   TermStore store, other;
   RandomTerms integers(store, 1);
-  RandomFloatTerms floats(store, 1);
+  test::RandomFloatTerms floats(store, 1);
   integers.widest = 64;
   for (unsigned round = 0; round < 4000; ++round) {
     const bool is_float = round % 2 != 0;

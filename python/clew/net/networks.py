@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import json
 import os
 import tempfile
@@ -22,7 +23,14 @@ class Answer(dict[str, Any]):
     """What the command prints with `--json`. Its members are attributes too, and `str` gives its text."""
 
     def __init__(self, data: str, text: str) -> None:
-        super().__init__(json.loads(data))
+        # The collector would walk millions of new lists again and again, though none can be garbage.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            super().__init__(json.loads(data))
+        finally:
+            if was_collecting:
+                gc.enable()
         self._text = text
 
     def __getattr__(self, name: str) -> Any:

@@ -7,7 +7,7 @@
 namespace clew {
 namespace {
 
-enum Tag : uint8_t { Number, Variable, Application, TableEntry, TagCount };
+enum Tag : uint8_t { Number, Variable, Applied, TableEntry, TagCount };
 
 Op op_named(std::string_view name) {
   const auto* const found = std::ranges::find(op_table, name, &OpInfo::name);
@@ -63,7 +63,7 @@ void TermPacker::write(Term term) {
   } else {
     const Operation& operation = term->operation;
     const size_t number = std::ranges::find(operations_, operation.op) - operations_.begin();
-    list_.number(Application).number(term->width()).number(number);
+    list_.number(Applied).number(term->width()).number(number);
     if (number == operations_.size()) list_.text(info(operations_.emplace_back(operation.op)).name);
     list_.number(operation.operand_width).number(operation.low_bit);
   }
