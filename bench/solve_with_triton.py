@@ -30,7 +30,8 @@ def wins(context: Any, pc: int, data: bytes) -> bool:
     while pc not in (STUBS, STUBS + IMPORTS.index("puts")):
         if pc == STUBS + IMPORTS.index("read"):
             context.setConcreteMemoryAreaValue(value_of(registers.rsi), data)
-            context.symbolizeMemory(value_of(registers.rsi), len(data))
+            for offset in range(len(data)):
+                context.symbolizeMemory(triton.MemoryAccess(value_of(registers.rsi) + offset, 1))
             context.setConcreteRegisterValue(registers.rax, len(data))
         is_stub = 0 <= pc - STUBS < len(IMPORTS)
         context.processing(

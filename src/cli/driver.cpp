@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <filesystem>
+#include <link.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -34,10 +36,17 @@ std::string python_for(const fs::path& program) {
 
 std::string clew_program() {
   std::error_code error;
-  const fs::path own = fs::read_symlink("/proc/self/exe", error);
-  if (!own.filename().native().starts_with("python")) return own;
-  const fs::path beside = fs::path(python_for(own)).parent_path() / "clew";
-  return beside.is_absolute() && fs::is_regular_file(beside, error) ? beside.native() : "clew";
+  Dl_info symbol{};
+  link_map* module = nullptr;
+  dladdr1(script.data(), &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  if (!module || !*module->l_name) return fs::read_symlink("/proc/self/exe", error);
+  // From the package to the prefix: with pip's --target, in the build folder, and in any other installation.
+  const fs::path package = fs::path(module->l_name).parent_path();
+  for (const char* prefix : {"..", "../..", "../../../.."})
+    if (fs::path program = (package / prefix / "bin/clew").lexically_normal();
+        fs::is_regular_file(program, error))
+      return program;
+  return "clew";
 }
 
 Driver::Driver(const std::string& address, unsigned workers) {

@@ -103,7 +103,8 @@ private:
 std::string manual_page() {
   const CommandHelp top = help_for({});
   Page page;
-  page.text = fmt::format(".TH CLEW 1 \"\" \"clew {}\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\n"
+  // The macros turn hyphenation on again after each example, unless HY says otherwise.
+  page.text = fmt::format(".TH CLEW 1 \"\" \"clew {}\" \"User Commands\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n"
                           "clew \\- symbolic execution of programs, machines and networks\n"
                           ".SH SYNOPSIS\n\\fBclew\\fR{}\n.SH DESCRIPTION\n{}.\n",
                           version(), as_roff(top.usage), as_roff(top.summary));

@@ -167,7 +167,8 @@ void read(const Json& json, T& value) {
   } else if constexpr (requires { value.has_value(); }) {
     if (!json.is_null()) read(json, value.emplace());
   } else if constexpr (requires { value.begin(); }) {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
+    if (!json.is_array()) throw UserError("the saved result has a {} in place of an array", json.type_name());
+    for (const Json& item : json) read(item, value.emplace_back());
   } else {
     list_fields([&](const char* key, auto& part) { read(json.at(key), part); }, value);
   }

@@ -122,7 +122,7 @@ class Resuming(LongCase):
         for selector in [[], ["--touch", "sink"], ["--kill-polling", "100"]]:
             with self.subTest(selector):
                 words = ["explore", program, "--stdin", "1", "--seeds", seeds, "--no-merge", "--json"]
-                saved, arguments = fresh(), [*selector, "--", "7", "0"]
+                saved, arguments = fresh(), [*selector, "--", "7", "1"]
                 whole = result_of(*words, *arguments)
                 result_of(*words, "--checkpoint", saved, "--stop-at-bug", "-j1", *arguments)
                 for _ in range(2):

@@ -123,7 +123,7 @@ class Completion(Case):
     def test_zsh(self):
         Path("_clew").write_bytes(clew("completion", "zsh").stdout)
         start = "bindkey -e; unsetopt auto_remove_slash; autoload compinit"
-        for setup in ["compinit -uD; source <(clew completion zsh)", "fpath+=(~); compinit -uD"]:
+        for setup in ["compinit -u -D; source <(clew completion zsh)", "fpath+=(~); compinit -u -D"]:
             self.assertEqual(completed_on_terminal(["zsh", "-f"], f"{start}; {setup}"), COMPLETIONS)
 
     def test_fish(self):

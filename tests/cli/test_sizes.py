@@ -82,7 +82,7 @@ class Networks(Capped):
                 ("more than 10000 classes", classes("C{last}($x)", 100_000)),
                 ("64 MiB of text", classes("C{last}($x$x)", 60)),
                 ("64 MiB of text", classes("C{last}($x); C{last}($x)", 60)),
-                ("64 MiB of text", "define($a " + "$a" * 1000 + ")"),
+                ("64 MiB of text", "define($a " + "$a" * 1000 + "); Idle -> Discard"),
                 ("more than 10000 ports", "a [" + "0-9999," * 100_000 + "] -> b"),
                 ("over a million connections", "a [0-9999] -> [0-9999] b"),
                 (
@@ -125,7 +125,7 @@ class Networks(Capped):
             )
         words = ["--from", "core:Gi0/4", "--where", "ip.dst == 8.8.8.8"]
         result = self.capped("net", "reach", folder({"core.cfg": EDGE + routes}), *words)
-        self.assertEqual([each["port"] for each in result["egress"]], ["core:GigabitEthernet0/3"])
+        self.assertEqual([each["port"] for each in result["egress"]], ["core:gi0/3"])
 
     def test_hassel(self):
         rule = "fwd$[{this}00000]$" + ",".join(["x" * 8] * 16) + "$None$None$None$None$[{last}00000]$\n"

@@ -3,6 +3,7 @@
 #include "analysis/invert/arrival.h"
 #include "analysis/invert/graph.h"
 #include "analysis/invert/preimage.h"
+#include "analysis/invert/target.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/replay.h"
 #include "base/files.h"

@@ -1,183 +1,20 @@
 // Each store into the output must equal the target, which ends most wrong paths at once. The rest is the
-// order of the search, in which a trail costs the input that it takes, less a reward for the output matched.
+// order of the search.
 #include "analysis/invert/preimage.h"
 
+#include "analysis/invert/descent.h"
 #include "analysis/invert/fields.h"
-#include "analysis/invert/walk.h"
-#include "solver/path_listing.h"
-
-#include <unordered_set>
 
 namespace clew {
 namespace {
 
 /// In bytes of input.
-constexpr int64_t reward = 16, never_won_cost = 40, blameless_cost = 64, excess_cost = 40, trailer_cost = 4;
-/// What a compared byte adds to the budget. Work that leads to a further byte of a preimage is free.
-constexpr uint64_t work_a_byte = 40'000;
+constexpr int64_t blameless_cost = 64, excess_cost = 40, trailer_cost = 4;
 constexpr uint32_t pinned_cost = 5;
-constexpr uint32_t most_excess = 3, last_stretch = 16, settling_stride = 32, settling_lag = 160;
+constexpr uint32_t most_excess = 3, last_stretch = 16, settling_lag = 160;
 /// Each ending after the whole target has cost a run of the later stages.
 constexpr size_t most_endings = 48, most_rerun_bytes = 20'000;
 constexpr size_t longest_trailer = 8;
-
-/// Runs from a boundary to a goal, and learns which sides of forks lead on.
-class Descent : public Walk {
-protected:
-  Descent(Workbench& bench, const Boundary& from, uint64_t patience, uint32_t lag)
-      : Walk(bench, from), patience_(patience), lag_(lag) {}
-
-  std::optional<Trail> search(Trail first);
-  virtual int64_t cost_of(const Trail& trail) const;
-  /// Whether a trail is still worth its turn.
-  virtual bool admits(const Trail& /*trail*/) { return true; }
-  /// Whether to go on after the trail has ended without a goal.
-  virtual bool outlasts(const Trail& /*trail*/) { return true; }
-  /// A hash of what is to be matched next.
-  virtual uint64_t wanted(const Progress& /*progress*/) const { return 0; }
-  /// The running trail's choices have led to a byte of output, right or wrong.
-  void credit(uint32_t surcharge);
-  /// The running trail has come to match this much.
-  void match(uint32_t matched);
-  /// The variables' values, with the least length of at least `needed` that the path allows.
-  std::string numbers_of(Trail& trail, size_t needed);
-
-  uint32_t goal_size_ = 0; ///< how much is to be matched, if that is known
-  uint32_t most_matched_ = 0;
-  uint32_t furthest_ = 0; ///< the position at which that was
-
-private:
-  struct Record {
-    uint32_t tries = 0;
-    std::optional<uint32_t> gap; ///< the least input that a byte of output has taken by way of this choice
-  };
-  static uint64_t key_of(const Trail& trail) {
-    return mix(trail.choice, trail.progress.position - trail.progress.mark);
-  }
-
-  uint64_t patience_;
-  uint32_t lag_;
-  uint64_t last_advance_ = 0;
-  std::unordered_map<uint64_t, Record> records_;
-  std::unordered_set<uint64_t> winners_; ///< choices, each with what it has matched
-};
-
-int64_t Descent::cost_of(const Trail& trail) const {
-  constexpr uint32_t free_tries = 2, most_tries = 100;
-  const Progress& progress = trail.progress;
-  const int64_t cost = progress.position - reward * progress.matched;
-  const auto found = trail.choice == 0 ? records_.end() : records_.find(key_of(trail));
-  if (found == records_.end()) return cost;
-  const auto [tries, gap] = found->second;
-  if (gap) return cost + progress.mark + *gap - progress.position;
-  return tries < free_tries ? cost : cost + never_won_cost + std::min(tries, most_tries) / 4;
-}
-
-void Descent::credit(uint32_t surcharge) {
-  const uint32_t gap = running_->position - running_->mark + surcharge;
-  for (const uint64_t choice : running_->choices) {
-    std::optional<uint32_t>& least = records_[choice].gap;
-    least = std::min(least.value_or(gap), gap);
-  }
-}
-
-void Descent::match(uint32_t matched) {
-  Progress& progress = *running_;
-  for (const uint64_t choice : progress.choices) winners_.insert(mix(choice, wanted(progress)));
-  progress.choices.clear();
-  progress.mark = progress.position;
-  progress.matched = matched;
-  if (matched <= most_matched_) return;
-  bench_.grant(goal_size_ != 0 ? bench_.work() - last_advance_ : work_a_byte * (matched - most_matched_));
-  most_matched_ = matched;
-  furthest_ = progress.position;
-  last_advance_ = bench_.work();
-}
-
-std::optional<Walk::Trail> Descent::search(Trail first) {
-  last_advance_ = bench_.work();
-  add(std::move(first));
-  // After the last match, the later stages have yet to run.
-  constexpr uint64_t sequel_work_a_byte = 4000;
-  while (!waiting_.empty() && !bench_.is_spent() &&
-         bench_.work() - last_advance_ <
-             patience_ + sequel_work_a_byte * most_matched_ * (most_matched_ >= goal_size_)) {
-    Trail trail = take();
-    if (!admits(trail)) continue;
-    if (trail.choice != 0) {
-      ++records_[key_of(trail)].tries;
-      trail.progress.choices.push_back(key_of(trail));
-    }
-    if (Progress& progress = trail.progress;
-        trail.state->unchecked.is(1) && progress.matched >= progress.next_settling) {
-      progress.next_settling = progress.matched + settling_stride;
-      settle(trail, lag_);
-    }
-    std::vector<Trail> next = advance(trail);
-    if (trail.state && bench_.is_at_goal()) return trail;
-    if (trail.state && !outlasts(trail)) break;
-    std::stable_partition(next.begin(), next.end(), [&](const Trail& onward) {
-      return !winners_.contains(mix(key_of(onward), wanted(onward.progress)));
-    });
-    for (Trail& onward : next) {
-      onward.cost = cost_of(onward);
-      add(std::move(onward));
-    }
-  }
-  return std::nullopt;
-}
-
-std::string Descent::numbers_of(Trail& trail, size_t needed) {
-  PathCondition& path = trail.state->path;
-  constexpr uint64_t conflicts = 2000;
-  machine_.solver().assume(path, ule(Value(needed, 32), length()), conflicts);
-  std::string bytes(std::min(machine_.solver().minimize(path, length(), conflicts), buffer_.size), 0);
-  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(path.model().evaluate(variable(i)));
-  return bytes;
-}
-
-/// In a comparison, to read on is to have matched.
-class TargetSearch final : public Descent {
-public:
-  TargetSearch(Workbench& bench, const Boundary& last, uint64_t patience)
-      : Descent(bench, last, patience, ~0U) {
-    buffer_ = {last.start, last.capacity};
-  }
-
-  std::optional<std::string> run(bool frees_result) {
-    std::vector<Value> bytes;
-    bytes.reserve(buffer_.size);
-    for (size_t i = 0; i < buffer_.size; ++i) bytes.push_back(variable(i));
-    bench_.watch(this, {buffer_});
-    Trail first = begin(bytes, std::nullopt, from_.size);
-    if (frees_result) first.state->thread().registers.set(machine_.arch().calls.result, result());
-    std::optional<Trail> found = search(std::move(first));
-    if (!found) return std::nullopt;
-    const PathCondition& path = found->state->path;
-    uint32_t needed = found->progress.settled;
-    for (const Constraint* constraint : constraints_of(path))
-      needed = std::max(needed, reach_of(constraint->term));
-    // A stage puts the NUL after a string by itself.
-    if (needed != 0 && path.model().evaluate(variable(needed - 1)) == 0) --needed;
-    return needed == 0 ? std::nullopt : std::optional(numbers_of(*found, needed));
-  }
-
-private:
-  void on_load(uint64_t address, unsigned size) override {
-    const uint32_t before = running_->position;
-    Walk::on_load(address, size);
-    if (running_->position == before) return;
-    const uint32_t matched = running_->matched + std::min(running_->position - before, size);
-    running_->mark = running_->position;
-    credit(0);
-    if (matched <= most_passes * buffer_.size) match(matched);
-  }
-  int64_t cost_of(const Trail& trail) const override {
-    return Descent::cost_of(trail) - trail.progress.position;
-  }
-
-  static constexpr uint64_t most_passes = 3;
-};
 
 class PreimageSearch final : public Descent {
 public:
@@ -401,13 +238,6 @@ std::optional<std::string> find_literal(Workbench& bench, const Transformation& 
 }
 
 } // namespace
-
-std::optional<std::string> find_target(Workbench& bench, const Boundary& last, uint64_t patience) {
-  std::optional<std::string> target = TargetSearch(bench, last, patience).run(false);
-  // The library may have rejected the sample, for its checksum say. It need only accept the preimage.
-  if (!target && last.follows_call) target = TargetSearch(bench, last, patience).run(true);
-  return target;
-}
 
 Preimage find_preimage(Workbench& bench, const Transformation& stage, std::string_view target,
                        const PreimageWishes& wishes, uint64_t patience) {

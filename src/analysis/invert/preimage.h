@@ -4,9 +4,6 @@
 
 namespace clew {
 
-/// Contents for the last buffer with which the program goes on to a goal.
-std::optional<std::string> find_target(Workbench& bench, const Boundary& last, uint64_t patience);
-
 struct PreimageWishes {
   bool is_frugal = false; ///< whether to look for a short one, which takes longer
   std::bitset<256> banned;

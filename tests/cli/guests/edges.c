@@ -209,7 +209,10 @@ static void traps(void) {
 #endif
   SHOW(steps);
 #ifdef __aarch64__
-  if (fork() == 0) __asm__ volatile("ldxr x0, [%0]" : : "r"((long)buffer | 15) : "x0"), _exit(0);
+  if (fork() == 0) {
+    __asm__ volatile("ldxr x0, [%0]" : : "r"((long)buffer | 15) : "x0");
+    _exit(0);
+  }
   SHOW(status_of(-1));
 #endif
 }

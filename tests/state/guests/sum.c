@@ -13,8 +13,8 @@ int main(void) {
   else
     total += 7;
   write(file, &total, 1);
-  write(1, "", 0);
+  write(1, ".", 1);
   if (in[1] == 9) close(file);
-  write(1, "", 0);
+  write(1, ".", 1);
   _exit(total + (pread(file, in, 1, 0) == 1 ? in[0] : 50));
 }

@@ -189,7 +189,9 @@ private:
   }
 
   void end_catches(const CxxFunction::Try* inner) const {
+    call_.once([&] { ++unwinding(call_); });
     for (bool goes_on = true; goes_on;) goes_on = end_catch(inner, object_);
+    call_.once([&] { --unwinding(call_); });
   }
 
   [[noreturn]] void enter(const CxxFunction::Try& block, const CxxFunction::Catch& handler,
