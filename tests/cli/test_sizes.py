@@ -82,7 +82,7 @@ class Networks(Capped):
                 ("more than 10000 classes", classes("C{last}($x)", 100_000)),
                 ("64 MiB of text", classes("C{last}($x$x)", 60)),
                 ("64 MiB of text", classes("C{last}($x); C{last}($x)", 60)),
-                ("64 MiB of text", "define($a " + "$a" * 1000 + "); Idle -> Discard"),
+                ("64 MiB of text", "define($a " + "$a" * 1000 + ", $b 1, $c 1); Idle -> Discard"),
                 ("more than 10000 ports", "a [" + "0-9999," * 100_000 + "] -> b"),
                 ("over a million connections", "a [0-9999] -> [0-9999] b"),
                 (

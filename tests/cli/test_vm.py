@@ -231,7 +231,9 @@ class Solving(VmCase):
         program = build(HERE.parents[1] / "examples" / "crackme.c", "-O1")
         words = [machines.snapshot(), program, "--find-output", "granted"]
         vm("solve", "-j1", *words, "--checkpoint", "kept", "--timeout", "0.2")
-        self.solve("found", *words, "--resume", "kept")
+        # The second time, the answer is one that the checkpoint holds.
+        for _ in range(2):
+            self.solve("found", *words, "--resume", "kept")
 
     def test_marked_memory_reaches_a_module(self):
         result = self.solve("found", vault(), "--find", "vault_open_door", "-o", "answer")
@@ -304,7 +306,8 @@ class SymbolicHardware(VmCase):
         self.assertEqual(json.loads(clew("replay", "frame", "--json").stdout)["status"], "found")
 
         saved = json.loads(Path("frame/result.json").read_text())
-        saved["guest"]["marked"] = [one for one in saved["guest"]["marked"] if one["name"] != "interrupt"]
+        answers = saved["guest"]["marked"]
+        answers[:] = [one for one in answers if bytes.fromhex(one["name"]) != b"interrupt"]
         Path("frame/result.json").write_text(json.dumps(saved))
         self.assertEqual(json.loads(clew("replay", "frame", "--json").stdout)["status"], "missed")
         self.solve("unknown", "card", "--command", "true", "--find", "cp_interrupt")

@@ -34,6 +34,11 @@ bool matches(const Launch& launch, const Launch& known, std::span<const InputId>
   return is_same && numbers(launch) == numbers(known);
 }
 
+void report_unchecked(Machine& machine) {
+  machine.report({Caveat::Kind::Gap, "an input was found, but the search was stopped while it was checked",
+                  "raise --timeout"});
+}
+
 } // namespace
 
 Answers::Answers(Engine& engine, const Launch& symbolic, const Goals& goals, bool cuts_at_lines,
@@ -83,8 +88,7 @@ std::optional<Answers::Answer> Answers::check(Machine& machine, const Staging& s
   }
   has_failed_replay_ = true;
   if (engine_.stop.raised())
-    machine.report({Caveat::Kind::Gap, "an input was found, but the search was stopped while it was checked",
-                    "raise --timeout"});
+    report_unchecked(machine);
   else
     machine.report({Caveat::Kind::Gap, "a path reached the goal, but its input does not when it is run again",
                     "the program may read past the end of an input", true});
@@ -130,10 +134,12 @@ Answers::Answer Answers::shortened(Machine& machine, Answer answer, const Family
   return answer;
 }
 
-void Answers::keep(Answer answer, const Family& family) {
+bool Answers::keep(Answer answer, const Family& family) {
   const std::lock_guard lock(mutex_);
   // The stop flag may have cut short the runs that tell a family, and then its path is followed again.
-  if (engine_.options.depot && (wanted_ == 1 || !engine_.stop.raised())) {
+  const bool is_told = wanted_ == 1 || !engine_.stop.raised();
+  if (!is_told && !found_.empty()) return false;
+  if (engine_.options.depot && is_told) {
     Packer body;
     pack_inputs(body, answer.launch);
     if (wanted_ > 1) pack_inputs(body, family.stem), pack_inputs(body, family.core);
@@ -141,6 +147,7 @@ void Answers::keep(Answer answer, const Family& family) {
     notes_.push_back({"answer", std::move(body.bytes), wanted_ > 1});
   }
   add(std::move(answer), family);
+  return true;
 }
 
 void Answers::take_notes(Notes& notes) {
@@ -150,7 +157,7 @@ void Answers::take_notes(Notes& notes) {
 
 bool Answers::on_note(const Note& note) {
   Unpacker from(note.body);
-  Launch launch = unpack_inputs(from, symbolic_);
+  const Launch launch = unpack_inputs(from, symbolic_);
   Family family;
   if (wanted_ > 1) family = {unpack_inputs(from, symbolic_), {}, unpack_inputs(from, symbolic_)};
   while (!from.is_over()) {
@@ -162,13 +169,13 @@ bool Answers::on_note(const Note& note) {
   }
   if (wanted_ > 1 && known_family(family.stem)) return false;
   constexpr uint64_t longest_run = 400'000'000'000;
-  Replay replay = replay_on(engine_, launch, goals_, longest_run, false);
-  if (replay.reached)
-    add({std::move(launch), std::move(replay)}, family);
-  else if (engine_.stop.raised())
-    has_left_out_note_ = true;
-  else
+  Answer answer{launch, replay_on(engine_, launch, goals_, longest_run, false)};
+  if (!answer.replay.reached && !engine_.stop.raised())
     throw UserError("an answer that was found earlier or elsewhere does not reach the goal here");
+  if (!answer.replay.reached)
+    has_left_out_note_ = true;
+  else if (confirm(answer))
+    add(std::move(answer), family);
   return true;
 }
 
@@ -211,7 +218,7 @@ void Answers::consider(Machine& machine, const Staging& staging) {
                              "an input reaches the goal on Clew's machine, but not in QEMU",
                              "it may depend on time or on random numbers; --no-confirm gives that input"});
     }
-    keep(std::move(*answer), *family);
+    if (!keep(std::move(*answer), *family)) return report_unchecked(machine);
     if (wanted_ == 1) return;
   }
   machine.require(~inputs_as_in_model(machine, [&](InputId id) {
