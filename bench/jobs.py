@@ -75,17 +75,20 @@ class Setting:
             "Triton, Bitwuzla": Peer([*triton, "--solver", "BITWUZLA"], done),
         }
         klee = [
+            str(self.klee),
             "--output-dir=out/klee",
             "--link-llvm-lib=read.bc",
-            "--output-stats=false",
-            "--output-istats=false",
+            "--exit-on-error-type=Abort",
         ]
-        klee += ["--exit-on-error-type=Abort", "--only-output-states-covering-new"]
-        for words in ([], ["--search=dfs"], ["--search=dfs", "--optimize"]) if self.klee else ():
-            command = [str(self.klee), *klee, *words, "main.bc"]
-            peers[" ".join(["KLEE", *words])] = Peer(
-                command, "abort" if has_goal else "partially completed paths = 0"
-            )
+        lean = ["--search=dfs", "--output-stats=false", "--output-istats=false"]
+        settings = {
+            "KLEE, depth first": lean,
+            "KLEE, optimised": [*lean, "--optimize"],
+            "KLEE": ["--only-output-states-covering-new"],
+        }
+        for name, words in settings.items() if self.klee else ():
+            done = "abort failure" if has_goal else "partially completed paths = 0"
+            peers[name] = Peer([*klee, *words, "main.bc"], done)
         return peers
 
 

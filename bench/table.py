@@ -19,9 +19,11 @@ EMULATED = ("run", "trace drcov", "vm run")
 
 def interfaces(job: Job, build: Path) -> list[list[str]]:
     described = json.dumps([job.command, job.subjects, job.options, job.arguments])
+    # An installed package has its bytecode.
+    python = ["env", f"PYTHONPATH={build / 'python'}", "PYTHONDONTWRITEBYTECODE=", sys.executable, "-S"]
     return [
         [str(build / "bin/clew"), *job.words()],
-        ["env", f"PYTHONPATH={build / 'python'}", sys.executable, "-S", str(HERE / "job.py"), described],
+        [*python, "-Xpycache_prefix=cache/python", str(HERE / "job.py"), described],
         [str(build / "bin/bench_job"), described],
     ]
 
