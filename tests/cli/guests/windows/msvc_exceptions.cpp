@@ -3,7 +3,7 @@ extern "C" int printf(const char*, ...);
 extern "C" [[noreturn]] void exit(int);
 extern "C" void __stdcall RaiseException(unsigned, unsigned, unsigned, const void*);
 
-extern "C" bool __uncaught_exception();
+extern "C" bool __uncaught_exception(); // NOLINT(bugprone-reserved-identifier): the runtime has that name
 
 struct Noisy {
   explicit Noisy(int given) : number(given) {}
