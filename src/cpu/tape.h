@@ -13,6 +13,9 @@ class Machine;
 /// that was given up, or a hook that ran in place of code. Generated code writes the numbers itself.
 class Tape {
 public:
+  /// Stands for the number of a piece that it does not need.
+  static constexpr uint32_t unheard = ~0U;
+
   virtual ~Tape() = default;
 
   /// The first `instructions` of the block. Pieces count from 0.
@@ -33,6 +36,8 @@ public:
 
   /// These have just run, in the current thread.
   virtual void take(std::span<const uint32_t> pieces) = 0;
+  /// If not, generated code may run the piece without a word.
+  virtual bool needs(uint32_t /*piece*/) const { return true; }
   /// The machine's current thread may have changed.
   virtual void on_enter(Machine& machine) = 0;
 

@@ -5,9 +5,9 @@
 #include "search/compass.h"
 #include "search/lane.h"
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstring>
 #include <map>
-#include <unordered_set>
 
 namespace clew {
 namespace {
@@ -102,7 +102,7 @@ private:
 
   const Compass& compass_;
   std::map<Rank, std::unique_ptr<State>> queue_;
-  std::unordered_set<uint64_t> seen_;
+  boost::unordered_flat_set<uint64_t> seen_;
   std::unordered_map<uint64_t, std::array<uint32_t, page_size / 4>> first_pages_;
   unsigned staleness_ = 0; ///< of the state last taken, as is its depth
   uint64_t depth_ = 0, arrivals_ = 0, turns_since_news_ = 0;

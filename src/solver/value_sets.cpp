@@ -2,6 +2,8 @@
 
 #include "solver/batch.h"
 
+#include <algorithm>
+
 namespace clew {
 namespace {
 
@@ -80,8 +82,12 @@ Constraint ValueSets::reduce(const PathCondition& path, Constraint constraint) {
   NumberSet kept;
   auto result = results->begin();
   for (const auto [first, last] : domain.intervals())
-    for (uint64_t offset = 0; offset <= last - first; ++offset)
-      if (constraint.allowed.contains(*result++)) kept.append(first + offset, first + offset);
+    for (const auto start = result, end = start + (last - first + 1); result != end;) {
+      const auto is_allowed = [&](uint64_t number) { return constraint.allowed.contains(number); };
+      const auto run = std::find_if(result, end, is_allowed);
+      result = std::find_if_not(run, end, is_allowed);
+      if (run != end) kept.append(first + (run - start), first + (result - start - 1));
+    }
   return {variable, std::move(kept)};
 }
 

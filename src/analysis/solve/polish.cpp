@@ -38,20 +38,34 @@ public:
   }
 
   void make_printable(std::span<const Value> bytes) {
+    std::vector<Value> tied;
+    std::ranges::copy_if(bytes, std::back_inserter(tied),
+                         [&](Value byte) { return !is_free_variable(byte); });
     const auto is_printable = [](Value byte) { return within(byte, ' ', '~') | eq(byte, '\n'); };
-    if (!try_to(all(bytes, [](Value byte) { return within(byte, '!', '~'); })) &&
-        !try_to(all(bytes, is_printable)))
-      for (const Value byte : bytes) try_to(is_printable(byte));
-    for (const Value byte : bytes) {
-      const bool is_free = (byte.term()->variable_bits & path_.compound_bits()) == 0;
-      if (is_free && !std::isalnum(static_cast<int>(number_of(byte))))
-        (void)(try_to(within(byte, 'a', 'z')) || try_to(within(byte, '0', '9')) ||
-               try_to(within(byte, 'A', 'Z')));
-    }
+    if (!try_to(all(tied, [](Value byte) { return within(byte, '!', '~'); })) &&
+        !try_to(all(tied, is_printable)))
+      for (const Value byte : tied) try_to(is_printable(byte));
+    for (const Value byte : bytes)
+      if (is_free(byte) && !std::isalnum(static_cast<int>(number_of(byte))))
+        for (const NumberSet::Interval range : plainest_first)
+          if (move_into(byte, range)) break;
   }
 
 private:
   static constexpr uint64_t conflicts = 500;
+  static constexpr NumberSet::Interval plainest_first[] = {{'a', 'z'}, {'0', '9'}, {'A', 'Z'},
+                                                           {'!', '~'}, {' ', ' '}, {'\n', '\n'}};
+
+  bool is_free(Value byte) const { return (byte.term()->variable_bits & path_.compound_bits()) == 0; }
+  bool is_free_variable(Value byte) const { return byte.term()->is_variable() && is_free(byte); }
+
+  /// Most bytes of a test are free variables, and those need no query.
+  bool move_into(Value byte, NumberSet::Interval range) {
+    if (!is_free_variable(byte)) return try_to(within(byte, range.first, range.last));
+    const NumberSet choices = path_.domain(byte.term()) & NumberSet(range.first, range.last);
+    if (!choices.empty()) path_.edit_model().set(byte.term()->variable, choices.near(number_of(byte)));
+    return !choices.empty();
+  }
 
   template <class Condition>
   static Value all(std::span<const Value> bytes, Condition&& condition) {

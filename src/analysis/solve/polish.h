@@ -4,7 +4,7 @@
 
 namespace clew {
 
-/// Narrows the machine's path to inputs that are short and printable, as far as that is cheap.
+/// Makes the model's inputs short and printable, as far as that is cheap. That narrows the machine's path.
 void polish_inputs(Machine& machine);
 
 } // namespace clew

@@ -75,6 +75,14 @@ Recorder::Recorder(const Engine& engine, Scope scope) : engine_(engine), scope_(
   };
 }
 
+void Recorder::take(std::span<const uint32_t> pieces) {
+  if (!sink || !is_first_process_) return;
+  sink(thread_, pieces);
+  if (!skips_repeats) return;
+  passed_on_.resize(code_.pieces.size());
+  for (const uint32_t piece : pieces) passed_on_[piece] = true;
+}
+
 void Recorder::on_enter(Machine& machine) {
   machine_ = &machine;
   State& state = machine.state();

@@ -28,6 +28,8 @@ public:
   Recorder(const Engine& engine, Scope scope);
 
   std::function<void(uint32_t thread, std::span<const uint32_t> pieces)> sink;
+  /// Whether the sink needs each piece only once in the machine's life.
+  bool skips_repeats = false;
 
   const CodeTable& code() const { return code_; }
   /// For each piece.
@@ -46,9 +48,8 @@ public:
   /// Where AddressSanitizer keeps the start of its shadow memory, once its code has run.
   std::optional<uint64_t> sanitizer_shadow_variable() const { return shadow_variable_; }
 
-  void take(std::span<const uint32_t> pieces) override {
-    if (sink && is_first_process_) sink(thread_, pieces);
-  }
+  void take(std::span<const uint32_t> pieces) override;
+  bool needs(uint32_t piece) const override { return piece >= passed_on_.size() || !passed_on_[piece]; }
   void on_enter(Machine& machine) override;
 
 private:
@@ -64,6 +65,7 @@ private:
   std::vector<Module> mapped_;
   size_t mapping_count_ = 0; ///< when that was listed
   std::vector<uint8_t> wanted_;
+  std::vector<bool> passed_on_; ///< with `skips_repeats`
   AddressRange sanitizer_code_;
   std::optional<uint64_t> shadow_variable_;
   Machine* machine_ = nullptr;

@@ -86,6 +86,8 @@ Tracer::Tracer(const Samples& samples, const TraceOptions& wanted, const EngineO
       machine_(machine_setup()) {
   recorder_.sink = [this](uint32_t thread, std::span<const uint32_t> pieces) { take(thread, pieces); };
   if (samples.is_harness) feeder_.emplace(rig_);
+  recorder_.skips_repeats =
+      wanted.format == TraceFormat::Drcov && !reduces_ && samples.count() == 1 && wanted.function.empty();
   if (wanted.function.empty()) return;
   calls_.emplace(rig_, wanted.function);
   calls_->on_begin = [this](Machine&) { is_recording_ = true, ++call_, ++result_.calls; };

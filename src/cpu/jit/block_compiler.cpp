@@ -109,7 +109,7 @@ void BlockCompiler::charge_budget(std::optional<uint32_t> piece) {
   if (prober_) {
     prober_->advance_clock();
   } else if (piece) {
-    code_.mov(code_.dword[budget_register.cvt32()], *piece);
+    if (taped_ != 0) code_.mov(code_.dword[budget_register.cvt32()], *piece);
     code_.mov(rax, taped_ * sizeof *piece - (uint64_t{block_.guest_instructions} << 32));
     code_.add(budget_register, rax);
   } else {
@@ -119,7 +119,7 @@ void BlockCompiler::charge_budget(std::optional<uint32_t> piece) {
       .kind = Kind::Direct, .refund = block_.guest_instructions, .taped = taped_, .pc = block_.address};
   leave_if(prober_ ? less : negative, spent);
   if (prober_) prober_->count_run();
-  if (taped_ == 1) return;
+  if (taped_ <= 1) return;
   // The first block of a run always fits.
   code_.cmp(budget_register.cvt32(),
             reinterpret_cast<uintptr_t>(code_.data.pieces + Data::most_records + taped_));
@@ -196,7 +196,7 @@ Xbyak::RegExp BlockCompiler::look_up_page(unsigned number) {
 void BlockCompiler::access(unsigned place) {
   const ir::Instruction& at = block_.code[place];
   const Plan::Step& step = plan_.steps[place];
-  if (taped_ != 1) tape_access(place);
+  if (taped_ > 1) tape_access(place);
   ++accesses_;
   const Xbyak::RegExp base =
       plan_.leads_group(place) ? look_up_page(step.group) : values_.host_address(step.group, rax);
@@ -252,6 +252,7 @@ void BlockCompiler::emit_stubs() {
 }
 
 CompiledBlock BlockCompiler::compile(bool guards_slots, std::optional<uint32_t> piece) {
+  if (piece == Tape::unheard) taped_ = 0;
   code_.align(16);
   check_assumptions();
   if (plan_.tape && plan_.tape->hits) prober_.emplace(code_, plan_, values_, *piece);

@@ -126,7 +126,8 @@ CompiledBlock HostJit::emit(Translation& translation, Registers& registers) {
                          cache_.is_in_force(translation, *memory_) &&
                          flags_die_after(block, registers, lookahead);
   const Plan plan(block, code_.arch.flags, flags_die, translation.split_groups < most_splits, access_tape_);
-  const auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
+  auto piece = tape_ ? std::optional(tape_->piece_of(block, block.guest_instructions)) : std::nullopt;
+  if (piece && !tape_->needs(*piece)) piece = Tape::unheard;
   CompiledBlock compiled = compile_block(code_, plan, translation, tlb_, guards_slots_, piece, exits_);
   for (const auto [target, jump] : compiled.links) {
     Entry& entry = entries_[target];
