@@ -2,8 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(clew VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CLEW_TESTS "Build the tests" ON)
-option(CLEW_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CLEW_PYTHON "Build the Python package" ON)
+set(CLEW_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 if(CLEW_SANITIZE)
   # A sanitized extension would load only into a sanitized interpreter.
   set(CLEW_PYTHON OFF)

@@ -2,7 +2,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_OPTIONS ?=
 
-.PHONY: demo demo-vm build python test test-sanitized fuzz sweep lint bench configure install deb wheel
+.PHONY: demo demo-vm build python test test-sanitized test-threads fuzz sweep lint bench configure install deb wheel
 
 demo: build
 	$(CC) -O1 examples/crackme.c -o $(BUILD)/crackme
@@ -38,7 +38,12 @@ $(BUILD)/ray/bin/ray:
 
 # GCC 12's leak checker can crash on the thread-local data of Z3, which is loaded at run time.
 test-sanitized:
-	ASAN_OPTIONS=intercept_tls_get_addr=0 $(MAKE) test BUILD=$(BUILD)/sanitized CMAKE_OPTIONS=-DCLEW_SANITIZE=ON
+	ASAN_OPTIONS=intercept_tls_get_addr=0 $(MAKE) test BUILD=$(BUILD)/sanitized \
+	  CMAKE_OPTIONS=-DCLEW_SANITIZE=address,undefined
+
+# GCC 12's ThreadSanitizer knows only the layout of memory that is not randomised.
+test-threads:
+	TSAN_OPTIONS=halt_on_error=1 setarch -R $(MAKE) test BUILD=$(BUILD)/threads CMAKE_OPTIONS=-DCLEW_SANITIZE=thread
 
 fuzz: build
 	scripts/install-packages test vm fuzz

@@ -17,8 +17,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-stringop-
 
 if(CLEW_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${CLEW_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${CLEW_SANITIZE})
 endif()
 
 find_program(CCACHE ccache)

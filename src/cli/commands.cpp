@@ -238,7 +238,7 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Explain: return explain_command(invocation, stop);
   case Invocation::Command::Run: return run_command(invocation, stop);
   case Invocation::Command::Batch: return perform_batch(invocation, stop);
-  case Invocation::Command::Net: return perform_net(invocation.net_words, stop);
+  case Invocation::Command::Net: return perform_net(invocation.net_words, invocation.needs_json, stop);
   case Invocation::Command::Snapshot:
   case Invocation::Command::Describe: return snapshot_command(invocation, stop);
   case Invocation::Command::Confirm: return confirm_command(invocation, stop);

@@ -99,10 +99,11 @@ int perform_and_print(Invocation& invocation, bool json) {
   if (invocation.command == Command::Solve || invocation.command == Command::Explore ||
       invocation.command == Command::Profile || !invocation.driving.modules.empty())
     progress.emplace(invocation.options);
-  const Report report = perform(invocation, stop_flag);
+  invocation.needs_json = json;
+  Report report = perform(invocation, stop_flag);
   progress.reset();
   print(report.warning, stderr);
-  print(json ? report.json + '\n' : report.text);
+  print(json ? report.json += '\n' : report.text);
   if (!json) print(report.remark, stderr);
   if (report.signal != 0) die_of(report.signal);
   return report.status;

@@ -126,7 +126,7 @@ private:
       report.status = negative;
     if ((status == "unknown" || status == "incomplete") && !options_.allows_incomplete)
       report.status = incomplete;
-    report.json = net::to_json(network_, result);
+    if (options_.needs_json) report.json = net::to_json(network_, result);
     if (!options_.json || !options_.page.empty()) report.text = net::to_text(network_, result, style...);
     if (!options_.pcap.empty()) write_file(options_.pcap, net::to_pcap(examples_));
     if (!options_.page.empty())
@@ -146,8 +146,9 @@ private:
 
 } // namespace
 
-Report perform_net(const std::vector<std::string>& words, StopFlag& stop) {
-  const NetInvocation options = parse_net_options(words);
+Report perform_net(const std::vector<std::string>& words, bool needs_json, StopFlag& stop) {
+  NetInvocation options = parse_net_options(words);
+  options.needs_json = needs_json;
   if (!options.command.empty()) return Command(options, stop).perform();
   const std::string help = to_text(net_help(words));
   return {.json = help, .text = help};

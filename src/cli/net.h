@@ -14,6 +14,7 @@ struct NetInvocation {
   std::string pcap, page;
   bool json = false, keeps_going = false, only_endless = false, only_arriving = false,
        allows_incomplete = false;
+  bool needs_json = true;
   size_t most_paths = 1000;
   Limits limits;
 };
@@ -24,6 +25,6 @@ inline constexpr const char* net_summary = "Verify a network's data plane";
 CommandHelp net_help(std::span<const std::string> words);
 /// These throw `UserError`.
 NetInvocation parse_net_options(const std::vector<std::string>& words);
-Report perform_net(const std::vector<std::string>& words, StopFlag& stop);
+Report perform_net(const std::vector<std::string>& words, bool needs_json, StopFlag& stop);
 
 } // namespace clew

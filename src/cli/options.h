@@ -52,7 +52,8 @@ struct Invocation {
   bool allows_incomplete = false;
   std::string page; ///< of HTML
   EngineOptions options;
-  bool saves = true; ///< whether results are written to a folder
+  bool saves = true;      ///< whether results are written to a folder
+  bool needs_json = true; ///< if not, a report may leave it out
   std::string output_folder;
   std::vector<std::string> symbol_files;
   LongRun long_run;

@@ -68,13 +68,17 @@ std::string framed(const Network& network, const Notes& notes, const std::string
   for (const Skipped& each : network.skipped)
     skipped.push_back(network.place(each.source) + ": " + escaped(each.what));
   assumptions.insert(assumptions.end(), notes.assumptions.begin(), notes.assumptions.end());
-  return verdict +
-         (skipped.empty() ? ""
-                          : fmt::format(", without {} not understood",
-                                        counted(skipped.size(), "line that was", "lines that were"))) +
-         '\n' + body + list("Incomplete, because", safe(notes.gaps)) +
-         list("Faults in models", safe(notes.faults)) + list("Not understood", skipped) +
-         list("Assumptions", safe(assumptions));
+  const std::string tail = list("Incomplete, because", safe(notes.gaps)) +
+                           list("Faults in models", safe(notes.faults)) + list("Not understood", skipped) +
+                           list("Assumptions", safe(assumptions));
+  std::string text = verdict;
+  if (!skipped.empty())
+    text += fmt::format(", without {} not understood",
+                        counted(skipped.size(), "line that was", "lines that were"));
+  // The body can have millions of lines.
+  text.reserve(text.size() + 1 + body.size() + tail.size());
+  text.append("\n").append(body).append(tail);
+  return text;
 }
 
 std::string ending_of(const Network& network, const Leg& leg) {
@@ -186,6 +190,9 @@ std::string to_text(const Network& network, const Pairs& pairs) {
   std::string body;
   std::vector<std::string> names;
   for (PortId port = 0; port < network.ports.size(); ++port) names.push_back(name(network, port));
+  size_t size = 0;
+  for (const auto& [from, to] : pairs.pairs) size += names[from].size() + names[to].size() + 5;
+  body.reserve(size);
   for (const auto& [from, to] : pairs.pairs)
     body.append(names[from]).append(" -> ").append(names[to]) += '\n';
   return framed(network, pairs, counted(pairs.pairs.size(), "pair", "pairs"), body);
