@@ -131,6 +131,14 @@ class Checks(Case):
             texts = [bug["inputs"]["params"][3] for bug in self.explore(*words, "@sym:6")["bugs"]]
             self.assertEqual((len(texts), max(map(len, texts))), (2, 8))
 
+    def test_an_input_loses_the_records_that_its_bug_does_not_need(self):
+        program = build(HERE.parents[1] / "examples/records.c", "-g -O0")
+        bugs = self.explore(program, "--stdin", "16", "--strategy", "dfs")["bugs"]
+        self.assertEqual(
+            {bug["kind"]: bytes.fromhex(bug["inputs"]["stdin"]) for bug in bugs},
+            {"division-by-zero": b"REC1A\0", "double-free": b"REC1Q\0Q\0"},
+        )
+
     def test_a_controlled_format(self):
         bug = self.bug_in("format")
         self.assertEqual(bug["kind"], "format-string")

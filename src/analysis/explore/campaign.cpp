@@ -1,8 +1,7 @@
 #include "analysis/explore/campaign.h"
 
+#include "analysis/explore/shrinking.h"
 #include "os/input/input_list.h"
-
-#include <fmt/core.h>
 
 namespace clew {
 namespace {
@@ -20,13 +19,6 @@ size_t hash_of(const Launch& launch) {
 }
 
 } // namespace
-
-/// A line may have been compiled several times over, and a stack may run out anywhere in a recursion.
-std::string Campaign::site_of(const Bug& bug) {
-  const StackFrame& site = bug.site();
-  if (bug.kind == BugKind::StackOverflow) return "";
-  return site.line != 0 ? fmt::format("{}:{}", site.file, site.line) : site.place;
-}
 
 bool Campaign::keep_test(Test test) {
   if (!inputs_.insert(hash_of(test.launch)).second) return false;
@@ -65,27 +57,6 @@ void Campaign::keep_bug(Bug bug) {
   result_.bugs.push_back(std::move(bug));
 }
 
-/// Cuts the ends off its streams, where the path that found it has read more than the bug needs.
-Bug Campaign::shortened(Bug bug, uint64_t instructions) {
-  constexpr size_t short_enough = 24;
-  const Launch whole = bug.launch;
-  for_each_input(whole, [&](InputId id, const Input& input) {
-    if (!input.generated || extent_of(whole, id) != Extent::Stream || input.bytes.size() <= short_enough)
-      return;
-    for (size_t least = 0, most = input.bytes.size(); least < most && !engine.stop.raised();) {
-      const size_t middle = (least + most) / 2;
-      Launch launch = bug.launch;
-      find_input(launch, id)->bytes.resize(middle);
-      std::optional<Bug> same = run_trial(engine, code, launch, wanted.checks, bug.claim, instructions).bug;
-      if (same && same->description == bug.description && site_of(*same) == site_of(bug))
-        bug = std::move(*same), most = middle;
-      else
-        least = middle + 1;
-    }
-  });
-  return bug;
-}
-
 Trial Campaign::trial_of(const Candidate& candidate) {
   if (!candidate.is_watched && !candidate.claim)
     if (std::optional<Trial> trial = short_trials_.run(candidate.launch, candidate.instructions))
@@ -106,7 +77,9 @@ Trial Campaign::try_input(const Candidate& candidate) {
   lock.unlock();
   // A program may loop for ever on an input that ends too soon.
   constexpr uint64_t margin = 100'000;
-  Bug bug = candidate.is_exact ? *trial.bug : shortened(*trial.bug, 2 * trial.instructions + margin);
+  Bug bug = *trial.bug;
+  if (!candidate.is_exact)
+    bug = shrunk(engine, code, wanted.checks, std::move(bug), 2 * trial.instructions + margin);
   lock.lock();
   bug.seconds = engine.watchdog.seconds();
   note_bug(bug, std::max(candidate.instructions, 2 * trial.instructions + margin));

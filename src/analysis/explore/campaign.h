@@ -54,13 +54,11 @@ public:
   PluginHost plugins;
 
 private:
-  static std::string site_of(const Bug& bug);
   Trial trial_of(const Candidate& candidate);
   bool keep_test(Test test);
   bool keep_run(const Candidate& run, const Trial& trial, bool has_new_bug, double seconds);
   void note_test(const Candidate& run);
   void note_bug(const Bug& bug, uint64_t instructions);
-  Bug shortened(Bug bug, uint64_t instructions);
   void keep_bug(Bug bug);
 
   ShortTrials short_trials_;

@@ -1,7 +1,6 @@
 #include "analysis/explore/short_trials.h"
 
 #include "analysis/explore/trial_run.h"
-#include "arch/windows.h"
 #include "search/store/packing.h"
 
 namespace clew {
@@ -42,10 +41,7 @@ bool ShortTrials::borrow(const std::string& start, std::unique_ptr<TrialRun>& lo
 }
 
 std::optional<Trial> ShortTrials::run(const Launch& launch, uint64_t instructions) {
-  const Platform& platform = *engine_.platform;
-  // Uninitialised memory is made of terms, which would pile up.
-  if (!platform.system() || is_windows(platform.arch()) || launch.pass_through || checks_.uninitialized)
-    return std::nullopt;
+  if (!TrialRun::can_repeat(engine_, launch, checks_)) return std::nullopt;
   const std::string start = start_of(launch);
   std::unique_ptr<TrialRun> loaded;
   if (!borrow(start, loaded)) return std::nullopt;

@@ -3,6 +3,8 @@
 #include "analysis/explore/trial_run.h"
 #include "base/text.h"
 
+#include <fmt/core.h>
+
 namespace clew {
 namespace {
 
@@ -45,6 +47,13 @@ const StackFrame& Bug::site() const {
   static const StackFrame unknown{.place = "an unknown place"};
   const auto own = std::ranges::find_if(backtrace, &StackFrame::is_in_program);
   return own != backtrace.end() ? *own : backtrace.empty() ? unknown : backtrace[0];
+}
+
+/// A line may have been compiled several times over, and a stack may run out anywhere in a recursion.
+std::string site_of(const Bug& bug) {
+  const StackFrame& site = bug.site();
+  if (bug.kind == BugKind::StackOverflow) return "";
+  return site.line != 0 ? fmt::format("{}:{}", site.file, site.line) : site.place;
 }
 
 Trial run_trial(Engine& engine, CodeMap& code, const Launch& launch, const Checks& checks,

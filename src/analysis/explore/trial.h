@@ -34,6 +34,9 @@ class PluginHost;
 Bug bug_of(const Engine& engine, const CodeMap& code, Machine& machine, const Finding& finding,
            Launch launch);
 
+/// Two bugs of one kind are the same if they have the same site.
+std::string site_of(const Bug& bug);
+
 /// A trial that the user has asked for, which has plugins and injections.
 struct Audience {
   Selection selection; ///< `for_replay`

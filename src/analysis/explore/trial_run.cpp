@@ -1,5 +1,6 @@
 #include "analysis/explore/trial_run.h"
 
+#include "arch/windows.h"
 #include "os/linux/input_files.h"
 
 #include <fmt/core.h>
@@ -43,6 +44,12 @@ MachineSetup TrialRun::machine_setup() {
   };
   if (selecting_) selecting_->equip(setup);
   return setup;
+}
+
+bool TrialRun::can_repeat(const Engine& engine, const Launch& launch, const Checks& checks) {
+  const Platform& platform = *engine.platform;
+  // Uninitialised memory is made of terms, which would pile up.
+  return platform.system() && !is_windows(platform.arch()) && !launch.pass_through && !checks.uninitialized;
 }
 
 Trial TrialRun::run(uint64_t instructions) {

@@ -22,6 +22,8 @@ public:
   };
   TrialRun(Engine& engine, CodeMap& code, Launch launch, const Checks& checks, const Options& options);
 
+  static bool can_repeat(const Engine& engine, const Launch& launch, const Checks& checks);
+
   /// From the start. Call it once.
   Trial run(uint64_t instructions);
   /// From the program's entry point, with other standard input and files. Nothing if the guest had looked at
