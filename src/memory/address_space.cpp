@@ -113,7 +113,12 @@ void AddressSpace::forget_page(uint64_t page) const {
 uint8_t* AddressSpace::own_bytes(uint64_t page, Frame& frame) {
   if (frame.bytes.use_count() == 1) {
     // Another worker may have been reading these bytes until it let go of them.
+#ifdef __SANITIZE_THREAD__
+    // The sanitizer knows no fences, and counting a copy orders as much.
+    std::shared_ptr(frame.bytes).reset();
+#else
     std::atomic_thread_fence(std::memory_order_acquire);
+#endif
     return frame.bytes.get();
   }
   frame.bytes = copy_of_page({view(page).bytes, page_size});

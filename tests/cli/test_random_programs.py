@@ -32,7 +32,9 @@ def compiled(rng, seed):
     flags = [rng.choice(["-O0", "-O1", "-O2", "-O3", "-Os"]), *rng.choice([[], [], [], ["-static"], ["-s"]])]
     path = SCRATCH / f"random-{seed}"
     command = [compiler, "-xc", "-", "-o", path, "-w", "-fwrapv", "-fno-strict-aliasing", *flags]
-    subprocess.run(command, input=program.source.encode(), check=True)
+    # Clew refuses the instructions for quadruple precision, as docs/processors.md says.
+    source = program.source.replace("long double", "double") if arch == "s390x" else program.source
+    subprocess.run(command, input=source.encode(), check=True)
     return program, path, arch
 
 
