@@ -18,7 +18,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-stringop-
 if(CLEW_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
   add_compile_options(-fsanitize=${CLEW_SANITIZE} -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=${CLEW_SANITIZE})
+  # A sanitizer makes each call of dlopen itself, so only the older kind of search path applies.
+  add_link_options(-fsanitize=${CLEW_SANITIZE} -Wl,--disable-new-dtags)
 endif()
 
 find_program(CCACHE ccache)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CLEW = os.environ["CLEW"]
-SANITIZED = os.environ.get("CLEW_SANITIZED") == "1"
+SANITIZED = bool(os.environ.get("CLEW_SANITIZED"))
 SYSROOT = "/usr/i686-linux-gnu"
 TRIPLETS = {
     "x86_64": "x86_64-linux-gnu",
