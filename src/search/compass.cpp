@@ -138,16 +138,39 @@ bool Compass::may_return_to(const FlowBlock& call, const FlowBlock* from) const 
   return functions.contains(from ? from->function : any_function);
 }
 
-uint32_t Compass::distance(const State& state) const {
+template <class Visit>
+bool Compass::unwind(const State& state, const FlowBlock* block, Visit&& visit) const {
+  const auto goes_on = [&](Value word) {
+    const auto call =
+        word.is_concrete() && graph_->holds(word.number()) ? calls_.find(word.number()) : calls_.end();
+    if (call == calls_.end() || !may_return_to(*call->second, block)) return true;
+    return visit(*call->second, std::exchange(block, call->second) == nullptr);
+  };
   const Registers& registers = state.thread().registers;
-  const Value top = registers.get(arch_.stack_pointer);
+  if (arch_.calls.link && !goes_on(registers.get(*arch_.calls.link))) return true;
+
+  constexpr uint64_t deepest = 1 << 15;
+  const AddressSpace& memory = state.memory();
+  const unsigned size = arch_.word_bytes();
+  const uint64_t top = registers.get(arch_.stack_pointer).number(),
+                 depth = memory.accessible(top, deepest, Read);
+  for (uint64_t at = top; at + size <= top + depth; at += size)
+    if (memory.concrete_prefix(at, size) == size && !goes_on(in_byte_order(arch_, memory.read(at, size))))
+      return true;
+  return depth < deepest;
+}
+
+bool Compass::can_unwind(const State& state) const {
+  return state.thread().registers.get(arch_.stack_pointer).is_concrete() && state.processes.size() == 1 &&
+         state.process().threads.size() == 1;
+}
+
+uint32_t Compass::distance(const State& state) const {
   if (to_goal_.empty() || state.ending) return 0;
-  if (top.is_symbolic() || state.processes.size() > 1 || state.process().threads.size() > 1)
-    return unknown_distance;
+  const FlowBlock* block = graph_->block_holding(state.thread().pc);
+  if (!can_unwind(state) || (!block && graph_->holds(state.thread().pc))) return unknown_distance;
 
   uint32_t best = is_whole_ ? astray : unknown_distance, spent = 0;
-  const FlowBlock* block = graph_->block_holding(state.thread().pc);
-  if (!block && graph_->holds(state.thread().pc)) return unknown_distance;
   // Returns whether the callers may lead to a nearer goal.
   const auto weigh = [&](uint64_t address) {
     if (const auto ahead = to_goal_.find(address); ahead != to_goal_.end())
@@ -155,30 +178,26 @@ uint32_t Compass::distance(const State& state) const {
     const auto out = to_return_.find(address);
     return out != to_return_.end() && (spent += out->second) < best;
   };
-  const auto unwind = [&](Value word) {
-    const auto call =
-        word.is_concrete() && graph_->holds(word.number()) ? calls_.find(word.number()) : calls_.end();
-    if (call == calls_.end() || !may_return_to(*call->second, block)) return true;
+  if (block && !weigh(block->code->address)) return best;
+  const bool has_seen_enough = unwind(state, block, [&](const FlowBlock& call, bool is_to_library) {
     // A text is passed to the call that prints it.
-    const auto own = to_goal_.find(call->second->code->address);
-    if (!block && own != to_goal_.end() && own->second == 0) best = 0;
-    block = call->second;
-    return weigh(word.number());
-  };
-  if ((block && !weigh(block->code->address)) ||
-      (arch_.calls.link && !unwind(registers.get(*arch_.calls.link))))
-    return best;
+    const auto own = to_goal_.find(call.code->address);
+    if (is_to_library && own != to_goal_.end() && own->second == 0) best = 0;
+    return weigh(call.end());
+  });
+  return has_seen_enough ? best : std::min(best, unknown_distance);
+}
 
-  constexpr uint64_t deepest = 1 << 15;
-  const AddressSpace& memory = state.memory();
-  const unsigned size = arch_.word_bytes();
-  const uint64_t depth = memory.accessible(top.number(), deepest, Read);
-  for (uint64_t at = top.number(); at + size <= top.number() + depth; at += size) {
-    if (memory.concrete_prefix(at, size) < size) continue;
-    const Value word = memory.read(at, size);
-    if (!unwind(in_byte_order(arch_, word))) return best;
-  }
-  return depth == deepest ? std::min(best, unknown_distance) : best;
+uint64_t Compass::callers(const State& state) const {
+  constexpr unsigned most_callers = 6;
+  uint64_t hash = 0;
+  unsigned count = 0;
+  if (!to_goal_.empty() && !state.ending && can_unwind(state))
+    unwind(state, graph_->block_holding(state.thread().pc), [&](const FlowBlock& call, bool) {
+      hash = mix(hash, call.end());
+      return ++count < most_callers;
+    });
+  return hash;
 }
 
 } // namespace clew

@@ -21,6 +21,8 @@ public:
   bool survey(size_t blocks);
   /// The state is not packed.
   uint32_t distance(const State& state) const;
+  /// A hash of the innermost calls in the program that have not returned.
+  uint64_t callers(const State& state) const;
 
 private:
   using Distances = std::unordered_map<uint64_t, uint32_t>; ///< by block
@@ -28,6 +30,11 @@ private:
   std::vector<uint64_t> users_of(const std::string& text) const;
   Distances distances_to(std::span<const uint64_t> targets, bool enters_calls) const;
   bool may_return_to(const FlowBlock& call, const FlowBlock* from) const;
+  bool can_unwind(const State& state) const;
+  /// Calls `visit(call, is_to_library)` from the innermost outwards, while it returns true. `block` holds the
+  /// pc. False if the stack is too deep for that.
+  template <class Visit>
+  bool unwind(const State& state, const FlowBlock* block, Visit&& visit) const;
 
   Translator& translator_;
   const Arch& arch_;

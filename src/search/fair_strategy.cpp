@@ -6,6 +6,7 @@
 // input, only in how long the path runs after its last fork. A path with a length not seen before is a
 // lead: the states that forked off it, and their children, get half of the work, nearest relatives first.
 #include "base/random.h"
+#include "search/stage.h"
 #include "search/strategy.h"
 
 #include <algorithm>
@@ -14,12 +15,6 @@
 
 namespace clew {
 namespace {
-
-/// Stages grow ever longer, so that an endless loop makes few of them.
-unsigned stage_of(Headway headway) {
-  const unsigned dropped_bits = std::max<int>(std::bit_width(headway.forks), 4) - 4;
-  return 8 * dropped_bits + (headway.forks >> dropped_bits);
-}
 
 class Fair final : public Strategy {
 public:

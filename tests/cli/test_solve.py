@@ -168,6 +168,11 @@ class Answers(Case):
         self.assertRegex(bytes.fromhex(inputs["stdin"]), rb"\A\w#\w\n\Z")
         self.assertEqual((inputs["env"], inputs["args"][0]), ({"MODE": b"7".hex()}, b"fixed".hex()))
 
+    def test_numbers_have_no_leading_zeros(self):
+        program = build(HERE.parent / "crackmes/ticket_numbers.c", "-O1")
+        answer = self.solve("found", program, "--find-output", "accepted")["inputs"]["stdin"]
+        self.assertRegex(bytes.fromhex(answer), rb"^-40961,110962\s29040\s180963\s99041\D")
+
     def test_the_command_reproduces_and_nothing_reaches_the_terminal_raw(self):
         command = self.solve("found", build("inputs.c"), *ALL_INPUTS)["command"]
         self.assertEqual(subprocess.check_output(["sh", "-c", command]), b"all in\n")

@@ -134,6 +134,23 @@ Answers::Answer Answers::shortened(Machine& machine, Answer answer, const Family
   return answer;
 }
 
+/// A path may have gone round a loop that skips blank lines, and the summary of sscanf gives numbers all the
+/// digits that they may have.
+Answers::Answer Answers::unpadded(Machine& machine, Answer answer) const {
+  for (const auto strip : {without_blank_lines, without_leading_zeros}) {
+    Launch plainer = answer.launch;
+    for_each_input(plainer, [&](InputId id, Input& input) {
+      const Input* asked = find_input(symbolic_, id);
+      if (input.generated && asked && asked->shape.is_free() && extent_of(plainer, id) <= Extent::Terminated)
+        input.bytes = strip(input.bytes);
+    });
+    if (matches(plainer, answer.launch)) continue;
+    if (Replay replay = run(machine, plainer); replay.reached)
+      answer = {std::move(plainer), std::move(replay)};
+  }
+  return answer;
+}
+
 bool Answers::keep(Answer answer, const Family& family) {
   const std::lock_guard lock(mutex_);
   // The stop flag may have cut short the runs that tell a family, and then its path is followed again.
@@ -211,7 +228,8 @@ void Answers::consider(Machine& machine, const Staging& staging) {
     std::optional<Answer> answer = check(machine, staging);
     if (!answer) return;
     family = wanted_ == 1 ? Family() : family_of(machine, answer->launch);
-    if (wanted_ != 1) answer = shortened(machine, std::move(*answer), *family);
+    answer = wanted_ == 1 ? unpadded(machine, std::move(*answer))
+                          : shortened(machine, std::move(*answer), *family);
     if (!confirm(*answer)) {
       has_failed_replay_ = true;
       return machine.report({Caveat::Kind::Gap,

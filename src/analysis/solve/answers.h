@@ -66,6 +66,7 @@ private:
   std::optional<Family> known_family(const Launch& launch);
   Family family_of(Machine& machine, const Launch& answer) const;
   Answer shortened(Machine& machine, Answer answer, const Family& family) const;
+  Answer unpadded(Machine& machine, Answer answer) const;
   /// Not if the stop flag has left open whether it differs from those that are known.
   bool keep(Answer answer, const Family& family);
   /// The mutex is held, or no machine is running.

@@ -92,6 +92,30 @@ private:
 
 } // namespace
 
+std::string without_blank_lines(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    if (line.find_first_not_of(" \t\n") != line.npos) plain += line;
+    text.remove_prefix(line.size());
+  }
+  return plain;
+}
+
+std::string without_leading_zeros(std::string_view text) {
+  const auto is_word = [](unsigned char byte) { return std::isalnum(byte) != 0; };
+  std::string plain;
+  bool is_at_start = true;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at], next = at + 1 < text.size() ? text[at + 1] : ' ';
+    const bool is_sign = byte == '+' && (plain.empty() || !is_word(plain.back()));
+    if (is_at_start && (byte == '0' || is_sign) && std::isxdigit(static_cast<unsigned char>(next))) continue;
+    plain += byte;
+    is_at_start = !is_word(byte) && byte != '.';
+  }
+  return plain;
+}
+
 void polish_inputs(Machine& machine) {
   Polisher polisher(machine);
   const InputTerms terms = input_terms(machine);

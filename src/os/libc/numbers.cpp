@@ -1,18 +1,11 @@
 // strtol and its relatives. The sign and the number of digits stay symbolic. What would set errno is
 // left to the real function, if there is one.
-#include "os/libc/call.h"
+#include "os/libc/scan_source.h"
 
 #include <cerrno>
 
 namespace clew::libc {
 namespace {
-
-/// So many digits cannot overflow 64 bits.
-unsigned safe_digits(unsigned base) {
-  unsigned count = 0;
-  for (__uint128_t power = base; power <= __uint128_t{1} << 64; power *= base) ++count;
-  return count;
-}
 
 class NumberParser : public ParsedNumber {
 public:
@@ -133,6 +126,12 @@ constexpr Summary summaries[] = {
 };
 
 } // namespace
+
+unsigned safe_digits(unsigned base) {
+  unsigned count = 0;
+  for (__uint128_t power = base; power <= __uint128_t{1} << 64; power *= base) ++count;
+  return count;
+}
 
 std::optional<ParsedNumber> parse_integer(Call& call, std::vector<Value> text, unsigned base) {
   NumberParser parser(call, std::move(text), base);

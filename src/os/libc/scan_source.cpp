@@ -46,6 +46,13 @@ private:
   Frontier& frontier_;
 };
 
+/// The bytes that any number of the field's type needs, but no more than cannot overflow 64 bits.
+size_t longest_spelling(const ScanSource::Field& field) {
+  size_t size = field.is_signed;
+  for (uint64_t rest = low_mask(field.width - field.is_signed); rest != 0; rest /= field.base) ++size;
+  return std::min<size_t>(size, safe_digits(field.base));
+}
+
 class StringSource final : public ScanSource {
 public:
   StringSource(const Call& call, std::vector<Value> text) : call_(call), text_(std::move(text)) {}
@@ -67,11 +74,36 @@ public:
     return number_ ? Shortcut{Shortcut::Kind::Number, resize(number_->value, width)} : Shortcut();
   }
 
+  std::optional<Value> take_full_field(const Field& field) override {
+    const std::span rest = std::span(text_).subspan(position());
+    // Each number leaves a byte for what follows it.
+    const size_t share = std::max<size_t>(rest.size() / field.sharers, 1) - 1,
+                 longest = longest_spelling(field),
+                 size = field.limit <= longest ? field.limit : std::min(share, longest);
+    if (size == 0 || size >= rest.size()) return std::nullopt;
+    const ByteSet digits = digits_of(field.base), signs(field.is_signed && size > 1 ? "+-" : "");
+    Value magnitude(0, 64);
+    for (size_t i = 0; i < size; ++i) {
+      if (!call_.machine.prefer(call_.is_in(rest[i], i == 0 ? digits | signs : digits))) return std::nullopt;
+      const Value digit = resize(digit_value(rest[i], field.base), 64);
+      magnitude =
+          i == 0 ? ite(call_.is_in(rest[0], signs), magnitude, digit) : magnitude * field.base + digit;
+    }
+    const Value is_negative = call_.is_in(rest[0], ByteSet("-"));
+    if ((size < field.limit &&
+         !call_.machine.prefer(~call_.is_in(rest[size], digits | ByteSet(field.base == 16 ? "xX" : "")))) ||
+        !call_.machine.prefer(
+            ule(magnitude, resize(is_negative, 64) + low_mask(field.width - field.is_signed))))
+      return std::nullopt;
+    place_ += size;
+    return ite(is_negative, -magnitude, magnitude);
+  }
+
   void skip_space() override {
-    // A word or a number may need one blank before it; more are unusual.
-    for (Expect usually = position() == 0 ? Expect::No : Expect::Either; next_in(whitespace(), usually);
-         usually = Expect::No)
-      take();
+    while (next_in(whitespace(), Expect::No)) take();
+  }
+  void skip_separator() override {
+    if (next_in(whitespace(), Expect::Yes)) take(), skip_space();
   }
 
   Chunk take_run(const ByteSet& set, size_t limit, bool is_last) override {

@@ -16,6 +16,8 @@ public:
   /// The next byte, which `next_in` has shown to be there.
   virtual Value take() = 0;
   virtual void skip_space() = 0;
+  /// After a word or a number, where one blank is usual.
+  virtual void skip_separator() { skip_space(); }
   /// Up to `limit` bytes of `set`, of which the first is known to be there. `is_last` says that the
   /// position afterwards does not matter.
   virtual Chunk take_run(const ByteSet& set, size_t limit, bool is_last) = 0;
@@ -30,7 +32,20 @@ public:
   };
   /// Reads a number without going through its digits, if the source can.
   virtual Shortcut take_number(unsigned /*width*/, unsigned /*base*/, bool /*is_signed*/) { return {}; }
+
+  struct Field {
+    unsigned width, base;
+    bool is_signed;
+    size_t limit;   ///< of its bytes
+    size_t sharers; ///< the numbers that are yet to be read, with this one
+  };
+  /// A number that is as long as it can be, which covers all values on one path. Other lengths are deferred,
+  /// and on those nothing is taken.
+  virtual std::optional<Value> take_full_field(const Field& /*field*/) { return std::nullopt; }
 };
+
+/// So many digits cannot overflow 64 bits.
+unsigned safe_digits(unsigned base);
 
 /// A decimal number at the start of symbolic text, for a script, which expects no fork for each digit.
 struct WholeNumber {

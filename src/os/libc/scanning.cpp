@@ -84,10 +84,18 @@ public:
 
   /// Nothing for input that is left to the real function. Nothing is stored until `store`.
   Result scan(std::span<const Directive> directives) {
+    // Two numbers have few lengths between them, and short ones make plainer answers.
+    const auto is_number = [](const Directive& directive) { return base_of(directive.conversion) != 0; };
+    numbers_left_ = std::ranges::count_if(directives, is_number);
+    has_many_numbers_ = numbers_left_ > 2;
+    bool follows_field = false;
     for (const Directive& directive : directives) {
       has_peeked = true;
+      const bool is_field =
+          is_number(directive) || directive.conversion == 'f' || directive.conversion == 's';
+      const bool separates = std::exchange(follows_field, is_field);
       if (directive.conversion == ' ') {
-        source_.skip_space();
+        separates ? source_.skip_separator() : source_.skip_space();
         continue;
       }
       if (directive.conversion == 'n') {
@@ -96,13 +104,14 @@ public:
       }
       if (directive.conversion == 'f' && !rounds_to_nearest(call_.machine)) return declined;
       if (source_.at_end()) return Value(assigned_ == 0 ? ~uint64_t{0} : assigned_, 32);
-      const bool matches = base_of(directive.conversion) != 0 ? scan_number(directive)
+      const bool matches = is_number(directive) ? scan_number(directive)
                            : directive.conversion == 'f'
                                ? scan_float(directive)
                                : scan_text(directive, &directive == &directives.back());
       if (is_unusual_ && (call_.has_library() || call_.imitates_musl())) return declined;
       if (!matches) break;
       assigned_ += directive.assigns;
+      numbers_left_ -= is_number(directive);
     }
     return Value(assigned_, 32);
   }
@@ -184,8 +193,13 @@ private:
         directive.limit == no_limit
             ? source_.take_number(directive.width, base_of(directive.conversion), is_signed)
             : ScanSource::Shortcut{};
-    const std::optional<Value> number =
-        shortcut.kind == Kind::None ? scan_digits(directive, is_signed) : std::optional(shortcut.number);
+    std::optional<Value> number;
+    if (shortcut.kind != Kind::None)
+      number = shortcut.number;
+    else if (directive.conversion != 'i' && (has_many_numbers_ || directive.limit <= safe_digits(16)))
+      number = source_.take_full_field(
+          {directive.width, base_of(directive.conversion), is_signed, directive.limit, numbers_left_});
+    if (!number) number = scan_digits(directive, is_signed);
     if (!number || shortcut.kind == Kind::NoNumber) return false;
     if (shortcut.kind == Kind::Number) {
       call_.library.has_spelt_number = true;
@@ -234,7 +248,8 @@ private:
   const Call& call_;
   ScanSource& source_;
   Varargs arguments_;
-  size_t assigned_ = 0;
+  size_t assigned_ = 0, numbers_left_ = 0;
+  bool has_many_numbers_ = false;
   std::vector<Store> stores_;
   bool is_unusual_ = false; ///< in imitation of glibc, only by being out of range
 };

@@ -106,6 +106,8 @@ static long long run(int which) {
   CALL(atol, atol(a));
   CALL(atoll, atoll(a));
   CALL(sscanf, sscanf(a, "%d-%2hhx%s", N(0), N(1), TEXT));
+  CALL(sscanf_three, sscanf(a, "%hhd %x,%u", N(0), N(1), N(2)));
+  CALL(sscanf_fields, sscanf(a, "%3hhd%1x%2o", N(0), N(1), N(2)));
   CALL(sscanf_sets, sscanf(a, "%i %c%2[^-a]", N(0), N(1), TEXT));
   CALL(printf, printf("<%s|%5d|%-4x|%c|%.2s%%>\n", a, b[0], (unsigned char)a[0], b[0], a));
   CALL(printf_padded,
