@@ -15,7 +15,8 @@ namespace {
 
 bool put(const std::string& path, const char* mode, std::string_view contents, bool syncs = false) {
   std::FILE* file = std::fopen(path.c_str(), mode);
-  const bool written = file && std::fwrite(contents.data(), 1, contents.size(), file) == contents.size() &&
+  const bool written = file &&
+                       (contents.empty() || std::fwrite(contents.data(), contents.size(), 1, file) == 1) &&
                        (!syncs || (std::fflush(file) == 0 && fsync(fileno(file)) == 0));
   return file && std::fclose(file) == 0 && written;
 }

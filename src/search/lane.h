@@ -40,6 +40,7 @@ public:
 std::unique_ptr<Lane> make_merging_lane(const Compass& compass, Analysis* told = nullptr);
 std::unique_ptr<Lane> make_novelty_lane(const Compass& compass);
 std::unique_ptr<Lane> make_directed_lane(const Compass& compass);
+std::unique_ptr<Lane> make_repeating_lane();
 std::unique_ptr<Lane> make_pruning_lane(Machine& machine);
 /// It needs no `add` to begin with.
 std::unique_ptr<Lane> make_enumerating_lane(std::unique_ptr<State> start, Machine& machine);

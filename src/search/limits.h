@@ -16,7 +16,7 @@ struct Limits {
 enum class StrategyKind : uint8_t { Fair, DepthFirst, BreadthFirst, RandomPath };
 
 /// All but the last open when paths explode.
-enum class LaneKind : uint8_t { Merging, Pruning, NewValues, Directed, EachInput };
+enum class LaneKind : uint8_t { Merging, Pruning, NewValues, Directed, Repeating, EachInput };
 
 struct SearchOptions {
   StrategyKind strategy = StrategyKind::Fair;

@@ -88,6 +88,8 @@ void Portfolio::open_lanes() {
   if (owns(LaneKind::NewValues)) open_from_start(make_novelty_lane(compass_), 2 * head_start);
   if (owns(LaneKind::Pruning) && options_.lanes_prove)
     open_from_start(make_pruning_lane(machine_), 3 * head_start);
+  if (owns(LaneKind::Repeating) && options_.lanes_prove)
+    open_from_start(make_repeating_lane(), 2 * head_start);
   if (allows(LaneKind::Directed)) next_survey_ = 2 * head_start;
 }
 

@@ -107,7 +107,7 @@ def word_program(dice):
 
 
 def only(lane):
-    lanes = ["merging", "pruning", "new-values", "directed", "each-input"]
+    lanes = ["merging", "pruning", "new-values", "directed", "repeating", "each-input"]
     return [word for other in lanes if other != lane for word in ["--no-lane", other]]
 
 
@@ -179,6 +179,18 @@ class Directed(Case):
         forks = r"forks were in balance, most often at balance\S+ \([^)]*explosions.c:1[25]\)"
         queries = "the solver's work went into the queries at balance"
         self.assert_at_time_limit(f"{forks}.*{queries}", build("explosions.c", "-O0 -g"), *words)
+
+
+class Repeating(Case):
+    def test_numbers_that_are_checked_after_parsing(self):
+        for flags, arch in [("-O0", "x86_64"), ("-O2", "x86_64"), ("-O1", "aarch64")]:
+            with self.subTest(flags=flags, arch=arch):
+                program = build("dashed_numbers.c", flags, arch)
+                words = ["--find-output", "Registered", "--timeout", "120", *only("repeating")]
+                result = self.solve("found", program, *words, *libraries(arch))
+                self.assertEqual(
+                    run_answer(program, result["inputs"], emulator(arch)).stdout, b"Registered\n"
+                )
 
 
 class Explosions(Case):

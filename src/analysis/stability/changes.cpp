@@ -34,7 +34,7 @@ Changes changes_between(const Arch& arch, std::span<const Snapshot> starts, cons
     std::vector<const uint8_t*> copies;
     for (const Snapshot& start : starts)
       if (start.memory.mappings().find(page)) copies.push_back(start.memory.host_page(page));
-    if (std::ranges::count(copies, copies[0]) == std::ssize(copies)) continue;
+    if (copies.empty() || std::ranges::count(copies, copies[0]) == std::ssize(copies)) continue;
     // Two values do not show whether it goes on changing.
     const uint8_t* const last =
         copies.size() == 2 && after && after->mappings().find(page) ? after->host_page(page) : nullptr;

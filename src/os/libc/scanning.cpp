@@ -217,17 +217,21 @@ private:
     };
     const Value is_negative = eq(take_if(ByteSet("+-"), Expect::No).value_or(Value(0, 8)), '-');
     unsigned base = base_of(directive.conversion);
-    bool has_digits = false;
-    if ((base == 16 || directive.conversion == 'i') && take_if(ByteSet("0"), Expect::Either)) {
-      const bool has_prefix = take_if(ByteSet("xX"), Expect::No).has_value();
-      // Libraries differ on a prefix that no digit follows.
-      is_unusual_ |= has_prefix && call_.is_musl();
-      has_digits = !has_prefix || !call_.imitates_musl();
-      base = has_prefix || base == 16 ? 16 : 8;
-    }
-    Value magnitude(0, 64), overflows;
-    for (__uint128_t reach = base; const auto digit = take_if(digits_of(base), Expect::Either);
-         reach *= base) {
+    // A field with a width is usually full.
+    const Expect more = directive.limit <= safe_digits(16) ? Expect::Yes : Expect::Either;
+    const std::optional<Value> first = directive.conversion == 'i' ? take_if(ByteSet("0"), Expect::Either)
+                                       : base == 16                ? take_if(digits_of(16), Expect::Yes)
+                                                                   : std::nullopt;
+    const bool has_prefix = first && room > 0 && source_.next_in(ByteSet("xX"), Expect::No) &&
+                            call_.machine.branch(eq(*first, '0')) && take_if(ByteSet("xX"), Expect::No);
+    if (first) base = has_prefix || base == 16 ? 16 : 8;
+    // Libraries differ on a prefix that no digit follows.
+    is_unusual_ |= has_prefix && call_.is_musl();
+    bool has_digits = first && (!has_prefix || !call_.imitates_musl());
+    const bool has_begun = first && !has_prefix && base == 16;
+    Value magnitude = has_begun ? resize(digit_value(*first, base), 64) : Value(0, 64), overflows;
+    for (__uint128_t reach = has_begun ? base * base : base;
+         const auto digit = take_if(digits_of(base), more); reach *= base) {
       if (reach > __uint128_t{1} << 64) {
         if (call_.has_library()) return is_unusual_ = true, std::nullopt;
         overflows = overflows | next_overflows(magnitude, digit_value(*digit, base), base);
