@@ -63,6 +63,7 @@ class Networks(Capped):
             ],
         )
 
+    @unittest.skipIf(SANITIZED, "the sanitizer's frames are several times as large")
     def test_what_is_just_within_the_limits_runs(self):
         model = (
             "prepare vlan = 1\n" * 1990 + "box a { input 0 { l4.dst = l4.dst" + " ^ 1" * 4990 + "; send 1 } }"

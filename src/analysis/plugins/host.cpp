@@ -157,7 +157,7 @@ private:
   Machine& machine_;
   size_t number_;
   const Plugin& plugin_;
-  Marks marks_;
+  StepMarks marks_;
   const ir::Block* block_ = nullptr;
   bool is_inside_ = false; ///< an instruction, as opposed to a hook
   bool repeats_ = false;   ///< whether the next instruction has had its event

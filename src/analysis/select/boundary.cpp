@@ -109,9 +109,9 @@ bool is_injection_choice(Value condition) {
 }
 
 /// Notes the unit's calls, and whether they lead out of it, which a stub or a tail call may do later.
-class Boundary::Calls final : public Monitor {
+class UnitBoundary::Calls final : public Monitor {
 public:
-  Calls(Boundary& boundary, Machine& machine) : boundary_(boundary), machine_(machine) {}
+  Calls(UnitBoundary& boundary, Machine& machine) : boundary_(boundary), machine_(machine) {}
 
   bool may_compile(const ir::Block& block) override { return !boundary_.setting_.unit.holds(block.address); }
 
@@ -147,11 +147,11 @@ private:
     return bits;
   }
 
-  Boundary& boundary_;
+  UnitBoundary& boundary_;
   Machine& machine_;
 };
 
-Boundary::Boundary(const Setting& setting) : setting_(setting) {
+UnitBoundary::UnitBoundary(const Setting& setting) : setting_(setting) {
   const Selection& selection = setting.selection;
   if (selection.consistency < Consistency::Lc) return;
   for (const CallContract& contract : selection.contracts) given_[contract.function].push_back(contract);
@@ -163,7 +163,7 @@ Boundary::Boundary(const Setting& setting) : setting_(setting) {
                            [this, &entry](Machine& machine) { at_entry(machine, entry.second); });
 }
 
-void Boundary::hook_libraries(Machine& machine, std::span<const Module> modules) {
+void UnitBoundary::hook_libraries(Machine& machine, std::span<const Module> modules) {
   if (setting_.selection.consistency < Consistency::Lc) return;
   // A function may have several names.
   for (const auto& [name, outcomes] : given_)
@@ -188,13 +188,13 @@ void Boundary::hook_libraries(Machine& machine, std::span<const Module> modules)
                "give contracts by address");
 }
 
-std::unique_ptr<Monitor> Boundary::make_monitor(Machine& machine) {
+std::unique_ptr<Monitor> UnitBoundary::make_monitor(Machine& machine) {
   const Consistency model = setting_.selection.consistency;
   return model == Consistency::ScUe || model == Consistency::RcOc ? std::make_unique<Calls>(*this, machine)
                                                                   : nullptr;
 }
 
-bool Boundary::has_injections_left(const State& state) const {
+bool UnitBoundary::has_injections_left(const State& state) const {
   const auto done = injections_of(state);
   // A later hook at the same place may fork, and this one then runs again.
   return (done.empty() || done.back()->instructions != state.instructions) &&
@@ -202,7 +202,7 @@ bool Boundary::has_injections_left(const State& state) const {
              setting_.selection.most_injections;
 }
 
-void Boundary::at_entry(Machine& machine, const Outcomes& outcomes) {
+void UnitBoundary::at_entry(Machine& machine, const Outcomes& outcomes) {
   const uint64_t back = return_address_of(machine), caller = machine.arch().code_address(back) - 1;
   if (back == 0 || !setting_.unit.holds(caller) || !setting_.rig.staging.since_start(machine.state())) return;
   const Occasion occasion = count_occasion_once(machine.state(), mix(caller, machine.pc()));
@@ -235,7 +235,8 @@ void Boundary::at_entry(Machine& machine, const Outcomes& outcomes) {
   }
 }
 
-void Boundary::give_result(Machine& machine, const CallContract& contract, Value result, Injected injected) {
+void UnitBoundary::give_result(Machine& machine, const CallContract& contract, Value result,
+                               Injected injected) {
   injected.before = injected.name + " returns ";
   if (contract.error != 0) injected.after = fmt::format(", with {}", error_name(contract.error));
   injected.number = result;
@@ -252,13 +253,13 @@ void Boundary::give_result(Machine& machine, const CallContract& contract, Value
   machine.jump(errno_function_);
 }
 
-void Boundary::await_return(uint64_t address) {
+void UnitBoundary::await_return(uint64_t address) {
   const std::lock_guard lock(mutex_);
   if (returns_.insert(address).second)
     setting_.rig.hooks.add({address, [this](Machine& machine) { at_return(machine); }});
 }
 
-void Boundary::at_return(Machine& machine) {
+void UnitBoundary::at_return(Machine& machine) {
   const OpenCalls* open = machine.state().thread().components.find<OpenCalls>();
   if (!open) return;
   const uint64_t top = top_of_stack(machine);

@@ -10,9 +10,9 @@ namespace clew {
 
 /// Acts where the unit calls its environment: it applies contracts, and frees or fixes results as the model
 /// has it. The real call always remains one of the paths.
-class Boundary {
+class UnitBoundary {
 public:
-  explicit Boundary(const Setting& setting);
+  explicit UnitBoundary(const Setting& setting);
 
   /// Once the libraries are loaded.
   void hook_libraries(Machine& machine, std::span<const Module> modules);

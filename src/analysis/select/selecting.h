@@ -50,7 +50,7 @@ private:
   Setting setting_;
   PluginHost& plugins_;
   ForkPolicy policy_;
-  Boundary boundary_;
+  UnitBoundary boundary_;
 };
 
 } // namespace clew

@@ -177,7 +177,7 @@ private:
 
   const Setting& setting_;
   Machine& machine_;
-  Marks marks_{{ir::Code::Load, ir::Code::Store}};
+  StepMarks marks_{{ir::Code::Load, ir::Code::Store}};
   const ir::Block* block_ = nullptr;
 };
 
@@ -246,13 +246,13 @@ private:
 
   const Setting& setting_;
   Machine& machine_;
-  Marks marks_{{ir::Code::Store}};
+  StepMarks marks_{{ir::Code::Store}};
   const ir::Block* block_ = nullptr;
 };
 
 } // namespace
 
-const uint8_t* Marks::of(const ir::Block& block) {
+const uint8_t* StepMarks::of(const ir::Block& block) {
   if (codes_.empty()) return nullptr;
   std::vector<uint8_t>& marks = known_[&block];
   for (size_t place = marks.size(); place < block.code.size(); ++place)

@@ -16,9 +16,9 @@ bool limit_to_touching(Machine& machine);
 std::unique_ptr<Monitor> make_polling_killer(const Setting& setting, Machine& machine);
 
 /// For a monitor's `on_block`: which instructions of each block it wants to see.
-class Marks {
+class StepMarks {
 public:
-  explicit Marks(std::vector<ir::Code> codes) : codes_(std::move(codes)) {}
+  explicit StepMarks(std::vector<ir::Code> codes) : codes_(std::move(codes)) {}
   const uint8_t* of(const ir::Block& block);
 
 private:

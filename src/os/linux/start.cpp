@@ -70,7 +70,7 @@ private:
 };
 
 uint64_t build_stack(Machine& machine, const System& system, const Executable& executable,
-                     const Invocation& invocation) {
+                     const ProgramStart& invocation) {
   InitialStack stack(machine, system.layout.stack_end);
   const uint64_t program_name = stack.push_string(GuestBytes(invocation.name));
   // The strings are pushed last first, so the table is built backwards.
@@ -183,7 +183,7 @@ Executable place_executable(const System& system, State& state, const Image& ima
 }
 
 void load_executable(Machine& machine, const System& system, const Executable& executable,
-                     const std::string& path, const Invocation& invocation) {
+                     const std::string& path, const ProgramStart& invocation) {
   const auto& [program, interpreter] = executable;
   const ImageLayout& layout = program.image->layout();
   ProcessInfo& process = edit_info(machine.state().process());
@@ -216,14 +216,14 @@ void load_executable(Machine& machine, const System& system, const Executable& e
   }
 }
 
-Invocation invocation_of(Machine& machine, const Launch& launch) {
+ProgramStart program_start_of(Machine& machine, const Launch& launch) {
   const auto text_of = [&](const std::string& prefix, const Input& input, InputId id) {
     GuestBytes text(prefix + input.bytes);
     if (input.bound)
       for (const Value byte : declare_string(machine, id, input)) text.append(byte);
     return text;
   };
-  Invocation invocation{launch.name.empty() ? launch.program : launch.name};
+  ProgramStart invocation{launch.name.empty() ? launch.program : launch.name};
   invocation.arguments.emplace_back(invocation.name);
   for (uint32_t i = 0; i < launch.arguments.size(); ++i)
     invocation.arguments.push_back(text_of("", launch.arguments[i], {InputId::Kind::Argument, i}));
@@ -251,7 +251,7 @@ void connect_process(Machine& machine, const System& system, const Launch& launc
 void start_process(Machine& machine, const System& system, const Launch& launch) {
   prepare_process(machine, launch);
   load_executable(machine, system, {system.program_module, system.interpreter}, system.sandbox.program_path(),
-                  invocation_of(machine, launch));
+                  program_start_of(machine, launch));
   connect_process(machine, system, launch);
 }
 

@@ -12,7 +12,7 @@ struct Executable {
 };
 
 /// The strings that a program starts with, without their NULs.
-struct Invocation {
+struct ProgramStart {
   std::string name; ///< the path that it was started by
   std::vector<GuestBytes> arguments, environment;
 };
@@ -22,10 +22,10 @@ Executable place_executable(const System& system, State& state, const Image& ima
 /// Maps a program, which the guest sees at `path`, into the running process, which is empty; and builds its
 /// stack. Throws `UserError`.
 void load_executable(Machine& machine, const System& system, const Executable& executable,
-                     const std::string& path, const Invocation& invocation);
+                     const std::string& path, const ProgramStart& invocation);
 
 /// Declares the arguments and variables that are symbolic.
-Invocation invocation_of(Machine& machine, const Launch& launch);
+ProgramStart program_start_of(Machine& machine, const Launch& launch);
 /// These come before and after the first process of an empty state gets its program.
 void prepare_process(Machine& machine, const Launch& launch);
 void connect_process(Machine& machine, const System& system, const Launch& launch);

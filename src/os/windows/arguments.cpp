@@ -83,7 +83,7 @@ uint64_t start_of_command_line(const Call& call, unsigned unit) {
 } // namespace
 
 void start_arguments(const Call& call, const Launch& launch) {
-  const Invocation invocation = invocation_of(call.machine, launch);
+  const ProgramStart invocation = program_start_of(call.machine, launch);
   const Text program = text_of(windows_path(call.runtime.system.sandbox.program_path()));
   call.statics<Arguments>().list = {program};
   for (size_t i = 0; i < launch.arguments.size(); ++i)

@@ -44,31 +44,32 @@ void BlockPlan::split(ir::Ref sum, Step& step, unsigned depth) const {
   }
 }
 
-Cell BlockPlan::cell_at(ir::Ref address) const {
+PointerCell BlockPlan::cell_at(ir::Ref address) const {
   const ir::Instruction& at = block.code[address];
   const bool has_offset = at.code == Code::Add && block.code[at.b].code == Code::Constant;
   const ir::Instruction& base = has_offset ? block.code[at.a] : at;
   if (base.code != Code::Get) return {};
-  return {Cell::Kind::Memory, base.detail, static_cast<int32_t>(has_offset ? block.code[at.b].number() : 0)};
+  return {PointerCell::Kind::Memory, base.detail,
+          static_cast<int32_t>(has_offset ? block.code[at.b].number() : 0)};
 }
 
-Cell BlockPlan::cell_of(ir::Ref value) const {
+PointerCell BlockPlan::cell_of(ir::Ref value) const {
   const ir::Instruction& at = block.code[source_of(block, value)];
-  return at.code == Code::Get    ? Cell{Cell::Kind::Register, at.detail}
+  return at.code == Code::Get    ? PointerCell{PointerCell::Kind::Register, at.detail}
          : at.code == Code::Load ? cell_at(at.a)
-                                 : Cell{};
+                                 : PointerCell{};
 }
 
 /// Whether `value` is what the cell held, plus a constant.
-bool BlockPlan::moves(ir::Ref value, Cell cell) const {
+bool BlockPlan::moves(ir::Ref value, PointerCell cell) const {
   Step sum;
   split(source_of(block, value), sum, 4);
   return sum.addends.size() == 1 && sum.addends[0].cell == cell;
 }
 
-bool BlockPlan::replaces(Cell cell) const {
-  if (cell.kind == Cell::Kind::Register) return replaced_slots_.contains(cell.slot);
-  return cell.kind == Cell::Kind::Memory &&
+bool BlockPlan::replaces(PointerCell cell) const {
+  if (cell.kind == PointerCell::Kind::Register) return replaced_slots_.contains(cell.slot);
+  return cell.kind == PointerCell::Kind::Memory &&
          (written_slots_.contains(cell.slot) || std::ranges::count(replaced_cells_, cell) != 0);
 }
 
@@ -76,20 +77,21 @@ bool BlockPlan::replaces(Cell cell) const {
 void BlockPlan::plan_access(unsigned place, uint8_t ordinal, const Arch& arch) {
   const ir::Instruction& at = block.code[place];
   const bool is_store = at.code == Code::Store, is_program = owner == CodeMap::Owner::Program;
-  if (const Cell cell = cell_at(at.a); is_store && cell.kind != Cell::Kind::None && !moves(at.b, cell))
+  if (const PointerCell cell = cell_at(at.a);
+      is_store && cell.kind != PointerCell::Kind::None && !moves(at.b, cell))
     replaced_cells_.push_back(cell);
   if (!is_store && !is_program) return;
   Step step{.ordinal = ordinal};
   split(at.a, step, 4);
   const auto is_based_on = [&](Slot slot) {
-    return step.addends.size() == 1 && step.addends[0].cell == Cell{Cell::Kind::Register, slot};
+    return step.addends.size() == 1 && step.addends[0].cell == PointerCell{PointerCell::Kind::Register, slot};
   };
 
   if (!step.addends.empty() && !is_based_on(arch.stack_pointer) &&
       !(frame_pointer && is_based_on(*frame_pointer)))
     return mark(place, std::move(step));
   if (is_program && is_store && arch.calls.link &&
-      cell_of(at.b) == Cell{Cell::Kind::Register, *arch.calls.link})
+      cell_of(at.b) == PointerCell{PointerCell::Kind::Register, *arch.calls.link})
     mark(place, {Step::Kind::SaveLink});
 }
 
@@ -99,9 +101,9 @@ void BlockPlan::note_exposure(ir::Ref value, const Arch& arch, const CodeMap& co
   const int64_t word = arch.word_bytes(), offset = to_signed(sum.constant, arch.word_bits);
   // In the function's first block, places still count from the stack pointer on entry.
   for (const Addend& addend : sum.addends) {
-    if (addend.cell == Cell{Cell::Kind::Register, *frame_pointer} && sum.constants != 0)
+    if (addend.cell == PointerCell{PointerCell::Kind::Register, *frame_pointer} && sum.constants != 0)
       code.expose(*frame, offset - 2 * word);
-    if (addend.cell == Cell{Cell::Kind::Register, arch.stack_pointer} && offset < -word)
+    if (addend.cell == PointerCell{PointerCell::Kind::Register, arch.stack_pointer} && offset < -word)
       code.expose(*frame, offset - word);
   }
 }
@@ -143,7 +145,7 @@ BlockPlan::BlockPlan(const ir::Block& planned, const Arch& arch, const CodeMap& 
     constexpr uint32_t top_bits = 0x80808080;
     if (at.code == Code::Constant && static_cast<uint32_t>(at.number()) == top_bits)
       word_slack = std::max<uint64_t>(word_slack, at.width / 8 - 1);
-    if (at.code == Code::Put && !moves(at.a, {Cell::Kind::Register, at.detail}))
+    if (at.code == Code::Put && !moves(at.a, {PointerCell::Kind::Register, at.detail}))
       replaced_slots_.insert(at.detail);
     if ((at.code == Code::FloatDiv || at.code == Code::ExtendedDiv) && checks.float_division)
       mark(place, {Step::Kind::FloatDivision, at.b});

@@ -13,7 +13,7 @@ struct BlockPlan {
   /// One of the values that are added to make an address.
   struct Addend {
     ir::Ref ref = 0;
-    Cell cell;
+    PointerCell cell;
   };
   struct Step {
     enum class Kind : uint8_t { Access, SaveLink, Division, FloatDivision, Branch };
@@ -28,7 +28,7 @@ struct BlockPlan {
     return std::ranges::lower_bound(steps_, place, {}, &PlacedStep::first)->second;
   }
   /// Whether the block puts anything there but a pointer that has moved.
-  bool replaces(Cell cell) const;
+  bool replaces(PointerCell cell) const;
 
   const ir::Block& block;
   CodeMap::Owner owner;
@@ -45,16 +45,16 @@ private:
 
   void mark(unsigned place, Step step);
   void split(ir::Ref sum, Step& step, unsigned depth) const;
-  Cell cell_of(ir::Ref value) const;
-  Cell cell_at(ir::Ref address) const;
-  bool moves(ir::Ref value, Cell cell) const;
+  PointerCell cell_of(ir::Ref value) const;
+  PointerCell cell_at(ir::Ref address) const;
+  bool moves(ir::Ref value, PointerCell cell) const;
   void plan_access(unsigned place, uint8_t ordinal, const Arch& arch);
   void note_exposure(ir::Ref value, const Arch& arch, const CodeMap& code) const;
   void plan_division(unsigned place, unsigned mark_place);
 
   std::vector<PlacedStep> steps_; ///< in order
   SlotSet replaced_slots_, written_slots_;
-  std::vector<Cell> replaced_cells_;
+  std::vector<PointerCell> replaced_cells_;
 };
 
 } // namespace clew

@@ -59,7 +59,7 @@ uint64_t frame_address(const Arch& arch, const CallRecord& call) {
                                                           : 0);
 }
 
-std::optional<MemoryObject> Bounds::on_stack(uint64_t address) const {
+std::optional<MemoryObject> BoundsCheck::on_stack(uint64_t address) const {
   const std::vector<CallRecord>& calls = call_stack(machine_).calls;
   const Arch& arch = machine_.arch();
   constexpr uint64_t largest_stack = 8 << 20;
@@ -89,7 +89,7 @@ std::optional<MemoryObject> Bounds::on_stack(uint64_t address) const {
   return frame;
 }
 
-std::optional<MemoryObject> Bounds::overrun_local(uint64_t address) const {
+std::optional<MemoryObject> BoundsCheck::overrun_local(uint64_t address) const {
   constexpr uint64_t furthest = 64;
   const std::vector<CallRecord>& calls = call_stack(machine_).calls;
   uint64_t pc = machine_.pc();
@@ -111,7 +111,7 @@ std::optional<MemoryObject> Bounds::overrun_local(uint64_t address) const {
   return object;
 }
 
-std::optional<MemoryObject> Bounds::object_at(uint64_t address) const {
+std::optional<MemoryObject> BoundsCheck::object_at(uint64_t address) const {
   if (const HeapBlock* block = heap_blocks(machine_).at(address))
     return MemoryObject{Kind::Heap, block->start, block->size, "", block};
   if (const CodeMap::Global* global = code_.global_at(address))
@@ -120,7 +120,7 @@ std::optional<MemoryObject> Bounds::object_at(uint64_t address) const {
   return code_.has_plain_stacks() ? on_stack(address) : std::nullopt;
 }
 
-std::optional<MemoryObject> Bounds::claimed_object(uint64_t address) const {
+std::optional<MemoryObject> BoundsCheck::claimed_object(uint64_t address) const {
   if (!claim_ || claim_->pc != machine_.pc()) return std::nullopt;
   const uint64_t origin = claim_->is_on_stack ? stack_pointer(machine_) : 0;
   return machine_.word(origin + claim_->address).is(address)
@@ -130,7 +130,7 @@ std::optional<MemoryObject> Bounds::claimed_object(uint64_t address) const {
 
 /// An optimiser folds constants into a base, which may then lie in another object. But whatever the input
 /// adds to a base, one access is meant for one object: so any that it can stay in will do.
-std::optional<MemoryObject> Bounds::object_for(Value address, uint64_t base) const {
+std::optional<MemoryObject> BoundsCheck::object_for(Value address, uint64_t base) const {
   if (machine_.memory().accessible(base, 1, Read) == 0) return std::nullopt;
   const Stride reach = machine_.solver().bounds(machine_.state().path, address);
   std::optional<MemoryObject> frame;
@@ -144,7 +144,7 @@ std::optional<MemoryObject> Bounds::object_for(Value address, uint64_t base) con
 }
 
 /// A choice between two objects can be compiled to a sum with a mask.
-bool Bounds::chooses_object(uint64_t base, Value addend) const {
+bool BoundsCheck::chooses_object(uint64_t base, Value addend) const {
   const auto two = machine_.solver().candidates(machine_.state().path, addend, 2);
   if (!two || two->size() != 2) return false;
   const uint64_t low = machine_.word(base + two->front()).number(),
@@ -154,7 +154,7 @@ bool Bounds::chooses_object(uint64_t base, Value addend) const {
 }
 
 /// Each variable that `choice` can put the base in is checked for the inputs that choose it.
-void Bounds::check_choices(const MemoryUse& use, uint64_t base, Value choice) const {
+void BoundsCheck::check_choices(const MemoryUse& use, uint64_t base, Value choice) const {
   constexpr size_t most_choices = 16;
   const auto choices = machine_.solver().candidates(machine_.state().path, choice, most_choices);
   for (const uint64_t chosen : choices.value_or(std::vector<uint64_t>())) {
@@ -166,7 +166,7 @@ void Bounds::check_choices(const MemoryUse& use, uint64_t base, Value choice) co
   }
 }
 
-Value Bounds::is_outside(const MemoryUse& use, const MemoryObject& object) const {
+Value BoundsCheck::is_outside(const MemoryUse& use, const MemoryObject& object) const {
   const Value offset = use.address - object.start, is_done = ne(use.size, 0);
   if (object.block && object.block->freed) return is_done;
   const Value room = object.size + use.slack;
@@ -175,7 +175,7 @@ Value Bounds::is_outside(const MemoryUse& use, const MemoryObject& object) const
   return is_done & ~(ule(offset, room) & ule(use.size, room - offset));
 }
 
-Finding Bounds::finding_for(const MemoryUse& use, const MemoryObject& object) const {
+Finding BoundsCheck::finding_for(const MemoryUse& use, const MemoryObject& object) const {
   const std::string action = use.access == Write ? "write" : "read";
   Finding finding{BugKind::OutOfBounds,
                   use.function.empty() ? "a " + action : fmt::format("{}'s {}", use.function, action),
@@ -188,13 +188,13 @@ Finding Bounds::finding_for(const MemoryUse& use, const MemoryObject& object) co
   return finding;
 }
 
-void Bounds::check_inside(const MemoryUse& use, const MemoryObject& object) const {
+void BoundsCheck::check_inside(const MemoryUse& use, const MemoryObject& object) const {
   if (const Value is_bad = is_outside(use, object); !is_bad.is(0))
     suspect(machine_, is_bad, [&] { return finding_for(use, object); });
 }
 
 /// The address chooses among pointers, or is all the input's.
-void Bounds::check_scattered(const MemoryUse& use) const {
+void BoundsCheck::check_scattered(const MemoryUse& use) const {
   constexpr size_t most_places = 4096, most_objects = 64;
   const HeapBlocks& heap = heap_blocks(machine_);
   const Stride reach = machine_.solver().bounds(machine_.state().path, use.address);
@@ -223,7 +223,7 @@ void Bounds::check_scattered(const MemoryUse& use) const {
     }
 }
 
-void Bounds::check(const MemoryUse& use) const {
+void BoundsCheck::check(const MemoryUse& use) const {
   if (use.address.is_concrete()) {
     std::optional<MemoryObject> object = claimed_object(use.address.number());
     if (!object) object = object_at(use.address.number());
@@ -242,7 +242,7 @@ void Bounds::check(const MemoryUse& use) const {
   check_scattered(use);
 }
 
-void Bounds::check_stack_write(uint64_t address, uint64_t size, bool is_by_program) const {
+void BoundsCheck::check_stack_write(uint64_t address, uint64_t size, bool is_by_program) const {
   const std::vector<CallRecord>& calls = call_stack(machine_).calls;
   const Arch& arch = machine_.arch();
   const uint64_t top = stack_pointer(machine_), word = arch.word_bytes();
@@ -264,7 +264,7 @@ void Bounds::check_stack_write(uint64_t address, uint64_t size, bool is_by_progr
                               "a write goes past its buffer on the stack, and past the frame of main"});
 }
 
-void Bounds::check_receivers(const MemoryUse& use) const {
+void BoundsCheck::check_receivers(const MemoryUse& use) const {
   const std::vector<uint64_t> receivers = call_stack(machine_).receivers;
   const uint64_t address = use.address.number();
   std::optional<MemoryObject> passed;

@@ -31,9 +31,9 @@ struct MemoryUse {
   uint64_t slack = 0;        ///< how far past the end it may go
 };
 
-class Bounds {
+class BoundsCheck {
 public:
-  Bounds(Machine& machine, const CodeMap& code, const std::optional<Claim>& claim)
+  BoundsCheck(Machine& machine, const CodeMap& code, const std::optional<Claim>& claim)
       : machine_(machine), code_(code), claim_(claim) {}
 
   /// On the heap, the margins of a block count as its own.

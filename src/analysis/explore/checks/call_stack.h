@@ -16,12 +16,12 @@ struct CallRecord {
 };
 
 /// Where an access finds its pointer: in a register, or in memory at an offset from one.
-struct Cell {
+struct PointerCell {
   enum class Kind : uint8_t { None, Register, Memory };
   Kind kind = Kind::None;
   Slot slot = 0;
   int32_t offset = 0;
-  bool operator==(const Cell&) const = default;
+  bool operator==(const PointerCell&) const = default;
 };
 
 /// What an instruction has last accessed in the current call. It must stay in that variable while it keeps
@@ -30,7 +30,7 @@ struct Cursor {
   uint64_t instruction = 0;
   uint64_t base = 0, start = 0, end = 0;
   uint32_t depth = 0;
-  Cell cell;           ///< none once anything else has been put there
+  PointerCell cell;    ///< none once anything else has been put there
   uint8_t ordinal = 0; ///< an instruction may access several variables
   bool operator==(const Cursor&) const = default;
 };

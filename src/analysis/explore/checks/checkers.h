@@ -21,7 +21,7 @@ public:
   /// Before any machine runs.
   void keep_real_heap() { replaces_heap_ = false; }
   Allocator& allocator() { return allocator_; }
-  Bounds bounds(Machine& machine) const { return {machine, code_, claim_}; }
+  BoundsCheck bounds(Machine& machine) const { return {machine, code_, claim_}; }
 
 private:
   void hook(const Module& module, std::string_view name, const std::function<void(Machine&)>& run);

@@ -39,7 +39,7 @@ bool Inspector::may_compile(const ir::Block& block) {
   if (!tracker_->may_miss_blocks()) return false;
   const CallStack& stack = call_stack(machine_);
   return std::ranges::none_of(stack.cursors, [&](const Cursor& cursor) {
-    return cursor.depth == stack.calls.size() && cursor.cell.kind != Cell::Kind::None;
+    return cursor.depth == stack.calls.size() && cursor.cell.kind != PointerCell::Kind::None;
   });
 }
 
@@ -113,7 +113,7 @@ std::optional<MemoryObject> Inspector::indexed_variable(const MemoryUse& use, co
                                                         Pointer pointer) const {
   if (!running_->frame || running_->frame->is_optimised) return std::nullopt;
   const unsigned width = use.address.width();
-  const bool is_loaded = pointer.cell.kind == Cell::Kind::Memory;
+  const bool is_loaded = pointer.cell.kind == PointerCell::Kind::Memory;
   const Value holder = is_loaded ? machine_.registers().get(pointer.cell.slot) : Value();
   const bool is_local_pointer =
       holder.is_concrete() && holder.number() - stack_pointer(machine_) < largest_frame;
@@ -151,11 +151,11 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   const uint64_t address = use.address.number(), size = use.size.number(), pc = machine_.pc();
   const Pointer found = pointer_of(step, operands);
   const uint64_t pointer = found.number;
-  Cell cell = found.cell;
+  PointerCell cell = found.cell;
   // The frame pointer and the stack pointer lead to any place in a frame.
   const auto is_own = [&](Slot slot) {
-    return cell == Cell{Cell::Kind::Register, slot} ||
-           (cell.kind != Cell::Kind::Memory && machine_.registers().get(slot).is(pointer));
+    return cell == PointerCell{PointerCell::Kind::Register, slot} ||
+           (cell.kind != PointerCell::Kind::Memory && machine_.registers().get(slot).is(pointer));
   };
   const bool is_carried =
       running_->frame_pointer && !is_own(machine_.arch().stack_pointer) && !is_own(*running_->frame_pointer);
@@ -168,7 +168,7 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   });
   const bool has_cursor = last != stack.cursors.rend() && last->depth == depth;
   const bool goes_on =
-      has_cursor && (last->base == pointer || (last->cell == cell && cell.kind != Cell::Kind::None));
+      has_cursor && (last->base == pointer || (last->cell == cell && cell.kind != PointerCell::Kind::None));
   if (goes_on && address >= last->start && address + size <= last->end) return;
   std::optional<MemoryObject> meant = bounds_.claimed_object(address);
   if (!meant && goes_on && address + longest_step >= last->start && address < last->end + longest_step)
@@ -181,7 +181,7 @@ void Inspector::check_variable_access(const MemoryUse& use, const Step& step, co
   const std::optional<MemoryObject> object = bounds_.object_at(address);
   const bool is_array =
       object && object->is_variable() && object->size.number() >= 2 * size && address + size <= object->end();
-  const bool may_move = cell.kind != Cell::Kind::None || step.addends.size() > (pointer != 0);
+  const bool may_move = cell.kind != PointerCell::Kind::None || step.addends.size() > (pointer != 0);
   if (!has_cursor && !(is_array && may_move)) return;
   const ptrdiff_t index = stack.cursors.rend() - last - 1;
   std::vector<Cursor>& cursors = edit_call_stack(machine_).cursors;

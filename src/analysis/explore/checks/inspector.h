@@ -59,7 +59,7 @@ private:
   /// The largest of the numbers that make an address, and where that was found. 0 if it is the constant.
   struct Pointer {
     uint64_t number = 0;
-    Cell cell;
+    PointerCell cell;
   };
   Pointer pointer_of(const Step& step, const Interpreter& operands) const;
   bool is_spelled_out(uint64_t address) const;
@@ -73,7 +73,7 @@ private:
   const CodeMap& code_;
   const Checks& checks_;
   const std::optional<Claim>& claim_;
-  Bounds bounds_;
+  BoundsCheck bounds_;
   std::unique_ptr<Tracker> tracker_;
   std::unordered_map<const ir::Block*, BlockPlan> plans_;
   std::array<BlockPlan*, 1024> recent_{};

@@ -12,7 +12,7 @@ namespace {
 
 class CallCheck {
 public:
-  CallCheck(Machine& machine, const Bounds& bounds, const Contract& contract)
+  CallCheck(Machine& machine, const BoundsCheck& bounds, const Contract& contract)
       : machine_(machine), bounds_(bounds), contract_(contract), function_(summary_, machine.pc()),
         call_(machine, library_, function_) {}
 
@@ -47,7 +47,7 @@ private:
   void add_receiver(Value address);
 
   Machine& machine_;
-  const Bounds& bounds_;
+  const BoundsCheck& bounds_;
   const Contract& contract_;
   const libc::Library library_;
   const libc::Summary summary_{};
@@ -226,7 +226,7 @@ void CallCheck::run(const std::optional<Claim>& claim) {
 
 } // namespace
 
-void check_call(Machine& machine, const Bounds& bounds, const Contract& contract,
+void check_call(Machine& machine, const BoundsCheck& bounds, const Contract& contract,
                 const std::optional<Claim>& claim) {
   CallCheck(machine, bounds, contract).run(claim);
 }

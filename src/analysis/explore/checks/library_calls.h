@@ -8,7 +8,7 @@
 namespace clew {
 
 /// At the function's first instruction.
-void check_call(Machine& machine, const Bounds& bounds, const Contract& contract,
+void check_call(Machine& machine, const BoundsCheck& bounds, const Contract& contract,
                 const std::optional<Claim>& claim);
 
 /// At most a line of the string at `address` under the state's model, safe to print.

@@ -80,7 +80,8 @@ void clear_process(Machine& machine, bool is_foreign) {
   reschedule(state);
 }
 
-Result execute_image(Call& call, const Image& image, const std::string& path, const Invocation& invocation) {
+Result execute_image(Call& call, const Image& image, const std::string& path,
+                     const ProgramStart& invocation) {
   const System& system = call.system;
   const ImageLayout &layout = image.layout(), &first = system.program->layout();
   if (layout.machine != first.machine || layout.word_bits != first.word_bits ||
@@ -104,7 +105,7 @@ Result execute_image(Call& call, const Image& image, const std::string& path, co
   return std::nullopt;
 }
 
-Result execute_file(Call& call, FileNode node, Invocation invocation, unsigned scripts) {
+Result execute_file(Call& call, FileNode node, ProgramStart invocation, unsigned scripts) {
   constexpr unsigned most_scripts = 4;
   if (node.kind == FileNode::Kind::Descriptor) node = node_of(call, node.number);
   if (node.kind == FileNode::Kind::Missing) return -node.error;
