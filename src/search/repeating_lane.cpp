@@ -3,7 +3,6 @@
 // most similar stretch of the same path, and follows first the paths with the fewest surprises.
 #include "search/lane.h"
 
-#include <deque>
 #include <map>
 
 namespace clew {

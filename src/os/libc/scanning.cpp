@@ -21,6 +21,9 @@ struct Directive {
   size_t limit = no_limit;
   unsigned width = 32;
   bool is_wide = false; ///< the text that it stores
+
+  /// A field with a small width is usually full.
+  bool is_usually_full() const { return limit <= safe_digits(16); }
 };
 
 std::optional<ByteSet> parse_set(FormatReader& format) {
@@ -196,7 +199,7 @@ private:
     std::optional<Value> number;
     if (shortcut.kind != Kind::None)
       number = shortcut.number;
-    else if (directive.conversion != 'i' && (has_many_numbers_ || directive.limit <= safe_digits(16)))
+    else if (directive.conversion != 'i' && (has_many_numbers_ || directive.is_usually_full()))
       number = source_.take_full_field(
           {directive.width, base_of(directive.conversion), is_signed, directive.limit, numbers_left_});
     if (!number) number = scan_digits(directive, is_signed);
@@ -217,8 +220,7 @@ private:
     };
     const Value is_negative = eq(take_if(ByteSet("+-"), Expect::No).value_or(Value(0, 8)), '-');
     unsigned base = base_of(directive.conversion);
-    // A field with a width is usually full.
-    const Expect more = directive.limit <= safe_digits(16) ? Expect::Yes : Expect::Either;
+    const Expect more = directive.is_usually_full() ? Expect::Yes : Expect::Either;
     const std::optional<Value> first = directive.conversion == 'i' ? take_if(ByteSet("0"), Expect::Either)
                                        : base == 16                ? take_if(digits_of(16), Expect::Yes)
                                                                    : std::nullopt;
