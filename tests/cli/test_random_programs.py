@@ -13,7 +13,7 @@ from harness import SCRATCH, TRIPLETS, Case, clew, emulator, libraries, run_answ
 from random_programs import Program
 
 IS_LONG = "CLEW_PROGRAMS" in os.environ
-FIRST, LAST = map(int, os.environ.get("CLEW_PROGRAMS", "34-63").split("-"))
+FIRST, LAST = map(int, os.environ.get("CLEW_PROGRAMS", "1-30").split("-"))
 LIMIT = ["--timeout", "2" if IS_LONG else "600"]
 # So few inputs could be enumerated, which would hide the solver's other links.
 VARIATIONS = [
