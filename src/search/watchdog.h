@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/process_memory.h"
 #include "base/stop.h"
 #include "search/limits.h"
 
@@ -9,12 +10,6 @@
 #include <thread>
 
 namespace clew {
-
-/// Of this process.
-uint64_t resident_bytes();
-uint64_t default_memory_limit();
-/// Gives the system what this thread has freed.
-void release_free_memory();
 
 /// Raises the stop flag when time or memory runs out, from a thread of its own.
 class Watchdog {
@@ -26,7 +21,7 @@ public:
     return earlier_seconds_ +
            std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
-  uint64_t memory_limit() const { return memory_limit_; }
+  uint64_t memory_limit() const { return cap_.bytes(); }
   /// As of a few milliseconds ago.
   uint64_t memory_used() const { return used_.load(std::memory_order_relaxed); }
   /// Goes up whenever memory is nearly used up, so that workers can free some.
@@ -38,13 +33,13 @@ public:
 
 private:
   void watch(const std::stop_token& done);
-  uint64_t first_warning() const { return memory_limit_ / 10 * 7; }
+  uint64_t first_warning() const { return memory_limit() / 10 * 7; }
   void check_memory() const;
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double earlier_seconds_;
   std::optional<double> time_limit_;
-  uint64_t memory_limit_;
+  MemoryCap cap_;
   StopFlag& stop_;
   mutable std::atomic<uint32_t> warnings_{0};
   mutable std::atomic<uint64_t> used_{0}, next_warning_{first_warning()};

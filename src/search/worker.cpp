@@ -247,7 +247,6 @@ void Worker::run() {
       share_turn();
       share();
       tidy_memory();
-      stop_if_terms_cannot_grow();
       tend_depot();
       if (work_done() >= next_publishing_) publish_stats();
       if (const uint64_t work = effort() - work_on_numbers_;

@@ -99,7 +99,6 @@ private:
     return team_.watchdog.memory_warnings() != memory_warnings_;
   }
   bool can_collect();
-  void stop_if_terms_cannot_grow();
   void collect_terms();
   void make_room();
   void tidy_memory();

@@ -155,7 +155,6 @@ bool Worker::restore(bool is_idle) {
   bool is_whole = false;
   while (goes_on() && (tickets.size() == 1 || !is_short_of_memory()) && !(is_whole = !restorer_.step())) {
     if (machine_.terms().size() >= next_collection_ && can_collect()) collect_terms();
-    if (tickets.size() == 1) stop_if_terms_cannot_grow();
     if (follows_all_ && team_.watchdog.seconds() >= next_exchange_) exchange({});
   }
   States states = restorer_.finish();
@@ -199,14 +198,6 @@ void Worker::tend_depot() {
 bool Worker::can_collect() {
   return resident_bytes() + team_.options.jobs * machine_.terms().size() * bytes_a_term <
          team_.watchdog.memory_limit() / 10 * 9;
-}
-
-/// The table of terms doubles in one step, which would carry a huge path far past the limit.
-void Worker::stop_if_terms_cannot_grow() {
-  constexpr uint64_t bytes_a_slot = sizeof(Term), slots_a_term = 4;
-  const uint64_t step = machine_.terms().size() * slots_a_term * bytes_a_slot,
-                 limit = team_.watchdog.memory_limit();
-  if (step > limit / 10 && resident_bytes() + step > limit) team_.stop.raise(StopCause::Memory);
 }
 
 void Worker::collect_terms() {

@@ -1,5 +1,6 @@
 #include "term/store.h"
 
+#include "base/process_memory.h"
 #include "term/evaluation.h"
 #include "term/facts.h"
 #include "term/rule.h"
@@ -96,7 +97,8 @@ struct TermStore::Parts {
   std::vector<std::unique_ptr<Chunk, FreeChunk>> chunks;
   size_t size = 0;
   uint64_t requests = 0;
-  std::vector<Term> slots = std::vector<Term>(256); ///< open addressing, at most half full
+  std::vector<Term> slots = std::vector<Term>(256); ///< open addressing
+  size_t next_growth = slots.size() / 2;
   std::unordered_multimap<uint64_t, Table> tables;
   unsigned nesting = 0;
   unsigned steps_left = 0;
@@ -119,8 +121,21 @@ struct TermStore::Parts {
       if (!memory) throw std::bad_alloc();
       chunks.emplace_back(new (memory) Chunk)->store = &self;
     }
-    if (size * 2 < slots.size()) return;
-    slots.assign(slots.size() * 4, nullptr);
+    if (size >= next_growth) grow_slots();
+  }
+
+  /// A large table that cannot double within the cap on memory gets fuller instead. The terms that fill it
+  /// take more memory than the step would, but slowly enough for the search to be stopped in time.
+  void grow_slots() {
+    const bool is_large = slots.size() >= size_t{1} << 18;
+    const size_t count = slots.size() * (is_large ? 2 : 4), fullest = slots.size() / 8 * 7;
+    if (is_large && size < fullest && !has_room_for(count * sizeof(Term))) {
+      next_growth += slots.size() / 8;
+      return;
+    }
+    slots = std::vector<Term>();
+    slots.resize(count);
+    next_growth = count / 2;
     for (size_t index = 0; index < size; ++index) slot_for(place(index)) = &place(index);
   }
 

@@ -329,7 +329,7 @@ class Spilling(LongCase):
                 self.assertGreater(result["stats"]["repeated_instructions"], 0)
 
     def test_the_cap_holds_for_one_huge_path(self):
-        for kind, mebibytes in [("terms", 100), ("code", 48)]:
+        for kind, mebibytes in [*(("terms", size) for size in (64, 80, 100, 128)), ("code", 48)]:
             words = ["solve", build("hoarder.c"), "--find-exit=1", "--stdin=16", "--json", "--", kind]
             self.assertIn("memory limit", self.within(mebibytes, *words)["reasons"][0])
 
