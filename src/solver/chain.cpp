@@ -50,21 +50,27 @@ Verdict Chain::solve(const Problem& problem, PathCondition& path, Effort effort)
   Model& model = path.edit_model();
   if (options_.value_sets && enumeration_cost(problem, model) <= small_enumeration)
     return enumerate(problem, model, small_enumeration, stop_);
+  Deduction found;
   if (options_.algebra && effort.stage == Stage::Propagated) {
     if (const Verdict verdict = solve_parities(problem, model, stop_); verdict != Verdict::Unknown)
       return verdict;
-    const Deduction found = solve_linear(problem, path, simplifier_, stop_);
-    constexpr uint64_t conflicts_for_a_guess = 200;
-    if (found.is_impossible) return Verdict::Unsat;
-    if (!found.simple_case.empty() && solve_with(problem, found.simple_case, false, path,
-                                                 {conflicts_for_a_guess, Stage::Propagated}) == Verdict::Sat)
-      return Verdict::Sat;
-    if (!found.guess.empty() && solve_with(problem, found.guess, false, path,
-                                           {conflicts_for_a_guess, Stage::Deduced}) == Verdict::Sat)
-      return Verdict::Sat;
-    if (!found.implied.empty())
-      return solve_with(problem, found.implied, true, path, {effort.conflicts, Stage::Deduced});
+    found = solve_linear(problem, path, simplifier_, stop_);
   }
+  const auto succeeds = [&](std::span<const Value> guess, Stage stage) {
+    constexpr uint64_t conflicts_for_a_guess = 200;
+    return !guess.empty() &&
+           solve_with(problem, guess, false, path, {conflicts_for_a_guess, stage}) == Verdict::Sat;
+  };
+  if (found.is_impossible) return Verdict::Unsat;
+  if (succeeds(found.simple_case, Stage::Propagated) || succeeds(found.guess, Stage::Deduced))
+    return Verdict::Sat;
+  if (options_.value_sets && (found.seek_guess || found.implied.empty()))
+    if (const Verdict verdict = byte_search_.solve(problem, path, effort.conflicts);
+        verdict != Verdict::Unknown)
+      return verdict;
+  if (found.seek_guess && succeeds(found.seek_guess(), Stage::Deduced)) return Verdict::Sat;
+  if (!found.implied.empty())
+    return solve_with(problem, found.implied, true, path, {effort.conflicts, Stage::Deduced});
   return searcher_.solve(problem, model, effort.conflicts);
 }
 

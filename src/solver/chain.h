@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/bytes/search.h"
 #include "solver/searcher.h"
 #include "solver/simplifier.h"
 #include "solver/slicer.h"
@@ -11,7 +12,7 @@ class Chain {
 public:
   Chain(const SolverOptions& options, const StopFlag& stop, Simplifier& simplifier, SolverStats& stats)
       : options_(options), stop_(stop), simplifier_(simplifier), slicer_(options.slicing),
-        searcher_(options, stop, stats) {}
+        byte_search_(slicer_, stop, stats), searcher_(options, stop, stats) {}
 
   /// The model satisfies all of `path` but for `added`. Unless the verdict is Sat, `path` is spoilt.
   Verdict mend(PathCondition& path, std::span<const Constraint> added, uint64_t conflicts) {
@@ -44,6 +45,7 @@ private:
   const StopFlag& stop_;
   Simplifier& simplifier_;
   Slicer slicer_;
+  ByteSearch byte_search_;
   Searcher searcher_;
   std::unordered_map<uint64_t, Answer> answers_;
   size_t cached_constraints_ = 0;

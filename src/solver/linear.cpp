@@ -132,6 +132,12 @@ std::vector<NumberSet> sets_for_text(const Problem& problem, std::span<const Ter
   return sets;
 }
 
+std::vector<Value> pinned(std::span<const Term> unknowns, std::span<const uint64_t> numbers) {
+  std::vector<Value> conditions;
+  for (size_t i = 0; i < unknowns.size(); ++i) conditions.push_back(eq(Value(unknowns[i]), numbers[i]));
+  return conditions;
+}
+
 struct Pivot {
   size_t column;
   unsigned zeros; ///< its coefficient is 2 to this power
@@ -169,7 +175,7 @@ std::vector<Pivot> eliminate(std::vector<Equation>& rows) {
 Deduction solve_linear(const Problem& problem, const PathCondition& path, Simplifier& simplifier,
                        const StopFlag& stop) {
   constexpr size_t most_unknowns = 600;
-  const LinearSystem system = system_of(problem, path, simplifier);
+  LinearSystem system = system_of(problem, path, simplifier);
   const std::vector<Term>& unknowns = system.unknowns;
   if (unknowns.size() <= 1 || unknowns.size() > most_unknowns || system.equations.size() > 4 * most_unknowns)
     return {};
@@ -218,17 +224,17 @@ Deduction solve_linear(const Problem& problem, const PathCondition& path, Simpli
       if (!sets[i].contains(numbers[i])) return false;
     return true;
   };
-  if (!fits()) {
-    if (std::ranges::count(known_bits, 64) == std::ssize(unknowns) || !deduction.simple_case.empty())
-      return deduction;
-    // Text has far fewer candidates than bytes do, and lies well off their centre.
-    const std::vector<NumberSet> text_sets = sets_for_text(problem, unknowns, sets, simplifier);
-    auto small = find_small_solution(system.equations, text_sets, stop);
-    if (!small && text_sets != sets) small = find_small_solution(system.equations, sets, stop);
-    if (!small) return deduction;
-    numbers = std::move(*small);
-  }
-  for (size_t i = 0; i < unknowns.size(); ++i) deduction.guess.push_back(eq(Value(unknowns[i]), numbers[i]));
+  if (fits())
+    deduction.guess = pinned(unknowns, numbers);
+  else if (std::ranges::count(known_bits, 64) != std::ssize(unknowns) && deduction.simple_case.empty())
+    deduction.seek_guess = [&problem, &simplifier, &stop, system = std::move(system),
+                            sets = std::move(sets)] {
+      // Text has far fewer candidates than bytes do, and lies well off their centre.
+      const std::vector<NumberSet> text_sets = sets_for_text(problem, system.unknowns, sets, simplifier);
+      auto small = find_small_solution(system.equations, text_sets, stop);
+      if (!small && text_sets != sets) small = find_small_solution(system.equations, sets, stop);
+      return small ? pinned(system.unknowns, *small) : std::vector<Value>();
+    };
   return deduction;
 }
 

@@ -7,8 +7,8 @@
 namespace clew {
 namespace {
 
-/// About as many operations of `enumerate`, and as many new gates, as fit in the time of one conflict.
-constexpr uint64_t operations_a_conflict = 10'000, gates_a_conflict = 25;
+/// About as many new gates as fit in the time of one conflict.
+constexpr uint64_t gates_a_conflict = 25;
 constexpr uint64_t first_conflicts = 2000, most_conflicts = uint64_t{1} << 40;
 /// Z3 is seldom the faster at floats, so it gets only those that have resisted this many conflicts.
 constexpr uint64_t conflicts_before_z3 = 100'000;

@@ -16,10 +16,10 @@ public:
   /// The constraint on `seed`, and all that share a variable with those so far. A pinned variable
   /// connects nothing.
   Problem slice(const PathCondition& path, Term seed);
-
-private:
+  /// Good until the next slice.
   const std::vector<Term>& variables_of(Term term);
 
+private:
   bool enabled_;
   std::unordered_map<Term, std::vector<Term>> variables_;
   size_t listed_ = 0;

@@ -50,6 +50,18 @@ TEST_CASE_FIXTURE(Fixture, "a dense linear system is solved one equation at a ti
   for (const Value byte : bytes) CHECK(solver.assume(path, ~matches_secret(byte), 2000) == Verdict::Unsat);
 }
 
+TEST_CASE_FIXTURE(Fixture, "sparse equations with products need no circuit") {
+  const std::vector<Value> bytes = printable_bytes(60);
+  path = {};
+  const auto any = [&] { return resize(bytes[random.below(bytes.size())], 32); };
+  for (unsigned row = 0; row < 90; ++row) {
+    const Value a = any(), b = any(), c = any();
+    const Value mixed = row % 3 == 0 ? a * b + c : row % 3 == 1 ? (a * 45 + b) ^ c : (a & b) * 28 - c;
+    REQUIRE(solver.assume(path, matches_secret(mixed), 2000) == Verdict::Sat);
+  }
+  CHECK(solver.stats().sat_calls == 0);
+}
+
 TEST_CASE_FIXTURE(Fixture, "large coefficients on bytes that are not known to be text") {
   const std::vector<Value> bytes = printable_bytes(20);
   path = {};
