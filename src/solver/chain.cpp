@@ -3,7 +3,7 @@
 namespace clew {
 namespace {
 
-constexpr uint64_t small_enumeration = 1 << 20;
+constexpr uint64_t small_enumeration = 1 << 20, least_lattice_steps = 5000;
 
 void copy_numbers(const Problem& problem, const Model& from, Model& to) {
   for (const Constraint& domain : problem.domains)
@@ -68,7 +68,11 @@ Verdict Chain::solve(const Problem& problem, PathCondition& path, Effort effort)
     if (const Verdict verdict = byte_search_.solve(problem, path, effort.conflicts);
         verdict != Verdict::Unknown)
       return verdict;
-  if (found.seek_guess && succeeds(found.seek_guess(), Stage::Deduced)) return Verdict::Sat;
+  if (found.seek_guess) {
+    const bool has_helped = succeeds(found.seek_guess(lattice_steps_), Stage::Deduced);
+    lattice_steps_ = has_helped ? most_lattice_steps : std::max(lattice_steps_ / 2, least_lattice_steps);
+    if (has_helped) return Verdict::Sat;
+  }
   if (!found.implied.empty())
     return solve_with(problem, found.implied, true, path, {effort.conflicts, Stage::Deduced});
   return searcher_.solve(problem, model, effort.conflicts);
@@ -78,6 +82,7 @@ Verdict Chain::solve_whole(const Problem& problem, PathCondition& path, uint64_t
   if (const std::optional<Verdict> known =
           options_.caches ? recall(problem, path.edit_model()) : std::nullopt)
     return *known;
+  if (conflicts > first_conflicts) lattice_steps_ = most_lattice_steps;
   Verdict verdict = options_.value_sets ? move_one_variable(problem, path.edit_model()) : Verdict::Unknown;
   if (verdict == Verdict::Unknown && options_.algebra && move_wide_variable(problem, path))
     verdict = Verdict::Sat;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "solver/bytes/search.h"
+#include "solver/lattice.h"
 #include "solver/searcher.h"
 #include "solver/simplifier.h"
 #include "solver/slicer.h"
@@ -50,6 +51,8 @@ private:
   std::unordered_map<uint64_t, Answer> answers_;
   size_t cached_constraints_ = 0;
   Model last_model_;
+  /// A program's queries tend to be alike, so each failure halves them, until a query comes back for more.
+  uint64_t lattice_steps_ = most_lattice_steps;
 };
 
 } // namespace clew

@@ -60,7 +60,7 @@ public:
     return !stop_.raised();
   }
 
-  std::optional<Point> search() {
+  std::optional<Point> search(uint64_t steps) {
     const Vector target = offset_to_centre();
     targets_.clear();
     for (size_t i = 0; i < basis_.size(); ++i) targets_.push_back(dot(target, orthogonal_[i]) / lengths_[i]);
@@ -68,7 +68,7 @@ public:
     // A random point of the cube lies at a squared distance of a twelfth for each dimension.
     for (const double share : {0.05, 0.09, 0.13, 0.25}) {
       radius_ = share * static_cast<double>(basis_.size()) + 0.25;
-      steps_ = 200'000;
+      steps_ = steps;
       if (descend(basis_.size(), 0)) return found_;
     }
     return std::nullopt;
@@ -165,7 +165,7 @@ private:
 
 std::optional<std::vector<uint64_t>> find_small_solution(std::span<const Equation> equations,
                                                          std::span<const NumberSet> sets,
-                                                         const StopFlag& stop) {
+                                                         const StopFlag& stop, uint64_t steps) {
   constexpr size_t most_unknowns = 64;
   constexpr uint64_t largest = uint64_t{1} << 32;
   if (sets.size() > most_unknowns ||
@@ -174,7 +174,7 @@ std::optional<std::vector<uint64_t>> find_small_solution(std::span<const Equatio
   Lattice lattice(sets, stop);
   for (const Equation& equation : equations)
     if (!lattice.restrict_to(equation)) return std::nullopt;
-  return lattice.search();
+  return lattice.search(steps);
 }
 
 } // namespace clew

@@ -228,11 +228,11 @@ Deduction solve_linear(const Problem& problem, const PathCondition& path, Simpli
     deduction.guess = pinned(unknowns, numbers);
   else if (std::ranges::count(known_bits, 64) != std::ssize(unknowns) && deduction.simple_case.empty())
     deduction.seek_guess = [&problem, &simplifier, &stop, system = std::move(system),
-                            sets = std::move(sets)] {
+                            sets = std::move(sets)](uint64_t steps) {
       // Text has far fewer candidates than bytes do, and lies well off their centre.
       const std::vector<NumberSet> text_sets = sets_for_text(problem, system.unknowns, sets, simplifier);
-      auto small = find_small_solution(system.equations, text_sets, stop);
-      if (!small && text_sets != sets) small = find_small_solution(system.equations, sets, stop);
+      auto small = find_small_solution(system.equations, text_sets, stop, steps);
+      if (!small && text_sets != sets) small = find_small_solution(system.equations, sets, stop, steps);
       return small ? pinned(system.unknowns, *small) : std::vector<Value>();
     };
   return deduction;

@@ -5,8 +5,10 @@
 
 namespace clew {
 
-/// About as many operations of `enumerate` as fit in the time of one conflict.
-constexpr uint64_t operations_a_conflict = 10'000;
+/// What a query gets at its first turn.
+constexpr uint64_t first_conflicts = 2000;
+/// About as many operations of `enumerate`, and as many new gates, as fit in the time of one conflict.
+constexpr uint64_t operations_a_conflict = 10'000, gates_a_conflict = 25;
 
 /// Compound constraints that share variables, and the domains of all those variables.
 struct Problem {
@@ -25,8 +27,8 @@ struct Deduction {
   std::vector<Value> implied;     ///< conditions that follow
   std::vector<Value> simple_case; ///< conditions under which the problem would suit algebra better
   std::vector<Value> guess;       ///< conditions that together may well lead to a solution
-  /// Where there is no guess yet, this may find one. It is slow.
-  std::function<std::vector<Value>()> seek_guess;
+  /// Where there is no guess yet, this may find one. It takes so many steps of a search.
+  std::function<std::vector<Value>(uint64_t steps)> seek_guess;
 };
 
 // These change the problem's variables in `model`, and only if they succeed.

@@ -39,10 +39,9 @@ Verdict SatLink::solve(const Problem& problem, Model& model, uint64_t conflicts)
     if (condition.is(0)) return Verdict::Unsat;
     if (condition.is_symbolic()) conditions.push_back(condition.term());
   }
-  constexpr uint64_t easy = 2000;
   if (!suits_shared_circuit(conditions)) shared_ = std::make_unique<Blaster>(stop_);
-  const Verdict verdict = search(*shared_, problem, model, conditions, std::min(conflicts, easy));
-  if (verdict != Verdict::Unknown || conflicts <= easy) return verdict;
+  const Verdict verdict = search(*shared_, problem, model, conditions, std::min(conflicts, first_conflicts));
+  if (verdict != Verdict::Unknown || conflicts <= first_conflicts) return verdict;
 
   // The SAT solver can simplify much more with facts than with assumptions.
   Blaster alone(stop_);

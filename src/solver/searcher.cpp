@@ -7,9 +7,7 @@
 namespace clew {
 namespace {
 
-/// About as many new gates as fit in the time of one conflict.
-constexpr uint64_t gates_a_conflict = 25;
-constexpr uint64_t first_conflicts = 2000, most_conflicts = uint64_t{1} << 40;
+constexpr uint64_t most_conflicts = uint64_t{1} << 40;
 /// Z3 is seldom the faster at floats, so it gets only those that have resisted this many conflicts.
 constexpr uint64_t conflicts_before_z3 = 100'000;
 
@@ -65,6 +63,12 @@ Verdict Searcher::solve_alone(const Problem& problem, Model& model, uint64_t con
 
 Verdict Searcher::solve_integers(const Problem& problem, const Survey& survey, Model& model,
                                  uint64_t conflicts) {
+  // Trying every assignment can be over before a circuit of many products has even been built.
+  if (const uint64_t building = survey.gates / gates_a_conflict + 1;
+      options_.value_sets && enumeration_cost(problem, model) / operations_a_conflict < 2 * building) {
+    stats_.conflicts += building;
+    return try_assignments(problem, model, 2 * building);
+  }
   Verdict verdict = blast(problem, model, conflicts);
   if (verdict == Verdict::Unknown && options_.numeric_search) {
     const uint64_t work = std::min(conflicts, most_conflicts) * operations_a_conflict / 2;

@@ -62,6 +62,16 @@ TEST_CASE_FIXTURE(Fixture, "sparse equations with products need no circuit") {
   CHECK(solver.stats().sat_calls == 0);
 }
 
+TEST_CASE_FIXTURE(Fixture, "a power of a small number is found without a circuit") {
+  const Value base = store.variable(0, 32);
+  secret.set(0, 54'321);
+  solver.assume(path, ult(base, 100'003));
+  Value power = resize(base, 64);
+  for (unsigned step = 0; step < 16; ++step) power = urem(power * power, 100'003);
+  CHECK(solver.assume(path, matches_secret(power), 2000) == Verdict::Sat);
+  CHECK(solver.stats().sat_calls == 0);
+}
+
 TEST_CASE_FIXTURE(Fixture, "large coefficients on bytes that are not known to be text") {
   const std::vector<Value> bytes = printable_bytes(20);
   path = {};

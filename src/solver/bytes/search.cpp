@@ -31,7 +31,7 @@ public:
 private:
   struct Byte {
     const Constraint* domain;
-    ByteSet set;
+    ByteDomain set;
     uint8_t value; ///< always of the set
     Few<size_t> rules;
     uint64_t blame = 0; ///< how many dead ends its rules have shown
@@ -51,7 +51,7 @@ private:
   bool must_stop() const { return work_ > most_work_ || stop_.raised(); }
   ByteFilter& filter_of(Rule& rule);
   void enqueue(size_t rule);
-  void restrict(size_t byte, const ByteSet& set, std::optional<size_t> by_rule = std::nullopt);
+  void restrict(size_t byte, const ByteDomain& set, std::optional<size_t> by_rule = std::nullopt);
   bool apply(size_t rule);
   bool propagate();
   std::optional<size_t> most_pressed_byte();
@@ -61,7 +61,7 @@ private:
   std::vector<Rule> rules_;
   std::deque<size_t> queue_;
   std::set<size_t> suspects_; ///< the rules that the values may break
-  std::vector<std::pair<size_t, ByteSet>> trail_;
+  std::vector<std::pair<size_t, ByteDomain>> trail_;
   std::vector<Guess> guesses_;
   const StopFlag& stop_;
   Random random_;
@@ -71,7 +71,8 @@ private:
 Backtracker::Backtracker(const Problem& problem, const Model& model, Slicer& slicer, const StopFlag& stop)
     : stop_(stop), random_(problem.hash()) {
   for (const Constraint& domain : problem.domains)
-    bytes_.push_back({&domain, ByteSet(domain.allowed), static_cast<uint8_t>(model.evaluate(domain.term))});
+    bytes_.push_back(
+        {&domain, ByteDomain(domain.allowed), static_cast<uint8_t>(model.evaluate(domain.term))});
   const auto age = [](const Constraint& domain) { return domain.term->index; };
   for (const Constraint& constraint : problem.constraints) {
     const size_t index = rules_.size();
@@ -100,7 +101,7 @@ void Backtracker::enqueue(size_t rule) {
 }
 
 /// The set is not empty.
-void Backtracker::restrict(size_t index, const ByteSet& set, std::optional<size_t> by_rule) {
+void Backtracker::restrict(size_t index, const ByteDomain& set, std::optional<size_t> by_rule) {
   Byte& byte = bytes_[index];
   if (!guesses_.empty()) trail_.emplace_back(index, byte.set);
   byte.set = set;
@@ -113,7 +114,7 @@ void Backtracker::restrict(size_t index, const ByteSet& set, std::optional<size_
 
 bool Backtracker::apply(size_t index) {
   Rule& rule = rules_[index];
-  Few<ByteSet> sets;
+  Few<ByteDomain> sets;
   for (const size_t byte : rule.bytes) sets.push_back(bytes_[byte].set);
   ByteFilter& filter = filter_of(rule);
   const uint64_t affordable = 1 + std::min(most_work_ - work_, most_work_a_filter) / filter.cost();
@@ -173,7 +174,7 @@ Verdict Backtracker::run(uint64_t most_work) {
       const std::optional<size_t> byte = most_pressed_byte();
       if (!byte) return Verdict::Sat;
       guesses_.push_back({*byte, bytes_[*byte].value, trail_.size()});
-      restrict(*byte, ByteSet::only(guesses_.back().value));
+      restrict(*byte, ByteDomain::only(guesses_.back().value));
     } else if (guesses_.empty()) {
       return Verdict::Unsat;
     } else if (++dead_ends > patience && guesses_.size() > 1) {
@@ -183,7 +184,7 @@ Verdict Backtracker::run(uint64_t most_work) {
     } else {
       const Guess wrong = guesses_.back();
       take_back(guesses_.size() - 1);
-      ByteSet rest = bytes_[wrong.byte].set;
+      ByteDomain rest = bytes_[wrong.byte].set;
       rest.erase(wrong.value);
       restrict(wrong.byte, rest);
     }

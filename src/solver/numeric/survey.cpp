@@ -60,13 +60,22 @@ std::vector<InputWord::Field> list_digits(Term term, const Unclaimed& unclaimed)
   return repeats ? std::vector<InputWord::Field>() : fields;
 }
 
+uint64_t product_gate_count(Term term) {
+  constexpr Op quadratic[] = {Op::Mul, Op::UMulHigh, Op::SMulHigh, Op::UDiv, Op::URem, Op::SDiv, Op::SRem};
+  if (std::ranges::none_of(quadratic, [&](Op op) { return term->is(op); })) return 0;
+  const auto bits = [](Term part) { return std::popcount(~part->facts.zeros & low_mask(part->width())); };
+  return uint64_t{3} * bits(term->operands[0]) * bits(term->operands[1]);
+}
+
 } // namespace
 
 Survey::Survey(const Problem& problem) {
   std::vector<Term> floats, converted, joined;
   boost::unordered_flat_set<Term> seen;
+  uint64_t product_gates = 0;
   const auto visit = [&](Term term) {
     seen.insert(term);
+    product_gates += product_gate_count(term);
     if (term->is(Op::Concat)) joined.push_back(term);
     if (!is_float(term)) return;
     has_floats = true;
@@ -81,6 +90,7 @@ Survey::Survey(const Problem& problem) {
     walk(
         constraint.term, [&](Term term) { return seen.contains(term); }, visit);
   size = seen.size();
+  if (!has_floats) gates = product_gates;
 
   Unclaimed unclaimed;
   for (const Constraint& domain : problem.domains) unclaimed.emplace(domain.term, &domain);

@@ -36,7 +36,7 @@ struct Survey {
 
   bool has_floats = false;
   uint64_t size = 0;            ///< in terms
-  uint64_t gates = 0;           ///< of the floating-point terms
+  uint64_t gates = 0;           ///< of the floating-point terms, or else of the products and quotients
   std::vector<InputWord> words; ///< each variable is in one
   std::vector<double> numbers;  ///< that the operations mention
 };
