@@ -169,7 +169,7 @@ bool Inverter::explore(Boundary from, size_t depth) {
 
 Inversion Inverter::run() {
   std::optional<Boundary> first = find_arrival(bench_, id_, bound_);
-  if (!first) return {std::nullopt, bench_.is_spent()};
+  if (!first) return {std::nullopt, bench_.is_spent(), false, bench_.work()};
   const std::vector<Module> modules = engine_.platform->modules(first->state);
   for (const std::string& place : goals_.inversion.stages)
     for (const CodeAddress& code : engine_.places.find_code(place, modules)) {
@@ -179,7 +179,7 @@ Inversion Inverter::run() {
     }
   first->sample = goals_.inversion.sample;
   explore(std::move(*first), 0);
-  return {std::move(answer_), bench_.is_spent() || targets_ != 0, has_stages_};
+  return {std::move(answer_), bench_.is_spent() || targets_ != 0, has_stages_, bench_.work()};
 }
 
 } // namespace
@@ -197,7 +197,7 @@ Inversion invert(Engine& engine, const Launch& symbolic, const Goals& goals, uin
     Inverter inverter(engine, blank(symbolic), id, *input.bound, goals, work);
     Inversion tried = inverter.run();
     result = {std::move(tried.answer), result.wants_more || tried.wants_more,
-              result.has_stages || tried.has_stages};
+              result.has_stages || tried.has_stages, result.work + tried.work};
     if (result.answer || inverter.graph.size() > graph.size()) graph = std::move(inverter.graph);
   });
   if (const std::string& path = goals.inversion.graph_file; !path.empty())

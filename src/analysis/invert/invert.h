@@ -10,6 +10,7 @@ struct Inversion {
   std::optional<Answers::Answer> answer; ///< which has been replayed
   bool wants_more = false;               ///< whether a larger budget might find one
   bool has_stages = false;
+  uint64_t work = 0; ///< that it has spent
 };
 
 /// Spends about `work` in the units of a search's workers, and more for each stage that it finds and each

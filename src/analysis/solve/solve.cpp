@@ -82,6 +82,7 @@ private:
   StuckReport stuck_;
   Search* search_ = nullptr;
   bool may_invert_ = is_plain(goals_.selection), may_have_stages_ = true;
+  uint64_t inversion_work_ = 0;
   UsedInputs used_{launch_};
   std::string name_;
 };
@@ -124,11 +125,14 @@ void Solving::on_lull(uint64_t work) {
   if (const std::lock_guard lock(task_.mutex); task_.candidate)
     return work >= work_after_candidate ? search_->finish() : void();
   if (!may_invert_ || !answers_ || answers_->wanted() != 1) return;
+  // What looks like a stage earns far more than was given, so the search first catches up.
+  if (work < inversion_work_) return;
   // Most programs with stages have shown one by then.
   constexpr uint64_t long_search = 40'000'000, idle_share = 8;
   Inversion inversion = invert(engine_, launch_, goals_, may_have_stages_ ? work : work / idle_share);
   may_have_stages_ = inversion.has_stages || 2 * work < long_search;
   may_invert_ = inversion.wants_more;
+  inversion_work_ += inversion.work;
   if (inversion.answer) answers_->accept(std::move(*inversion.answer));
 }
 
