@@ -158,13 +158,15 @@ class Relay:
         with contextlib.suppress(ConnectionError):
             send(self.channel, struct.pack("<HB", number, event) + body)
 
+    def count_death(self, cause: str) -> None:
+        self.deaths += 1
+        if self.deaths > 3 * len(self.tasks):
+            raise Trouble(f"the workers of the cluster keep dying, the last with {cause}")
+
     async def run_worker(self, number: int) -> None:
         actor = self.actor.remote(self.program)
         answer, errors = None, self.ray.exceptions
-        # Ray also ends an actor when its node runs short of memory.
-        with contextlib.suppress(
-            errors.RayActorError, errors.ObjectLostError, errors.NodeDiedError, errors.OutOfMemoryError
-        ):
+        try:
             while isinstance(request := await actor.talk.remote(answer), bytes):
                 self.started[number] = actor
                 self.tell(number, MESSAGE, request)
@@ -172,9 +174,17 @@ class Relay:
             await actor.close.remote()
             if request is None:
                 raise Trouble("a node of the cluster has no clew; install it there")
-            self.deaths += request != 0
-            if self.deaths > 3 * len(self.tasks):
-                raise Trouble(f"the workers of the cluster keep dying, the last with status {request}")
+            if request != 0:
+                self.count_death(f"status {request}")
+        # Ray also ends an actor when its node runs short of memory.
+        except (
+            errors.RayActorError,
+            errors.ObjectLostError,
+            errors.NodeDiedError,
+            errors.OutOfMemoryError,
+        ) as error:
+            if number not in self.started:
+                self.count_death(f"{error}".strip())
         self.started.pop(number, None)
         self.ray.kill(actor)
         self.tell(number, LOST)
@@ -200,7 +210,7 @@ class Relay:
                 if task.done():
                     self.tasks.pop(number).result()
             cpus = int((await asyncio.to_thread(self.ray.cluster_resources)).get("CPU", 0))
-            wanted = min(cpus, self.most_workers or cpus) - len(self.tasks)
+            wanted = max(min(cpus, self.most_workers or cpus) - len(self.tasks), 0)
             for number in [number for number in range(len(self.tasks) + wanted) if number not in self.tasks][
                 :wanted
             ]:

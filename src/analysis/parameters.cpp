@@ -32,6 +32,20 @@ bool gives_unsigned_a_sign(const Arch& arch) {
   return arch.id == ArchId::RiscV64 || arch.id == ArchId::Mips64;
 }
 
+/// That to a function may have a mode bit, or be its descriptor.
+uint64_t pointer_to(Machine& machine, const Places& places, const std::string& place) {
+  const uint64_t address = places.find_data(place, machine);
+  const std::optional<Module> module = places.platform().locate(machine.state(), address).module;
+  for (const Symbol& symbol : module ? module->image->symbols() : std::span<const Symbol>()) {
+    if (module->bias + symbol.address != address) continue;
+    if (symbol.kind == Symbol::Kind::Indirect)
+      throw UserError("{} is an IFUNC, which only chooses the function; pass one that calls it",
+                      escaped(place));
+    if (symbol.kind == Symbol::Kind::Function) return module->bias + symbol.pointer;
+  }
+  return address;
+}
+
 } // namespace
 
 void check_parameters(const Launch& launch) {
@@ -43,9 +57,9 @@ void check_parameters(const Launch& launch) {
 
 Value draw_for_register(Machine& machine, InputId id, const NumberInput& input) {
   const Arch& arch = machine.arch();
-  if (!input.is_symbolic() && input.width == 0 && input.fixed >> 31 == 1 && gives_unsigned_a_sign(arch))
-    throw UserError("this architecture passes {0:#x} in one way as an unsigned int and in another as a long; "
-                    "write u32:{0:#x} or u64:{0:#x}",
+  if (!input.is_symbolic() && input.width == 0 && input.fixed >> 31 == 1 && arch.calls.extends_integers)
+    throw UserError("this architecture does not pass {0:#x} alike as an int, an unsigned int and a long; "
+                    "write i32:{0:#x}, u32:{0:#x} or u64:{0:#x}",
                     input.fixed);
   const Value number = draw_number(machine, id, input.width != 0 ? input.width : arch.word_bits);
   if (number.width() >= arch.word_bits) return number;
@@ -75,7 +89,7 @@ Arguments make_arguments(Machine& machine, const Launch& launch, const Places& p
     if (parameter.kind == Kind::Number) {
       values[i] = draw_for_register(machine, id, parameter.number);
     } else if (parameter.kind == Kind::Address) {
-      values[i] = machine.word(places.find_data(parameter.place, machine));
+      values[i] = machine.word(pointer_to(machine, places, parameter.place));
     } else if (parameter.kind != Kind::Length) {
       const uint64_t address = places.platform().allocate(
           machine, std::max(parameter.room, parameter.input.bound.value_or(parameter.input.bytes.size())));

@@ -172,6 +172,8 @@ CodeAddress Places::code_at(const Match& match) const {
             match.symbol && symbol->kind == Symbol::Kind::Indirect};
   const bool is_thumb = arch.mode_bit() != 0 && (address != match.address || platform_.has_only_thumb() ||
                                                  looks_like_thumb(image, address));
+  if (arch.id == ArchId::PowerPc64 && sets_table_pointer(image, address - 8))
+    return {bias + address, bias + address - 8};
   const uint64_t skipped = arch.id == ArchId::PowerPc64 && sets_table_pointer(image, address) ? 8 : 0;
   return {bias + address + skipped, bias + address + is_thumb, false, is_function && symbol->size != 0};
 }

@@ -1,14 +1,14 @@
 #include "analysis/staging.h"
 
 #include "analysis/parameters.h"
-#include "analysis/popped_arguments.h"
+#include "analysis/skipping.h"
 #include "arch/windows.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cpu/calling.h"
-#include "loader/library_caller.h"
 #include "os/input/numbers.h"
 #include "os/linux/system.h"
+#include "os/stand_ins/library_start.h"
 
 namespace clew {
 namespace {
@@ -17,11 +17,10 @@ namespace {
 struct Stage {
   enum class Phase : uint8_t { Waiting, Constructing, Resolving, Running, Returned };
   Phase phase = Phase::Waiting;
-  uint64_t constructors = 0;       ///< that have been called
   uint64_t instructions = 0;       ///< at the start
   std::vector<uint64_t> addresses; ///< of the launch's memory, as the user reads them
   std::vector<OutputBuffer> outputs;
-  auto fields() { return std::tie(phase, constructors, instructions, addresses, outputs); }
+  auto fields() { return std::tie(phase, instructions, addresses, outputs); }
 };
 using Phase = Stage::Phase;
 
@@ -38,18 +37,6 @@ uint64_t return_address(const Arch& arch) { return page_of(low_mask(arch.word_bi
 
 void assume(Machine& machine, std::string what) {
   machine.report({Caveat::Kind::Assumption, std::move(what), ""});
-}
-
-void skip(Machine& machine, const Platform& platform, const SkippedFunction& function, InputId id) {
-  const NumberInput& result = function.result;
-  const uint64_t popped = platform.popped_by(machine.pc()) + popped_by_code(machine);
-  const Slot top = machine.arch().stack_pointer;
-  CallFrame(machine).finish(draw_for_register(machine, id, result));
-  machine.registers().set(top, machine.registers().get(top) + popped);
-  assume(machine, fmt::format("{} does not run, and returns {}", escaped(function.place),
-                              result.kind == NumberInput::Kind::Fixed
-                                  ? std::to_string(static_cast<int64_t>(result.fixed))
-                                  : "an input each time"));
 }
 
 } // namespace
@@ -72,9 +59,7 @@ Staging::Staging(const Launch& launch, const Places& places, Platform& platform,
     hooks.add({return_address(platform.arch()), [this](Machine& machine) { at_return(machine); }});
   for (uint32_t i = 0; const SkippedFunction& function : launch.skipped)
     watch.add(function.place, PlaceWatch::Role::Skip,
-              [&function, &platform, id = InputId{InputId::Kind::Result, i++}](Machine& machine) {
-                skip(machine, platform, function, id);
-              });
+              skipping(platform, function, {InputId::Kind::Result, i++}));
 }
 
 std::unique_ptr<State> Staging::start(Machine& machine, const Launch& launch) const {
@@ -156,19 +141,13 @@ bool Staging::start_musl(Machine& machine) const {
   return true;
 }
 
-/// Runs those of a library that its dynamic loader has not. False once all have run.
+/// Runs those of a library that its dynamic loader has not. False once they have run.
 bool Staging::run_constructor(Machine& machine) const {
-  if (!platform_.is_library()) return false;
-  if (!launch_.no_libs) return stage_of(machine.state()).phase == Phase::Waiting && start_musl(machine);
-  const auto [table, size] = constructor_table(platform_.image());
-  const unsigned word = machine.arch().word_bytes();
-  const uint64_t offset = word * stage_of(machine.state()).constructors;
-  if (offset >= size) return false;
-  const Value function =
-      machine.load(machine.word(platform_.modules(machine.state())[0].bias + table + offset), word);
-  begin_call(machine, machine.concretize(function), {}, return_address(machine.arch()));
+  if (!platform_.is_library() || stage_of(machine.state()).phase != Phase::Waiting) return false;
+  if (!launch_.no_libs) return start_musl(machine);
+  begin_call(machine, places_.find_code(library_start_name, platform_.modules(machine.state()))[0].pointer,
+             {}, return_address(machine.arch()));
   edit_stage(machine).phase = Phase::Constructing;
-  ++edit_stage(machine).constructors;
   return true;
 }
 
@@ -247,7 +226,7 @@ void Staging::call(Machine& machine, uint64_t function) const {
 void Staging::at_return(Machine& machine) {
   switch (stage_of(machine.state()).phase) {
   case Phase::Waiting: return;
-  case Phase::Constructing: return run_constructor(machine) ? void() : begin(machine);
+  case Phase::Constructing: return begin(machine);
   case Phase::Resolving:
     return call(machine, machine.concretize(call_result(machine, machine.arch().word_bits)));
   default: break;

@@ -32,6 +32,8 @@ Report with_error(Report report, const PluginResults& plugins) {
 }
 
 Report solve_command(const Invocation& invocation, StopFlag& stop) {
+  for (const std::string& path : {invocation.page, invocation.goals.inversion.graph_file})
+    refuse_to_replace(path, tracing::paths_given(invocation.launch, {}));
   if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
   const Solution solution =
       invocation.uses_qemu

@@ -1,6 +1,7 @@
 #include "cli/net.h"
 
 #include "base/files.h"
+#include "formats/streams.h"
 #include "net/import/folder.h"
 #include "net/import/policy.h"
 #include "net/query/pcap.h"
@@ -27,6 +28,8 @@ public:
 
   Report perform() {
     const std::string& name = options_.command;
+    protect({options_.other});
+    protect(network_.files);
     if (name == "check") return check();
     if (name == "diff") return diff();
     read_flows(network_);
@@ -36,6 +39,10 @@ public:
   }
 
 private:
+  void protect(const std::vector<std::string>& read) const {
+    for (const std::string& output : {options_.page, options_.pcap}) refuse_to_replace(output, read);
+  }
+
   void read_flows(const Network& names) {
     net::Flow& first = flows_.emplace_back(net::Flow{options_.from, options_.to});
     if (!options_.where.empty()) first.where = net::parse_condition(options_.where, names, "--where");
@@ -102,6 +109,7 @@ private:
 
   Report diff() {
     Network after = net::load_network(options_.other, options_.keeps_going);
+    protect(after.files);
     read_flows(after);
     const net::Differences result = net::diff(network_, after, flows_[0], limits_);
     // A page has one topology, the later. The verdict also owns up to what the earlier left out.

@@ -62,6 +62,8 @@ bool parse_words(CLI::App& app, std::span<const std::string> words) {
   const CLI::App* const command = subcommand_of(app, words);
   if (!command) {
     if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") != 0) return false;
+    if (!words.empty() && words[0].ends_with(".py"))
+      throw UserError("a script is run by Python: python3 -m clew {}", shell_word(words[0]));
     std::vector<std::string> names;
     for (const auto& [name, summary] : help_of(app, {}).commands) names.push_back(name);
     throw UserError("{}give a command: {}; see {} --help",

@@ -1,6 +1,7 @@
 // The loop that runs a state.
 #include "cpu/machine_parts.h"
 #include "cpu/tape.h"
+#include "solver/budget.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -8,8 +9,6 @@
 namespace clew {
 namespace {
 
-/// What a waiting state's condition may cost at first. Each postponement allows four times as much.
-constexpr uint64_t first_conflict_budget = 2000;
 /// Work on terms can cost far more than its instructions show, so a run also pauses after this much of it.
 constexpr uint64_t most_requests = 50'000;
 /// Generated code comes back this often, so that the stop flag is seen.
@@ -70,7 +69,7 @@ void Machine::attach_memory() {
 std::optional<Pause> Machine::check_condition() {
   State& state = *state_;
   if (state.unchecked.is(1)) return std::nullopt;
-  const uint64_t conflicts = first_conflict_budget << 2 * std::min<unsigned>(state.postponements, 20);
+  const uint64_t conflicts = first_conflicts << 2 * std::min<unsigned>(state.postponements, 20);
   const Verdict verdict = solver_->assume(state.path, state.unchecked, conflicts);
   if (verdict == Verdict::Unsat) return Pause::Infeasible;
   if (verdict == Verdict::Unknown) {

@@ -1,7 +1,5 @@
 #include "loader/dynamic.h"
 
-#include <algorithm>
-
 namespace clew {
 
 DynamicSection::DynamicSection(const ElfFile& elf, const Image& image) : elf_(elf), image_(image) {
@@ -38,7 +36,11 @@ std::vector<GElf_Sym> DynamicSection::symbols() const {
   uint64_t end = ~uint64_t{0};
   for (const int64_t tag : {DT_STRTAB, DT_HASH, DT_GNU_HASH, DT_VERSYM, DT_VERNEED, DT_RELA, DT_REL})
     if (offset(tag) > start) end = std::min(end, offset(tag));
-  return elf_.symbols(start, end - start);
+  if (end != ~uint64_t{0}) return elf_.symbols(start, end - start);
+  // Go's does not, and then only those that are used can be told from what follows.
+  uint64_t last = 0;
+  for (const GElf_Rela& entry : relocations()) last = std::max<uint64_t>(last, GELF_R_SYM(entry.r_info));
+  return elf_.symbols(start, (last + 1) * elf_.entry_size(ELF_T_SYM));
 }
 
 std::vector<GElf_Rela> DynamicSection::relocations() const {

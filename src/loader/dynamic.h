@@ -3,6 +3,8 @@
 #include "loader/elf_file.h"
 #include "loader/image.h"
 
+#include <algorithm>
+
 namespace clew {
 
 /// The dynamic section, which finds its tables by address and so needs no section headers.
@@ -14,6 +16,7 @@ public:
   std::string_view strings() const { return strings_; }
   std::vector<GElf_Sym> symbols() const;
   std::vector<GElf_Rela> relocations() const;
+  bool has(int64_t tag) const { return std::ranges::count(entries_, tag, &GElf_Dyn::d_tag) != 0; }
   /// 0 if there is no such entry.
   uint64_t value(int64_t tag) const;
 

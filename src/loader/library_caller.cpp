@@ -1,10 +1,9 @@
 #include "loader/library_caller.h"
 
-#include "loader/elf_file.h"
+#include "loader/dynamic.h"
 #include "loader/elf_writer.h"
 
 #include <algorithm>
-#include <map>
 
 namespace clew {
 namespace {
@@ -34,8 +33,17 @@ Loaders loaders_for(const Arch& arch, uint32_t flags) {
   }
 }
 
-std::string interpreter_for(const Image& library, uint32_t flags) {
-  const Loaders loaders = loaders_for(library.arch(), flags);
+/// That of a static program that may be moved has a mark, or an entry for debuggers.
+bool has_dynamic_section_of_library(const Image& image) {
+  const ElfFile elf(image.file()->bytes());
+  const DynamicSection dynamic(elf, image);
+  return dynamic.has(DT_SYMTAB) && !dynamic.has(DT_DEBUG) && !(dynamic.value(DT_FLAGS_1) & DF_1_PIE);
+}
+
+} // namespace
+
+std::string loader_for(const Image& library) {
+  const Loaders loaders = loaders_for(library.arch(), ElfFile(library.file()->bytes()).header().e_flags);
   for (const std::string& needed : library.linkage().needed) {
     if (needed == "libc.so" || needed.starts_with("libc.musl"))
       return "/lib/ld-musl-" + std::string(loaders.musl) + ".so.1";
@@ -44,12 +52,12 @@ std::string interpreter_for(const Image& library, uint32_t flags) {
   return std::string(loaders.glibc);
 }
 
-} // namespace
-
 bool is_shared_library(const Image& image) {
   const ImageLayout& layout = image.layout();
-  return layout.position_independent && (layout.entry == 0 || !image.linkage().soname.empty() ||
-                                         (layout.interpreter.empty() && !image.linkage().needed.empty()));
+  if (!layout.position_independent) return false;
+  if (layout.entry == 0 || !image.linkage().soname.empty()) return true;
+  if (!layout.interpreter.empty()) return false;
+  return !image.linkage().needed.empty() || (!image.pe() && has_dynamic_section_of_library(image));
 }
 
 std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& path) {
@@ -59,7 +67,7 @@ std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& p
   const Arch& arch = library.arch();
   const uint32_t flags = ElfFile(library.file()->bytes()).header().e_flags;
   ElfWriter writer(arch);
-  const std::string loader = interpreter_for(library, flags);
+  const std::string loader = loader_for(library);
   std::string names = '\0' + path + '\0' + std::string(caller_name) + '\0';
   const uint64_t c_library = names.size();
   names.append(glibc_name) += '\0';
@@ -99,16 +107,6 @@ std::shared_ptr<const Blob> as_program(const Image& library) {
   return Blob::of_bytes(std::string(library.file()->text())
                             .replace(offsetof(GElf_Ehdr, e_entry), arch.word_bytes(),
                                      ElfWriter(arch).encode(entry, arch.word_bytes())));
-}
-
-std::pair<uint64_t, uint64_t> constructor_table(const Image& image) {
-  const ElfFile elf(image.file()->bytes());
-  std::map<int64_t, uint64_t> values;
-  for (const GElf_Phdr& header : elf.program_headers())
-    if (header.p_type == PT_DYNAMIC)
-      for (const GElf_Dyn& entry : elf.dynamic_entries(header.p_offset, header.p_filesz))
-        values[entry.d_tag] = entry.d_un.d_val;
-  return {values[DT_INIT_ARRAY], values[DT_INIT_ARRAYSZ]};
 }
 
 } // namespace clew

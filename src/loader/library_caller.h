@@ -6,6 +6,9 @@ namespace clew {
 
 bool is_shared_library(const Image& image);
 
+/// The path of the dynamic loader that goes with the C library that it needs.
+std::string loader_for(const Image& library);
+
 /// The name of the module that `caller_of` makes.
 inline constexpr std::string_view caller_name = "(caller)";
 
@@ -16,8 +19,5 @@ std::shared_ptr<const Blob> caller_of(const Image& library, const std::string& p
 /// The library as a program of its own, for which there is no dynamic loader. The same holds of the entry
 /// point.
 std::shared_ptr<const Blob> as_program(const Image& library);
-
-/// Where the table of pointers to the image's constructors lies, and its size in bytes.
-std::pair<uint64_t, uint64_t> constructor_table(const Image& image);
 
 } // namespace clew

@@ -53,6 +53,7 @@ public:
     for (const GElf_Rela& entry : dynamic_.relocations()) add_relocation(entry);
     read_packed_relocations();
     if (machine_ == EM_MIPS) read_mips_table();
+    find_untyped_variables();
     read_headers();
     linking_.init = dynamic_.value(DT_INIT), linking_.fini = dynamic_.value(DT_FINI);
     linking_.preinit_array = {dynamic_.value(DT_PREINIT_ARRAY), dynamic_.value(DT_PREINIT_ARRAYSZ)};
@@ -101,6 +102,8 @@ private:
            .is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
            .is_data = type == STT_OBJECT || type == STT_TLS,
            .is_indirect = type == STT_GNU_IFUNC,
+           .is_absolute = symbol.st_shndx == SHN_ABS,
+           .has_type = type != STT_NOTYPE,
            .has_stub = !is_defined && symbol.st_value != 0 &&
                        (machine_ != EM_MIPS || (symbol.st_other & STO_MIPS_PLT) != 0)});
     }
@@ -136,6 +139,7 @@ private:
       if (type == known.pc_relative)
         return add(Kind::PcRelative, has_addend ? addend : to_signed(number_at(entry.r_offset, 4), 32));
     }
+    if (machine_ == EM_386 && type == R_386_TLS_TPOFF32) return add(Kind::NegatedThreadOffset, addend);
     add(Kind::Unknown, type);
   }
 
@@ -168,6 +172,30 @@ private:
           {Kind::Absolute, table + (locals + i - first) * word_, static_cast<uint32_t>(i)});
   }
 
+  /// What the linker could not resolve has no type, as is usual in a plugin.
+  void find_untyped_variables() {
+    std::vector<bool> is_called(linking_.symbols.size());
+    for (const Relocation& relocation : linking_.relocations)
+      if (relocation.symbol < is_called.size() && relocation.kind != Kind::Absolute)
+        is_called[relocation.symbol] = true;
+    for (size_t i = 1; i < is_called.size(); ++i)
+      if (DynamicSymbol& symbol = linking_.symbols[i];
+          !symbol.has_type && !symbol.is_defined && !symbol.is_weak && symbol.value == 0 && !is_called[i])
+        symbol.is_data = true;
+  }
+
+  /// Whether PowerPC's attribute for floats, which is the first if it is there, says so.
+  bool is_marked_soft() const {
+    constexpr size_t first_attribute = 14;
+    constexpr char of_floats = 4, soft = 2;
+    return std::ranges::any_of(elf_.sections(), [&](const GElf_Shdr& section) {
+      const std::string_view text =
+          section.sh_type == SHT_GNU_ATTRIBUTES ? elf_.text(section.sh_offset, section.sh_size) : "";
+      return text.size() >= first_attribute + 2 && text[first_attribute] == of_floats &&
+             (text[first_attribute + 1] & 3) == soft;
+    });
+  }
+
   void read_headers() {
     const uint32_t flags = elf_.header().e_flags;
     const bool calls_helpers = std::ranges::any_of(linking_.symbols, [](const DynamicSymbol& symbol) {
@@ -176,7 +204,7 @@ private:
     linking_.has_soft_floats = machine_ == EM_ARM ? (flags & EF_ARM_ABI_FLOAT_HARD) == 0
                                : machine_ == EM_RISCV
                                    ? (flags & EF_RISCV_FLOAT_ABI) == EF_RISCV_FLOAT_ABI_SOFT
-                                   : calls_helpers;
+                                   : calls_helpers || (machine_ == EM_PPC && is_marked_soft());
     linking_.has_descriptors = machine_ == EM_PPC64 && elf_.is_big_endian() && (flags & EF_PPC64_ABI) != 2;
     for (const GElf_Phdr& header : elf_.program_headers()) {
       if (header.p_type == PT_GNU_RELRO) linking_.read_only = {header.p_vaddr, header.p_memsz};

@@ -10,6 +10,8 @@ struct DynamicSymbol {
   std::string_view version; ///< that an import asks for, such as "GLIBC_2.34"
   uint64_t value = 0;
   bool is_defined = false, is_weak = false, is_data = false, is_indirect = false;
+  bool is_absolute = false; ///< whether `value` stays as it is when the image moves
+  bool has_type = true;
   /// Of an import: whether `value` is the stub that stands for it wherever its address is taken.
   bool has_stub = false;
 };
@@ -23,6 +25,7 @@ struct Relocation {
     Copy,
     Indirect, ///< what the resolver at the addend returns
     ThreadOffset,
+    NegatedThreadOffset, ///< plus the addend
     ThreadModule,
     ModuleOffset,
     Descriptor, ///< a function that gives the offset from the thread pointer, and a word for its use

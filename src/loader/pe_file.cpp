@@ -216,7 +216,7 @@ void PeFile::read_exports() {
 
 void PeFile::read_relocations() {
   constexpr std::string_view part = "its relocation table";
-  const uint64_t of_word = word_bits == 64 ? 10 : 3;
+  constexpr uint64_t of_32_bits = 3, of_64_bits = 10;
   const auto [start, size] = directories[relocation_table];
   for (uint64_t block = start, end = start == 0 ? 0 : block + size; block + 8 <= end;) {
     const uint64_t first = number_at(block, 4, part), block_size = number_at(block + 4, 4, part);
@@ -226,9 +226,12 @@ void PeFile::read_relocations() {
     for (uint64_t at = block + 8; at + 2 <= block + block_size; at += 2) {
       const uint64_t entry = number_at(at, 2, part), place = first + entry % page;
       if (entry / page == 0) continue;
-      if (entry / page != of_word) refuse(fmt::format("a relocation has the type {}", entry / page));
-      number_at(place, word_bits / 8, "a relocation");
-      relocations.push_back(place);
+      const uint32_t width = entry / page == of_32_bits                      ? 4
+                             : entry / page == of_64_bits && word_bits == 64 ? 8
+                                                                             : 0;
+      if (width == 0) refuse(fmt::format("a relocation has the type {}", entry / page));
+      number_at(place, width, "a relocation");
+      relocations.push_back({static_cast<uint32_t>(place), width});
     }
     block += block_size;
   }

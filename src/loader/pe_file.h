@@ -57,7 +57,7 @@ public:
   std::array<Range, 16> directories;
   std::vector<Import> imports;
   std::vector<Export> exports;
-  std::vector<uint32_t> relocations; ///< the words that hold addresses
+  std::vector<Range> relocations;    ///< the words that hold addresses
   uint32_t security_cookie = 0;      ///< the word that the loader fills, or 0
   std::string_view symbols, strings; ///< COFF's tables, as far as the file has them
 

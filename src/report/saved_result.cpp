@@ -67,12 +67,24 @@ std::string emulator_for(const Launch& launch) {
                      launch.sysroot.empty() ? "" : fmt::format("-L {} ", shell_word(launch.sysroot)));
 }
 
+/// With its environment and its emulator.
+std::string program_words(const Launch& launch) {
+  std::string words = launch.environment.empty() ? "" : "env ";
+  for (const auto& [name, input] : launch.environment) words += shell_word(name + "=" + input.bytes) + ' ';
+  const std::string emulator = emulator_for(launch);
+  // `env` would take the path for one more variable.
+  if (!words.empty() && emulator.empty() && launch.program.find('=') != std::string::npos)
+    words += "nice -n 0 ";
+  return words + emulator +
+         (launch.program.find('/') == std::string::npos ? shell_word("./" + launch.program)
+                                                        : path_word(launch.program));
+}
+
 std::string command_for(const Launch& launch, const fs::path& folder) {
   if (launch.guest && launch.call.empty() && launch.skipped.empty())
     return "clew vm confirm " + path_word(folder) + mount_options(launch);
   if (launch.call == fuzz_target && launch.parameters.empty())
-    return fmt::format("{}{} {}", emulator_for(launch), path_word(launch.program),
-                       path_word(folder / "stdin"));
+    return fmt::format("{} {}", program_words(launch), path_word(folder / "stdin"));
   if (launch.board || !launch.call.empty() || !launch.memory.empty() || !launch.skipped.empty()) return "";
   std::string command;
   for (const NamedInput& file : launch.files)
@@ -81,11 +93,7 @@ std::string command_for(const Launch& launch, const fs::path& folder) {
   for (size_t i = 0; i < launch.files.size(); ++i)
     command += fmt::format("cp -i {} {} && ", path_word(folder / fmt::format("file{}", i + 1)),
                            path_word(launch.files[i].name));
-  if (!launch.environment.empty()) command += "env ";
-  for (const auto& [name, input] : launch.environment) command += shell_word(name + "=" + input.bytes) + ' ';
-  command += emulator_for(launch);
-  command += launch.program.find('/') == std::string::npos ? shell_word("./" + launch.program)
-                                                           : path_word(launch.program);
+  command += program_words(launch);
   for (const Input& argument : launch.arguments)
     command += ' ' + shell_word(argument.generated ? argument.bytes : on_host(launch, argument.bytes));
   command += " < " + (launch.standard_input.bytes.empty() ? "/dev/null" : path_word(folder / "stdin"));
@@ -97,7 +105,9 @@ std::string command_for(const Launch& launch, const fs::path& folder) {
 }
 
 std::string replay_command(const Launch& launch, const fs::path& folder) {
-  return "clew replay " + shell_word(folder.native()) + mount_options(launch);
+  return "clew replay " +
+         (folder.native().starts_with('-') ? path_word(folder) : shell_word(folder.native())) +
+         mount_options(launch);
 }
 
 bool is_candidate(const SavedResult& saved) {
@@ -118,6 +128,20 @@ Json describe(SavedResult saved) {
   return json;
 }
 
+/// The parts of an earlier answer would pass for this one's.
+void remove_earlier_answer(const fs::path& place) {
+  std::error_code error;
+  if (!fs::exists(place / "result.json", error)) return;
+  for (const char* name : {"result.json", "stdin", "connection"}) fs::remove(place / name, error);
+  for (const char* kind : {"file", "datagram"})
+    for (size_t number = 1; fs::remove(place / fmt::format("{}{}", kind, number), error);) ++number;
+  for (size_t number = 2; fs::exists(place / fmt::format("answer{}/result.json", number), error); ++number) {
+    const fs::path further = place / fmt::format("answer{}", number);
+    remove_earlier_answer(further);
+    fs::remove(further, error);
+  }
+}
+
 SavedAnswer save(const SavedResult& saved, const std::string& folder) {
   const Launch& launch = saved.launch;
   const std::string text = describe(saved).dump(2) + '\n';
@@ -126,6 +150,8 @@ SavedAnswer save(const SavedResult& saved, const std::string& folder) {
                                                '-' + hash_of(text).substr(0, 8))
                      : fs::path(folder);
   make_folder(place);
+  // A name that Clew has chosen holds a hash of this very answer.
+  if (!folder.empty()) remove_earlier_answer(place);
   write_file(place / "stdin", launch.standard_input.bytes);
   for (size_t i = 0; i < launch.files.size(); ++i)
     write_file(place / fmt::format("file{}", i + 1), launch.files[i].input.bytes);

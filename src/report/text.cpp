@@ -153,9 +153,10 @@ std::string plugins_text(const PluginResults& plugins) {
 }
 
 std::string progress_text(const SearchStats& stats) {
-  return fmt::format("{:.2f} s, {} paths{}, {} instructions, {} solver queries", stats.seconds, stats.paths,
-                     stats.waiting == 0 ? "" : fmt::format(" and {} waiting", stats.waiting),
-                     stats.instructions, stats.solver_queries);
+  return fmt::format(
+      "{:.2f} s, {}{}, {} instructions, {} solver {}", stats.seconds, counted(stats.paths, "path"),
+      stats.waiting == 0 ? "" : fmt::format(" and {} waiting", stats.waiting), stats.instructions,
+      stats.solver_queries, stats.solver_queries == 1 ? "query" : "queries");
 }
 
 std::string progress_line(const SearchStats& stats) {

@@ -1,5 +1,7 @@
 #include "solver/chain.h"
 
+#include "solver/lattice.h"
+
 namespace clew {
 namespace {
 
@@ -69,8 +71,12 @@ Verdict Chain::solve(const Problem& problem, PathCondition& path, Effort effort)
         verdict != Verdict::Unknown)
       return verdict;
   if (found.seek_guess) {
-    const bool has_helped = succeeds(found.seek_guess(lattice_steps_), Stage::Deduced);
-    lattice_steps_ = has_helped ? most_lattice_steps : std::max(lattice_steps_ / 2, least_lattice_steps);
+    // A program's queries tend to be alike, so each failure halves the steps, but not for good.
+    constexpr unsigned failures_a_round = 16;
+    const uint64_t steps =
+        std::max(most_lattice_steps >> lattice_failures_ % failures_a_round, least_lattice_steps);
+    const bool has_helped = succeeds(found.seek_guess(steps), Stage::Deduced);
+    lattice_failures_ = has_helped ? 0 : lattice_failures_ + 1;
     if (has_helped) return Verdict::Sat;
   }
   if (!found.implied.empty())
@@ -82,7 +88,7 @@ Verdict Chain::solve_whole(const Problem& problem, PathCondition& path, uint64_t
   if (const std::optional<Verdict> known =
           options_.caches ? recall(problem, path.edit_model()) : std::nullopt)
     return *known;
-  if (conflicts > first_conflicts) lattice_steps_ = most_lattice_steps;
+  if (conflicts > first_conflicts) lattice_failures_ = 0;
   Verdict verdict = options_.value_sets ? move_one_variable(problem, path.edit_model()) : Verdict::Unknown;
   if (verdict == Verdict::Unknown && options_.algebra && move_wide_variable(problem, path))
     verdict = Verdict::Sat;

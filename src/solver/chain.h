@@ -1,7 +1,6 @@
 #pragma once
 
 #include "solver/bytes/search.h"
-#include "solver/lattice.h"
 #include "solver/searcher.h"
 #include "solver/simplifier.h"
 #include "solver/slicer.h"
@@ -51,8 +50,7 @@ private:
   std::unordered_map<uint64_t, Answer> answers_;
   size_t cached_constraints_ = 0;
   Model last_model_;
-  /// A program's queries tend to be alike, so each failure halves them, until a query comes back for more.
-  uint64_t lattice_steps_ = most_lattice_steps;
+  unsigned lattice_failures_ = 0; ///< since the last success, or the last query that came back for more
 };
 
 } // namespace clew

@@ -1,14 +1,10 @@
 // What the links of the solver chain work on, and the links that keep no state.
 #pragma once
 
+#include "solver/budget.h"
 #include "solver/solver.h"
 
 namespace clew {
-
-/// What a query gets at its first turn.
-constexpr uint64_t first_conflicts = 2000;
-/// About as many operations of `enumerate`, and as many new gates, as fit in the time of one conflict.
-constexpr uint64_t operations_a_conflict = 10'000, gates_a_conflict = 25;
 
 /// Compound constraints that share variables, and the domains of all those variables.
 struct Problem {

@@ -133,7 +133,10 @@ struct TermStore::Parts {
       next_growth += slots.size() / 8;
       return;
     }
-    slots = std::vector<Term>();
+    // The old table goes before the new one is touched, but only once there is one.
+    std::vector<Term> larger;
+    larger.reserve(count);
+    slots = std::move(larger);
     slots.resize(count);
     next_growth = count / 2;
     for (size_t index = 0; index < size; ++index) slot_for(place(index)) = &place(index);

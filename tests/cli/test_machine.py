@@ -31,6 +31,8 @@ def bare_snapshot():
         ["timeout", "600", *QEMU, *words, "-S", "-qmp", "stdio"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        # The command that saves the stream has this too, so reading to its end awaits that command.
+        stderr=subprocess.STDOUT,
         text=True,
     ) as qemu:
 

@@ -197,8 +197,9 @@ class Extremes(Profiling):
         self.assertEqual((metrics["instructions"]["proved"], metrics["l1_misses"]["proved"]), (True, False))
 
     def test_a_path_that_never_ends_is_not_proved(self):
-        result = self.profile(costly(), *call("hang", "@u8"), "--timeout=1", code=3)
-        self.assertFalse(any(found["proved"] for found in result["metrics"].values()))
+        results = (self.profile(costly(), *call("hang", "@u8"), f"--timeout={n}", code=3) for n in (1, 5, 25))
+        metrics = next(result["metrics"] for result in results if result["metrics"])
+        self.assertFalse(any(found["proved"] for found in metrics.values()))
 
 
 class Secrets(Profiling):

@@ -168,6 +168,11 @@ class Answers(Case):
         self.assertRegex(bytes.fromhex(inputs["stdin"]), rb"\A\w#\w\n\Z")
         self.assertEqual((inputs["env"], inputs["args"][0]), ({"MODE": b"7".hex()}, b"fixed".hex()))
 
+    def test_the_name_of_the_program_does_not_spoil_them(self):
+        for length in [1, 9, 35, 41]:
+            inputs = self.solve("found", build("inputs.c"), "--argv0", "p" * length, *ALL_INPUTS)["inputs"]
+            self.assertRegex(bytes.fromhex(inputs["stdin"]), rb"\A\w#\w\n\Z")
+
     def test_numbers_have_no_leading_zeros(self):
         program = build(HERE.parent / "crackmes/ticket_numbers.c", "-O1")
         answer = self.solve("found", program, "--find-output", "accepted")["inputs"]["stdin"]

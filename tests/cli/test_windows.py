@@ -105,6 +105,18 @@ class Running(Case):
     def test_api_and_dlls(self):
         self.assert_as_wine(with_libraries, WORDS)
 
+    def test_a_dll_starts_after_and_ends_with_what_it_needs(self):
+        for arch in WIDTHS:
+            lower = build("layers.c", arch, "-shared", "-DLOWER", name="lower.dll")
+            upper = build("layers.c", arch, "-shared", "-DUPPER", str(lower), name="upper.dll")
+            for program in [
+                build("layers.c", arch, str(upper), name="layers.exe"),
+                build("layers.c", arch, "-DLATE"),
+            ]:
+                self.assertEqual(clew("run", program).returncode, 84)
+                if arch == "x86_64":
+                    self.assertEqual(under_wine(program)[0], 84)
+
     def test_exceptions_of_mingw(self):
         self.assert_as_wine(lambda arch: build("exceptions.cpp", arch, "-O1", "-static"), text=b"no\n")
 

@@ -272,8 +272,10 @@ void Exploring::run(Exploration& result) {
   Engine& engine = campaign_.engine;
   std::vector<Observer*> observers = {&checkers_, &harness_, &selecting_};
   std::optional<Summaries> summaries;
-  if (const System* system = engine.platform->system(); system && engine.options.summaries)
+  if (const System* system = engine.platform->system(); system) {
     observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, true));
+    if (!engine.options.summaries) summaries->only_watch();
+  }
   MachineSetup setup = rig_.machine_setup(observers);
   setup.make_monitor = [this](Machine& machine) {
     return checkers_.make_monitor(machine, std::make_unique<Scout>(*this, machine));

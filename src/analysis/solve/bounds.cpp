@@ -3,6 +3,7 @@
 #include "analysis/platform.h"
 #include "analysis/vm/vm.h"
 #include "base/error.h"
+#include "base/plural.h"
 #include "base/text.h"
 
 #include <fmt/format.h>
@@ -110,8 +111,9 @@ std::vector<std::string> describe_bounds(const Launch& launch, const std::vector
   if (!launch.standard_input.bytes.empty()) sentences.emplace_back("standard input is the sample");
   for_each_input(launch, [&](InputId id, const Input& input) {
     if (!input.bound || (is_on_offer(id, input) && std::ranges::count(used, id) == 0)) return;
-    sentences.push_back(fmt::format("{} has {}{} bytes", subject_of(launch, id),
-                                    extent_of(launch, id) == Extent::Whole ? "" : "at most ", *input.bound));
+    sentences.push_back(fmt::format("{} has {}{}", subject_of(launch, id),
+                                    extent_of(launch, id) == Extent::Whole ? "" : "at most ",
+                                    counted(*input.bound, "byte")));
     if (!input.shape.is_free())
       sentences.push_back(fmt::format("{} is {}", subject_of(launch, id),
                                       describe_shape(id, extent_of(launch, id), input.shape)));
@@ -120,8 +122,10 @@ std::vector<std::string> describe_bounds(const Launch& launch, const std::vector
   if (launch.has_symbolic_string())
     sentences.emplace_back(
         "the program does not depend on what lies after the NUL of a symbolic argument or variable");
-  if (!launch.board)
-    sentences.push_back(fmt::format("addresses are not randomised, and the seed is {}", launch.seed));
+  if (launch.board) return sentences;
+  sentences.push_back(fmt::format("addresses are not randomised, and the seed is {}", launch.seed));
+  sentences.emplace_back("the environment is only --env's, output is a terminal, new files have no date, and "
+                         "the processor is a plain one");
   return sentences;
 }
 

@@ -1,8 +1,10 @@
 #include "analysis/solve/polish.h"
 
 #include "os/input/inputs.h"
+#include "term/walk.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cctype>
 
 namespace clew {
@@ -56,8 +58,17 @@ private:
   static constexpr NumberSet::Interval plainest_first[] = {{'a', 'z'}, {'0', '9'}, {'A', 'Z'},
                                                            {'!', '~'}, {' ', ' '}, {'\n', '\n'}};
 
-  bool is_free(Value byte) const { return (byte.term()->variable_bits & path_.compound_bits()) == 0; }
-  bool is_free_variable(Value byte) const { return byte.term()->is_variable() && is_free(byte); }
+  /// Whether no constraint ties it to other variables. Their bits are only a filter.
+  bool is_free(Value byte) {
+    if ((byte.term()->variable_bits & path_.compound_bits()) == 0) return true;
+    if (!byte.term()->is_variable()) return false;
+    const auto is_seen = [&](Term term) { return constrained_.contains(term); };
+    if (std::exchange(walked_version_, path_.version()) != path_.version())
+      for (const Constraint* compound : path_.compounds())
+        walk(compound->term, is_seen, [&](Term term) { constrained_.insert(term); });
+    return !is_seen(byte.term());
+  }
+  bool is_free_variable(Value byte) { return byte.term()->is_variable() && is_free(byte); }
 
   /// Most bytes of a test are free variables, and those need no query.
   bool move_into(Value byte, NumberSet::Interval range) {
@@ -86,6 +97,8 @@ private:
 
   Solver& solver_;
   PathCondition& path_;
+  boost::unordered_flat_set<Term> constrained_; ///< the parts of the compound constraints
+  uint64_t walked_version_ = 0;
   unsigned hard_tries_ = 0;
   bool is_first_try_ = true;
 };

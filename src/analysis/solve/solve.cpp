@@ -9,6 +9,7 @@
 #include "analysis/solve/bearing.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/goal_watch.h"
+#include "analysis/solve/misplaced.h"
 #include "analysis/solve/replay.h"
 #include "analysis/stuck_report.h"
 #include "analysis/vm/on_machine.h"
@@ -159,8 +160,10 @@ Solution Solving::run(bool with_summaries) {
   const EngineOptions& options = engine_.options;
   std::vector<Observer*> observers = {&watch_, &selecting_};
   std::optional<Summaries> summaries;
-  if (const System* system = engine_.platform->system(); system && with_summaries)
+  if (const System* system = engine_.platform->system(); system) {
     observers.push_back(&summaries.emplace(*system, rig_.hooks, rig_.resolvers, goals_.avoid_output.empty()));
+    if (!with_summaries) summaries->only_watch();
+  }
   // Units and plugins are to see the kernel's part in reading and printing.
   if (launch_.guest && with_summaries && is_plain(goals_.selection))
     if (auto program = static_cast<vm::OnMachine&>(*engine_.platform).prepare_summaries(launch_, rig_.hooks))
@@ -189,6 +192,8 @@ Solution Solving::run(bool with_summaries) {
     solution.reasons.emplace_back("an answer that was found earlier or elsewhere had not been run again");
   if (task_.candidate && stats.waiting > 0)
     append_new(solution.reasons, {"the search stopped after a candidate"});
+  if (solution.reasons.empty() && answers_ && answers_->found().empty())
+    solution.reasons = describe_misplaced(engine_, goals_);
   if (engine_.stop.raised() && (solution.stats.waiting > 0 || !solution.reasons.empty()))
     solution.reasons.insert(solution.reasons.begin(), engine_.stop_reason());
   return solution;

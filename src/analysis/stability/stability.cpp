@@ -15,6 +15,11 @@ using Kind = Cause::Kind;
 
 constexpr size_t most_trials = 40;
 
+/// A search has these gaps since it keeps to one seed and one schedule, which a study does not.
+bool is_varied_by_study(std::string_view gap) {
+  return gap.find("which the seed fixes") != gap.npos || gap.find("only one schedule was tried") != gap.npos;
+}
+
 /// Names the causes of what a study finds, and tries their fixes.
 class Diagnosis {
 public:
@@ -332,6 +337,8 @@ Stability Diagnosis::finish() {
   if (recorder().has_left_out_process()) result_.reasons.emplace_back("only the first process is compared");
   if (base_.tally.counters().hit_count() == 0 && result_.reasons.empty())
     result_.reasons.emplace_back("no code that counts has run; name its module with --module");
+  for (const std::string& gap : study_.runner().rig().describe(Caveat::Kind::Gap))
+    if (!is_varied_by_study(gap)) result_.reasons.push_back(gap);
   check_pins();
   set_steady_variables_aside();
   list_divergences();
@@ -341,6 +348,9 @@ Stability Diagnosis::finish() {
   rank();
   if (engine_.stop.raised() && base_.reasons.empty())
     result_.notes.push_back("not every fix was tried, as " + engine_.stop_reason());
+  if (base_.has_threads && addresses_.empty() && std::ranges::count(wanted_.fixes.pins, "thread") == 0)
+    result_.reasons.emplace_back("the program has threads, and these schedules, which switch only between "
+                                 "blocks, may hide a race; --pin thread judges the rest");
   base_.tally.conclude(result_);
   result_.subject = subject();
   result_.applied = wanted_.fixes;

@@ -116,10 +116,10 @@ void Study::run_processes(Sample& sample, Findings& findings) {
 }
 
 /// Interpreting is slow, so once the calls are long it goes on only for branches that have diverged.
-void Study::track(const Sample& sample, const Fixes& fixes, const Tally& tally, Dependences& found) {
+void Study::track(const Sample& sample, const Fixes& fixes, Findings& findings, Dependences& found) {
   constexpr uint64_t longest_prelude = 20'000'000, budget = 4'000'000;
   Tracker::Task task{function_.empty(), sample.changes, fixes, sample.changing_answers, sample.name};
-  for (const auto& [address, branch] : tally.branches())
+  for (const auto& [address, branch] : findings.tally.branches())
     if (branch.counts && branch.is_jump && branch.input == sample.name) task.awaited.insert(address);
   Machine& machine = runner_.machine();
   // With 64 bits, the pointers that the dynamic loader leaves show by their values.
@@ -130,6 +130,9 @@ void Study::track(const Sample& sample, const Fixes& fixes, const Tally& tally, 
   const uint64_t untracked = sample.prelude - loading > longest_prelude
                                  ? sample.prelude - longest_prelude / 10
                                  : loading - std::min(loading, margin);
+  if (sample.prelude - loading > longest_prelude && runner_.probe().has_varied())
+    add_once(findings.reasons,
+             "the program asks for values that vary, and those of its long start were not followed");
   for (unsigned process = 0; process < sample.processes && (process == 0 || !task.awaited.empty());
        ++process) {
     unsigned calls = 0;
@@ -156,7 +159,7 @@ Study::Findings Study::measure(const Fixes& fixes, Dependences* found) {
     sample.repeats_after = own_calls(index, sample.launch, fixes);
     run_calls(sample, findings, found != nullptr);
     run_processes(sample, findings);
-    if (found && !engine_.stop.raised()) track(sample, fixes, findings.tally, *found);
+    if (found && !engine_.stop.raised()) track(sample, fixes, findings, *found);
     findings.inputs += sample.calls != 0;
     findings.calls = std::max(findings.calls, sample.calls);
     findings.processes = std::max(findings.processes, sample.processes);

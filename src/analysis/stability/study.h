@@ -38,7 +38,7 @@ private:
   unsigned own_calls(size_t index, const Launch& launch, const Fixes& fixes);
   void run_calls(Sample& sample, Findings& findings, bool finds_changes);
   void run_processes(Sample& sample, Findings& findings);
-  void track(const Sample& sample, const Fixes& fixes, const Tally& tally, Dependences& found);
+  void track(const Sample& sample, const Fixes& fixes, Findings& findings, Dependences& found);
   void check_end(const Runner::Process& process, const Sample& sample, Findings& findings) const;
 
   Engine& engine_;

@@ -100,8 +100,8 @@ void store_in_register(Instruction& in) {
   builder.put(high, in.opcode == 0x0fd6 ? builder.constant(0, 64) : source(1));
 }
 
-/// Lanes that are masked out must not fault. They cannot if another lane on their page is in use, so a
-/// symbolic mask needs a fork for each lane only across two pages.
+/// Lanes that are masked out must neither fault nor be seen by a checker, so they go where a lane in use
+/// does. A symbolic mask needs a fork for each lane only across two pages.
 void move_masked(Instruction& in) {
   in.read_operands();
   ir::Builder& builder = in.builder;
@@ -119,8 +119,12 @@ void move_masked(Instruction& in) {
 
   // A lane that might fault goes to the top of the stack instead.
   std::vector<Expr> places(count);
+  const auto offset = [&](unsigned i) { return builder.constant(i * width / 8, 8); };
+  Expr first_used = offset(count - 1);
+  for (unsigned i = count - 1; i-- > 0;) first_used = ite(is_used(i), offset(i), first_used);
   for (unsigned i = 0; i < count; ++i)
-    places[i] = ite(builder.decided(is_safe | is_used(i)), start + i * width / 8, in.get_register(sp, 64));
+    places[i] = ite(builder.decided(is_safe | is_used(i)),
+                    start + ite(is_used(i), offset(i), first_used).zero_extend(64), in.get_register(sp, 64));
   // For a store, this brings on any fault before the first write.
   const Wide held = Wide::of(count, [&](unsigned i) { return builder.load(places[i], width); });
   if (!stores)

@@ -178,6 +178,11 @@ Network load_network(const std::string& path, bool keeps_going) {
   import_sefl(network, programs);
   if (network.boxes.empty()) throw UserError("{} describes no device", escaped(path));
   for (const std::string& file : links) read_links(import, file);
+  if (network.boxes.size() > 1 &&
+      std::ranges::all_of(network.ports, &std::vector<PortId>::empty, &Port::links))
+    network.assume(fmt::format(
+        "no link joins any of the {} devices, so no packet passes between them; links.tsv lists links",
+        network.boxes.size()));
   attach(network, import.carried);
   list_once(network.skipped);
   return network;

@@ -31,6 +31,7 @@ struct Library {
   const Numbering* errors = nullptr;
   bool imitates_musl = false;   ///< whether the absent library is musl
   bool imitates_msvcrt = false; ///< or the runtime that Windows had before the UCRT
+  bool has_soft_floats = false; ///< whether the absent library takes floats as integers
 
   /// Whether text may count as written while the real library would still hold it in a buffer.
   bool may_write_early = false;

@@ -111,17 +111,23 @@ std::string FloatText::fixed() const {
   return text;
 }
 
+std::optional<Slot> float_result_slot(const Arch& arch) {
+  if (arch.calls.float_arguments.empty()) return std::nullopt;
+  return arch.id == ArchId::Mips32 || arch.id == ArchId::Mips64 ? mips_slot::f(0)
+                                                                : arch.calls.float_arguments[0];
+}
+
 void put_float_result(Machine& machine, Value bits) {
   const Arch& arch = machine.arch();
   if (arch.id == ArchId::X86) return push_on_x87(machine, bits);
-  if (arch.calls.float_arguments.empty()) return;
+  const std::optional<Slot> slot = float_result_slot(arch);
+  if (!slot) return;
   if (bits.width() == 32)
     bits = arch.id == ArchId::PowerPc32 || arch.id == ArchId::PowerPc64
                ? apply(operation(Op::FloatResize, 32, 64), bits, nearest)
            : arch.id == ArchId::S390x ? concat(bits, Value(0, 32))
                                       : concat(Value(arch.id == ArchId::RiscV64 ? ~0U : 0, 32), bits);
-  const bool is_mips = arch.id == ArchId::Mips32 || arch.id == ArchId::Mips64;
-  machine.registers().set(is_mips ? mips_slot::f(0) : arch.calls.float_arguments[0], bits);
+  machine.registers().set(*slot, bits);
 }
 
 std::span<const Summary> float_summaries() { return summaries; }

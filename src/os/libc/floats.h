@@ -29,6 +29,8 @@ private:
   size_t whole_digits_ = 0, fraction_digits_ = 0;
 };
 
+/// Nothing where floats are returned as integers, or on the stack of the x87.
+std::optional<Slot> float_result_slot(const Arch& arch);
 /// Puts a result where the convention has floats returned, if that is not where it has integers.
 void put_float_result(Machine& machine, Value bits);
 

@@ -1,10 +1,11 @@
 #include "os/libc/summaries.h"
 
 #include "os/libc/file.h"
+#include "os/libc/float_flags.h"
 #include "os/libc/go.h"
 #include "os/libc/lazy_binding.h"
 #include "os/libc/recognition.h"
-#include "os/linux/system.h"
+#include "os/linux/own_program.h"
 #include "os/resolvers.h"
 #include "os/stand_ins/stand_ins.h"
 
@@ -33,12 +34,7 @@ Library::Kind kind_of(const Module& libc) {
 
 SummarisedProgram program_of(const System& system) {
   return {[&system](Machine& machine) { return loaded_modules(system, machine.state()); },
-          // After `execve` the same addresses hold other things.
-          [&system](Machine& machine) {
-            const Mapping* first =
-                machine.memory().mappings().find(system.program_module.bias + system.program->layout().start);
-            return first && first->file == system.program->file();
-          },
+          [&system](Machine& machine) { return holds_own_program(system, machine.memory()); },
           [&system](Machine& machine) { return system.is_in_interpreter(machine.pc()); }};
 }
 
@@ -67,6 +63,7 @@ struct Summaries::Parts {
   std::vector<const Summary*> summaries =
       summaries_of({watching_summaries, string_summaries, token_summaries, memory_summaries, number_summaries,
                     float_summaries, reading_summaries, scanning_summaries, printing_summaries});
+  bool only_watches = false;
   std::atomic<bool> has_started{false};
   /// These are set as it starts, before any hook is.
   std::vector<Module> modules;
@@ -114,6 +111,7 @@ void Summaries::Parts::run(Machine& machine, const Function& function) const {
 }
 
 void Summaries::Parts::hook(const Summary& summary, uint64_t address) {
+  if (only_watches && std::ranges::count(watching_summaries(), summary.name, &Summary::name) == 0) return;
   const std::lock_guard lock(mutex);
   const auto [place, is_new] = functions.try_emplace(address, summary, address);
   if (!is_new) return;
@@ -172,7 +170,11 @@ void Summaries::Parts::start(Machine& machine) {
   modules = target.start(machine);
   const Module& program = modules[0];
   // What tries code in a copy of the state, or hooks it for every process, does not suit a whole machine.
-  const bool is_alone = !machine.memory().paging();
+  const bool is_alone = !machine.memory().paging() && !only_watches;
+  // The library's own code, which a static link puts last, reads the flags only to keep them.
+  if (const uint64_t library_code = modules.size() == 1 ? address_of(modules, "__libc_start_main") : 0;
+      !machine.memory().paging())
+    watch_float_flags(hooks, program, library_code != 0 ? library_code : ~uint64_t{0});
   if (is_alone) hook_go_scanning(hooks, program);
   library.stdin_place = address_of(modules, "stdin");
   library.stdout_place = address_of(modules, "stdout");
@@ -247,6 +249,8 @@ Summaries::Summaries(SummarisedProgram program, HookTable& hooks, ResolverWatch&
 Summaries::~Summaries() = default;
 
 void Summaries::decline_while(std::function<bool(Machine&)> holds) { parts_->declines = std::move(holds); }
+
+void Summaries::only_watch() { parts_->only_watches = true; }
 
 void Summaries::on_new_code(Machine& machine, Arrival arrival) {
   // The dynamic loader maps every library before it runs code of any other module.

@@ -26,6 +26,9 @@ public:
 
   /// While that is true of the machine's state, the real code runs. Before any machine runs.
   void decline_while(std::function<bool(Machine&)> holds);
+  /// The real code always runs, and only those uses of it that matter to a verdict are watched for. Before
+  /// any machine runs.
+  void only_watch();
   void on_new_code(Machine& machine, Arrival arrival) override;
 
 private:

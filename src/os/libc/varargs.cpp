@@ -81,7 +81,7 @@ Value Varargs::next(unsigned width) {
 }
 
 Value Varargs::next_double() {
-  if (!keeps_floats_apart(call_.machine.arch())) return next(64);
+  if (!keeps_floats_apart(call_.machine.arch()) || call_.library.has_soft_floats) return next(64);
   return call_.machine.simplify(floats_taken_ < floats_.size() ? floats_[floats_taken_++] : pop(8));
 }
 

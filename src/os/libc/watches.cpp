@@ -1,5 +1,6 @@
 // Functions that always run for real, but whose use can matter to a verdict.
 #include "os/libc/file.h"
+#include "os/libc/float_flags.h"
 #include "os/linux/streams.h"
 #include "os/linux/system.h"
 
@@ -29,17 +30,14 @@ Result get_auxiliary_value(Call& call) {
 }
 
 Result test_float_exceptions(Call& call) {
-  call.machine.report({Caveat::Kind::Gap,
-                       "the program tests floating-point exception flags, which never rise in the engine",
-                       ""});
+  report_float_flags(call.machine);
   return declined;
 }
 
-constexpr Summary summaries[] = {{"__errno_location", locate_errno},
-                                 {"__fpurge", purge},
-                                 {"getauxval", get_auxiliary_value},
-                                 {"fetestexcept", test_float_exceptions},
-                                 {"fegetexceptflag", test_float_exceptions}};
+constexpr Summary summaries[] = {
+    {"__errno_location", locate_errno},         {"__fpurge", purge},
+    {"getauxval", get_auxiliary_value},         {"fetestexcept", test_float_exceptions},
+    {"fegetexceptflag", test_float_exceptions}, {"fegetenv", test_float_exceptions}};
 
 } // namespace
 

@@ -151,6 +151,10 @@ void Linux::fault(Machine& machine, MemoryFault fault) {
   if (is_below_stack && limit_of(machine.state(), RLIMIT_STACK).soft > MemoryLayout::stack_size)
     return machine.end(
         {Ending::Kind::Unsupported, {}, "the sandbox does not provide a stack of more than 8 MiB"});
+  if (arch().id == ArchId::AArch64 && !mapping &&
+      machine.memory().mappings().find(fault.address & low_mask(56)))
+    return machine.end(
+        {Ending::Kind::Unsupported, {}, "the sandbox does not ignore the top byte of an address"});
   const Value address = shown_address(machine, fault, mapping);
   // The processor does not tell the kernel an address whose high bits differ.
   constexpr uint64_t half = uint64_t{1} << 47;

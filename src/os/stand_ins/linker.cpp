@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "os/stand_ins/library_start.h"
 #include "os/stand_ins/stand_ins.h"
 #include "os/stand_ins/variables.h"
 
@@ -34,6 +35,19 @@ bool goes_without_saying(std::string_view name) {
                                "_ZTVN10__cxxabiv1 __gxx_personality");
 }
 
+/// The program frees such a block itself, which its own allocator could not do with a stand-in's.
+bool gives_heap_block(std::string_view name) {
+  static const std::vector<std::string_view> names = words_of(
+      "strdup strndup __strdup __strndup getline getdelim __getdelim asprintf vasprintf __asprintf_chk");
+  return std::ranges::count(names, name) != 0;
+}
+
+bool has_own_allocator(const DynamicLinking& linking) {
+  return std::ranges::any_of(linking.symbols, [](const DynamicSymbol& symbol) {
+    return symbol.is_defined && symbol.name == "free";
+  });
+}
+
 } // namespace
 
 Linker::Linker(Runtime& runtime) : runtime_(runtime), module_(runtime.system.arch) {
@@ -54,6 +68,7 @@ Linker::Linker(Runtime& runtime) : runtime_(runtime), module_(runtime.system.arc
 }
 
 Service Linker::service_for(const DynamicSymbol& symbol) const {
+  if (gives_heap_block(symbol.name) && has_own_allocator(runtime_.linking)) return Service::EndsPath;
   if (find_variable(symbol.name) || runtime_.functions.contains(libc::plain_name(symbol.name)))
     return Service::StandIn;
   if (symbol.is_weak && !symbol.is_defined && symbol.version.empty()) return Service::Missing;
@@ -66,7 +81,8 @@ void Linker::lay_out() {
   constexpr uint64_t unknown_size = 1024;
   const std::vector<DynamicSymbol>& symbols = runtime_.linking.symbols;
   const auto is_function = [&](const DynamicSymbol& symbol) {
-    return !symbol.is_data && !find_variable(symbol.name);
+    return !find_variable(symbol.name) &&
+           (!symbol.is_data || (!symbol.has_type && service_for(symbol) != Service::Zeros));
   };
   // Offsets first: the module's size decides where it lies.
   auto& code = runtime_.code;
@@ -83,8 +99,9 @@ void Linker::lay_out() {
   for (size_t i = 1; i < symbols.size(); ++i)
     if (!symbols[i].is_defined && !find_variable(symbols[i].name) &&
         service_for(symbols[i]) != Service::Missing)
-      addresses_[i] = symbols[i].is_data ? module_.add_variable(symbols[i].name, unknown_size)
-                                         : module_.add_function(symbols[i].name);
+      addresses_[i] = is_function(symbols[i]) ? module_.add_function(symbols[i].name)
+                                              : module_.add_variable(symbols[i].name, unknown_size);
+  const uint64_t library_start = module_.add_function(library_start_name);
   file_ = module_.finish();
   base_ = runtime_.module_end - module_.end();
 
@@ -99,17 +116,18 @@ void Linker::lay_out() {
   for (size_t i = 0; i < symbols.size(); ++i) {
     const DynamicSymbol& symbol = symbols[i];
     if (symbol.is_defined || symbol.name.empty())
-      addresses_[i] = runtime_.bias + symbol.value;
+      addresses_[i] = (symbol.is_absolute ? 0 : runtime_.bias) + symbol.value;
     else if (const Variable* variable = find_variable(symbol.name))
       addresses_[i] = runtime_.variable(variable->name());
     else if (service_for(symbol) != Service::Missing)
-      addresses_[i] += symbol.is_data ? data : base_;
+      addresses_[i] += is_function(symbol) ? base_ : data;
     if (symbol.name.empty() || (symbol.is_defined && !is_copied_[i])) continue;
     const Service service = service_for(symbol);
     if (service == Service::EndsPath || !goes_without_saying(symbol.name))
       imports_.push_back(
           {symbol.name, service, is_function(symbol) && service != Service::Missing, addresses_[i]});
   }
+  imports_.push_back({library_start_name, Service::StandIn, true, base_ + library_start});
 }
 
 void Linker::relocate(const Relocation& relocation) {
@@ -130,6 +148,7 @@ void Linker::relocate(const Relocation& relocation) {
   case Kind::Branch: return branches_.push_back({place, own});
   case Kind::PcRelative: return patches_.push_back({place, Value(shared - place, 32)});
   case Kind::ThreadOffset: return patch(thread_offset);
+  case Kind::NegatedThreadOffset: return patch(2 * relocation.addend - thread_offset);
   case Kind::Descriptor: return patch(runtime_.code.descriptor), patch(thread_offset, 1);
   case Kind::ThreadModule: return patch(1);
   case Kind::ModuleOffset: return patch(symbol.value + relocation.addend - runtime_.storage.module_bias());

@@ -1,5 +1,6 @@
 // Starting and ending a process, and jumping within it.
 #include "arch/s390x.h"
+#include "os/stand_ins/library_start.h"
 #include "os/stand_ins/variables.h"
 
 #include <csignal>
@@ -176,6 +177,7 @@ StandInList process_functions() {
   return {
       {"__libc_start_main __uClibc_main", start_main},
       {".initialise", initialise},
+      {library_start_name, [](Call& call) { return call.perform(".initialise", {0}); }},
       {".run_handlers", run_handlers},
       {".exit", exit_process},
       {".fail", fail},

@@ -1,4 +1,5 @@
 #include "os/stand_ins/runtime.h"
+#include "loader/library_caller.h"
 #include "os/stand_ins/call.h"
 #include "os/stand_ins/module_file.h"
 
@@ -6,9 +7,9 @@ namespace clew::stand_in {
 namespace {
 
 Flavour flavour_of(const Image& program) {
-  const auto mentions = [&](std::string_view name) {
-    return program.layout().interpreter.find(name) != std::string::npos;
-  };
+  const std::string& named = program.layout().interpreter;
+  const std::string loader = named.empty() && !program.pe() ? loader_for(program) : named;
+  const auto mentions = [&](std::string_view name) { return loader.find(name) != std::string::npos; };
   return mentions("musl") ? Flavour::Musl : mentions("uClibc") ? Flavour::UClibc : Flavour::Glibc;
 }
 
@@ -55,7 +56,8 @@ Runtime::Runtime(const System& given, std::optional<uint64_t> room)
       library{.kind = libc::Library::Kind::Absent,
               .errno_offset = storage.own_offset(ThreadStorage::error),
               .errors = &abi.errors,
-              .imitates_musl = flavour == Flavour::Musl},
+              .imitates_musl = flavour == Flavour::Musl,
+              .has_soft_floats = linking.has_soft_floats && given.arch.id == ArchId::PowerPc32},
       functions(functions_for(flavour)) {
   for (const auto& [number, name] : numbered_calls(abi)) call_numbers.emplace(name, number);
 }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "loader/library_caller.h"
 #include "os/stand_ins/heap.h"
 #include "os/stand_ins/linker.h"
 #include "os/stand_ins/variables.h"
@@ -57,7 +58,7 @@ void StandIns::Parts::report(Machine& machine) const {
   for (const auto& [service, sentence] : sentences) {
     std::set<std::string> names;
     for (const Linker::Import& import : linker.imports())
-      if (import.service == service) names.insert(escaped(import.name));
+      if (import.service == service && !import.name.starts_with('.')) names.insert(escaped(import.name));
     if (names.empty()) continue;
     machine.report(
         {Caveat::Kind::Assumption, fmt::format(fmt::runtime(sentence), fmt::join(names, ", ")), ""});
@@ -71,7 +72,7 @@ void StandIns::Parts::report(Machine& machine) const {
 void StandIns::Parts::hook_import(HookTable& hooks, const Linker::Import& import) const {
   if (import.service == Service::StandIn)
     return hook_function(runtime, hooks, libc::plain_name(import.name), import.address);
-  hooks.add({import.address + ModuleFile::step, [&import](Machine& machine) {
+  hooks.add({import.address + (import.is_function ? ModuleFile::step : 0), [&import](Machine& machine) {
                const std::string what =
                    fmt::format("the program calls {}, which has no stand-in", escaped(import.name));
                if (import.service == Service::EndsPath)
@@ -84,7 +85,7 @@ void StandIns::Parts::hook_import(HookTable& hooks, const Linker::Import& import
 
 StandIns::StandIns(const System& system) {
   if (!system.program->layout().interpreter.empty() || !system.program->linkage().needed.empty() ||
-      !system.program->imports().empty())
+      !system.program->imports().empty() || is_shared_library(*system.program))
     parts_ = std::make_unique<Parts>(system, std::nullopt);
 }
 StandIns::StandIns(const System& system, uint64_t room) : parts_(std::make_unique<Parts>(system, room)) {}
@@ -104,8 +105,9 @@ void StandIns::link(Machine& machine, uint64_t top) const {
 void StandIns::add_hooks(HookTable& hooks) const {
   if (!parts_) return;
   const Runtime& runtime = parts_->runtime;
+  // A symbol without a type that was taken for a variable may yet be called.
   for (const Linker::Import& import : parts_->linker.imports())
-    if (import.is_function) parts_->hook_import(hooks, import);
+    if (import.is_function || import.service == Service::Zeros) parts_->hook_import(hooks, import);
   for (const Linker::Branch& branch : parts_->linker.branches())
     hooks.add({branch.place, [&branch](Machine& machine) { machine.jump(branch.target); }});
   hook_runtime(runtime, hooks);

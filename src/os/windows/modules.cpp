@@ -155,8 +155,8 @@ uint64_t map_module(const Call& call, const Image& image, const std::string& hos
     if (file_end > start) memory.map({start, file_end, protection, image.file(), segment.file_offset, host});
     if (end > file_end) memory.map({file_end, end, protection});
   }
-  for (const uint32_t place : bias == 0 ? std::span<const uint32_t>() : pe.relocations)
-    memory.write(base + place, memory.read(base + place, call.word_bytes()) + bias);
+  for (const auto [place, width] : bias == 0 ? std::span<const PeFile::Range>() : pe.relocations)
+    memory.write(base + place, memory.read(base + place, width) + bias);
   // The runtime would otherwise make one from the time.
   if (pe.security_cookie != 0)
     memory.write(base + pe.security_cookie,
@@ -172,10 +172,18 @@ uint64_t map_module(const Call& call, const Image& image, const std::string& hos
   return add_module(call, std::move(module));
 }
 
+/// Another module will point into it, so `FreeLibrary` must not take it away.
+uint64_t load_for_good(const Call& call, std::string_view path) {
+  const uint64_t base = load_library(call, path);
+  for (LoadedModule& module : call.statics<Modules>().list)
+    if (module.base == base) module.references = 0;
+  return base;
+}
+
 void bind_imports(const Call& call, const Image& image, uint64_t base) {
   std::set<std::string> absent, unserved;
   for (const PeFile::Import& import : image.pe()->imports) {
-    const uint64_t from = absent.contains(escaped(import.library)) ? 0 : load_library(call, import.library);
+    const uint64_t from = absent.contains(escaped(import.library)) ? 0 : load_for_good(call, import.library);
     if (from == 0) absent.insert(escaped(import.library));
     uint64_t address =
         from == 0 ? 0 : find_export(call, *module_holding(call, from), import.name, import.ordinal);
@@ -257,7 +265,7 @@ uint64_t find_export(const Call& call, LoadedModule module, std::string_view nam
     if (found == exports.end() || forwards == most_forwards) return 0;
     if (found->forwarder.empty()) return module.base + found->address;
     const size_t dot = found->forwarder.rfind('.');
-    const uint64_t base = load_library(call, found->forwarder.substr(0, dot));
+    const uint64_t base = load_for_good(call, found->forwarder.substr(0, dot));
     if (base == 0) return 0;
     module = *module_holding(call, base), name = found->forwarder.substr(dot + 1);
     if (name.starts_with('#')) std::from_chars(name.begin() + 1, name.end(), ordinal), name = {};

@@ -7,6 +7,9 @@
 namespace clew {
 namespace {
 
+/// In operations: that of a call before any trial, for each byte, and of a step that serves only one row.
+constexpr uint64_t cost_a_byte = 100, cost_of_lone_step = 16;
+
 using Dependence = boost::unordered_flat_map<Term, bool>;
 
 Dependence dependence_on(Term variable, Term root) {
@@ -104,7 +107,7 @@ ByteFilter::ByteFilter(const Constraint& constraint, std::vector<Term> bytes)
 bool ByteFilter::holds(std::span<const uint8_t> values, uint64_t& work) {
   for (size_t which = 0; which < values.size(); ++which) batch_.input(which, 0) = values[which];
   batch_.run(1);
-  work += 16 * batch_.cost();
+  work += cost_of_lone_step * batch_.cost();
   return constraint_.allowed.contains(batch_.result(0, 0));
 }
 
@@ -144,7 +147,7 @@ void ByteFilter::keep_solutions(size_t rows, std::optional<size_t> solved, std::
 
 void ByteFilter::narrow(std::span<ByteDomain> sets, uint64_t most_trials, uint64_t& work) {
   const std::optional<size_t> solved = widest_solvable(sets);
-  work += 100 * sets.size();
+  work += cost_a_byte * sets.size();
   uint64_t trials = 1;
   for (size_t which = 0; which < sets.size(); ++which)
     if (which != solved && (trials *= sets[which].size()) > most_trials) return;

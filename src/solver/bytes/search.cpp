@@ -93,7 +93,11 @@ ByteFilter& Backtracker::filter_of(Rule& rule) {
   if (rule.filter) return *rule.filter;
   std::vector<Term> variables;
   for (const size_t byte : rule.bytes) variables.push_back(bytes_[byte].domain->term);
-  return rule.filter.emplace(*rule.constraint, std::move(variables));
+  ByteFilter& filter = rule.filter.emplace(*rule.constraint, std::move(variables));
+  // Its term is walked once for the batch, and once to solve for each byte.
+  constexpr uint64_t operations_a_visit = 100;
+  work_ += operations_a_visit * (1 + rule.bytes.size()) * filter.cost();
+  return filter;
 }
 
 void Backtracker::enqueue(size_t rule) {
@@ -117,7 +121,8 @@ bool Backtracker::apply(size_t index) {
   Few<ByteDomain> sets;
   for (const size_t byte : rule.bytes) sets.push_back(bytes_[byte].set);
   ByteFilter& filter = filter_of(rule);
-  const uint64_t affordable = 1 + std::min(most_work_ - work_, most_work_a_filter) / filter.cost();
+  const uint64_t affordable =
+      1 + std::min(most_work_ - std::min(work_, most_work_), most_work_a_filter) / filter.cost();
   filter.narrow({sets.data(), sets.size()},
                 std::min(guesses_.empty() ? lasting_trials : passing_trials, affordable), work_);
   if (sets[0].size() == 0) {
@@ -144,6 +149,7 @@ std::optional<size_t> Backtracker::most_pressed_byte() {
   std::optional<size_t> best;
   double least = 0;
   std::erase_if(suspects_, [&](size_t index) {
+    if (must_stop()) return false;
     Rule& rule = rules_[index];
     Few<uint8_t> values;
     for (const size_t byte : rule.bytes) values.push_back(bytes_[byte].value);
@@ -172,7 +178,7 @@ Verdict Backtracker::run(uint64_t most_work) {
     if (must_stop()) return Verdict::Unknown;
     if (is_possible) {
       const std::optional<size_t> byte = most_pressed_byte();
-      if (!byte) return Verdict::Sat;
+      if (!byte) return must_stop() ? Verdict::Unknown : Verdict::Sat;
       guesses_.push_back({*byte, bytes_[*byte].value, trail_.size()});
       restrict(*byte, ByteDomain::only(guesses_.back().value));
     } else if (guesses_.empty()) {
@@ -203,7 +209,7 @@ void Backtracker::hand_over(PathCondition& path) {
 
 /// Inequalities rule out few values at a time, which the SAT solver does better.
 bool suits(const Problem& problem, Slicer& slicer) {
-  constexpr size_t most_bytes_a_rule = 4;
+  constexpr size_t most_bytes_on_average = 4;
   const auto is_byte = [](const Constraint& domain) { return domain.term->width() <= 8; };
   if (!std::ranges::all_of(problem.domains, is_byte)) return false;
   const auto is_equation = [](const Constraint& constraint) {
@@ -214,7 +220,7 @@ bool suits(const Problem& problem, Slicer& slicer) {
   size_t uses = 0;
   for (const Constraint& constraint : problem.constraints)
     uses += slicer.variables_of(constraint.term).size();
-  return uses <= most_bytes_a_rule * problem.constraints.size();
+  return uses <= most_bytes_on_average * problem.constraints.size();
 }
 
 } // namespace

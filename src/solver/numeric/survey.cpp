@@ -72,7 +72,6 @@ uint64_t product_gate_count(Term term) {
 Survey::Survey(const Problem& problem) {
   std::vector<Term> floats, converted, joined;
   boost::unordered_flat_set<Term> seen;
-  uint64_t product_gates = 0;
   const auto visit = [&](Term term) {
     seen.insert(term);
     product_gates += product_gate_count(term);
@@ -90,7 +89,6 @@ Survey::Survey(const Problem& problem) {
     walk(
         constraint.term, [&](Term term) { return seen.contains(term); }, visit);
   size = seen.size();
-  if (!has_floats) gates = product_gates;
 
   Unclaimed unclaimed;
   for (const Constraint& domain : problem.domains) unclaimed.emplace(domain.term, &domain);

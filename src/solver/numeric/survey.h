@@ -36,7 +36,8 @@ struct Survey {
 
   bool has_floats = false;
   uint64_t size = 0;            ///< in terms
-  uint64_t gates = 0;           ///< of the floating-point terms, or else of the products and quotients
+  uint64_t gates = 0;           ///< of the floating-point terms
+  uint64_t product_gates = 0;   ///< of the products and quotients of integers
   std::vector<InputWord> words; ///< each variable is in one
   std::vector<double> numbers;  ///< that the operations mention
 };

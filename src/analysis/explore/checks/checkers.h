@@ -2,13 +2,14 @@
 
 #include "analysis/explore/checks/inspector.h"
 #include "analysis/rig.h"
+#include "os/linux/tasks/child_crashes.h"
 
 #include <set>
 
 namespace clew {
 
 /// All the checks of one search or one run. Subscribe it before the summaries.
-class Checkers final : public Observer {
+class Checkers final : public Observer, public ChildCrashSeeker {
 public:
   Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks, std::optional<Claim> claim);
 

@@ -33,11 +33,14 @@ Value notify(Call& call) {
   return module.entry == 0 ? int_of(1) : resize(call.call_program(module.entry, arguments), 32);
 }
 
-/// Takes whether the process starts. Gives the base of a module that refuses, or 0.
+/// Takes whether the process starts, and the first and the last place in the order of modules. Gives the base
+/// of a module that refuses, or 0.
 Value attach_new(Call& call) {
   const auto take_next = [&]() -> uint64_t {
-    for (const uint64_t base : modules_of(call).order)
-      if (!module_holding(call, base)->is_attached) return edit_module(call, base).is_attached = true, base;
+    const std::vector<uint64_t>& order = modules_of(call).order;
+    for (uint64_t place = call.note(1); place < order.size() && place <= call.note(2); ++place)
+      if (const uint64_t base = order[place]; !module_holding(call, base)->is_attached)
+        return edit_module(call, base).is_attached = true, base;
     return 0;
   };
   for (uint64_t base; (base = call.once(take_next).number()) != 0; call.forget())
@@ -85,9 +88,24 @@ uint64_t map_library(Call& call) {
   return fail(call, error).number();
 }
 
+uint64_t ordered_count(Call& call) {
+  return call.once([&] { return modules_of(call).order.size(); }).number();
+}
+
+/// Only that library starts, with what it needs. A `DllMain` may be the caller, on which others still wait.
 Value load(Call& call) {
-  const uint64_t base = call.once([&] { return map_library(call); }).number();
-  if (base == 0 || call.perform(".attach", {0}).is(0)) return call.word(base);
+  const uint64_t before = ordered_count(call), base = call.once([&] { return map_library(call); }).number();
+  if (base == 0) return call.word(0);
+  const uint64_t count = call.once([&] {
+                               const std::vector<uint64_t>& order = modules_of(call).order;
+                               const auto found = std::ranges::find(order, base);
+                               return found == order.end() || module_holding(call, base)->is_attached
+                                          ? 0
+                                          : found - order.begin() + 1;
+                             })
+                             .number();
+  if (count == 0 || call.perform(".attach", {0, count > before ? before : 0, count - 1}).is(0))
+    return call.word(base);
   call.perform(".notify", {base, process_detach, 0});
   return unload_library(call, base), fail(call, Error::InitialisationFailed);
 }
@@ -122,8 +140,12 @@ Value find_function(Call& call) {
   const LoadedModule module = *found;
   const uint64_t wanted = call.pointer(1);
   const std::string name = wanted <= UINT16_MAX ? "" : call.fixed_string(wanted);
-  if (const uint64_t address = find_export(call, module, name, wanted))
-    return module.host.empty() ? call.word(address) : (call.perform(".attach", {0}), call.word(address));
+  const uint64_t before = ordered_count(call);
+  if (const uint64_t address = find_export(call, module, name, wanted)) {
+    // A forwarder may have loaded a library.
+    if (!module.host.empty()) call.perform(".attach", {0, before, UINT32_MAX});
+    return call.word(address);
+  }
   if (module.host.empty() && !is_optional(name))
     call.machine.report(
         {Caveat::Kind::Gap,

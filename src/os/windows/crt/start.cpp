@@ -35,7 +35,7 @@ constexpr std::pair<std::string_view, unsigned> variables[] = {
     {"_daylight", 1}, {"_adjust_fdiv", 1},     {"??_7type_info@@6B@", 1}};
 
 Value start_program(Call& call) {
-  if (const uint64_t refusing = call.perform(".attach", {1}).number())
+  if (const uint64_t refusing = call.perform(".attach", {1, 0, UINT32_MAX}).number())
     throw libc::Abort{module_holding(call, refusing)->name + " has failed to start"};
   const Image& program = *call.runtime.system.program;
   const uint64_t entry =

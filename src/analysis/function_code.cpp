@@ -1,4 +1,4 @@
-#include "analysis/popped_arguments.h"
+#include "analysis/function_code.h"
 
 #include "cpu/constant_flow.h"
 #include "os/stand_ins/stand_ins.h"
@@ -53,6 +53,29 @@ uint64_t popped_by_code(Machine& machine) {
     }
   }
   return 0;
+}
+
+Clobbers clobbered_by_code(Machine& machine) {
+  constexpr size_t most_blocks = 256;
+  Clobbers clobbers;
+  std::set<uint64_t> seen;
+  for (std::deque open{machine.pc()}; !open.empty(); open.pop_front()) {
+    const uint64_t address = open.front();
+    if (!seen.insert(address).second) continue;
+    const ir::Block* block = seen.size() <= most_blocks ? block_at(machine, address) : nullptr;
+    clobbers.are_all_seen = clobbers.are_all_seen && block;
+    if (!block) continue;
+    clobbers.seen = clobbers.seen | block->writes;
+    for (const BlockExit& exit : effects_of(*block, {}, machine.memory(), machine.arch()).exits) {
+      const bool is_call = exit.jump == ir::Jump::Call, goes_on = is_call || exit.jump == ir::Jump::Plain;
+      if (is_call) open.push_back(address + block->bytes.size());
+      if (goes_on && exit.target && (!is_call || clobbers.are_all_seen))
+        open.push_back(*exit.target);
+      else if (goes_on || exit.jump == ir::Jump::SystemCall || exit.jump == ir::Jump::Unsupported)
+        clobbers.are_all_seen = false;
+    }
+  }
+  return clobbers;
 }
 
 } // namespace clew
