@@ -98,7 +98,8 @@ class Outputs(Case):
         ).stdout.decode()
         self.assertIn("clew replay ./-x", text)
         self.assertIn(
-            b"good", subprocess.run(re.search(r"env A=1.*", text)[0], shell=True, capture_output=True).stdout
+            b"good",
+            subprocess.run(re.search(r"env 'A=1'.*", text)[0], shell=True, capture_output=True).stdout,
         )
 
 

@@ -39,7 +39,7 @@ class Libraries(Case):
         self.assertIn("the real contents of host_level", str(reasons))
 
     def test_one_with_an_entry_point_and_no_name(self):
-        text = "static int key; __attribute__((constructor)) void set(void) { key = 9; } int get() { return key; }"
+        text = "int key; __attribute__((constructor)) void set() { key = 9; } int get() { return key; }"
         program = compiled("entered.so", text, "-shared", "-fPIC", "-nostdlib", "-Wl,-e,get")
         for words in [[], ["--no-libs"]]:
             self.assertEqual(returned(program, *words, "--call", "get"), 9)

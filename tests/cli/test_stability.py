@@ -129,6 +129,13 @@ class Stability(Case):
         self.target("unstable", "flushes_late", "--warm-up", "1", calls=2)
         self.target("stable", "caches", "--warm-up", "1", calls=2)
 
+    def test_what_was_not_tried_or_followed_is_not_stable(self):
+        program = build("unseen.c", "-O1 -pthread")
+        for function, cause in [("races", "may hide a race"), ("is_noon", "long start")]:
+            result = self.check("incomplete", program, "--function", function, "--runs=2", "--", function)
+            self.assertIn(cause, str(result["reasons"]))
+        self.check("stable", program, "--function=races", "--runs=2", "--pin=thread", "--", "races")
+
     def test_a_sanitizer_is_no_cause(self):
         for flags in ("-O1 -fsanitize=address", "-O1 -fsanitize=address -static-libasan"):
             self.target("stable", "steady", "--runs", "3", flags=flags)

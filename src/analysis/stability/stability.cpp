@@ -15,9 +15,12 @@ using Kind = Cause::Kind;
 
 constexpr size_t most_trials = 40;
 
-/// A search has these gaps since it keeps to one seed and one schedule, which a study does not.
-bool is_varied_by_study(std::string_view gap) {
-  return gap.find("which the seed fixes") != gap.npos || gap.find("only one schedule was tried") != gap.npos;
+/// A study does not keep to one seed and one schedule as a search does, and a sanitizer's code does not
+/// count.
+bool bears_on_study(std::string_view gap) {
+  return std::ranges::none_of(
+      std::array{"which the seed fixes", "only one schedule was tried", "at __sanitizer", "san.so"},
+      [&](const char* mark) { return gap.find(mark) != gap.npos; });
 }
 
 /// Names the causes of what a study finds, and tries their fixes.
@@ -338,7 +341,7 @@ Stability Diagnosis::finish() {
   if (base_.tally.counters().hit_count() == 0 && result_.reasons.empty())
     result_.reasons.emplace_back("no code that counts has run; name its module with --module");
   for (const std::string& gap : study_.runner().rig().describe(Caveat::Kind::Gap))
-    if (!is_varied_by_study(gap)) result_.reasons.push_back(gap);
+    if (bears_on_study(gap)) result_.reasons.push_back(gap);
   check_pins();
   set_steady_variables_aside();
   list_divergences();

@@ -119,12 +119,15 @@ void move_masked(Instruction& in) {
 
   // A lane that might fault goes to the top of the stack instead.
   std::vector<Expr> places(count);
-  const auto offset = [&](unsigned i) { return builder.constant(i * width / 8, 8); };
-  Expr first_used = offset(count - 1);
-  for (unsigned i = count - 1; i-- > 0;) first_used = ite(is_used(i), offset(i), first_used);
-  for (unsigned i = 0; i < count; ++i)
+  // A chain of choices would be taken for a search, and fork for each lane.
+  Expr uses = builder.constant(0, 32);
+  for (unsigned i = 0; i < count; ++i) uses = uses | is_used(i).zero_extend(32) << i;
+  const Expr first_used = builder.apply(operation(Op::TrailingZeros, 32), uses).low(8) & (count - 1);
+  for (unsigned i = 0; i < count; ++i) {
+    const Expr lane = first_used ^ ((first_used ^ i) & is_used(i).sign_extend(8));
     places[i] = ite(builder.decided(is_safe | is_used(i)),
-                    start + ite(is_used(i), offset(i), first_used).zero_extend(64), in.get_register(sp, 64));
+                    start + (lane.zero_extend(64) << std::countr_zero(width / 8)), in.get_register(sp, 64));
+  }
   // For a store, this brings on any fault before the first write.
   const Wide held = Wide::of(count, [&](unsigned i) { return builder.load(places[i], width); });
   if (!stores)
