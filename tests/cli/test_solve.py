@@ -173,6 +173,10 @@ class Answers(Case):
             inputs = self.solve("found", build("inputs.c"), "--argv0", "p" * length, *ALL_INPUTS)["inputs"]
             self.assertRegex(bytes.fromhex(inputs["stdin"]), rb"\A\w#\w\n\Z")
 
+    def test_a_long_end_that_does_not_matter_is_cut(self):
+        inputs = self.solve("found", build("long_tail.c"), "--stdin=4096", "--find-output=WIN")["inputs"]
+        self.assertEqual(bytes.fromhex(inputs["stdin"]), b"ok~")
+
     def test_numbers_have_no_leading_zeros(self):
         program = build(HERE.parent / "crackmes/ticket_numbers.c", "-O1")
         answer = self.solve("found", program, "--find-output", "accepted")["inputs"]["stdin"]

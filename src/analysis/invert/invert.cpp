@@ -98,23 +98,11 @@ void Inverter::draw(const Boundary& last, const std::optional<std::string>& targ
 bool Inverter::confirm(std::string input) {
   Launch launch = bench_.launch;
   if (extent_of(launch, id_) == Extent::Whole) input.resize(bound_);
-  const auto reaches = [&](size_t size) {
-    find_input(launch, id_)->bytes = input.substr(0, size);
-    Replay replay =
-        replay_on(engine_, launch, goals_, bench_.machine.stats().instructions + 100'000'000, false);
-    const bool has_reached = replay.reached.has_value();
-    if (has_reached) answer_ = {launch, std::move(replay)};
-    return has_reached;
-  };
-  if (!reaches(input.size())) return false;
-  // A decoder may stop long before the end of its buffer. Most need every byte, which one try shows.
-  if (extent_of(launch, id_) == Extent::Whole || input.empty() || !reaches(input.size() - 1)) return true;
-  for (size_t low = 0, high = input.size() - 1; low < high;)
-    if (const size_t middle = (low + high) / 2; reaches(middle))
-      high = middle;
-    else
-      low = middle + 1;
-  return true;
+  find_input(launch, id_)->bytes = std::move(input);
+  Replay replay =
+      replay_on(engine_, launch, goals_, bench_.machine.stats().instructions + 100'000'000, false);
+  if (replay.reached) answer_ = {std::move(launch), std::move(replay)};
+  return answer_.has_value();
 }
 
 /// Makes the first `stages` of the chain write `target`. It says how they failed, unless there is an answer.

@@ -151,6 +151,40 @@ Answers::Answer Answers::unpadded(Machine& machine, Answer answer) const {
   return answer;
 }
 
+/// A path may have fixed the length of a long input whose end it never looks at.
+Answers::Answer Answers::trimmed(Answer answer) const {
+  constexpr size_t long_input = 256;
+  constexpr uint64_t most_instructions = 100'000'000;
+  for_each_input(symbolic_, [&](InputId id, const Input& asked) {
+    const std::string whole(bytes_of(answer.launch, id));
+    if (!asked.bound || whole.size() < long_input || !asked.shape.is_free() ||
+        extent_of(symbolic_, id) > Extent::Terminated)
+      return;
+    const auto reaches = [&](size_t size) {
+      Launch shorter = answer.launch;
+      find_input(shorter, id)->bytes = whole.substr(0, size);
+      Replay replay = replay_on(engine_, shorter, goals_, most_instructions, false);
+      if (!replay.reached) return false;
+      answer = {std::move(shorter), std::move(replay)};
+      return true;
+    };
+    // Most need their second half, which one try shows.
+    size_t low = 0, high = whole.size() / 2;
+    if (!reaches(high)) return;
+    while (low < high)
+      if (const size_t middle = (low + high) / 2; reaches(middle))
+        high = middle;
+      else
+        low = middle + 1;
+  });
+  return answer;
+}
+
+void Answers::accept(Answer answer) {
+  answer = trimmed(std::move(answer));
+  if (confirm(answer)) keep(std::move(answer), {});
+}
+
 bool Answers::keep(Answer answer, const Family& family) {
   const std::lock_guard lock(mutex_);
   // The stop flag may have cut short the runs that tell a family, and then its path is followed again.
@@ -228,7 +262,7 @@ void Answers::consider(Machine& machine, const Staging& staging) {
     std::optional<Answer> answer = check(machine, staging);
     if (!answer) return;
     family = wanted_ == 1 ? Family() : family_of(machine, answer->launch);
-    answer = wanted_ == 1 ? unpadded(machine, std::move(*answer))
+    answer = wanted_ == 1 ? trimmed(unpadded(machine, std::move(*answer)))
                           : shortened(machine, std::move(*answer), *family);
     if (!confirm(*answer)) {
       has_failed_replay_ = true;

@@ -33,9 +33,7 @@ public:
     std::optional<Confirmation> confirmation = std::nullopt;
   };
   /// Takes one that was replayed elsewhere, where only one is wanted.
-  void accept(Answer answer) {
-    if (confirm(answer)) keep(std::move(answer), {});
-  }
+  void accept(Answer answer);
   /// As those of `Analysis`, for the notes "answer". One that the stop flag keeps from its replay is left
   /// out.
   void take_notes(Notes& notes);
@@ -67,6 +65,7 @@ private:
   Family family_of(Machine& machine, const Launch& answer) const;
   Answer shortened(Machine& machine, Answer answer, const Family& family) const;
   Answer unpadded(Machine& machine, Answer answer) const;
+  Answer trimmed(Answer answer) const;
   /// Not if the stop flag has left open whether it differs from those that are known.
   bool keep(Answer answer, const Family& family);
   /// The mutex is held, or no machine is running.

@@ -5,7 +5,7 @@
 #include "os/libc/go.h"
 #include "os/libc/lazy_binding.h"
 #include "os/libc/recognition.h"
-#include "os/linux/own_program.h"
+#include "os/linux/system.h"
 #include "os/resolvers.h"
 #include "os/stand_ins/stand_ins.h"
 
@@ -34,7 +34,12 @@ Library::Kind kind_of(const Module& libc) {
 
 SummarisedProgram program_of(const System& system) {
   return {[&system](Machine& machine) { return loaded_modules(system, machine.state()); },
-          [&system](Machine& machine) { return holds_own_program(system, machine.memory()); },
+          // After `execve` the same addresses hold other things.
+          [&system](Machine& machine) {
+            const Mapping* first =
+                machine.memory().mappings().find(system.program_module.bias + system.program->layout().start);
+            return first && first->file == system.program->file();
+          },
           [&system](Machine& machine) { return system.is_in_interpreter(machine.pc()); }};
 }
 

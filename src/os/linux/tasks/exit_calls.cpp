@@ -2,7 +2,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/linux/descriptors.h"
-#include "os/linux/own_program.h"
 #include "os/linux/shared_memory.h"
 #include "os/linux/tasks/child_crashes.h"
 #include "os/linux/tasks/signals.h"
@@ -137,14 +136,14 @@ Result wait_with_info(Call& call) {
 }
 
 /// A signal that another process has sent to stop it is no fault.
-bool is_sought_crash(Machine& machine, const System& system, const Ending& ending) {
+bool is_sought_crash(Machine& machine, const Ending& ending) {
   const auto is_signal = [&](int signal) { return ending.code.is(signal); };
   const auto seeks = [](const Observer* one) {
     return dynamic_cast<const ChildCrashSeeker*>(one) != nullptr;
   };
   return ending.kind == Ending::Kind::Crashed &&
          std::ranges::any_of(std::array{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}, is_signal) &&
-         holds_own_program(system, machine.memory()) && std::ranges::any_of(machine.setup().observers, seeks);
+         !machine.state().process().is_foreign && std::ranges::any_of(machine.setup().observers, seeks);
 }
 
 } // namespace
@@ -157,7 +156,7 @@ void end_process(Machine& machine, const System& system, Ending ending) {
   const auto is_other = [&](const Process& other) { return &other != &process && !info_of(other).status; };
   if (id == guest_pid && std::ranges::none_of(state.processes, is_other))
     return machine.end(std::move(ending));
-  if (is_sought_crash(machine, system, ending)) return machine.end(std::move(ending));
+  if (is_sought_crash(machine, ending)) return machine.end(std::move(ending));
 
   publish_shared_memory(state);
   release_parent(state);
