@@ -131,7 +131,10 @@ Json describe(SavedResult saved) {
 /// The parts of an earlier answer would pass for this one's.
 void remove_earlier_answer(const fs::path& place) {
   std::error_code error;
-  if (!fs::exists(place / "result.json", error)) return;
+  const fs::path description = place / "result.json";
+  if (!fs::is_regular_file(description, error) ||
+      !Blob::of_file(description)->text().starts_with("{\n  \"clew_result\""))
+    return;
   for (const char* name : {"result.json", "stdin", "connection"}) fs::remove(place / name, error);
   for (const char* kind : {"file", "datagram"})
     for (size_t number = 1; fs::remove(place / fmt::format("{}{}", kind, number), error);) ++number;

@@ -1,8 +1,10 @@
 """ASA, Click, Neutron and Linux files, and files as terminals save them."""
 
 import json
+import re
 import unittest
 
+from harness import clew
 from networks import NetCase, folder
 
 ASA = """ASA Version 9.8(2)
@@ -276,6 +278,16 @@ class Importers(NetCase):
             self.assertEqual(len(self.net("pairs", path, "--keep-going")["skipped"]), 1)
         self.assert_error("trunks", "pairs", folder(cloud() | {"t.json": '{"trunks": [{"id": "t"}]}'}))
         self.assert_error("notes:1", "pairs", folder({"gw": GATEWAY, "notes": "hello"}))
+
+    def test_an_example_is_a_plain_syn_where_one_will_do(self):
+        path = folder({"gw": GATEWAY + "*nat\n-A POSTROUTING -o eth1.7 -j MASQUERADE\nCOMMIT\n"})
+        for command in [["reach"], ["trace", "--reply"]]:
+            words = ["--from", "gw:eth0", "--where", "ip.dst == 10.7.0.9"]
+            examples = re.findall(
+                r"(?:example|packet) +(.*)", clew("net", *command, path, *words).stdout.decode()
+            )
+            self.assertIn("ip.proto=6", examples[0])
+            self.assertNotIn("tcp.flags", examples[0])
 
     def test_a_rate_limit_goes_both_ways(self):
         rules = "*filter\n:FORWARD DROP [0:0]\n-A FORWARD -m limit --limit 1/s -j ACCEPT\nCOMMIT\n"

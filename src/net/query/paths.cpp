@@ -26,7 +26,7 @@ public:
     legs_.pop_back();
   }
 
-  std::optional<Assignment> first_arriving;
+  std::optional<Assignment> plainest_arriving;
 
 private:
   struct Step {
@@ -145,7 +145,11 @@ private:
     if (paths_.size() == most_paths_)
       return cut(fmt::format("there are over {} paths; raise --max-paths", most_paths_));
     const Assignment values = space_.example(set);
-    if (arrives && !first_arriving) first_arriving = values;
+    const auto oddity_of = [&](const Assignment& one) {
+      return oddity(session_.packet(legs_[0][0].store, one));
+    };
+    if (arrives && (!plainest_arriving || oddity_of(values) < oddity_of(*plainest_arriving)))
+      plainest_arriving = values;
     Path path{.arrives = arrives};
     session_.describe(path.constraints, set, legs_[0][0].store);
     for (const std::vector<Step>& steps : legs_) {
@@ -178,9 +182,9 @@ Specimen choose(Session& session, PortId start) {
   const States entries = session.enter(0);
   for (size_t layout = 0; layout < entries.size() && session.flows.size() > 1; ++layout) {
     std::vector<Path> paths;
-    Walker walker(session, true, 1, paths);
+    Walker walker(session, true, example_candidates, paths);
     walker.begin(start, entries[layout]);
-    if (walker.first_arriving) return {layout, *walker.first_arriving};
+    if (walker.plainest_arriving) return {layout, *walker.plainest_arriving};
   }
   const Places to(session.network, session.flows[0].to);
   for (size_t layout = 0; layout < entries.size(); ++layout) {

@@ -78,4 +78,11 @@ void within(const Limits& limits, Notes& notes, const std::function<void(Space&)
 void walk(Session& session, const std::vector<PortId>& starts, const Specimen* specimen, bool only_arriving,
           size_t most_paths, std::vector<Path>& paths);
 
+/// Of so many kinds of packet, an example is the one with the fewest odd fields: a plain SYN rather than one
+/// with FIN too.
+constexpr size_t example_candidates = 8;
+inline size_t oddity(const Packet& packet) {
+  return std::ranges::count(packet, true, &FieldValue::is_notable);
+}
+
 } // namespace clew::net
