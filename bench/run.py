@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import os
 import random
 import shutil
 import subprocess
@@ -49,10 +50,16 @@ def angr_python(scratch: Path) -> Path:
     return python
 
 
-def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path, limit: float) -> None:
-    version = subprocess.check_output(
-        [python, "-c", "import angr; print(angr.__version__)"], text=True
+def warm_up_angr(python: str | Path) -> str:
+    """Returns its version. Without its bytecode, angr would take seconds longer than it does for its users."""
+    command = [python, "-c", "import angr; print(angr.__version__)"]
+    return subprocess.check_output(
+        command, text=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     ).strip()
+
+
+def bench_solving(clew: str, python: Path, cases: Sequence[Case], scratch: Path, limit: float) -> None:
+    version = warm_up_angr(python)
     print(
         f"\n{'solving':20} {'cold ms':>8} {'warm ms':>8} {'MB':>4}",
         f"{'angr ' + version:>12} {'MB':>5} {'cold':>6} {'warm':>6}",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jobs import HERE, ROWS, Job, Setting
 from measure import Timing, best_of
-from run import angr_python, geometric_mean
+from run import angr_python, geometric_mean, warm_up_angr
 
 # They do nothing symbolic, so they have targets of their own.
 EMULATED = ("run", "trace drcov", "vm run")
@@ -79,6 +79,7 @@ def main() -> None:
     given = parser.parse_args()
     build, scratch = given.build.resolve(), given.scratch.resolve()
     python = str(given.angr_python or angr_python(scratch))
+    warm_up_angr(python)
     common = Setting(scratch / "row", 1, random.Random(), str(build / "bin/clew"), python, given.klee)
     (scratch / "cache").mkdir(parents=True, exist_ok=True)
     print(f"Seed {given.seed}\n\n| Job | Size | CLI ms | Python | C++ | MB | Best peer | ms | MB | Ratio |")

@@ -280,7 +280,7 @@ class Importers(NetCase):
         self.assert_error("notes:1", "pairs", folder({"gw": GATEWAY, "notes": "hello"}))
 
     def test_an_example_is_a_plain_syn_where_one_will_do(self):
-        path = folder({"gw": GATEWAY + "*nat\n-A POSTROUTING -o eth1.7 -j MASQUERADE\nCOMMIT\n"})
+        path = folder({"gw": GATEWAY})
         for command in [["reach"], ["trace", "--reply"]]:
             words = ["--from", "gw:eth0", "--where", "ip.dst == 10.7.0.9"]
             examples = re.findall(
