@@ -51,7 +51,7 @@ def angr_python(scratch: Path) -> Path:
 
 
 def warm_up_angr(python: str | Path) -> str:
-    """Returns its version. Without its bytecode, angr would take seconds longer than it does for its users."""
+    """Returns its version. Without its bytecode, angr would take seconds longer than for its users."""
     command = [python, "-c", "import angr; print(angr.__version__)"]
     return subprocess.check_output(
         command, text=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""}

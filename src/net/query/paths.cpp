@@ -145,9 +145,7 @@ private:
     if (paths_.size() == most_paths_)
       return cut(fmt::format("there are over {} paths; raise --max-paths", most_paths_));
     const Assignment values = space_.example(set);
-    const auto oddity_of = [&](const Assignment& one) {
-      return oddity(session_.packet(legs_[0][0].store, one));
-    };
+    const auto oddity_of = [&](const Assignment& one) { return oddity(session_, legs_[0][0].store, one); };
     if (arrives && (!plainest_arriving || oddity_of(values) < oddity_of(*plainest_arriving)))
       plainest_arriving = values;
     Path path{.arrives = arrives};

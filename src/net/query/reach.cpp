@@ -96,7 +96,7 @@ Reach reach(const Network& network, const Flow& flow, const Limits& limits) {
             std::next(gathered.ways.begin(), std::min(gathered.ways.size(), example_candidates));
         const auto& [store, first] =
             *std::ranges::min_element(gathered.ways.begin(), last, {}, [&](const auto& way) {
-              return oddity(session.packet(entry.store, space.example(way.second)));
+              return oddity(session, entry.store, space.example(way.second));
             });
         const Assignment values = space.example(first);
         Exit& exit = exits

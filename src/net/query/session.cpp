@@ -219,4 +219,12 @@ Bdd Session::forget_overwritten(Bdd set, StoreId store) {
   return space.bdds.project(set, used);
 }
 
+size_t oddity(Session& session, StoreId store, const Assignment& values) {
+  const Packet usual = session.packet(store, session.space.example(Bdd::All));
+  return std::ranges::count_if(session.packet(store, values), [&](const FieldValue& field) {
+    const auto same = std::ranges::find(usual, field.name, &FieldValue::name);
+    return same == usual.end() || same->value != field.value;
+  });
+}
+
 } // namespace clew::net
