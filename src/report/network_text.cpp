@@ -241,7 +241,7 @@ std::string to_text(const Network& network, const Rulings& rulings) {
     for (const Path& path : ruling.witness) body += text_of(network, path, false, quote);
   }
   return framed(network, notes_of(rulings),
-                fmt::format("{} of {} hold", holding, counted(rulings.size(), "policy", "policies")),
+                fmt::format("{} of {}", holding, counted(rulings.size(), "policy holds", "policies hold")),
                 '\n' + body);
 }
 

@@ -18,9 +18,10 @@ std::string percent(double figure) { return fmt::format("{:.1f}%", std::floor(fi
 
 std::string verdict_of(const Stability& result) {
   if (result.edges == 0) return fmt::format("{}: nothing was compared", status_name(result.status));
-  std::string text = fmt::format("{}: {} stability, as {} of {} vary in {}", status_name(result.status),
-                                 percent(result.stability), result.variable_edges,
-                                 counted(result.edges, "edge"), result.subject);
+  std::string text =
+      fmt::format("{}: {} stability, as {} of {} {} in {}", status_name(result.status),
+                  percent(result.stability), result.variable_edges, counted(result.edges, "edge"),
+                  result.edges == 1 ? "varies" : "vary", result.subject);
   if (result.persistent && result.fresh && result.variable_edges != 0)
     text += fmt::format("\n{} in one process, and {} between fresh ones", percent(*result.persistent),
                         percent(*result.fresh));

@@ -182,8 +182,6 @@ void Circuit::require(std::span<const Literal> clause) {
   parts_->sat->add(0);
 }
 
-void Circuit::prefer(Literal literal) { parts_->sat->phase(literal); }
-
 Verdict Circuit::solve(std::span<const Literal> assumptions, uint64_t conflicts) {
   constexpr int satisfiable = 10;
   constexpr int unsatisfiable = 20;

@@ -32,8 +32,6 @@ public:
   /// Requires for good that one of the literals holds.
   void require(std::span<const Literal> clause);
   void require(std::initializer_list<Literal> clause) { require(std::span(clause)); }
-  /// Makes the search try this literal before its negation.
-  void prefer(Literal literal);
 
   Verdict solve(std::span<const Literal> assumptions, uint64_t conflicts);
   /// After Sat.
