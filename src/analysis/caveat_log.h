@@ -16,7 +16,7 @@ public:
 
   bool has_shortcuts() const { return has_shortcuts_; }
   /// Sentences for people; a gap's has its place and its advice. Not while machines are running.
-  std::vector<std::string> describe(Caveat::Kind kind) const;
+  std::vector<std::string> describe(Caveat::Kind kind, std::optional<Caveat::Cause> left_out = {}) const;
 
   /// As those of `Analysis`.
   void take_notes(Notes& notes);

@@ -32,50 +32,71 @@ const ir::Block* block_at(Machine& machine, uint64_t address) {
   return block;
 }
 
+/// The blocks from the pc on, each once, as its user leads from one to the next.
+class BlockWalk {
+public:
+  BlockWalk(Machine& machine, size_t most_blocks)
+      : open{machine.pc()}, machine_(machine), most_blocks_(most_blocks) {}
+
+  /// Null at the end.
+  const ir::Block* next() {
+    while (!open.empty()) {
+      const uint64_t address = open.front();
+      open.pop_front();
+      if (!seen_.insert(address).second) continue;
+      if (const ir::Block* block = seen_.size() <= most_blocks_ ? block_at(machine_, address) : nullptr)
+        return block;
+      is_whole = false;
+    }
+    return nullptr;
+  }
+  auto exits_of(const ir::Block& block) const {
+    return effects_of(block, {}, machine_.memory(), machine_.arch()).exits;
+  }
+
+  std::deque<uint64_t> open;
+  bool is_whole = true; ///< whether nothing was passed over
+
+private:
+  Machine& machine_;
+  size_t most_blocks_;
+  std::set<uint64_t> seen_;
+};
+
+uint64_t end_of(const ir::Block& block) { return block.address + block.bytes.size(); }
+
 } // namespace
 
 uint64_t popped_by_code(Machine& machine) {
-  constexpr size_t most_blocks = 4096;
   if (machine.arch().id != ArchId::X86) return 0;
-  std::set<uint64_t> seen;
-  for (std::deque open{machine.pc()}; !open.empty() && seen.size() < most_blocks;) {
-    const uint64_t address = open.front();
-    open.pop_front();
-    const ir::Block* block = seen.insert(address).second ? block_at(machine, address) : nullptr;
-    if (!block) continue;
-    for (const BlockExit& exit : effects_of(*block, {}, machine.memory(), machine.arch()).exits) {
+  BlockWalk walk(machine, 4096);
+  while (const ir::Block* block = walk.next())
+    for (const BlockExit& exit : walk.exits_of(*block)) {
       if (exit.jump == ir::Jump::Return) return operand_of_return(*block);
       // What follows a call comes last, since that is another function if the call never returns.
       if (exit.jump == ir::Jump::Call || exit.jump == ir::Jump::SystemCall)
-        open.push_back(address + block->bytes.size());
+        walk.open.push_back(end_of(*block));
       else if (exit.jump == ir::Jump::Plain && exit.target)
-        open.push_front(*exit.target);
+        walk.open.push_front(*exit.target);
     }
-  }
   return 0;
 }
 
 Clobbers clobbered_by_code(Machine& machine) {
-  constexpr size_t most_blocks = 256;
-  Clobbers clobbers;
-  std::set<uint64_t> seen;
-  for (std::deque open{machine.pc()}; !open.empty(); open.pop_front()) {
-    const uint64_t address = open.front();
-    if (!seen.insert(address).second) continue;
-    const ir::Block* block = seen.size() <= most_blocks ? block_at(machine, address) : nullptr;
-    clobbers.are_all_seen = clobbers.are_all_seen && block;
-    if (!block) continue;
-    clobbers.seen = clobbers.seen | block->writes;
-    for (const BlockExit& exit : effects_of(*block, {}, machine.memory(), machine.arch()).exits) {
+  SlotSet written;
+  BlockWalk walk(machine, 256);
+  while (const ir::Block* block = walk.next()) {
+    written = written | block->writes;
+    for (const BlockExit& exit : walk.exits_of(*block)) {
       const bool is_call = exit.jump == ir::Jump::Call, goes_on = is_call || exit.jump == ir::Jump::Plain;
-      if (is_call) open.push_back(address + block->bytes.size());
-      if (goes_on && exit.target && (!is_call || clobbers.are_all_seen))
-        open.push_back(*exit.target);
+      if (is_call) walk.open.push_back(end_of(*block));
+      if (goes_on && exit.target && (!is_call || walk.is_whole))
+        walk.open.push_back(*exit.target);
       else if (goes_on || exit.jump == ir::Jump::SystemCall || exit.jump == ir::Jump::Unsupported)
-        clobbers.are_all_seen = false;
+        walk.is_whole = false;
     }
   }
-  return clobbers;
+  return {.seen = written, .are_all_seen = walk.is_whole};
 }
 
 } // namespace clew

@@ -37,8 +37,8 @@ MachineSetup Rig::machine_setup(const std::vector<Observer*>& observers) {
   return setup;
 }
 
-std::vector<std::string> Rig::describe(Caveat::Kind kind) const {
-  std::vector<std::string> sentences = caveats.describe(kind);
+std::vector<std::string> Rig::describe(Caveat::Kind kind, std::optional<Caveat::Cause> left_out) const {
+  std::vector<std::string> sentences = caveats.describe(kind, left_out);
   if (kind != Caveat::Kind::Gap) return sentences;
   if (const std::optional<std::string> missed = staging.missed_start(); missed && !reached_.contains(""))
     sentences.push_back(*missed);

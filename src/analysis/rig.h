@@ -17,7 +17,7 @@ struct Rig {
   /// Call it once. `observers` are told after the rig's own.
   MachineSetup machine_setup(const std::vector<Observer*>& observers);
   /// The caveats of that kind, and for gaps also what the user named and no path came to.
-  std::vector<std::string> describe(Caveat::Kind kind) const;
+  std::vector<std::string> describe(Caveat::Kind kind, std::optional<Caveat::Cause> left_out = {}) const;
   /// As those of `Analysis`, for what `describe` says.
   void take_notes(Notes& notes);
   bool on_note(const Note& note);

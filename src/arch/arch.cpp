@@ -9,7 +9,12 @@ namespace {
 
 template <auto Describe, auto... Variant>
 const Arch& described() {
-  static const Arch arch = Describe(Variant...);
+  static const Arch arch = [] {
+    Arch made = Describe(Variant...);
+    made.stale_float_flags = made.slots.size();
+    made.slots.push_back({"stale_float_flags", 1});
+    return made;
+  }();
   return arch;
 }
 

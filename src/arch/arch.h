@@ -70,6 +70,8 @@ struct Arch {
   Slot thread_pointer; ///< the base of fs in 64-bit x86, of gs in 32-bit x86
   /// 1 from a linked load to its conditional store. Whatever interrupts a thread sets it to 0.
   std::optional<Slot> reservation;
+  /// 1 once the thread has done floating-point arithmetic, whose exception flags the engine does not keep.
+  Slot stale_float_flags;
   CallingConvention calls;
   SystemCallConvention system_calls;
   uint64_t hardware_capabilities; ///< AT_HWCAP: only what is executed exactly

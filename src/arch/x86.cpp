@@ -37,6 +37,7 @@ std::vector<SlotInfo> slots_of(uint8_t word) {
   for (unsigned number = 0; number < 8; ++number) slots.push_back({"mm" + std::to_string(number), 64});
   for (unsigned number = 0; number < 8; ++number)
     slots.push_back({"mm" + std::to_string(number) + "_exponent", 16});
+  slots.push_back({"stale_float_flags", 1});
   for (const char* name : {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"})
     slots.push_back({std::string(is_long ? "r" : "e") + name, word});
   for (unsigned number = 8; number < register_count(word); ++number)
@@ -60,6 +61,7 @@ const Arch& amd64() {
                          .busiest = {ax, dx, sp, cx, si, di},
                          .stack_pointer = sp,
                          .thread_pointer = fs_base,
+                         .stale_float_flags = stale_float_flags,
                          .calls = {.arguments = {di, si, dx, cx, r8, r9},
                                    .float_arguments = slot_run(vector(64, 0, 0), 8, vector_parts(64)),
                                    .result = ax,
@@ -87,6 +89,7 @@ const Arch& x86() {
       .busiest = {ax, dx, sp, cx, si, di},
       .stack_pointer = sp,
       .thread_pointer = gs_base,
+      .stale_float_flags = stale_float_flags,
       .calls = {.result = ax, .second_result = dx, .scratch = {ax, cx, dx}, .first_stack_argument = 4},
       .system_calls = {.number = ax,
                        .arguments = {bx, cx, dx, si, di, bp},

@@ -18,7 +18,7 @@ inline constexpr Slot gs_base = 7;
 inline constexpr Slot selectors = 8; ///< es, cs, ss, ds, fs and gs
 
 inline constexpr Slot sse_mode = 14;   ///< the part of mxcsr that is a `float_mode`
-inline constexpr Slot sse_status = 15; ///< its exception flags, as last loaded
+inline constexpr Slot sse_status = 15; ///< its exception flags
 
 inline constexpr Slot x87_control = 16;
 inline constexpr Slot x87_status = 17; ///< without the top of the stack
@@ -27,7 +27,9 @@ inline constexpr Slot x87_used = 19; ///< a bit for each register that is not em
 inline constexpr Slot x87_significands = 20;
 inline constexpr Slot x87_exponents = 28; ///< each with its sign
 
-inline constexpr Slot general = 36; ///< in the order of their encoding
+inline constexpr Slot stale_float_flags = 36;
+
+inline constexpr Slot general = 37; ///< in the order of their encoding
 enum : Slot { ax = general, cx, dx, bx, sp, bp, si, di, r8, r9, r10, r11 };
 
 constexpr unsigned register_count(unsigned word_bits) { return word_bits / 4; }

@@ -32,8 +32,6 @@ Report with_error(Report report, const PluginResults& plugins) {
 }
 
 Report solve_command(const Invocation& invocation, StopFlag& stop) {
-  for (const std::string& path : {invocation.page, invocation.goals.inversion.graph_file})
-    refuse_to_replace(path, tracing::paths_given(invocation.launch, {}));
   if (!invocation.output_folder.empty()) make_folder(invocation.output_folder);
   const Solution solution =
       invocation.uses_qemu
@@ -212,8 +210,6 @@ Report profile_command(const Invocation& invocation, StopFlag& stop) {
   wanted.shapes = invocation.goals.shapes;
   wanted.with_calls = !invocation.callgrind.empty();
   wanted.with_details = wanted.with_calls || !invocation.page.empty();
-  for (const std::string& path : {invocation.page, invocation.callgrind})
-    refuse_to_replace(path, tracing::paths_given(invocation.launch, {}));
   const Profile result = profile(invocation.launch, wanted, invocation.options, stop);
   if (!invocation.page.empty()) write_file(invocation.page, to_html(result, invocation.launch.program));
   if (!invocation.callgrind.empty())
@@ -228,9 +224,18 @@ Report profile_command(const Invocation& invocation, StopFlag& stop) {
           to_json(result), to_text(result)};
 }
 
+void guard_inputs(const Invocation& invocation) {
+  std::vector<std::string> read = tracing::paths_given(invocation.launch, invocation.stabilising.inputs);
+  read.insert(read.end(), invocation.comparing.traces.begin(), invocation.comparing.traces.end());
+  for (const std::string& output :
+       {invocation.page, invocation.goals.inversion.graph_file, invocation.callgrind})
+    refuse_to_replace(output, read);
+}
+
 } // namespace
 
 Report perform(const Invocation& invocation, StopFlag& stop) {
+  guard_inputs(invocation);
   if (invocation.long_run.is_asked_for() && !invocation.options.depot)
     return perform_long_run(invocation, stop);
   switch (invocation.command) {
@@ -252,13 +257,10 @@ Report perform(const Invocation& invocation, StopFlag& stop) {
   case Invocation::Command::Driver:
   case Invocation::Command::Reverse: return driver_command(invocation, stop);
   case Invocation::Command::Stability:
-    refuse_to_replace(invocation.page,
-                      tracing::paths_given(invocation.launch, invocation.stabilising.inputs));
     return stability_report(invocation,
                             stability(invocation.launch, invocation.stabilising, invocation.options, stop),
                             invocation.launch.program);
   case Invocation::Command::Compare:
-    refuse_to_replace(invocation.page, invocation.comparing.traces);
     return stability_report(invocation, compare_traces(invocation.comparing, invocation.options, stop),
                             invocation.comparing.traces[0]);
   case Invocation::Command::Completion: return {.text = completion_script(invocation.shell)};

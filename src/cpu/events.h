@@ -47,9 +47,14 @@ struct Caveat {
     Gap,        ///< may have hidden a path, so it also turns `unreachable` into `unknown`
   };
   Kind kind;
-  std::string what;         ///< guest text in it is already escaped
-  std::string advice;       ///< what the user can try, for a gap
-  bool is_shortcut = false; ///< whether a search without summaries would not have the gap
+  std::string what;   ///< guest text in it is already escaped
+  std::string advice; ///< what the user can try, for a gap
+  enum class Cause : uint8_t {
+    Other,
+    Shortcut, ///< a search without summaries would not have the gap
+    Chance,   ///< one seed or one schedule stands for all
+  };
+  Cause cause = Cause::Other;
 };
 
 /// How execution came to the pc.
@@ -68,6 +73,11 @@ public:
   /// (3). It is told last of all that the write does, and may end the path.
   virtual void on_output(Machine& /*machine*/, int /*stream*/, std::span<const Value> /*bytes*/,
                          Value /*count*/) {}
+  /// The block at the pc reads the exception flags of floats. Returns whether it matters there; if it does
+  /// to nobody, the block may be compiled, and then runs unannounced.
+  virtual bool on_float_flags(Machine& /*machine*/, bool /*are_stale*/) { return false; }
+  /// Whether a fault in a forked copy of the program is to end the path, as one in its first process does.
+  virtual bool seeks_crashes_of_children() const { return false; }
   virtual void on_caveat(Machine& /*machine*/, const Caveat& /*caveat*/) {}
 };
 

@@ -180,6 +180,8 @@ void Machine::step(uint64_t budget) {
   Translation* translation = find_translation(site);
   if (!translation) return;
   Translation* retreated = std::exchange(parts_->retreated, nullptr);
+  if (translation->block->reads_float_flags && announce_float_flags(*translation->block))
+    parts_->must_interpret = true;
   size_t size = setup_.steward    ? setup_.steward->admit(*translation->block)
                 : parts_->monitor ? parts_->monitor->admit(*translation->block)
                                   : 0;
@@ -255,6 +257,15 @@ std::vector<uint64_t> Machine::slots_in_model() {
   registers().symbolic().for_each(
       [&](Slot slot) { numbers[slot] = state_->path.model().evaluate(registers().get(slot)); });
   return numbers;
+}
+
+/// Returns whether an observer wants to hear of each run of the block.
+bool Machine::announce_float_flags(const ir::Block& block) {
+  const Slot stale = arch_.stale_float_flags;
+  const bool are_stale = !registers().get(stale).is(0) || block.writes.contains(stale);
+  bool matters = false;
+  for (Observer* observer : setup_.observers) matters |= observer->on_float_flags(*this, are_stale);
+  return matters;
 }
 
 bool Machine::is_compiled(Site& site, Translation& translation) {

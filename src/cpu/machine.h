@@ -165,6 +165,7 @@ private:
   bool run_hooks(const Site& site);
   Translation* find_translation(Site& site);
   std::vector<uint64_t> slots_in_model();
+  bool announce_float_flags(const ir::Block& block);
   bool is_compiled(Site& site, Translation& translation);
   void run_compiled(Site& site, Translation& translation, uint64_t budget);
   void interpret(const ir::Block& block, bool settle);

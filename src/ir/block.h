@@ -99,6 +99,8 @@ struct Block {
   std::string
       bytes; ///< the machine code, of at least one byte; the block is valid wherever it lies at `address`
   uint16_t guest_instructions = 0;
+  /// Whether it lets the guest see the exception flags of floats; see `Arch::stale_float_flags`.
+  bool reads_float_flags = false;
   std::vector<Assumption> assumptions;
   std::vector<Instruction> code;
   SlotSet reads;  ///< slots whose value on entry matters, assumed ones included

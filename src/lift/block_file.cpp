@@ -27,6 +27,7 @@ struct RecordHeader {
   uint16_t bytes, assumptions, code, resume_puts;
   uint16_t guest_instructions, last_start;
   Lifted::End end;
+  bool reads_float_flags;
 };
 
 uint64_t checksum_of(std::string_view file) {
@@ -48,10 +49,10 @@ void take(const char*& next, Items& items, size_t count) {
 void write_record(std::string& records, const Lifted& lifted) {
   const ir::Block& block = lifted.block;
   const auto count = [](const auto& items) { return static_cast<uint16_t>(items.size()); };
-  append(records,
-         std::array{RecordHeader{block.reads, block.writes, block.kills, count(block.bytes),
-                                 count(block.assumptions), count(block.code), count(block.resume_puts),
-                                 block.guest_instructions, lifted.last_start, lifted.end}});
+  append(records, std::array{RecordHeader{block.reads, block.writes, block.kills, count(block.bytes),
+                                          count(block.assumptions), count(block.code),
+                                          count(block.resume_puts), block.guest_instructions,
+                                          lifted.last_start, lifted.end, block.reads_float_flags}});
   append(records, block.bytes);
   append(records, block.assumptions);
   append(records, block.code);
@@ -64,6 +65,7 @@ Lifted read_record(uint64_t address, const char* next) {
   next += sizeof header;
   Lifted lifted{.block = {.address = address,
                           .guest_instructions = header.guest_instructions,
+                          .reads_float_flags = header.reads_float_flags,
                           .reads = header.reads,
                           .writes = header.writes,
                           .kills = header.kills},

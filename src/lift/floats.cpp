@@ -67,12 +67,26 @@ Expr Floats::convert(Op op, Expr a, unsigned width, Rounding how) const {
   return guest.builder.apply(operation(op, a.width, width), a, guest.builder.constant(rounded(how).mode, 8));
 }
 
+/// A C library's `fma` rounds toward zero, and then takes its last bit from the flag for an inexact result.
+template <class Under>
+Expr Floats::round_noting_loss(const Under& under) const {
+  if (rounding() == Rounding::TowardZero) {
+    const Floats plain{guest, float_mode::nearest, nans, misfits};
+    guest.raise_inexact(plain.compare(under(Rounding::Down), under(Rounding::Up)).less());
+  }
+  return under(rounding());
+}
+
 Expr Floats::compute(Op op, Expr a, Expr b) const {
-  return with_nan(apply(op, a, b, guest.builder.constant(mode, 8)), {a, b});
+  const auto under = [&](Rounding how) {
+    return apply(op, a, b, guest.builder.constant(rounded(how).mode, 8));
+  };
+  return with_nan(round_noting_loss(under), {a, b});
 }
 
 Expr Floats::square_root(Expr a) const {
-  return with_nan(convert(Op::FloatSqrt, a, a.width, rounding()), {a});
+  return with_nan(round_noting_loss([&](Rounding how) { return convert(Op::FloatSqrt, a, a.width, how); }),
+                  {a});
 }
 
 Expr Floats::multiply_add(Expr a, Expr b, Expr c, std::initializer_list<Expr> by_precedence) const {

@@ -79,6 +79,8 @@ struct Floats {
 
 private:
   ir::Expr convert(Op op, ir::Expr a, unsigned width, Rounding how) const;
+  template <class Under>
+  ir::Expr round_noting_loss(const Under& under) const;
   ir::Expr chosen_nan(std::initializer_list<ir::Expr> operands) const;
   ir::Expr with_nan(ir::Expr result, std::initializer_list<ir::Expr> operands) const;
   ir::Expr flushed(ir::Expr a) const;

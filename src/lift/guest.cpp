@@ -21,6 +21,7 @@ size_t Guest::lift(uint64_t address, const uint8_t* code, size_t size) {
   address_ = address;
   bytes_left_ = size;
   trouble = Trouble::None;
+  reads_float_flags = false;
   const size_t length = decode(address, code);
   return length != 0 ? length : lift_by_vex(address, code, size + longest_instruction);
 }
@@ -37,6 +38,10 @@ size_t Guest::lift_by_vex(uint64_t address, const uint8_t* code, size_t size) {
     });
   converter_->finish_instruction();
   return length;
+}
+
+void Guest::raise_bit(Slot slot, unsigned bit, Expr condition) {
+  builder.put(slot, builder.get(slot) | condition.zero_extend(builder.width_of(slot)) << bit);
 }
 
 void Guest::map(unsigned offset, unsigned size, Slot slot) {

@@ -42,9 +42,12 @@ public:
   /// `op` is UDiv or SDiv.
   virtual ir::Expr quotient(Op op, ir::Expr a, ir::Expr b) { return apply(op, a, b); }
   /// Floating-point arithmetic in the mode that is in force.
-  virtual Floats floats() = 0;
+  Floats floats() { return outdate_float_flags(), float_rules(); }
   virtual Floats vector_floats() { return floats(); }
   ir::Expr float_mode() { return builder.constant(floats().mode, 8); }
+  void outdate_float_flags() { builder.put(arch.stale_float_flags, 1); }
+  /// Raises the flag for an inexact result if `condition` holds.
+  virtual void raise_inexact(ir::Expr condition) = 0;
 
   /// Records `what`, and returns a value to go on with until the instruction is abandoned.
   ir::Expr give_up(Trouble what, unsigned width = 64) {
@@ -70,10 +73,13 @@ public:
   ir::Builder& builder;
   const unsigned longest_instruction;
   Trouble trouble = Trouble::None;
+  bool reads_float_flags = false; ///< whether the current instruction does
 
 protected:
   static constexpr Slot ignored = max_slots + 1;
 
+  virtual Floats float_rules() = 0;
+  void raise_bit(Slot slot, unsigned bit, ir::Expr condition);
   /// Lifts the instruction and returns its size, or returns 0 to leave it to VEX.
   virtual size_t decode(uint64_t address, const uint8_t* code) = 0;
   /// Has VEX lift one instruction. It works ahead, but no further than `size` bytes.

@@ -82,6 +82,7 @@ Lifted Lifter::lift(const LiftRequest& request) {
     if (size != 0 && !is_cut && guest->trouble == Guest::Trouble::None && builder.is_atomic()) {
       builder.end_instruction();
       lifted.last_start = offset;
+      lifted.block.reads_float_flags |= guest->reads_float_flags;
       offset += size;
       continue;
     }

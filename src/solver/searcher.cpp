@@ -64,8 +64,10 @@ Verdict Searcher::solve_alone(const Problem& problem, Model& model, uint64_t con
 Verdict Searcher::solve_integers(const Problem& problem, const Survey& survey, Model& model,
                                  uint64_t conflicts) {
   // Trying every assignment can be over before a circuit of many products has even been built.
-  if (const uint64_t trying = enumeration_cost(problem, model) / operations_a_conflict + 1;
-      trying <= 2 * survey.product_gates / gates_a_conflict) {
+  const uint64_t building = 2 * survey.product_gates / gates_a_conflict;
+  if (const uint64_t trying =
+          building == 0 ? 1 : enumeration_cost(problem, model) / operations_a_conflict + 1;
+      trying <= building) {
     if (const Verdict tried = try_assignments(problem, model, trying); tried != Verdict::Unknown) {
       stats_.conflicts += trying;
       return tried;

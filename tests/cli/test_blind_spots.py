@@ -13,25 +13,16 @@ WIN = ["--stdin", "2", "--find-output", "WIN"]
 
 
 def guest(flags="-O1", arch="x86_64"):
-    return build("blind_spots.c", f"{flags} -Wl,--no-as-needed -lm", arch)
+    return build("blind_spots.c", flags, arch)
 
 
 class Verdicts(Case):
-    def assert_open(self, cause, program, arch, answer, mode, *words):
-        real = subprocess.run([*emulator(arch), program, mode], input=answer, capture_output=True)
-        self.assertEqual(real.stdout, b"WIN\n")
-        result = self.solve("unknown", program, *libraries(arch), *WIN, *words, "--", mode)
-        self.assertIn(cause, str(result["reasons"]))
-
-    def test_the_flags_of_floats(self):
-        for arch, flags in [("x86_64", "-O1"), ("x86_64", "-O1 -static -s"), ("aarch64", "-O1")]:
-            for mode in ["call", "register"]:
-                for words in [[], ["--no-summaries"]]:
-                    with self.subTest(mode, arch=arch, flags=flags, words=words):
-                        self.assert_open("exception flags", guest(flags, arch), arch, b"0", mode, *words)
-
     def test_a_tagged_pointer(self):
-        self.assert_open("top byte", guest(arch="aarch64"), "aarch64", b"7", "tagged")
+        program = guest(arch="aarch64")
+        real = subprocess.run([*emulator("aarch64"), program, "tagged"], input=b"7", capture_output=True)
+        self.assertEqual(real.stdout, b"WIN\n")
+        result = self.solve("unknown", program, *libraries("aarch64"), *WIN, "--", "tagged")
+        self.assertIn("top byte", str(result["reasons"]))
 
     def test_a_place_inside_an_instruction(self):
         listing = subprocess.check_output(["objdump", "--disassemble=set_chosen", guest()], text=True)
@@ -49,9 +40,10 @@ class Verdicts(Case):
     def test_lanes_that_are_masked_out_touch_nothing(self):
         program = guest("-O3 -mavx2")
         self.assertIn("vpmaskmov", subprocess.check_output(["objdump", "-d", program], text=True))
-        self.assertEqual(self.explore(program, "--stdin=1", "--", "masked")["bugs"], [])
-        [bug] = self.explore(program, "--stdin=1", "--", "masked", "one more")["bugs"]
-        self.assertEqual(bug["kind"], "out-of-bounds")
+        for mode in ["masked", "masked bytes"]:
+            self.assertEqual(self.explore(program, "--stdin=1", "--", mode)["bugs"], [])
+            [bug] = self.explore(program, "--stdin=1", "--", mode, "one more")["bugs"]
+            self.assertEqual(bug["kind"], "out-of-bounds")
 
     def test_a_target_that_misses_its_file_is_not_stable(self):
         done = clew("stability", guest(), "--json", "--", "file")

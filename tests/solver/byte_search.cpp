@@ -40,8 +40,8 @@ struct Fixture {
   }
 
   /// For each byte, the values that it has in some solution.
-  std::vector<ByteDomain> supported(const Problem& problem) const {
-    std::vector<ByteDomain> sets(domains.size());
+  std::vector<ByteSet> supported(const Problem& problem) const {
+    std::vector<ByteSet> sets(domains.size());
     for (unsigned ranks = 0; ranks < 1U << 2 * domains.size(); ++ranks) {
       Model model;
       for (size_t i = 0; i < domains.size(); ++i) model.set(i, domains[i].allowed.at(ranks >> 2 * i & 3));
@@ -66,8 +66,12 @@ TEST_CASE_FIXTURE(Fixture, "a filter keeps exactly the values that some solution
     const uint64_t number = any_assignment().evaluate(value) + random.one_in(5);
     const Constraint constraint{value.term(), NumberSet(number, number + random.one_in(5))};
     std::vector<Term> bytes;
-    std::vector<ByteDomain> sets;
-    for (const auto& [byte, allowed] : domains) bytes.push_back(byte), sets.emplace_back(allowed);
+    std::vector<ByteSet> sets;
+    for (const auto& [byte, allowed] : domains) {
+      bytes.push_back(byte);
+      sets.emplace_back();
+      for (uint64_t rank = 0; rank < allowed.size(); ++rank) sets.back().insert(allowed.at(rank));
+    }
     uint64_t work = 0;
     ByteFilter(constraint, bytes).narrow(sets, 64, work);
     REQUIRE(sets == supported({{constraint}, domains}));
@@ -94,7 +98,7 @@ TEST_CASE_FIXTURE(Fixture, "the byte search finds a solution if there is one, an
     StopFlag stop;
     SolverStats stats;
     const Problem problem = slicer.slice(path, last);
-    const std::vector<ByteDomain> sets = supported(problem);
+    const std::vector<ByteSet> sets = supported(problem);
     const Verdict verdict = ByteSearch(slicer, stop, stats).solve(problem, path, 2000);
     REQUIRE(verdict == (sets[0].size() > 0 ? Verdict::Sat : Verdict::Unsat));
     ++(verdict == Verdict::Sat ? possible : impossible);

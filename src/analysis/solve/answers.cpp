@@ -91,7 +91,7 @@ std::optional<Answers::Answer> Answers::check(Machine& machine, const Staging& s
     report_unchecked(machine);
   else
     machine.report({Caveat::Kind::Gap, "a path reached the goal, but its input does not when it is run again",
-                    "the program may read past the end of an input", true});
+                    "the program may read past the end of an input", Caveat::Cause::Shortcut});
   return std::nullopt;
 }
 

@@ -15,12 +15,8 @@ using Kind = Cause::Kind;
 
 constexpr size_t most_trials = 40;
 
-/// A study does not keep to one seed and one schedule as a search does, and a sanitizer's code does not
-/// count.
-bool bears_on_study(std::string_view gap) {
-  return std::ranges::none_of(
-      std::array{"which the seed fixes", "only one schedule was tried", "at __sanitizer", "san.so"},
-      [&](const char* mark) { return gap.find(mark) != gap.npos; });
+bool lies_in_sanitizer(std::string_view gap) {
+  return gap.find("at __sanitizer") != gap.npos || gap.find("san.so") != gap.npos;
 }
 
 /// Names the causes of what a study finds, and tries their fixes.
@@ -340,8 +336,9 @@ Stability Diagnosis::finish() {
   if (recorder().has_left_out_process()) result_.reasons.emplace_back("only the first process is compared");
   if (base_.tally.counters().hit_count() == 0 && result_.reasons.empty())
     result_.reasons.emplace_back("no code that counts has run; name its module with --module");
-  for (const std::string& gap : study_.runner().rig().describe(Caveat::Kind::Gap))
-    if (bears_on_study(gap)) result_.reasons.push_back(gap);
+  // A study does not keep to one seed and one schedule, as a search does.
+  for (const std::string& gap : study_.runner().rig().describe(Caveat::Kind::Gap, Caveat::Cause::Chance))
+    if (!lies_in_sanitizer(gap)) result_.reasons.push_back(gap);
   check_pins();
   set_steady_variables_aside();
   list_divergences();

@@ -37,7 +37,8 @@ public:
     return result ? *result : give_up(Trouble::Unsupported);
   }
   Expr quotient(Op op, Expr a, Expr b) override { return ite(eq(b, 0), b, apply(op, a, b)); }
-  Floats floats() override { return floats_under(*this, assumed(builder.assume(fpcr))); }
+  void raise_inexact(Expr condition) override { raise_bit(fpsr, 4, condition); }
+  Floats float_rules() override { return floats_under(*this, assumed(builder.assume(fpcr))); }
 
 private:
   size_t decode(uint64_t address, const uint8_t* code) override;
@@ -68,6 +69,7 @@ bool AArch64Guest::lift_system(Encoding in) {
   if (name == control || name == status) {
     const Slot slot = name == control ? fpcr : fpsr;
     if (!in[21] && name == control) trap_if(enables_traps(get_general(*this, number, 32)), Jump::Unsupported);
+    reads_float_flags = in[21] && name == status;
     if (in[21])
       put_general(*this, number, builder.get(slot));
     else

@@ -34,9 +34,12 @@ public:
     return result ? *result : give_up(Trouble::Unsupported);
   }
   Expr quotient(Op op, Expr a, Expr b) override { return ite(eq(b, 0), b, apply(op, a, b)); }
-  Floats floats() override { return floats_under(*this, assumed(builder.assume(fpscr_mode))); }
+  void raise_inexact(Expr condition) override {
+    raise_bit(fpscr_status, 4, condition & Flags::holds(*this, condition_));
+  }
+  Floats float_rules() override { return floats_under(*this, assumed(builder.assume(fpscr_mode))); }
   /// NEON always flushes, rounds to nearest and gives the default NaN.
-  Floats vector_floats() override { return floats_under(*this, 0x03000000); }
+  Floats vector_floats() override { return outdate_float_flags(), floats_under(*this, 0x03000000); }
 
 private:
   size_t decode(uint64_t address, const uint8_t* code) override;
@@ -180,6 +183,7 @@ Expr ArmGuest::get_float(Encoding in, unsigned field, unsigned extra_bit) {
 
 /// Both modes encode these alike.
 bool ArmGuest::lift_float(Encoding in) {
+  if (in.is("xxxx 1110 1111 0001 xxxx 1010 0001 0000")) reads_float_flags = in(15, 12) != 15;
   if (in.is("xxxx 1110 1110 0001 xxxx 1010 0001 0000") && in(15, 12) != 15) {
     const Expr guard = begin(), given = builder.get(r(in(15, 12)));
     trap_if(guard & enables_traps(given), ir::Jump::Unsupported);

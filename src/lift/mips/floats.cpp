@@ -53,6 +53,7 @@ void FloatInstruction::move_control(bool reads) const {
   if (reads && in_(15, 11) == implementation)
     return put_general(guest_, in_(20, 16), builder_.constant(0x00739300, 32));
   if (in_(15, 11) != status) return decline();
+  if (reads) guest_.reads_float_flags = true;
   Expr value = reads ? builder_.get(fcsr) : general(t).low(32);
   constexpr uint32_t enabled_traps = 0xf80;
   if (!reads) guest_.trap_if(ne(value & enabled_traps, 0), ir::Jump::Unsupported);

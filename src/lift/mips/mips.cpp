@@ -20,7 +20,8 @@ public:
     map_run(is_wide ? OFFSET_mips64_HI : OFFSET_mips32_HI, arch.word_bytes(), hi, 2);
   }
 
-  Floats floats() override {
+  void raise_inexact(Expr condition) override { raise_bit(fcsr, 2, condition); }
+  Floats float_rules() override {
     constexpr uint64_t flushes = 1 << 24;
     const uint64_t control = assumed(builder.assume(fcsr));
     const unsigned mode =

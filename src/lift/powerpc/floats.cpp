@@ -157,7 +157,17 @@ bool FloatInstruction::lift_status() const {
     return builder_.put(fpscr_status, fresh & ~0xffU), true;
   };
   switch (in_(10, 1)) {
-  case 583: return in_(20, 16) == 0 ? put(old.zero_extend(64)) : decline();
+  case 583: {
+    // glibc uses POWER9's forms on every CPU, since older ones take them for a plain `mffs`.
+    constexpr unsigned plain = 0, sets_rounding = 22, sets_rounding_to_number = 23, light = 24;
+    const unsigned form = in_(20, 16);
+    guest_.reads_float_flags = true;
+    if (form == sets_rounding || form == sets_rounding_to_number)
+      change(3, form == sets_rounding ? get(b).low(32) : old.like(in_(12, 11)));
+    else if (form != plain && form != light)
+      return decline();
+    return put(old.zero_extend(64));
+  }
   case 38:
   case 70: return change(0x80000000U >> in_(25, 21), old.like(in_[6] ? ~0U : 0));
   case 134:
@@ -259,7 +269,7 @@ bool FloatInstruction::lift() {
       in_.is("000100 xxxxx xxxxx xxxxx xxxxx 10111x"))
     return decline();
   if (opcode != 59 && opcode != 63) return false;
-  // A recording form copies the exception flags, which never rise here.
+  // A recording form copies the exception flags, which the engine does not keep.
   if (in_[0]) return decline();
   return in_[5] ? lift_arithmetic() : lift_other();
 }

@@ -19,7 +19,8 @@ public:
 
   Wide get(unsigned offset, unsigned width) override;
   void put(unsigned offset, const Wide& value) override;
-  Floats floats() override {
+  void raise_inexact(Expr condition) override { raise_bit(fpscr_status, 25, condition); }
+  Floats float_rules() override {
     const uint64_t control = assumed(builder.assume(fpscr_mode));
     // The next bit leaves IEEE 754.
     if (control > 3) give_up(Trouble::Unsupported);
@@ -178,6 +179,11 @@ size_t PowerPcGuest::decode(uint64_t /*address*/, const uint8_t* code) {
     return lift_branch(in), 4;
   if (in.bits == 0x44000002) return builder.exit(word(here() + 4), Jump::SystemCall), 4;
   if (in(31, 26) == 0) return trap(Jump::Illegal), 4;
+  // AltiVec's saturation flag, which `mfvscr` reads, is kept no more than those of floats.
+  if (in.is("000100 xxxxx 00000 00000 11000000100"))
+    reads_float_flags = true;
+  else if (in(31, 26) == 4)
+    outdate_float_flags();
   return lift_extended(in) || lift_condition_logic(in) || lift_permutation(in) || lift_float(*this, in) ? 4
                                                                                                         : 0;
 }

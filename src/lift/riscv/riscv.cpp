@@ -18,8 +18,9 @@ public:
     map_run(OFFSET_riscv64_f0, 8, f0, 32);
   }
 
+  void raise_inexact(Expr condition) override { raise_bit(fflags, 0, condition); }
   /// Each instruction says how it rounds.
-  Floats floats() override {
+  Floats float_rules() override {
     return {*this, float_mode::nearest, NanRule::Default, MisfitRule::ClampNanToGreatest};
   }
 
@@ -57,6 +58,7 @@ void RiscVGuest::access_status(Encoding in) {
   const bool writes = in(13, 12) == 1 || in(19, 15) != 0;
   if ((name == cycles || name == time) && !writes) return put_general(*this, in(11, 7), builder.ticks());
   if (name < flags || name > both) return void(give_up(Trouble::Unsupported));
+  reads_float_flags = name != rounding && in(11, 7) != 0;
   const Expr old = name == both ? concat(builder.get(frm), builder.get(fflags))
                                 : builder.get(name == flags ? fflags : frm);
   const Expr given = (in[14] ? word(in(19, 15)) : get_general(*this, in(19, 15))).low(old.width);

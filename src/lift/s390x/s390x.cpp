@@ -43,7 +43,8 @@ public:
     if (helper == "calculate_cond") return condition(*this, assumed(in[0].known()));
     return helper == "calculate_cc" ? condition_code(*this) : give_up(Trouble::Unsupported);
   }
-  Floats floats() override {
+  void raise_inexact(Expr condition) override { raise_bit(fpc, 19, condition); }
+  Floats float_rules() override {
     constexpr uint64_t enabled_traps = 0xff000000, rounds_to_odd = 4;
     const uint64_t control = assumed(builder.assume(fpc));
     if ((control & (enabled_traps | rounds_to_odd)) != 0) give_up(Trouble::Unsupported);
@@ -106,6 +107,8 @@ bool S390xGuest::lift_own(const uint8_t* code, uint64_t following) {
     store(storage_address(*this, code + 2), builder.ticks());
     return set_condition(*this, Setter::Set, word(0)), true;
   }
+  // `efpc` and `stfpc`
+  if ((code[0] == 0xb3 && code[1] == 0x8c) || (code[0] == 0xb2 && code[1] == 0x9c)) reads_float_flags = true;
   // VEX leaves the access register of `lae` as it is, and its vectors need a host that has them.
   if (code[0] == 0x51 || code[0] / 2 == 0xe6 / 2 || (code[0] == 0xe3 && code[5] == 0x75))
     return give_up(Trouble::Unsupported), true;

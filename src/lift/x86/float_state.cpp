@@ -53,7 +53,9 @@ Expr tag_word(Builder& builder) {
   return word;
 }
 
-Expr sse_control(Builder& builder) {
+Expr sse_control(Guest& guest) {
+  guest.reads_float_flags = true;
+  Builder& builder = guest.builder;
   const Expr mode = builder.get(sse_mode);
   return builder.get(sse_status).zero_extend(32) | exception_masks << 7 | at_bit(mode.low(2), 13, 32) |
          at_bit(mode.bit(2), 15, 32) | at_bit(mode.bit(3), 6, 32);
@@ -82,10 +84,11 @@ void save_all(const Instruction& in) {
   Builder& builder = in.builder;
   const Expr address = in.memory_address();
   builder.store(
-      address, concat(builder.get(x87_used), status_word(builder), builder.get(x87_control)).zero_extend(64));
+      address,
+      concat(builder.get(x87_used), status_word(in.guest), builder.get(x87_control)).zero_extend(64));
   for (const unsigned last_operation : {8, 16})
     builder.store(address + last_operation, builder.constant(0, 64));
-  builder.store(address + 24, concat(builder.constant(0xffff, 32), sse_control(builder)));
+  builder.store(address + 24, concat(builder.constant(0xffff, 32), sse_control(in.guest)));
   store_registers(address + 32, 16);
   for_each_saved_vector(in, [&](Slot slot, Expr place) { builder.store(place, builder.get(slot)); });
 }
@@ -112,8 +115,9 @@ void store_extended(Expr address, Extended value) {
   address.builder->store(address + 8, value.exponent);
 }
 
-Expr status_word(Builder& builder) {
-  return builder.get(x87_status) | at_bit(builder.get(x87_top), top_shift, 16);
+Expr status_word(Guest& guest) {
+  guest.reads_float_flags = true;
+  return guest.builder.get(x87_status) | at_bit(guest.builder.get(x87_top), top_shift, 16);
 }
 
 void set_control_word(const Instruction& in, Expr word) {
@@ -126,11 +130,11 @@ void reset_x87(Builder& builder) {
   for (const Slot slot : {x87_status, x87_top, x87_used}) builder.put(slot, 0);
 }
 
-void store_environment(Expr address, bool with_registers) {
-  Builder& builder = *address.builder;
+void store_environment(const Instruction& in, Expr address, bool with_registers) {
+  Builder& builder = in.builder;
   const Expr control = builder.get(x87_control), unused = control.like(0xffff), none = control.like(0);
   const Expr fields[] = {concat(unused, control),
-                         concat(unused, status_word(builder)),
+                         concat(unused, status_word(in.guest)),
                          concat(unused, tag_word(builder)),
                          concat(none, none),
                          concat(none, none),
@@ -156,7 +160,7 @@ void load_environment(const Instruction& in, Expr address, bool with_registers) 
 void lift_sse_state(Instruction& in) {
   in.read_operands();
   if (in.extension() == 2) return set_sse_control(in, in.get_operand(32));
-  if (in.extension() == 3) return in.builder.store(in.memory_address(), sse_control(in.builder));
+  if (in.extension() == 3) return in.builder.store(in.memory_address(), sse_control(in.guest));
   in.builder.exit_if(ne(in.memory_address().low(4), 0), in.here(), ir::Jump::Protection);
   if (in.extension() == 0) return save_all(in);
   restore_all(in);

@@ -14,12 +14,12 @@ struct Extended {
 Extended load_extended(ir::Expr address);
 void store_extended(ir::Expr address, Extended value);
 
-ir::Expr status_word(ir::Builder& builder);
+ir::Expr status_word(Guest& guest);
 void set_control_word(const Instruction& in, ir::Expr word);
 void reset_x87(ir::Builder& builder);
 
 /// fnstenv and fldenv, or `with_registers` fnsave and frstor.
-void store_environment(ir::Expr address, bool with_registers);
+void store_environment(const Instruction& in, ir::Expr address, bool with_registers);
 void load_environment(const Instruction& in, ir::Expr address, bool with_registers);
 
 /// fxsave, fxrstor, ldmxcsr or stmxcsr.

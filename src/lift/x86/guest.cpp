@@ -45,7 +45,8 @@ public:
   Expr call(std::string_view helper, std::span<const Expr> arguments) override {
     return x86::call_helper(*this, helper, arguments);
   }
-  Floats floats() override {
+  void raise_inexact(Expr condition) override { raise_bit(sse_status, 5, condition); }
+  Floats float_rules() override {
     return {*this, static_cast<uint8_t>(assumed(builder.assume(sse_mode))), NanRule::Sse, MisfitRule::Least};
   }
 

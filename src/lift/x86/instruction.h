@@ -4,7 +4,7 @@
 
 namespace clew::lift::x86 {
 
-enum Register : unsigned { ax, cx, dx, bx, sp, bp, r11 = 11 };
+enum Register : unsigned { ax, cx, dx, bx, sp, bp, si, di, r11 = 11 };
 
 /// Reads the prefixes, the opcode and on request the operands of an instruction.
 class Instruction {

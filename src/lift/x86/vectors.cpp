@@ -102,15 +102,10 @@ void store_in_register(Instruction& in) {
 
 /// Lanes that are masked out must neither fault nor be seen by a checker, so they go where a lane in use
 /// does. A symbolic mask needs a fork for each lane only across two pages.
-void move_masked(Instruction& in) {
-  in.read_operands();
+std::vector<Expr> masked_places(const Instruction& in, Expr start, const Wide& mask, unsigned width) {
   ir::Builder& builder = in.builder;
-  const bool has_integers = in.opcode >= 0x0f388c, stores = (in.opcode & 2) != 0;
-  const unsigned width = (has_integers ? in.operand_width() == 64 : (in.opcode & 1) != 0) ? 64 : 32;
-  const Wide mask = first_source(in, vector_width(in)), data = get_vector(in, in.reg(), mask.width());
   const unsigned count = mask.width() / width;
   const auto is_used = [&](unsigned i) { return mask.lane(i, width).sign(); };
-  const Expr start = in.memory_address();
   Expr has_use = is_used(0);
   for (unsigned i = 1; i < count; ++i) has_use = has_use | is_used(i);
   constexpr unsigned page_bits = 12;
@@ -126,16 +121,45 @@ void move_masked(Instruction& in) {
   for (unsigned i = 0; i < count; ++i) {
     const Expr lane = first_used ^ ((first_used ^ i) & is_used(i).sign_extend(8));
     places[i] = ite(builder.decided(is_safe | is_used(i)),
-                    start + (lane.zero_extend(64) << std::countr_zero(width / 8)), in.get_register(sp, 64));
+                    start + (lane.zero_extend(start.width) << std::countr_zero(width / 8)),
+                    in.get_register(sp, start.width));
   }
-  // For a store, this brings on any fault before the first write.
-  const Wide held = Wide::of(count, [&](unsigned i) { return builder.load(places[i], width); });
-  if (!stores)
-    return put_vector(in, in.reg(), Wide::of(count, [&](unsigned i) {
-                        return held.lane(i, width) & is_used(i).sign_extend(width);
-                      }));
-  for (unsigned i = 0; i < count; ++i)
-    builder.store(places[i], ite(is_used(i), data.lane(i, width), builder.load(places[i], width)));
+  return places;
+}
+
+void store_masked(const Instruction& in, Expr start, const Wide& mask, const Wide& data, unsigned width) {
+  ir::Builder& builder = in.builder;
+  const std::vector<Expr> places = masked_places(in, start, mask, width);
+  // This brings on any fault before the first write.
+  for (const Expr place : places) builder.load(place, width);
+  for (unsigned i = 0; i < places.size(); ++i)
+    builder.store(places[i],
+                  ite(mask.lane(i, width).sign(), data.lane(i, width), builder.load(places[i], width)));
+}
+
+void move_masked(Instruction& in) {
+  in.read_operands();
+  const bool has_integers = in.opcode >= 0x0f388c, stores = (in.opcode & 2) != 0;
+  const unsigned width = (has_integers ? in.operand_width() == 64 : (in.opcode & 1) != 0) ? 64 : 32;
+  const Wide mask = first_source(in, vector_width(in));
+  if (stores)
+    return store_masked(in, in.memory_address(), mask, get_vector(in, in.reg(), mask.width()), width);
+  const std::vector<Expr> places = masked_places(in, in.memory_address(), mask, width);
+  put_vector(in, in.reg(), Wide::of(places.size(), [&](unsigned i) {
+               return in.builder.load(places[i], width) & mask.lane(i, width).sign().sign_extend(width);
+             }));
+}
+
+/// `maskmovq` and `maskmovdqu`.
+void store_masked_bytes(Instruction& in) {
+  in.read_operands();
+  const auto operand = [&](unsigned number) {
+    return in.has_size_prefix ? get_vector(in, number, 128)
+                              : Wide(in.builder.get(x87_significands + number % 8));
+  };
+  store_masked(in, in.linear_address(in.get_register(di, in.guest.arch.word_bits)),
+               operand(in.operand_register()), operand(in.reg()), 8);
+  if (!in.has_size_prefix) start_mmx(in.builder);
 }
 
 } // namespace
@@ -151,6 +175,7 @@ bool lift_sse(Instruction& in) {
   case 0x0fd1 ... 0x0fd3:
   case 0x0fe1 ... 0x0fe2:
   case 0x0ff1 ... 0x0ff3: return !in.is_long_mode() && (shift_by_operand(in), true);
+  case 0x0ff7: return has_register_operand && (store_masked_bytes(in), true);
   case 0x0fe7: // movntq
     if (!in.has_size_prefix) start_mmx(in.builder);
     return false;
@@ -162,6 +187,8 @@ bool lift_avx(Instruction& in) {
   switch (in.opcode) {
   case 0x0fae: return in.peek() < 0xc0 && (in.peek() >> 4 & 3) == 1 && (lift_sse_state(in), true);
   case 0x0fc2: return compare_floats(in), true;
+  case 0x0ff7:
+    return in.has_size_prefix && !in.avx->is_wide && in.peek() >= 0xc0 && (store_masked_bytes(in), true);
   case 0x0f3813: return in.has_size_prefix && (convert_from_half(in), true);
   case 0x0f382c ... 0x0f382f:
   case 0x0f388c:

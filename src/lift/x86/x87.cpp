@@ -93,6 +93,7 @@ private:
   Expr compute_part(Op op, unsigned width, Extended a, Extended b) const;
   Extended compute(Op op, Extended a, Extended b = {}) const;
   Extended compute_with_status(Op op, Extended a, Extended b = {});
+  Extended compute_noting_loss(Op op, Extended a, Extended b = {});
   Extended widen(Op conversion, Expr number) const;
   Extended load(Op conversion, unsigned width) const { return widen(conversion, in_.get_operand(width)); }
   Extended load_float_operand(unsigned width) const;
@@ -130,6 +131,22 @@ Extended X87::compute(Op op, Extended a, Extended b) const {
 
 Extended X87::compute_with_status(Op op, Extended a, Extended b) {
   set_codes(compute_part(op, 32, a, b).bits(16, 16));
+  return compute(op, a, b);
+}
+
+/// As `Floats` does, and so only while it rounds toward zero.
+Extended X87::compute_noting_loss(Op op, Extended a, Extended b) {
+  constexpr unsigned down = 0x400, up = 0x800, toward_zero = 0xc00, inexact_bit = 5;
+  if (const uint64_t control = in_.guest.assumed(builder_.assume(x87_control));
+      (control & toward_zero) == toward_zero) {
+    const auto significand_under = [&](unsigned rounding) {
+      X87 other = *this;
+      other.control_ = control_.like((control & ~toward_zero) | rounding);
+      return other.compute_part(op, 64, a, b);
+    };
+    builder_.put(x87_status, builder_.get(x87_status) |
+                                 at_bit(ne(significand_under(down), significand_under(up)), inexact_bit, 16));
+  }
   return compute(op, a, b);
 }
 
@@ -171,7 +188,8 @@ void X87::arithmetic(unsigned target, Extended other) {
                 : which < 6  ? Op::ExtendedSub
                              : Op::ExtendedDiv;
   const bool reversed = which == 5 || which == 7;
-  stack_.set(target, reversed ? compute(op, other, stack_[0]) : compute(op, stack_[0], other));
+  stack_.set(target, reversed ? compute_noting_loss(op, other, stack_[0])
+                              : compute_noting_loss(op, stack_[0], other));
 }
 
 void X87::move_if(unsigned source) {
@@ -245,7 +263,7 @@ void X87::lift_function(unsigned modrm) {
   case 0xf7: return stack_.rotate(1);
   case 0xf8: return stack_.set(0, compute_with_status(Op::ExtendedRemainder, top, stack_[1]));
   case 0xf9: return replace_both(Op::ExtendedLogOfNext);
-  case 0xfa: return stack_.set(0, compute(Op::ExtendedSqrt, top));
+  case 0xfa: return stack_.set(0, compute_noting_loss(Op::ExtendedSqrt, top));
   case 0xfb: return lift_function_pair(Op::ExtendedSine, compute(Op::ExtendedCosine, top));
   case 0xfc: return stack_.set(0, compute(Op::ExtendedRound, top));
   case 0xfd: return stack_.set(0, compute(Op::ExtendedScale, top, stack_[1]));
@@ -274,12 +292,12 @@ bool X87::lift_with_memory() {
   case 0xd94:
   case 0xdd4: load_environment(in_, address, row_ == 5); return !in_.has_size_prefix;
   case 0xd96:
-  case 0xdd6: store_environment(address, row_ == 5); return !in_.has_size_prefix;
+  case 0xdd6: store_environment(in_, address, row_ == 5); return !in_.has_size_prefix;
   case 0xd95: set_control_word(in_, in_.get_operand(16)); return true;
   case 0xd97: builder_.store(address, control_); return true;
   case 0xdb5: stack_.push(load_extended(address)); return true;
   case 0xdb7: store_extended(address, stack_[0]), stack_.pop(); return true;
-  case 0xdd7: builder_.store(address, status_word(builder_)); return true;
+  case 0xdd7: builder_.store(address, status_word(in_.guest)); return true;
   case 0xdf5: stack_.push(load(Op::ExtendedOfSigned, 64)); return true;
   case 0xdf7: store(Op::ExtendedToSigned, 64, true); return true;
   default: return false;
@@ -315,7 +333,7 @@ bool X87::lift_with_registers() {
   case 0xddd8 ... 0xdddf: stack_.set(i, stack_[0]), stack_.pop(); break;
   case 0xdde0 ... 0xddef: compare(stack_[i], in_.extension() - 4); break;
   case 0xdfc0 ... 0xdfc7: stack_.free(i), stack_.pop(); break;
-  case 0xdfe0: in_.put_register(0, status_word(builder_)); break;
+  case 0xdfe0: in_.put_register(0, status_word(in_.guest)); break;
   default: return false;
   }
   return true;
@@ -325,6 +343,8 @@ bool X87::lift_with_registers() {
 
 void lift_x87(Instruction& in) {
   in.read_operands();
+  // Code that sets the precision at start-up only loads and stores the control word.
+  if (in.opcode != 0xd9 || !in.has_memory_operand() || in.extension() < 4) in.guest.outdate_float_flags();
   X87 unit(in);
   if (!(in.has_memory_operand() ? unit.lift_with_memory() : unit.lift_with_registers()))
     in.guest.give_up(Guest::Trouble::Unsupported);

@@ -26,7 +26,8 @@ public:
     legs_.pop_back();
   }
 
-  std::optional<Assignment> plainest_arriving;
+  /// If set, it is given a packet of each path, in place of a description.
+  std::function<void(const Assignment&)> on_example;
 
 private:
   struct Step {
@@ -142,12 +143,10 @@ private:
 
   void emit(Bdd set, bool arrives) {
     if (is_cut_ || (only_arriving_ && !arrives)) return;
-    if (paths_.size() == most_paths_)
+    if (emitted_++ == most_paths_)
       return cut(fmt::format("there are over {} paths; raise --max-paths", most_paths_));
     const Assignment values = space_.example(set);
-    const auto oddity_of = [&](const Assignment& one) { return oddity(session_, legs_[0][0].store, one); };
-    if (arrives && (!plainest_arriving || oddity_of(values) < oddity_of(*plainest_arriving)))
-      plainest_arriving = values;
+    if (on_example) return on_example(values);
     Path path{.arrives = arrives};
     session_.describe(path.constraints, set, legs_[0][0].store);
     for (const std::vector<Step>& steps : legs_) {
@@ -166,7 +165,7 @@ private:
   const Network& network_;
   Space& space_;
   bool only_arriving_, is_cut_ = false;
-  size_t most_paths_, crossings_ = 0;
+  size_t most_paths_, emitted_ = 0, crossings_ = 0;
   std::vector<Path>& paths_;
   std::vector<std::vector<PortId>> sources_;
   std::vector<Places> targets_;
@@ -181,8 +180,11 @@ Specimen choose(Session& session, PortId start) {
   for (size_t layout = 0; layout < entries.size() && session.flows.size() > 1; ++layout) {
     std::vector<Path> paths;
     Walker walker(session, true, example_candidates, paths);
+    std::vector<Assignment> examples;
+    walker.on_example = [&](const Assignment& values) { examples.push_back(values); };
     walker.begin(start, entries[layout]);
-    if (walker.plainest_arriving) return {layout, *walker.plainest_arriving};
+    if (!examples.empty())
+      return {layout, *std::ranges::min_element(examples, {}, Oddity(session, entries[layout].store))};
   }
   const Places to(session.network, session.flows[0].to);
   for (size_t layout = 0; layout < entries.size(); ++layout) {

@@ -91,13 +91,13 @@ Reach reach(const Network& network, const Flow& flow, const Limits& limits) {
         else
           gathered.sets.back() = space.bdds.either(gathered.sets.back(), set);
       });
+      const Oddity oddity(session, entry.store);
       for (const auto& [place, gathered] : ends) {
         const auto last =
             std::next(gathered.ways.begin(), std::min(gathered.ways.size(), example_candidates));
         const auto& [store, first] =
-            *std::ranges::min_element(gathered.ways.begin(), last, {}, [&](const auto& way) {
-              return oddity(session, entry.store, space.example(way.second));
-            });
+            *std::ranges::min_element(gathered.ways.begin(), last, {},
+                                      [&](const auto& way) { return oddity(space.example(way.second)); });
         const Assignment values = space.example(first);
         Exit& exit = exits
                          .try_emplace(place, Exit{place.first,

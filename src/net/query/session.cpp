@@ -219,11 +219,13 @@ Bdd Session::forget_overwritten(Bdd set, StoreId store) {
   return space.bdds.project(set, used);
 }
 
-size_t oddity(Session& session, StoreId store, const Assignment& values) {
-  const Packet usual = session.packet(store, session.space.example(Bdd::All));
-  return std::ranges::count_if(session.packet(store, values), [&](const FieldValue& field) {
-    const auto same = std::ranges::find(usual, field.name, &FieldValue::name);
-    return same == usual.end() || same->value != field.value;
+Oddity::Oddity(Session& session, StoreId store)
+    : session_(session), store_(store), usual_(session.packet(store, session.space.example(Bdd::All))) {}
+
+size_t Oddity::operator()(const Assignment& values) const {
+  return std::ranges::count_if(session_.packet(store_, values), [&](const FieldValue& field) {
+    const auto same = std::ranges::find(usual_, field.name, &FieldValue::name);
+    return same == usual_.end() || same->value != field.value;
   });
 }
 

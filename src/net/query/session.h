@@ -81,7 +81,17 @@ void walk(Session& session, const std::vector<PortId>& starts, const Specimen* s
 /// Of so many kinds of packet, an example is the one with the fewest odd fields: a plain SYN rather than one
 /// with FIN too.
 constexpr size_t example_candidates = 64;
-/// How many fields of the packet in `store` the values make other than usual.
-size_t oddity(Session& session, StoreId store, const Assignment& values);
+
+/// Counts the fields of the packet in a store that values make other than usual.
+class Oddity {
+public:
+  Oddity(Session& session, StoreId store);
+  size_t operator()(const Assignment& values) const;
+
+private:
+  Session& session_;
+  StoreId store_;
+  Packet usual_;
+};
 
 } // namespace clew::net

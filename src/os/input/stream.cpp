@@ -61,7 +61,7 @@ Stream& edit_stream(Machine& machine, InputId id) {
 }
 
 void report_shortcut(Machine& machine, std::string what) {
-  machine.report({Caveat::Kind::Gap, std::move(what), "", true});
+  machine.report({Caveat::Kind::Gap, std::move(what), "", Caveat::Cause::Shortcut});
 }
 
 void observe_position(Machine& machine, const Stream& stream) {

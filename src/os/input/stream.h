@@ -4,9 +4,9 @@
 // own, so that a piece's terms do not depend on where it starts. They are joined only in the answer.
 #pragma once
 
-#include "os/input/byte_set.h"
 #include "os/input/inputs.h"
 #include "os/input/numeral.h"
+#include "term/byte_set.h"
 
 namespace clew {
 

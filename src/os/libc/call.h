@@ -4,7 +4,7 @@
 #include "arch/windows.h"
 #include "cpu/calling.h"
 #include "os/guest_bytes.h"
-#include "os/input/byte_set.h"
+#include "term/byte_set.h"
 
 namespace clew {
 struct Numbering;
@@ -188,6 +188,7 @@ std::optional<size_t> short_enough(const Call& call, Value count);
 /// What malloc's results are multiples of.
 unsigned heap_alignment(const Arch& arch);
 
+void report_float_flags(Machine& machine);
 /// scanf leaves out numbers that overflow, which only errno can tell from the largest that fit.
 void report_unspelt_overflow(const Call& call);
 

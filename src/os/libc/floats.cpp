@@ -48,6 +48,7 @@ constexpr Summary summaries[] = {
 FloatText::FloatText(Machine& machine, ScanSource& source, size_t limit)
     : machine_(machine), source_(source), limit_(limit) {
   constexpr size_t usual_digits = 6;
+  machine.registers().set(machine.arch().stale_float_flags, 1);
   has_sign_ = take(ByteSet("+-"), Expect::Either);
   if (take_word("n")) {
     take_word("an");

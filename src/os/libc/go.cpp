@@ -3,7 +3,7 @@
 #include "os/libc/go.h"
 
 #include "cpu/calling.h"
-#include "os/input/byte_set.h"
+#include "term/byte_set.h"
 
 #include <algorithm>
 

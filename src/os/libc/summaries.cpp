@@ -1,7 +1,6 @@
 #include "os/libc/summaries.h"
 
 #include "os/libc/file.h"
-#include "os/libc/float_flags.h"
 #include "os/libc/go.h"
 #include "os/libc/lazy_binding.h"
 #include "os/libc/recognition.h"
@@ -32,6 +31,11 @@ Library::Kind kind_of(const Module& libc) {
                                                : Library::Kind::Other;
 }
 
+bool is_libc(const Module& module) {
+  return module.name.starts_with("libc.") || module.name.starts_with("ld-musl-");
+}
+bool is_libm(const Module& module) { return module.name.starts_with("libm.so"); }
+
 SummarisedProgram program_of(const System& system) {
   return {[&system](Machine& machine) { return loaded_modules(system, machine.state()); },
           // After `execve` the same addresses hold other things.
@@ -59,6 +63,7 @@ struct Summaries::Parts {
   void hook_lazy_binding(uint64_t address);
   void find_library_start(Machine& machine);
   void on_static_jump(Machine& machine, Arrival arrival);
+  bool is_in_library(Machine& machine);
   void recognise(const libc::Call& call, std::string_view (*name_of)(const libc::Call&));
 
   SummarisedProgram target;
@@ -78,9 +83,9 @@ struct Summaries::Parts {
   std::recursive_mutex mutex;
   std::map<uint64_t, Function> functions;
   std::set<uint64_t> binders;
-  // In a stripped program:
   /// Where libc's code starts. A static link puts it last, beginning with what the entry point calls.
   uint64_t library_start = 0;
+  // In a stripped program:
   std::set<uint64_t> indirect_functions;
   /// Each with whether it was given symbolic text.
   std::set<std::pair<uint64_t, bool>> tried;
@@ -162,10 +167,10 @@ void Summaries::Parts::start_dynamic() {
       // The stand-ins have the other summaries built in. These take shortcuts, and so must be optional.
       hook_by_name(module, summaries_of({watching_summaries, reading_summaries, scanning_summaries,
                                          printing_summaries}));
-    } else if (module.name.starts_with("libc.") || module.name.starts_with("ld-musl-")) {
+    } else if (is_libc(module)) {
       library.kind = kind_of(module);
       hook_by_name(module, summaries);
-    } else if (module.name.starts_with("libm.so")) {
+    } else if (is_libm(module)) {
       hook_by_name(module, summaries_of({watching_summaries}));
     }
   }
@@ -176,10 +181,6 @@ void Summaries::Parts::start(Machine& machine) {
   const Module& program = modules[0];
   // What tries code in a copy of the state, or hooks it for every process, does not suit a whole machine.
   const bool is_alone = !machine.memory().paging() && !only_watches;
-  // The library's own code, which a static link puts last, reads the flags only to keep them.
-  if (const uint64_t library_code = modules.size() == 1 ? address_of(modules, "__libc_start_main") : 0;
-      !machine.memory().paging())
-    watch_float_flags(hooks, program, library_code != 0 ? library_code : ~uint64_t{0});
   if (is_alone) hook_go_scanning(hooks, program);
   library.stdin_place = address_of(modules, "stdin");
   library.stdout_place = address_of(modules, "stdout");
@@ -199,8 +200,8 @@ void Summaries::Parts::start(Machine& machine) {
   } else if (!program.image->stripped()) {
     library.kind = kind_of(program);
     // A program's own strlen, say, lies before the library's code.
-    if (const uint64_t lowest = address_of(modules, "__libc_start_main"))
-      hook_by_name(program, summaries, lowest);
+    library_start = address_of(modules, "__libc_start_main");
+    if (library_start != 0) hook_by_name(program, summaries, library_start);
   } else if (is_alone) {
     is_stripped = true;
     for (const IndirectSlot& slot : program.image->indirect_slots())
@@ -209,6 +210,22 @@ void Summaries::Parts::start(Machine& machine) {
         indirect_functions.insert(chosen);
       });
   }
+}
+
+/// Only where its functions that hand on the flags of floats are watched, or are known to lie elsewhere.
+bool Summaries::Parts::is_in_library(Machine& machine) {
+  const uint64_t pc = machine.pc();
+  if (target.is_loading(machine)) return true;
+  if (!has_started) return false;
+  if (modules.size() > 1)
+    return std::ranges::any_of(modules, [&](const Module& module) {
+      return !module.is_program && module.holds(pc) && (is_libc(module) || is_libm(module));
+    });
+  const std::lock_guard lock(mutex);
+  // glibc has them in libm, which comes first.
+  const bool is_known =
+      !modules[0].image->stripped() || (library.stdout_place != 0 && library.kind == Library::Kind::Glibc);
+  return is_known && library_start != 0 && pc >= library_start && modules[0].holds(pc);
 }
 
 void Summaries::Parts::recognise(const libc::Call& call, std::string_view (*name_of)(const libc::Call&)) {
@@ -256,6 +273,17 @@ Summaries::~Summaries() = default;
 void Summaries::decline_while(std::function<bool(Machine&)> holds) { parts_->declines = std::move(holds); }
 
 void Summaries::only_watch() { parts_->only_watches = true; }
+
+/// A kernel and the C library read the flags only to keep them.
+bool Summaries::on_float_flags(Machine& machine, bool are_stale) {
+  const std::optional<Paging>& paging = machine.memory().paging();
+  if (paging && paging->is_privileged) return false;
+  // Another process may run the same code at this address as the program does.
+  if (!parts_->target.is_running(machine)) return true;
+  if (parts_->is_in_library(machine)) return false;
+  if (are_stale) report_float_flags(machine);
+  return true;
+}
 
 void Summaries::on_new_code(Machine& machine, Arrival arrival) {
   // The dynamic loader maps every library before it runs code of any other module.

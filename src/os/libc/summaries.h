@@ -30,6 +30,7 @@ public:
   /// any machine runs.
   void only_watch();
   void on_new_code(Machine& machine, Arrival arrival) override;
+  bool on_float_flags(Machine& machine, bool are_stale) override;
 
 private:
   struct Parts;

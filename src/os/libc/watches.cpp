@@ -1,6 +1,5 @@
 // Functions that always run for real, but whose use can matter to a verdict.
 #include "os/libc/file.h"
-#include "os/libc/float_flags.h"
 #include "os/linux/streams.h"
 #include "os/linux/system.h"
 
@@ -37,9 +36,15 @@ Result test_float_exceptions(Call& call) {
 constexpr Summary summaries[] = {
     {"__errno_location", locate_errno},         {"__fpurge", purge},
     {"getauxval", get_auxiliary_value},         {"fetestexcept", test_float_exceptions},
-    {"fegetexceptflag", test_float_exceptions}, {"fegetenv", test_float_exceptions}};
+    {"fegetexceptflag", test_float_exceptions}, {"fegetenv", test_float_exceptions},
+    {"feholdexcept", test_float_exceptions}};
 
 } // namespace
+
+void report_float_flags(Machine& machine) {
+  machine.report({Caveat::Kind::Gap,
+                  "the program reads floating-point exception flags, which the engine does not keep", ""});
+}
 
 void report_unspelt_overflow(const Call& call) {
   if (call.library.uses_errno && call.library.has_spelt_number)

@@ -132,7 +132,7 @@ std::string random_bytes(State& state, size_t count) {
 
 void report_chance(Machine& machine, std::string_view what) {
   machine.report({Caveat::Kind::Gap, fmt::format("the program asked for {}, which the seed fixes", what),
-                  "try another --seed"});
+                  "try another --seed", Caveat::Cause::Chance});
 }
 
 uint64_t nanoseconds(const State& state) {

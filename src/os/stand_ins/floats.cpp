@@ -14,7 +14,9 @@ bool is_powerpc(const Arch& arch) { return arch.id == ArchId::PowerPc32 || arch.
 FloatCall::FloatCall(const Call& call)
     : call_(call), arch_(call.machine.arch()),
       uses_registers_(!arch_.calls.float_arguments.empty() && !call.runtime.linking.has_soft_floats &&
-                      !call.name.starts_with("__aeabi_")) {}
+                      !call.name.starts_with("__aeabi_")) {
+  call.machine.registers().set(arch_.stale_float_flags, 1);
+}
 
 Value FloatCall::next_float(unsigned width) {
   if (!uses_registers_) return next_integer(width);

@@ -75,32 +75,6 @@ void fill_column(uint64_t* column, size_t rows, std::span<const uint8_t> values,
 
 } // namespace
 
-ByteDomain::ByteDomain(const NumberSet& numbers) {
-  for (const auto [first, last] : numbers.intervals())
-    for (uint64_t value = first; value <= last; ++value) insert(value);
-}
-
-unsigned ByteDomain::size() const {
-  unsigned count = 0;
-  for (const uint64_t word : words_) count += std::popcount(word);
-  return count;
-}
-
-std::vector<uint8_t> ByteDomain::members() const {
-  std::vector<uint8_t> values;
-  values.reserve(size());
-  for (size_t index = 0; index < words_.size(); ++index)
-    for (uint64_t rest = words_[index]; rest != 0; rest &= rest - 1)
-      values.push_back(64 * index + std::countr_zero(rest));
-  return values;
-}
-
-NumberSet ByteDomain::numbers() const {
-  NumberSet all;
-  for (const uint8_t value : members()) all.append(value, value);
-  return all;
-}
-
 ByteFilter::ByteFilter(const Constraint& constraint, std::vector<Term> bytes)
     : constraint_(constraint), bytes_(std::move(bytes)), batch_({&constraint.term, 1}, bytes_, {}) {}
 
@@ -111,7 +85,7 @@ bool ByteFilter::holds(std::span<const uint8_t> values, uint64_t& work) {
   return constraint_.allowed.contains(batch_.result(0, 0));
 }
 
-std::optional<size_t> ByteFilter::widest_solvable(std::span<const ByteDomain> sets) {
+std::optional<size_t> ByteFilter::widest_solvable(std::span<const ByteSet> sets) {
   if (!constraint_.allowed.is_single()) return std::nullopt;
   if (solutions_.empty())
     for (const Term byte : bytes_)
@@ -123,8 +97,8 @@ std::optional<size_t> ByteFilter::widest_solvable(std::span<const ByteDomain> se
   return widest;
 }
 
-void ByteFilter::keep_solutions(size_t rows, std::optional<size_t> solved, std::span<const ByteDomain> sets,
-                                std::span<ByteDomain> kept, uint64_t& work) {
+void ByteFilter::keep_solutions(size_t rows, std::optional<size_t> solved, std::span<const ByteSet> sets,
+                                std::span<ByteSet> kept, uint64_t& work) {
   if (solved) {
     auto& [term, batch] = solutions_[*solved];
     if (!batch) batch.emplace(std::span(&term, 1), bytes_, Model());
@@ -140,12 +114,12 @@ void ByteFilter::keep_solutions(size_t rows, std::optional<size_t> solved, std::
   for (size_t row = 0; row < rows; ++row) {
     const uint64_t result = batch_.result(0, row);
     if (result - least > range || (range > 0 && !constraint_.allowed.contains(result))) continue;
-    if (solved && !sets[*solved].contains(batch_.input(*solved, row))) continue;
+    if (solved && !sets[*solved].has(batch_.input(*solved, row))) continue;
     for (size_t which = 0; which < sets.size(); ++which) kept[which].insert(batch_.input(which, row));
   }
 }
 
-void ByteFilter::narrow(std::span<ByteDomain> sets, uint64_t most_trials, uint64_t& work) {
+void ByteFilter::narrow(std::span<ByteSet> sets, uint64_t most_trials, uint64_t& work) {
   const std::optional<size_t> solved = widest_solvable(sets);
   work += cost_a_byte * sets.size();
   uint64_t trials = 1;
@@ -153,8 +127,8 @@ void ByteFilter::narrow(std::span<ByteDomain> sets, uint64_t most_trials, uint64
     if (which != solved && (trials *= sets[which].size()) > most_trials) return;
 
   std::vector<std::vector<uint8_t>> values;
-  for (const ByteDomain& set : sets) values.push_back(set.members());
-  std::vector<ByteDomain> kept(sets.size());
+  for (const ByteSet& set : sets) values.push_back(set.members());
+  std::vector<ByteSet> kept(sets.size());
   for (uint64_t done = 0; done < trials; done += Batch::rows) {
     const size_t rows = std::min<uint64_t>(Batch::rows, trials - done);
     for (size_t which = 0, run = 1; which < sets.size(); ++which) {

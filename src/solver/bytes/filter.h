@@ -2,30 +2,11 @@
 
 #include "solver/batch.h"
 #include "solver/constraint.h"
+#include "term/byte_set.h"
 
-#include <array>
 #include <optional>
 
 namespace clew {
-
-/// The values that a byte may still have.
-class ByteDomain {
-public:
-  ByteDomain() = default;
-  explicit ByteDomain(const NumberSet& numbers);
-  static ByteDomain only(uint8_t value) { return ByteDomain(NumberSet::only(value)); }
-
-  bool contains(uint8_t value) const { return words_[value / 64] >> value % 64 & 1; }
-  void insert(uint8_t value) { words_[value / 64] |= uint64_t{1} << value % 64; }
-  void erase(uint8_t value) { words_[value / 64] &= ~(uint64_t{1} << value % 64); }
-  unsigned size() const;
-  std::vector<uint8_t> members() const;
-  NumberSet numbers() const;
-  bool operator==(const ByteDomain&) const = default;
-
-private:
-  std::array<uint64_t, 4> words_{};
-};
 
 /// Finds out which values of its bytes take part in a solution of one constraint.
 class ByteFilter {
@@ -37,7 +18,7 @@ public:
   size_t cost() const { return batch_.cost(); }
   /// Leaves only such values in the sets, unless that takes more than `most_trials`. Both of these add
   /// their operations to `work`.
-  void narrow(std::span<ByteDomain> sets, uint64_t most_trials, uint64_t& work);
+  void narrow(std::span<ByteSet> sets, uint64_t most_trials, uint64_t& work);
   bool holds(std::span<const uint8_t> values, uint64_t& work);
 
 private:
@@ -47,9 +28,9 @@ private:
     std::optional<Batch> batch;
   };
 
-  std::optional<size_t> widest_solvable(std::span<const ByteDomain> sets);
-  void keep_solutions(size_t rows, std::optional<size_t> solved, std::span<const ByteDomain> sets,
-                      std::span<ByteDomain> kept, uint64_t& work);
+  std::optional<size_t> widest_solvable(std::span<const ByteSet> sets);
+  void keep_solutions(size_t rows, std::optional<size_t> solved, std::span<const ByteSet> sets,
+                      std::span<ByteSet> kept, uint64_t& work);
 
   Constraint constraint_;
   std::vector<Term> bytes_;

@@ -10,6 +10,18 @@
 namespace clew {
 namespace {
 
+ByteSet bytes_of(const NumberSet& numbers) {
+  ByteSet bytes;
+  for (const auto [first, last] : numbers.intervals()) bytes = bytes | ByteSet::range(first, last);
+  return bytes;
+}
+
+NumberSet numbers_of(const ByteSet& bytes) {
+  NumberSet numbers;
+  for (const uint8_t byte : bytes.members()) numbers.append(byte, byte);
+  return numbers;
+}
+
 template <class Item>
 using Few = boost::container::small_vector<Item, 4>;
 
@@ -31,7 +43,7 @@ public:
 private:
   struct Byte {
     const Constraint* domain;
-    ByteDomain set;
+    ByteSet set;
     uint8_t value; ///< always of the set
     Few<size_t> rules;
     uint64_t blame = 0; ///< how many dead ends its rules have shown
@@ -51,7 +63,7 @@ private:
   bool must_stop() const { return work_ > most_work_ || stop_.raised(); }
   ByteFilter& filter_of(Rule& rule);
   void enqueue(size_t rule);
-  void restrict(size_t byte, const ByteDomain& set, std::optional<size_t> by_rule = std::nullopt);
+  void restrict(size_t byte, const ByteSet& set, std::optional<size_t> by_rule = std::nullopt);
   bool apply(size_t rule);
   bool propagate();
   std::optional<size_t> most_pressed_byte();
@@ -61,7 +73,7 @@ private:
   std::vector<Rule> rules_;
   std::deque<size_t> queue_;
   std::set<size_t> suspects_; ///< the rules that the values may break
-  std::vector<std::pair<size_t, ByteDomain>> trail_;
+  std::vector<std::pair<size_t, ByteSet>> trail_;
   std::vector<Guess> guesses_;
   const StopFlag& stop_;
   Random random_;
@@ -71,8 +83,7 @@ private:
 Backtracker::Backtracker(const Problem& problem, const Model& model, Slicer& slicer, const StopFlag& stop)
     : stop_(stop), random_(problem.hash()) {
   for (const Constraint& domain : problem.domains)
-    bytes_.push_back(
-        {&domain, ByteDomain(domain.allowed), static_cast<uint8_t>(model.evaluate(domain.term))});
+    bytes_.push_back({&domain, bytes_of(domain.allowed), static_cast<uint8_t>(model.evaluate(domain.term))});
   const auto age = [](const Constraint& domain) { return domain.term->index; };
   for (const Constraint& constraint : problem.constraints) {
     const size_t index = rules_.size();
@@ -86,7 +97,7 @@ Backtracker::Backtracker(const Problem& problem, const Model& model, Slicer& sli
       suspects_.insert(index), enqueue(index);
   }
   for (size_t byte = 0; byte < bytes_.size(); ++byte)
-    if (!bytes_[byte].set.contains(bytes_[byte].value)) restrict(byte, bytes_[byte].set);
+    if (!bytes_[byte].set.has(bytes_[byte].value)) restrict(byte, bytes_[byte].set);
 }
 
 ByteFilter& Backtracker::filter_of(Rule& rule) {
@@ -105,20 +116,20 @@ void Backtracker::enqueue(size_t rule) {
 }
 
 /// The set is not empty.
-void Backtracker::restrict(size_t index, const ByteDomain& set, std::optional<size_t> by_rule) {
+void Backtracker::restrict(size_t index, const ByteSet& set, std::optional<size_t> by_rule) {
   Byte& byte = bytes_[index];
   if (!guesses_.empty()) trail_.emplace_back(index, byte.set);
   byte.set = set;
   for (const size_t rule : byte.rules)
     if (rule != by_rule) enqueue(rule);
-  if (set.contains(byte.value)) return;
+  if (set.has(byte.value)) return;
   byte.value = set.members()[random_.below(set.size())];
   suspects_.insert(byte.rules.begin(), byte.rules.end());
 }
 
 bool Backtracker::apply(size_t index) {
   Rule& rule = rules_[index];
-  Few<ByteDomain> sets;
+  Few<ByteSet> sets;
   for (const size_t byte : rule.bytes) sets.push_back(bytes_[byte].set);
   ByteFilter& filter = filter_of(rule);
   const uint64_t affordable =
@@ -180,7 +191,7 @@ Verdict Backtracker::run(uint64_t most_work) {
       const std::optional<size_t> byte = most_pressed_byte();
       if (!byte) return must_stop() ? Verdict::Unknown : Verdict::Sat;
       guesses_.push_back({*byte, bytes_[*byte].value, trail_.size()});
-      restrict(*byte, ByteDomain::only(guesses_.back().value));
+      restrict(*byte, ByteSet::only(guesses_.back().value));
     } else if (guesses_.empty()) {
       return Verdict::Unsat;
     } else if (++dead_ends > patience && guesses_.size() > 1) {
@@ -190,7 +201,7 @@ Verdict Backtracker::run(uint64_t most_work) {
     } else {
       const Guess wrong = guesses_.back();
       take_back(guesses_.size() - 1);
-      ByteDomain rest = bytes_[wrong.byte].set;
+      ByteSet rest = bytes_[wrong.byte].set;
       rest.erase(wrong.value);
       restrict(wrong.byte, rest);
     }
@@ -203,7 +214,7 @@ void Backtracker::hand_over(PathCondition& path) {
     const auto& [variable, allowed] = *byte.domain;
     if (path.model().get(variable->variable) != byte.value)
       path.edit_model().set(variable->variable, byte.value);
-    if (byte.set.size() < allowed.size()) path.narrow({variable, byte.set.numbers()});
+    if (byte.set.size() < allowed.size()) path.narrow({variable, numbers_of(byte.set)});
   }
 }
 

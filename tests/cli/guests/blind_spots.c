@@ -1,29 +1,9 @@
 // Things that the engine does not model or that a check must not overlook. The argument says which.
-#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static volatile double divisor, quotient;
-
-static unsigned float_flags(void) {
-#if defined(__x86_64__)
-  return __builtin_ia32_stmxcsr() & 4;
-#else
-  unsigned long flags = 0;
-  __asm__ volatile("mrs %0, fpsr" : "=r"(flags));
-  return flags & 2;
-#endif
-}
-
-static void divide(void) {
-  int number = 0;
-  if (scanf("%d", &number) != 1) exit(1);
-  divisor = number;
-  quotient = 1 / divisor;
-}
 
 static int tagged(void) {
   static int seven = 7;
@@ -44,12 +24,18 @@ __attribute__((noinline)) void set_chosen(int* restrict cells, const int* restri
     if (is_chosen[i]) cells[i] = 1;
 }
 
-static int masked(int chosen) {
+static int masked(int chosen, int by_bytes) {
   static int is_chosen[32];
   static volatile int count = 32;
   int* cells = calloc(3, sizeof(int));
   for (int i = 0; i < chosen; ++i) is_chosen[i] = 1;
-  set_chosen(cells, is_chosen, count);
+#if defined(__x86_64__)
+  typedef char Bytes __attribute__((vector_size(16)));
+  Bytes mask = {0};
+  mask[4 * chosen - 1] = -1;
+  if (by_bytes) __builtin_ia32_maskmovdqu(mask, mask, (char*)cells);
+#endif
+  if (!by_bytes) set_chosen(cells, is_chosen, count);
   const int first = cells[0];
   free(cells);
   return first != 1;
@@ -58,10 +44,8 @@ static int masked(int chosen) {
 int main(int count, char** words) {
   const char* mode = count > 1 ? words[1] : "";
   if (strcmp(mode, "child") == 0) return in_child();
-  if (strcmp(mode, "masked") == 0) return masked(count > 2 ? 4 : 3);
+  if (strncmp(mode, "masked", 6) == 0) return masked(count > 2 ? 4 : 3, mode[6] != 0);
   if (strcmp(mode, "file") == 0) return fopen("settings.conf", "r") && getpid() % 2;
   if (strcmp(mode, "tagged") == 0) return tagged() && puts("WIN") < 0;
-  divide();
-  if (strcmp(mode, "call") == 0 ? fetestexcept(FE_DIVBYZERO) != 0 : float_flags() != 0) puts("WIN");
   return 0;
 }

@@ -2,18 +2,18 @@
 
 #include "analysis/explore/checks/inspector.h"
 #include "analysis/rig.h"
-#include "os/linux/tasks/child_crashes.h"
 
 #include <set>
 
 namespace clew {
 
 /// All the checks of one search or one run. Subscribe it before the summaries.
-class Checkers final : public Observer, public ChildCrashSeeker {
+class Checkers final : public Observer {
 public:
   Checkers(Rig& rig, const Launch& launch, CodeMap& code, const Checks& checks, std::optional<Claim> claim);
 
   void on_new_code(Machine& machine, Arrival arrival) override;
+  bool seeks_crashes_of_children() const override { return true; }
   std::unique_ptr<Monitor> make_monitor(Machine& machine, std::unique_ptr<Tracker> tracker) const;
 
   /// Of a state that has ended. A crash or a leak is given a finding here. Null if there is no bug.

@@ -57,7 +57,7 @@ bool ServedStreams::add_hooks(HookTable& hooks) const {
                machine.report(
                    {Caveat::Kind::Gap, "summaries stand in for the C library",
                     "in a whole machine only a search without them, as with --no-summaries, is complete",
-                    true});
+                    Caveat::Cause::Shortcut});
              }});
   return true;
 }

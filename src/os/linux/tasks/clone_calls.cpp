@@ -76,8 +76,8 @@ Result clone(Call& call, const Request& request) {
   if (live_threads(state) == 1) start_slice(state);
   if (request.has(CLONE_PARENT_SETTID)) store_id(call, state.memory(), request.parent_word, id);
   if (is_thread) {
-    call.machine.report(
-        {Caveat::Kind::Gap, "the program starts a thread, and only one schedule was tried", ""});
+    call.machine.report({Caveat::Kind::Gap, "the program starts a thread, and only one schedule was tried",
+                         "", Caveat::Cause::Chance});
     state.process().threads.push_back(new_thread(call, request, id));
   } else {
     if (has_shared_memory(state.memory())) report_race(call.machine);

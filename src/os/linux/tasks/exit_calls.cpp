@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "os/linux/descriptors.h"
 #include "os/linux/shared_memory.h"
-#include "os/linux/tasks/child_crashes.h"
 #include "os/linux/tasks/signals.h"
 
 #include <csignal>
@@ -138,12 +137,10 @@ Result wait_with_info(Call& call) {
 /// A signal that another process has sent to stop it is no fault.
 bool is_sought_crash(Machine& machine, const Ending& ending) {
   const auto is_signal = [&](int signal) { return ending.code.is(signal); };
-  const auto seeks = [](const Observer* one) {
-    return dynamic_cast<const ChildCrashSeeker*>(one) != nullptr;
-  };
   return ending.kind == Ending::Kind::Crashed &&
          std::ranges::any_of(std::array{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}, is_signal) &&
-         !machine.state().process().is_foreign && std::ranges::any_of(machine.setup().observers, seeks);
+         !machine.state().process().is_foreign &&
+         std::ranges::any_of(machine.setup().observers, &Observer::seeks_crashes_of_children);
 }
 
 } // namespace

@@ -253,7 +253,8 @@ void report_race(Machine& machine) {
   if (const Schedule* schedule = machine.state().components.find<Schedule>();
       schedule && schedule->has_forked)
     machine.report({Caveat::Kind::Gap,
-                    "the order in which processes run may matter, and only one schedule was tried", ""});
+                    "the order in which processes run may matter, and only one schedule was tried", "",
+                    Caveat::Cause::Chance});
 }
 
 } // namespace clew

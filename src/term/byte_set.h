@@ -4,6 +4,7 @@
 
 #include <bitset>
 #include <string_view>
+#include <vector>
 
 namespace clew {
 
@@ -20,10 +21,13 @@ public:
     return ByteSet(~std::bitset<256>() >> (255 - (last - first)) << first);
   }
 
-  bool has(uint8_t byte) const { return bits_.test(byte); }
+  bool has(uint8_t byte) const { return bits_[byte]; }
   bool empty() const { return bits_.none(); }
   size_t size() const { return bits_.count(); }
   bool includes(const ByteSet& other) const { return (other & ~*this).empty(); }
+  void insert(uint8_t byte) { bits_[byte] = true; }
+  void erase(uint8_t byte) { bits_[byte] = false; }
+  std::vector<uint8_t> members() const;
   /// The member that reads best in an answer. The set is not empty.
   uint8_t example() const;
   /// The condition that `byte` is a member.

@@ -1,4 +1,4 @@
-#include "os/input/byte_set.h"
+#include "term/byte_set.h"
 
 namespace clew {
 
@@ -7,6 +7,13 @@ uint8_t ByteSet::example() const {
   uint8_t byte = 'A';
   while (!has(byte)) ++byte;
   return byte;
+}
+
+std::vector<uint8_t> ByteSet::members() const {
+  std::vector<uint8_t> bytes;
+  bytes.reserve(size());
+  for (size_t byte = bits_._Find_first(); byte < 256; byte = bits_._Find_next(byte)) bytes.push_back(byte);
+  return bytes;
 }
 
 Value ByteSet::contains(Value byte) const {
