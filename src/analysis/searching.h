@@ -25,13 +25,15 @@ public:
   /// As those of `Analysis`.
   void take_notes(Notes& notes);
   bool on_note(const Note& note);
-  /// Not while machines are running.
-  const std::vector<InputId>& list() const { return used_; }
+  std::vector<InputId> list() const {
+    const std::lock_guard lock(mutex_);
+    return used_;
+  }
 
 private:
   std::vector<InputId> offered_, used_;
   size_t noted_ = 0;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
 };
 
 } // namespace clew

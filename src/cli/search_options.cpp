@@ -51,7 +51,8 @@ void add_search_options(CLI::App& app, Invocation& into) {
   add_choice(app, "--strategy", {"fair", "dfs", "bfs", "random-path"},
              "Which path runs next: {} (default: fair)",
              [&](size_t index) { search.strategy = static_cast<StrategyKind>(index); });
-  add_choice(app, "--no-lane", {"merging", "pruning", "new-values", "directed", "repeating", "each-input"},
+  add_choice(app, "--no-lane",
+             {"merging", "pruning", "new-values", "directed", "repeating", "each-input", "guessing"},
              "Leave out one of the ways to tame many paths: {}",
              [&](size_t index) { search.closed_lanes |= 1U << index; });
   add_solver_options(app, into.options.solver);

@@ -15,8 +15,8 @@ struct Limits {
 
 enum class StrategyKind : uint8_t { Fair, DepthFirst, BreadthFirst, RandomPath };
 
-/// All but the last open when paths explode.
-enum class LaneKind : uint8_t { Merging, Pruning, NewValues, Directed, Repeating, EachInput };
+/// Those before EachInput are spread over the workers. Guessing is `solve`'s own.
+enum class LaneKind : uint8_t { Merging, Pruning, NewValues, Directed, Repeating, EachInput, Guessing };
 
 struct SearchOptions {
   StrategyKind strategy = StrategyKind::Fair;
@@ -29,6 +29,8 @@ struct SearchOptions {
   unsigned closed_lanes = 0; ///< a bit for each `LaneKind`
   /// Whether a path may be run again to get its state back. Only then can states go to disk.
   bool repeats_paths = true;
+
+  bool allows(LaneKind kind) const { return (closed_lanes >> static_cast<unsigned>(kind) & 1) == 0; }
 };
 
 struct SearchStats {

@@ -29,7 +29,7 @@ size_t Portfolio::workers_with_lanes(const SearchOptions& options) {
 bool Portfolio::owns(LaneKind kind) const {
   // Merging has a rival to run too, so its worker is the last to get another lane.
   const size_t others = workers_with_lanes(options_) - 1, number = static_cast<size_t>(kind);
-  return allows(kind) && worker_ == (number == 0 || others == 0 ? 0 : 1 + (number - 1) % others);
+  return options_.allows(kind) && worker_ == (number == 0 || others == 0 ? 0 : 1 + (number - 1) % others);
 }
 
 void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
@@ -43,7 +43,7 @@ void Portfolio::open_from_start(std::unique_ptr<Lane> lane, uint64_t delay) {
 }
 
 void Portfolio::before_run(const State& state) {
-  if (forks_ == 0 || forks_ >= many_forks || has_enumerated_ || !allows(LaneKind::EachInput)) return;
+  if (forks_ == 0 || forks_ >= many_forks || has_enumerated_ || !options_.allows(LaneKind::EachInput)) return;
   const uint64_t requests = machine_.stats().term_requests;
   const auto is_same_fork = [](const ForkPoint& a, const ForkPoint& b) {
     return a.address == b.address && a.instructions == b.instructions && a.outcome == b.outcome;
@@ -73,7 +73,7 @@ bool Portfolio::after_run(const State& state, Pause pause) {
   if (forks_ < many_forks) return false;
   open_lanes();
   if (std::unique_ptr<Lane> lane =
-          allows(LaneKind::EachInput) ? make_small_input_lane(*origins_[0], machine_) : nullptr)
+          options_.allows(LaneKind::EachInput) ? make_small_input_lane(*origins_[0], machine_) : nullptr)
     shares_.push_back({std::move(lane), plain_work_ + head_start, enumerating_portions});
   return true;
 }
@@ -90,7 +90,7 @@ void Portfolio::open_lanes() {
     open_from_start(make_pruning_lane(machine_), 3 * head_start);
   if (owns(LaneKind::Repeating) && options_.lanes_prove)
     open_from_start(make_repeating_lane(), 2 * head_start);
-  if (allows(LaneKind::Directed)) next_survey_ = 2 * head_start;
+  if (options_.allows(LaneKind::Directed)) next_survey_ = 2 * head_start;
 }
 
 /// Recovers code for about a quarter of the plain search's work.

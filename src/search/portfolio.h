@@ -41,7 +41,6 @@ private:
     bool has_lost_path = false;
   };
 
-  bool allows(LaneKind kind) const { return (options_.closed_lanes >> static_cast<unsigned>(kind) & 1) == 0; }
   bool owns(LaneKind kind) const;
   void open_lanes();
   void open_from_start(std::unique_ptr<Lane> lane, uint64_t delay);

@@ -107,7 +107,7 @@ def word_program(dice):
 
 
 def only(lane):
-    lanes = ["merging", "pruning", "new-values", "directed", "repeating", "each-input"]
+    lanes = ["merging", "pruning", "new-values", "directed", "repeating", "each-input", "guessing"]
     return [word for other in lanes if other != lane for word in ["--no-lane", other]]
 
 

@@ -24,17 +24,6 @@ using Step = Explanation::Step;
 
 constexpr VariableId first_own_variable = first_variable(VariableRange::ExplainedAccess);
 
-Launch traced(Launch launch, std::span<const std::string> given) {
-  for_each_input(launch, [&](InputId id, Input& input) {
-    if (input.generated && std::ranges::count(given, input_key(launch, id)) == 0)
-      input = {.bound = input.bytes.size(), .generated = true, .traced = input.bytes};
-  });
-  for_each_numbers(launch, [](InputId, NumberInput& input) {
-    if (input.kind == NumberInput::Kind::Generated) input.kind = NumberInput::Kind::Traced;
-  });
-  return launch;
-}
-
 std::string text_of(const SourceLine& line, const std::string& program) {
   const std::shared_ptr<const Blob> file = open_source(line.file, program);
   const std::vector<std::string_view> lines = source_lines(file.get());

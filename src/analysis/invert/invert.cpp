@@ -20,21 +20,6 @@ constexpr size_t most_boundaries = 12, most_targets = 2, most_preimages = 5;
 /// What finding a stage adds to the budget, and the least that a search may spend without progress.
 constexpr uint64_t work_a_stage = 8'000'000, least_patience = 2'000'000;
 
-/// With each symbolic input empty, or zeros where it has a fixed size.
-Launch blank(Launch launch) {
-  if (launch.connection && launch.connection->default_bound) launch.connection.reset();
-  std::erase_if(launch.datagrams, [](const Input& datagram) { return datagram.default_bound; });
-  for_each_input(launch, [&](InputId id, Input& input) {
-    if (input.is_symbolic())
-      input = {.bytes = std::string(extent_of(launch, id) == Extent::Whole ? *input.bound : 0, 0),
-               .generated = true};
-  });
-  for_each_numbers(launch, [](InputId, NumberInput& input) {
-    if (input.is_symbolic()) input.kind = NumberInput::Kind::Generated;
-  });
-  return launch;
-}
-
 /// Of one input.
 class Inverter {
 public:

@@ -100,6 +100,23 @@ Launch for_search(Launch launch, const Goals& goals) {
   return launch;
 }
 
+Launch blank(Launch launch, const std::vector<InputId>& used) {
+  const auto is_used = [&](Kind kind) { return std::ranges::count(used, kind, &InputId::kind) != 0; };
+  if (launch.connection && launch.connection->default_bound && !is_used(Kind::Connection))
+    launch.connection.reset();
+  std::erase_if(launch.datagrams,
+                [&](const Input& datagram) { return datagram.default_bound && !is_used(Kind::Datagram); });
+  for_each_input(launch, [&](InputId id, Input& input) {
+    if (input.is_symbolic())
+      input = {.bytes = std::string(extent_of(launch, id) == Extent::Whole ? *input.bound : 0, 0),
+               .generated = true};
+  });
+  for_each_numbers(launch, [](InputId, NumberInput& input) {
+    if (input.is_symbolic()) input.kind = NumberInput::Kind::Generated;
+  });
+  return launch;
+}
+
 bool is_on_offer(InputId id, const Input& input) {
   return input.default_bound && id.kind != Kind::StandardInput;
 }

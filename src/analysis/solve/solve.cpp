@@ -1,6 +1,7 @@
 #include "analysis/solve/solve.h"
 
 #include "analysis/conditions/target.h"
+#include "analysis/guess/guesser.h"
 #include "analysis/invert/invert.h"
 #include "analysis/searching.h"
 #include "analysis/select/injections.h"
@@ -23,6 +24,9 @@
 
 namespace clew {
 namespace {
+
+/// A search with fewer is held up by something that guessing does not help with.
+constexpr unsigned many_paths = 8;
 
 /// What the searches for one verdict share.
 struct Task {
@@ -70,6 +74,8 @@ public:
 
 private:
   void consider_candidate(Machine& machine);
+  void try_guessing(uint64_t work);
+  void try_inverting(uint64_t work);
 
   Task& task_;
   Engine& engine_;
@@ -84,6 +90,9 @@ private:
   Search* search_ = nullptr;
   bool may_invert_ = is_plain(goals_.selection), may_have_stages_ = true;
   uint64_t inversion_work_ = 0;
+  std::atomic<unsigned> paths_{0}; ///< that have ended, up to `many_paths`
+  bool may_guess_ = false;
+  std::unique_ptr<Guesser> guesser_;
   UsedInputs used_{launch_};
   std::string name_;
 };
@@ -99,6 +108,7 @@ void Solving::consider_candidate(Machine& machine) {
 }
 
 void Solving::on_end(Machine& machine) {
+  if (paths_ < many_paths) ++paths_;
   used_.note(machine);
   watch_.judge_ending(machine);
   if (!machine.state().unchecked.is(1) || !selecting_.on_end(machine)) return;
@@ -125,7 +135,19 @@ void Solving::on_lull(uint64_t work) {
   constexpr uint64_t work_after_candidate = 32'000'000;
   if (const std::lock_guard lock(task_.mutex); task_.candidate)
     return work >= work_after_candidate ? search_->finish() : void();
-  if (!may_invert_ || !answers_ || answers_->wanted() != 1) return;
+  try_guessing(work);
+  try_inverting(work);
+}
+
+void Solving::try_guessing(uint64_t work) {
+  if (paths_ + search_->stats().waiting < many_paths) return;
+  if (std::exchange(may_guess_, false)) guesser_ = Guesser::of(engine_, launch_, goals_, used_.list());
+  if (std::optional<Answers::Answer> answer = guesser_ ? guesser_->go_on(work) : std::nullopt)
+    answers_->accept(std::move(*answer));
+}
+
+void Solving::try_inverting(uint64_t work) {
+  if (!may_invert_ || !answers_ || answers_->wanted() != 1 || engine_.stop.raised()) return;
   // What looks like a stage earns far more than was given, so the search first catches up.
   if (work < inversion_work_) return;
   // Most programs with stages have shown one by then.
@@ -172,10 +194,13 @@ Solution Solving::run(bool with_summaries) {
   MachineSetup setup = rig_.machine_setup(observers);
   SearchOptions searching = options.search;
   selecting_.equip(setup, searching);
+  may_guess_ = answers_ && answers_->wanted() == 1 && is_plain(goals_.selection) && searching.merges &&
+               searching.strategy == StrategyKind::Fair && searching.allows(LaneKind::Guessing);
   const SearchStats stats = run_search(engine_, std::move(setup), searching, *this, [&](Search& search) {
     search_ = &search;
     constexpr uint64_t work_on_request = 50'000'000;
-    if (with_summaries == options.summaries && goals_.inversion.is_asked_for()) on_lull(work_on_request);
+    if (with_summaries == options.summaries && goals_.inversion.is_asked_for())
+      try_inverting(work_on_request);
   });
 
   Solution solution{.assumptions = describe_bounds(launch_, used_.list()), .stats = stats};

@@ -31,6 +31,17 @@ std::string label_of(const Launch& launch, InputId id) {
 
 } // namespace
 
+Launch traced(Launch launch, std::span<const std::string> given) {
+  for_each_input(launch, [&](InputId id, Input& input) {
+    if (input.generated && std::ranges::count(given, input_key(launch, id)) == 0)
+      input = {.bound = input.bytes.size(), .generated = true, .traced = input.bytes};
+  });
+  for_each_numbers(launch, [](InputId, NumberInput& input) {
+    if (input.kind == NumberInput::Kind::Generated) input.kind = NumberInput::Kind::Traced;
+  });
+  return launch;
+}
+
 std::string input_key(const Launch& launch, InputId id) {
   return std::string(titles[static_cast<int>(id.kind)].key) + label_of(launch, id);
 }

@@ -3,6 +3,8 @@
 
 #include "os/launch.h"
 
+#include <span>
+
 namespace clew {
 
 /// Which input of a `Launch`.
@@ -62,6 +64,9 @@ auto* find_input(AnyLaunch& launch, InputId id) {
   for_each_input(launch, [&](InputId listed, auto& input) { found = listed == id ? &input : found; });
   return found;
 }
+
+/// For a `Follower`: with variables for what came out of a search, but for the inputs whose keys are `given`.
+Launch traced(Launch launch, std::span<const std::string> given = {});
 
 /// As options and JSON call it: "stdin", "arg1", "file:key".
 std::string input_key(const Launch& launch, InputId id);

@@ -74,6 +74,7 @@ void report_silence(Call& call, bool is_bounded_by_user, std::string what, std::
 void offer_network_input(State& state, const Launch& launch) {
   Outside& outside = state.components.edit<Outside>();
   if (launch.connection) outside.connection = Offer{*launch.connection};
+  outside.datagrams.clear();
   for (const Input& datagram : launch.datagrams) outside.datagrams.push_back({datagram});
 }
 

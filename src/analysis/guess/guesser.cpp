@@ -1,0 +1,188 @@
+#include "analysis/guess/guesser.h"
+
+#include "analysis/guess/echo_check.h"
+#include "analysis/guess/edits.h"
+#include "analysis/guess/fields.h"
+#include "analysis/guess/flipper.h"
+#include "analysis/guess/pool.h"
+#include "analysis/solve/bounds.h"
+#include "analysis/solve/replay.h"
+#include "arch/windows.h"
+
+namespace clew::guessing {
+namespace {
+
+constexpr size_t longest_guess = 400, most_tried = 1 << 20;
+
+uint64_t hash_of(const Guess& guess) {
+  uint64_t hash = 0;
+  for (const std::string& part : guess) hash = mix(hash, std::hash<std::string>()(part));
+  return hash;
+}
+
+class Guessing final : public Guesser {
+public:
+  Guessing(Engine& engine, const Launch& symbolic, const Goals& goals, const std::vector<InputId>& inputs)
+      : engine_(engine), goals_(goals), inputs_(inputs), trials_(engine, symbolic, inputs, goals),
+        random_(engine.options.search.seed) {
+    for (const InputId id : inputs)
+      pending_.back().push_back(fresh_field("") + (extent_of(symbolic, id) == Extent::Stream ? "\n" : ""));
+  }
+
+  std::optional<Answers::Answer> go_on(uint64_t given) override;
+
+private:
+  uint64_t work() const { return trials_.work() + (flipper_ ? flipper_->work() : 0) + repeats_; }
+  void take_turn();
+  void attempt(Guess guess, bool is_pointed);
+  void edit(Pool::Entry& entry);
+  void flip(Guess guess);
+  Guess mutated();
+  void trim(Guess& guess, bool by_bytes, const std::function<bool(bool is_at_goal)>& suffices);
+  void confirm(Guess guess);
+
+  Engine& engine_;
+  const Goals& goals_;
+  std::vector<InputId> inputs_;
+  Trials trials_;
+  std::optional<Flipper> flipper_;
+  Random random_;
+  Vocabulary vocabulary_;
+  Pool pool_;
+  std::vector<Guess> pending_{1}; ///< the next comes last
+  boost::unordered_flat_set<uint64_t> tried_;
+  uint64_t turns_ = 0, repeats_ = 0;
+  uint64_t earned_ = 0; ///< in this slice, beyond its share
+  bool has_misled_ = false;
+  std::optional<Answers::Answer> answer_;
+};
+
+void Guessing::attempt(Guess guess, bool is_pointed) {
+  constexpr uint64_t work_a_repeat = 100, reward = 2'000'000;
+  if (tried_.size() == most_tried) tried_.clear();
+  if (size_of(guess) > longest_guess || !tried_.insert(hash_of(guess)).second) {
+    repeats_ += work_a_repeat;
+  } else if (trials_.run(guess, false)) {
+    confirm(std::move(guess));
+  } else if (const Pool::Entry* kept = pool_.offer(std::move(guess), trials_.sighting())) {
+    // Progress that the program itself has pointed to earns more work.
+    if (is_pointed && !kept->news.empty()) earned_ += reward;
+  }
+}
+
+/// Drops runs of fields, and then single bytes, for as long as a run without them `suffices`.
+void Guessing::trim(Guess& guess, bool by_bytes, const std::function<bool(bool)>& suffices) {
+  for (size_t part = 0; part < guess.size(); ++part) {
+    const std::string& text = guess[part];
+    const auto drop = [&](Field field) {
+      Guess shorter = guess;
+      shorter[part] = replaced(text, field, "");
+      if (field.size == 0 || engine_.stop.raised() || !suffices(trials_.run(shorter, false))) return false;
+      return guess[part] = std::move(shorter[part]), true;
+    };
+    for (const size_t count : {4, 2, 1})
+      for (size_t i = 0, total = 0;
+           i + count <= (total = fields_of(text).size()) && (by_bytes || count < total);) {
+        const std::vector<Field> fields = fields_of(text);
+        i += !drop(with_separator(text, {fields[i].start, fields[i + count - 1].end() - fields[i].start}));
+      }
+    for (size_t place = text.size() - text.ends_with('\n'); place-- > 0;)
+      if (by_bytes || (!is_in_field(text[place]) && (place == 0 || !is_in_field(text[place - 1]))))
+        drop({place, 1});
+  }
+}
+
+void Guessing::edit(Pool::Entry& entry) {
+  Guess& guess = entry.guess;
+  if (entry.is_novel) trim(guess, false, [&](bool) { return entry.is_equalled_by(trials_.sighting()); });
+  if (trials_.run(guess, true)) return confirm(guess);
+  for (size_t part = 0; part < guess.size(); ++part) {
+    vocabulary_.learn(guess[part], trials_.sighting());
+    for (std::string& edited : pointed_edits(guess[part], trials_.sighting()))
+      pending_.emplace_back(guess)[part] = std::move(edited);
+  }
+  std::ranges::reverse(pending_);
+}
+
+void Guessing::flip(Guess guess) {
+  trials_.run(guess, false);
+  if (!flipper_) flipper_.emplace(engine_, trials_.launch(), inputs_);
+  pending_ = flipper_->flips_of(trials_.launch());
+  std::ranges::reverse(pending_);
+}
+
+Guess Guessing::mutated() {
+  Guess guess = pool_.any(random_);
+  const size_t part = random_.below(guess.size());
+  do guess[part] = random_edit(std::move(guess[part]), pool_.any(random_)[part], vocabulary_, random_);
+  while (random_.one_in(3));
+  return guess;
+}
+
+void Guessing::confirm(Guess guess) {
+  trim(guess, true, std::identity());
+  // People end a line that they type.
+  if (Guess ended = guess; inputs_[0].is_typed() && !guess[0].empty() && !guess[0].ends_with('\n')) {
+    ended[0] += '\n';
+    if (trials_.run(ended, false)) guess = std::move(ended);
+  }
+  trials_.run(guess, false);
+  const uint64_t instructions = 4 * trials_.instructions() + 1'000'000;
+  Replay replay = replay_on(engine_, trials_.launch(), goals_, instructions, false);
+  has_misled_ = !replay.reached || !is_more_than_echo(engine_, trials_.launch(), goals_, instructions);
+  if (!has_misled_) answer_ = {trials_.launch(), std::move(replay)};
+}
+
+void Guessing::take_turn() {
+  constexpr uint64_t random_turns = 16;
+  if (!pending_.empty()) {
+    Guess next = std::move(pending_.back());
+    pending_.pop_back();
+    return attempt(std::move(next), true);
+  }
+  const bool may_flip = !flipper_ || 2 * flipper_->work() < work();
+  if (const Pool::Entry* entry = may_flip ? pool_.next_to_flip() : nullptr) return flip(entry->guess);
+  if (++turns_ % random_turns == 0)
+    if (Pool::Entry* entry = pool_.next_to_edit(turns_ % (4 * random_turns) != 0)) return edit(*entry);
+  attempt(mutated(), false);
+}
+
+std::optional<Answers::Answer> Guessing::go_on(uint64_t given) {
+  constexpr uint64_t most_earned = 16'000'000;
+  if (!trials_.prepare(given)) return std::nullopt;
+  earned_ = 0;
+  // The check of a false answer costs far more than it counts, so it ends the slice.
+  has_misled_ = false;
+  // A unit takes a fraction of the time that one of the search does. A program that has no words to match
+  // mostly has no fields either.
+  const auto budget = [&] {
+    return (pool_.has_words() ? 2 * given : given / 4) + std::min(earned_, given + most_earned);
+  };
+  for (const uint64_t start = work(); !answer_ && !has_misled_ && !engine_.stop.raised() &&
+                                      !(pending_.empty() && pool_.empty()) && work() - start < budget();)
+    take_turn();
+  return std::move(answer_);
+}
+
+} // namespace
+} // namespace clew::guessing
+
+namespace clew {
+
+std::unique_ptr<Guesser> Guesser::of(Engine& engine, const Launch& symbolic, const Goals& goals,
+                                     const std::vector<InputId>& used) {
+  std::vector<InputId> inputs;
+  bool is_shaped = false;
+  for_each_input(symbolic, [&](InputId id, const Input& input) {
+    is_shaped = is_shaped || !input.shape.is_free();
+    const bool is_string = extent_of(symbolic, id) == Extent::Terminated;
+    if (input.bound.value_or(0) > 0 && guessing::Trials::suits(id) &&
+        !(is_string && is_windows(engine.platform->arch())) &&
+        (!is_on_offer(id, input) || std::ranges::count(used, id) != 0))
+      inputs.push_back(id);
+  });
+  if (inputs.empty() || is_shaped || !engine.platform->system()) return nullptr;
+  return std::make_unique<guessing::Guessing>(engine, symbolic, goals, inputs);
+}
+
+} // namespace clew
