@@ -114,13 +114,8 @@ private:
     return made;
   }
 
-  /// Wherever a field may be empty.
   void fill_gaps(std::string_view by) {
-    const auto borders = [](char byte) { return !is_in_field(byte) && byte != ' '; };
-    for (size_t place = 0, count = 0; place <= text_.size() && count < 2 * most_places; ++place)
-      if (borders(text_[place]) &&
-          (place == 0 || borders(text_[place - 1]) || (text_[place - 1] == ' ' && text_[place] == '\n')))
-        ++count, add({place, 0}, by);
+    for (const size_t place : gaps_of(text_)) add({place, 0}, by);
   }
 
   /// In a loop that compares words, one of the two may have ended.

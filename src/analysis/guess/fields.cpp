@@ -15,6 +15,20 @@ std::vector<Field> fields_of(std::string_view text) {
   return fields;
 }
 
+std::vector<size_t> gaps_of(std::string_view text) {
+  constexpr size_t most_gaps = 16;
+  std::vector<size_t> gaps;
+  for (size_t place = 0; place <= text.size() && gaps.size() < most_gaps; ++place) {
+    const char before = place == 0 ? '\n' : text[place - 1],
+               after = place == text.size() ? '\n' : text[place];
+    // Blanks mostly are padding, and nothing need follow the last line.
+    if (!is_in_field(before) && !is_in_field(after) && after != ' ' && (before != ' ' || after == '\n') &&
+        (place < text.size() || before != '\n' || text.empty()))
+      gaps.push_back(place);
+  }
+  return gaps;
+}
+
 std::string replaced(std::string_view text, Field field, std::string_view by) {
   return std::string(text).replace(field.start, field.size, by);
 }

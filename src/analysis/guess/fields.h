@@ -18,6 +18,9 @@ inline bool is_in_field(char byte) { return std::isalnum(static_cast<unsigned ch
 /// Never empty: a text without any has an empty one at its start.
 std::vector<Field> fields_of(std::string_view text);
 
+/// The first few places at which a field may be empty.
+std::vector<size_t> gaps_of(std::string_view text);
+
 std::string replaced(std::string_view text, Field field, std::string_view by);
 
 /// A number that `text` does not hold yet. It passes for a word too, and shows where a value has come from.

@@ -9,6 +9,8 @@
 #include "analysis/solve/replay.h"
 #include "arch/windows.h"
 
+#include <ranges>
+
 namespace clew::guessing {
 namespace {
 
@@ -23,8 +25,8 @@ uint64_t hash_of(const Guess& guess) {
 class Guessing final : public Guesser {
 public:
   Guessing(Engine& engine, const Launch& symbolic, const Goals& goals, const std::vector<InputId>& inputs)
-      : engine_(engine), goals_(goals), inputs_(inputs), trials_(engine, symbolic, inputs, goals),
-        random_(engine.options.search.seed) {
+      : engine_(engine), goals_(goals), inputs_(inputs),
+        trials_(engine, symbolic, inputs, goals, vocabulary_.words), random_(engine.options.search.seed) {
     for (const InputId id : inputs)
       pending_.back().push_back(fresh_field("") + (extent_of(symbolic, id) == Extent::Stream ? "\n" : ""));
   }
@@ -32,22 +34,26 @@ public:
   std::optional<Answers::Answer> go_on(uint64_t given) override;
 
 private:
+  /// Of the run that has just ended.
+  using Test = std::function<bool(bool is_at_goal)>;
+
   uint64_t work() const { return trials_.work() + (flipper_ ? flipper_->work() : 0) + repeats_; }
   void take_turn();
   void attempt(Guess guess, bool is_pointed);
   void edit(Pool::Entry& entry);
   void flip(Guess guess);
   Guess mutated();
-  void trim(Guess& guess, bool by_bytes, const std::function<bool(bool is_at_goal)>& suffices);
+  void trim(Guess& guess, bool by_bytes, const Test& suffices);
+  void fill(Guess& guess, const Test& suffices);
   void confirm(Guess guess);
 
   Engine& engine_;
   const Goals& goals_;
   std::vector<InputId> inputs_;
+  Vocabulary vocabulary_;
   Trials trials_;
   std::optional<Flipper> flipper_;
   Random random_;
-  Vocabulary vocabulary_;
   Pool pool_;
   std::vector<Guess> pending_{1}; ///< the next comes last
   boost::unordered_flat_set<uint64_t> tried_;
@@ -71,7 +77,7 @@ void Guessing::attempt(Guess guess, bool is_pointed) {
 }
 
 /// Drops runs of fields, and then single bytes, for as long as a run without them `suffices`.
-void Guessing::trim(Guess& guess, bool by_bytes, const std::function<bool(bool)>& suffices) {
+void Guessing::trim(Guess& guess, bool by_bytes, const Test& suffices) {
   for (size_t part = 0; part < guess.size(); ++part) {
     const std::string& text = guess[part];
     const auto drop = [&](Field field) {
@@ -92,9 +98,25 @@ void Guessing::trim(Guess& guess, bool by_bytes, const std::function<bool(bool)>
   }
 }
 
+/// An empty field cannot be recognised when it is compared.
+void Guessing::fill(Guess& guess, const Test& suffices) {
+  for (size_t part = 0; part < guess.size(); ++part)
+    for (const std::vector<size_t> gaps = gaps_of(guess[part]);
+         const size_t place : gaps | std::views::reverse) {
+      Guess fuller = guess;
+      fuller[part].insert(place, fresh_field(guess[part]));
+      if (suffices(trials_.run(fuller, false)) && fuller[part].ends_with(guess[part].substr(place)))
+        guess = std::move(fuller);
+    }
+}
+
 void Guessing::edit(Pool::Entry& entry) {
   Guess& guess = entry.guess;
-  if (entry.is_novel) trim(guess, false, [&](bool) { return entry.is_equalled_by(trials_.sighting()); });
+  if (entry.is_novel) {
+    const auto is_as_good = [&](bool /*is_at_goal*/) { return entry.is_equalled_by(trials_.sighting()); };
+    trim(guess, false, is_as_good);
+    fill(guess, is_as_good);
+  }
   if (trials_.run(guess, true)) return confirm(guess);
   for (size_t part = 0; part < guess.size(); ++part) {
     vocabulary_.learn(guess[part], trials_.sighting());

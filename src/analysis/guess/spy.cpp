@@ -1,5 +1,6 @@
 #include "analysis/guess/spy.h"
 
+#include "analysis/guess/fields.h"
 #include "analysis/runtime_code.h"
 #include "base/text.h"
 #include "cpu/calling.h"
@@ -19,7 +20,7 @@ bool is_text(unsigned char byte) {
   return is_printable(byte) || byte == '\n' || byte == '\r' || byte == '\t';
 }
 bool is_separator(uint64_t byte) {
-  return byte <= '~' && is_text(byte) && !std::isalnum(static_cast<int>(byte));
+  return byte <= '~' && is_text(byte) && !is_in_field(static_cast<char>(byte));
 }
 bool is_word(std::string_view text) {
   constexpr size_t longest = 16;
@@ -27,6 +28,12 @@ bool is_word(std::string_view text) {
          std::ranges::all_of(text, [](unsigned char byte) { return std::isalpha(byte); });
 }
 bool is_order(Code code) { return code >= Code::Ult && code <= Code::Sle; }
+
+ir::Ref before_resizing(const ir::Block& block, ir::Ref ref) {
+  while (block.code[ref].code >= Code::Extract && block.code[ref].code <= Code::SignExtend)
+    ref = block.code[ref].a;
+  return ref;
+}
 
 /// Besides comparisons, compilers use an exclusive or, and a difference that is then compared with a
 /// constant.
@@ -40,9 +47,7 @@ std::vector<uint8_t> comparisons_in(const ir::Block& block) {
       continue;
     marks[place] = 1;
     if (code[at.b].code != Code::Constant) continue;
-    ir::Ref source = at.a;
-    while (code[source].code >= Code::Extract && code[source].code <= Code::SignExtend)
-      source = code[source].a;
+    const ir::Ref source = before_resizing(block, at.a);
     if (code[source].code == Code::Sub ||
         (code[source].code == Code::Add && code[code[source].b].code == Code::Constant))
       marks[source] = 1;
@@ -123,6 +128,12 @@ void Spy::on_marked(unsigned place, const Interpreter& operands) {
       (is_pointer(first) || (is_pointer(second) && !has_constant)))
     return;
   if (has_constant && !is_order(at.code) && is_separator(second)) sighting_.separators.insert(second);
+  // Two bytes from memory are most likely where two words begin to differ.
+  const ir::Instruction &left = block_->code[before_resizing(*block_, at.a)],
+                        &right = block_->code[before_resizing(*block_, at.b)];
+  if (left.code == Code::Load && right.code == Code::Load && left.width == 8 && right.width == 8)
+    note_mismatch(
+        {.texts = {text_at(operands.value(left.a).number()), text_at(operands.value(right.a).number())}});
   note_mismatch({.numbers = {first, second}, .width = at.operand_width, .is_order = is_order(at.code)});
 }
 
@@ -180,10 +191,12 @@ void Spy::on_departure(const Departure& departure) {
   note_match(departure.instruction, *second, is_constant(arguments[0]) || is_constant(arguments[1]));
 }
 
-/// Two parts of the input can be equal in any number of ways, so without a constant only the length counts.
+/// Two parts of the input can be equal in any number of ways, so those are all one event.
 void Spy::note_match(uint64_t site, const std::string& text, bool has_constant) {
-  const uint64_t kind = has_constant ? std::hash<std::string>()(text) : is_word(text) ? text.size() : 0;
-  if (!sighting_.matches.try_emplace(mix(site, kind), 1).second || kind == 0) return;
+  const bool is_known =
+      std::ranges::any_of(text, is_in_field) && (has_constant || std::ranges::count(words_, text) != 0);
+  const uint64_t kind = is_known ? std::hash<std::string>()(text) : 0;
+  if (!sighting_.matches.try_emplace(mix(site, kind), 1).second || !is_known) return;
   ++sighting_.words;
   sighting_.word_set += mix(site, kind);
 }

@@ -31,7 +31,9 @@ struct Sighting {
 /// is taken to compare them, which also holds for a stripped program's own functions.
 class Spy final : public Monitor {
 public:
-  Spy(Machine& machine, const Platform& platform) : machine_(machine), platform_(platform) {}
+  /// The `words` are those that the program is known to look for, and may grow.
+  Spy(Machine& machine, const Platform& platform, const std::vector<std::string>& words)
+      : machine_(machine), platform_(platform), words_(words) {}
 
   void begin_run(size_t input_size, bool records);
   const Sighting& sighting() const { return sighting_; }
@@ -57,6 +59,7 @@ private:
 
   Machine& machine_;
   const Platform& platform_;
+  const std::vector<std::string>& words_;
   boost::unordered_flat_map<const ir::Block*, std::vector<uint8_t>> marks_;
   std::optional<AddressRange> library_; ///< in the program itself
   uint64_t work_ = 0;

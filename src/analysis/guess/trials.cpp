@@ -19,19 +19,20 @@ size_t size_of(const Guess& guess) {
   return size;
 }
 
-Trials::Trials(Engine& engine, const Launch& symbolic, std::vector<InputId> inputs, const Goals& goals)
+Trials::Trials(Engine& engine, const Launch& symbolic, const std::vector<InputId>& inputs, const Goals& goals,
+               const std::vector<std::string>& words)
     : engine_(engine), launch_(blank(symbolic, inputs)), rig_(engine, launch_), watch_(goals, launch_, rig_),
-      machine_(machine_setup()) {
+      machine_(machine_setup(words)) {
   for (const InputId id : inputs) parts_.push_back({id, find_input(symbolic, id)->bound.value_or(0)});
   start();
 }
 
-MachineSetup Trials::machine_setup() {
+MachineSetup Trials::machine_setup(const std::vector<std::string>& words) {
   MachineSetup setup = rig_.machine_setup({&watch_});
   // Each run returns to the libraries' code, so compiling it pays at once.
   setup.jit_threshold /= 8;
-  setup.make_monitor = [this](Machine& machine) {
-    auto spy = std::make_unique<Spy>(machine, *engine_.platform);
+  setup.make_monitor = [this, &words](Machine& machine) {
+    auto spy = std::make_unique<Spy>(machine, *engine_.platform, words);
     spy_ = spy.get();
     return spy;
   };

@@ -16,7 +16,9 @@ public:
   /// Only a stream, an argument or a variable can be guessed.
   static bool suits(InputId id) { return id.kind <= InputId::Kind::Datagram; }
 
-  Trials(Engine& engine, const Launch& symbolic, std::vector<InputId> inputs, const Goals& goals);
+  /// `words` is as for a `Spy`.
+  Trials(Engine& engine, const Launch& symbolic, const std::vector<InputId>& inputs, const Goals& goals,
+         const std::vector<std::string>& words);
 
   /// Goes towards the first use of an input, for about `work`. Returns whether it has come there.
   bool prepare(uint64_t work);
@@ -35,7 +37,7 @@ private:
     uint64_t address = 0; ///< of an argument or a variable
   };
 
-  MachineSetup machine_setup();
+  MachineSetup machine_setup(const std::vector<std::string>& words);
   void start();
 
   Engine& engine_;
