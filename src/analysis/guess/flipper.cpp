@@ -7,7 +7,7 @@
 namespace clew::guessing {
 namespace {
 
-constexpr uint64_t longest_run = 20'000'000, conflicts_a_flip = 3000, work_a_run = 1'000'000;
+constexpr uint64_t conflicts_a_flip = 3000, work_a_run = 4'000'000, work_a_flip = 8'000'000;
 constexpr size_t most_forks = 200, most_flips = 12;
 
 } // namespace
@@ -25,17 +25,13 @@ void Flipper::pin_separators(const Launch& tried) {
           (inside.has(byte) ? inside : ByteSet::only(byte)).contains(input_byte(machine_, id, offset++)));
 }
 
-bool Flipper::goes_on() const {
-  return !engine_.stop.raised() && machine_.solver_stats().work() < work_limit_;
-}
+bool Flipper::goes_on() const { return !engine_.stop.raised() && work() < work_limit_; }
 
-Flipper::States Flipper::follow(std::unique_ptr<State> state) {
-  // A program that has run out of input may go on for ever.
-  constexpr uint64_t stride = 200'000;
+Flipper::States Flipper::follow(std::unique_ptr<State> state, uint64_t instructions) {
+  constexpr uint64_t stride = 20'000;
   const Model guess = state->path.model();
   States forks;
-  while (!state->ending && goes_on() && forks.size() < most_forks &&
-         state->instructions - state->last_fork.instructions < (forks.empty() ? longest_run : stride)) {
+  while (!state->ending && goes_on() && forks.size() < most_forks && state->instructions < instructions) {
     const Pause pause = machine_.run(*state, stride);
     bool has_strayed = false;
     for (std::unique_ptr<State>& fork : std::exchange(machine_.forks(), {})) {
@@ -52,14 +48,15 @@ Flipper::States Flipper::follow(std::unique_ptr<State> state) {
   return forks;
 }
 
-std::vector<Guess> Flipper::flips_of(const Launch& tried) {
+std::vector<Guess> Flipper::flips_of(const Launch& tried, uint64_t instructions) {
   launch_ = traced(tried);
   std::unique_ptr<State> state = rig_.staging.start(machine_);
   // A socket's input is declared only once the program takes it.
   for (const InputId id : inputs_) set_traced(machine_, id, find_input(tried, id)->bytes);
   pin_separators(tried);
-  work_limit_ = machine_.solver_stats().work() + work_a_run;
-  const States forks = follow(std::move(state));
+  work_limit_ = work() + instructions + work_a_run;
+  const States forks = follow(std::move(state), instructions);
+  work_limit_ = work() + work_a_flip;
 
   std::vector<Guess> guesses;
   for (const std::unique_ptr<State>& fork : forks | std::views::reverse) {

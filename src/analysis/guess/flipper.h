@@ -12,7 +12,8 @@ public:
   Flipper(Engine& engine, const Launch& concrete, std::vector<InputId> inputs);
 
   /// Guesses that leave the path of `tried` by a way that none has been found for yet, the last fork first.
-  std::vector<Guess> flips_of(const Launch& tried);
+  /// The path is followed for as many `instructions` as the concrete run had.
+  std::vector<Guess> flips_of(const Launch& tried, uint64_t instructions);
   /// A unit of work on terms takes about as long as eight of a concrete run.
   uint64_t work() const {
     return machine_.work() + 7 * (machine_.solver_stats().work() + 5 * machine_.stats().term_requests);
@@ -23,7 +24,7 @@ private:
 
   void pin_separators(const Launch& tried);
   /// Runs the state as its model has it, and gives what forks off.
-  States follow(std::unique_ptr<State> state);
+  States follow(std::unique_ptr<State> state, uint64_t instructions);
   bool goes_on() const;
 
   Engine& engine_;
@@ -33,7 +34,7 @@ private:
   Summaries summaries_;
   Machine machine_;
   std::set<std::tuple<uint64_t, bool, uint64_t>> flipped_;
-  uint64_t work_limit_ = 0; ///< of the solver, for the current guess
+  uint64_t work_limit_ = 0; ///< for the current guess
 };
 
 } // namespace clew::guessing

@@ -38,6 +38,7 @@ private:
   using Test = std::function<bool(bool is_at_goal)>;
 
   uint64_t work() const { return trials_.work() + (flipper_ ? flipper_->work() : 0) + repeats_; }
+  bool has_time() const;
   void take_turn();
   void attempt(Guess guess, bool is_pointed);
   void edit(Pool::Entry& entry);
@@ -58,13 +59,15 @@ private:
   std::vector<Guess> pending_{1}; ///< the next comes last
   boost::unordered_flat_set<uint64_t> tried_;
   uint64_t turns_ = 0, repeats_ = 0;
-  uint64_t earned_ = 0; ///< in this slice, beyond its share
+  // Of the current call of `go_on`:
+  uint64_t given_ = 0, slice_start_ = 0;
+  uint64_t earned_ = 0; ///< beyond its share
   bool has_misled_ = false;
   std::optional<Answers::Answer> answer_;
 };
 
 void Guessing::attempt(Guess guess, bool is_pointed) {
-  constexpr uint64_t work_a_repeat = 100, reward = 2'000'000;
+  constexpr uint64_t work_a_repeat = 100, runs_a_reward = 100;
   if (tried_.size() == most_tried) tried_.clear();
   if (size_of(guess) > longest_guess || !tried_.insert(hash_of(guess)).second) {
     repeats_ += work_a_repeat;
@@ -72,7 +75,7 @@ void Guessing::attempt(Guess guess, bool is_pointed) {
     confirm(std::move(guess));
   } else if (const Pool::Entry* kept = pool_.offer(std::move(guess), trials_.sighting())) {
     // Progress that the program itself has pointed to earns more work.
-    if (is_pointed && !kept->news.empty()) earned_ += reward;
+    if (is_pointed && !kept->news.empty()) earned_ += runs_a_reward * trials_.usual_work();
   }
 }
 
@@ -83,7 +86,9 @@ void Guessing::trim(Guess& guess, bool by_bytes, const Test& suffices) {
     const auto drop = [&](Field field) {
       Guess shorter = guess;
       shorter[part] = replaced(text, field, "");
-      if (field.size == 0 || engine_.stop.raised() || !suffices(trials_.run(shorter, false))) return false;
+      if (field.size == 0 || (by_bytes ? engine_.stop.raised() : !has_time()) ||
+          !suffices(trials_.run(shorter, false)))
+        return false;
       return guess[part] = std::move(shorter[part]), true;
     };
     for (const size_t count : {4, 2, 1})
@@ -103,6 +108,7 @@ void Guessing::fill(Guess& guess, const Test& suffices) {
   for (size_t part = 0; part < guess.size(); ++part)
     for (const std::vector<size_t> gaps = gaps_of(guess[part]);
          const size_t place : gaps | std::views::reverse) {
+      if (!has_time()) return;
       Guess fuller = guess;
       fuller[part].insert(place, fresh_field(guess[part]));
       if (suffices(trials_.run(fuller, false)) && fuller[part].ends_with(guess[part].substr(place)))
@@ -129,7 +135,7 @@ void Guessing::edit(Pool::Entry& entry) {
 void Guessing::flip(Guess guess) {
   trials_.run(guess, false);
   if (!flipper_) flipper_.emplace(engine_, trials_.launch(), inputs_);
-  pending_ = flipper_->flips_of(trials_.launch());
+  pending_ = flipper_->flips_of(trials_.launch(), trials_.instructions());
   std::ranges::reverse(pending_);
 }
 
@@ -169,20 +175,24 @@ void Guessing::take_turn() {
   attempt(mutated(), false);
 }
 
+bool Guessing::has_time() const {
+  constexpr uint64_t most_earned_runs = 600, most_earned_shares = 8;
+  // A unit takes a fraction of the time that one of the search does. A program that has no words to match
+  // mostly has no fields either.
+  const uint64_t share = pool_.has_words() ? 2 * given_ : given_ / 4;
+  const uint64_t most_earned =
+      given_ + std::min(most_earned_runs * trials_.usual_work(), most_earned_shares * given_);
+  return !engine_.stop.raised() && work() < slice_start_ + share + std::min(earned_, most_earned);
+}
+
 std::optional<Answers::Answer> Guessing::go_on(uint64_t given) {
-  constexpr uint64_t most_earned = 16'000'000;
   if (!trials_.prepare(given)) return std::nullopt;
+  given_ = given;
+  slice_start_ = work();
   earned_ = 0;
   // The check of a false answer costs far more than it counts, so it ends the slice.
   has_misled_ = false;
-  // A unit takes a fraction of the time that one of the search does. A program that has no words to match
-  // mostly has no fields either.
-  const auto budget = [&] {
-    return (pool_.has_words() ? 2 * given : given / 4) + std::min(earned_, given + most_earned);
-  };
-  for (const uint64_t start = work(); !answer_ && !has_misled_ && !engine_.stop.raised() &&
-                                      !(pending_.empty() && pool_.empty()) && work() - start < budget();)
-    take_turn();
+  while (!answer_ && !has_misled_ && has_time() && !(pending_.empty() && pool_.empty())) take_turn();
   return std::move(answer_);
 }
 

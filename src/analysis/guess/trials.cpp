@@ -71,8 +71,8 @@ bool Trials::prepare(uint64_t work) {
     else
       stride_ = stride_ > least_stride ? stride_ / 4 : 0;
   }
-  spy_->is_on = stride_ == 0;
-  return stride_ == 0;
+  if (!spy_->is_on) preparing_ = this->work();
+  return spy_->is_on = stride_ == 0;
 }
 
 bool Trials::run(Guess& guess, bool records) {
@@ -91,6 +91,7 @@ bool Trials::run(Guess& guess, bool records) {
   if (launch_.connection || !launch_.datagrams.empty()) offer_network_input(state, launch_);
   spy_->begin_run(size_of(guess), records);
   run_concretely(machine_, state, longest_run);
+  ++runs_;
   instructions_ = state.instructions;
   copying_ += work_a_copy;
   if (state.ending) watch_.judge_ending(machine_);

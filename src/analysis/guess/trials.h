@@ -29,6 +29,7 @@ public:
   const Launch& launch() const { return launch_; }
   uint64_t instructions() const { return instructions_; }
   uint64_t work() const { return machine_.work() + spy_->work() + copying_; }
+  uint64_t usual_work() const { return (work() - preparing_) / std::max<uint64_t>(runs_, 1); }
 
 private:
   struct Part {
@@ -49,7 +50,7 @@ private:
   Machine machine_;
   std::unique_ptr<State> start_;
   uint64_t stride_ = 1 << 14; ///< 0 once `start_` is final
-  uint64_t instructions_ = 0, copying_ = 0;
+  uint64_t instructions_ = 0, runs_ = 0, copying_ = 0, preparing_ = 0;
 };
 
 } // namespace clew::guessing
