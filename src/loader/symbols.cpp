@@ -18,9 +18,10 @@ std::optional<Symbol::Kind> kind_of(const GElf_Sym& symbol) {
   }
 }
 
-/// Of the symbols at one address the last is the best: it has a size, and is `puts` and not `_IO_puts`.
+/// Of the symbols at one address the last is the best: it has a size, is `puts` and not `_IO_puts`, and is
+/// `malloc` and not MSVC's `??2`.
 auto order(const Symbol* symbol) {
-  return std::tuple(symbol->address, symbol->size != 0, !symbol->name.starts_with('_'),
+  return std::tuple(symbol->address, symbol->size != 0, symbol->name.find_first_of("_?") != 0,
                     -static_cast<int64_t>(symbol->name.size()), symbol->name);
 }
 

@@ -35,13 +35,17 @@ std::string text_of(const Formulas& formulas) {
   return text;
 }
 
+/// A long one is broken between its fields.
 std::string text_of(const SetRow& row) {
+  constexpr size_t widest = 100, indent = 13;
   std::string text;
   for (const auto& [field, values] : row) {
-    text += (text.empty() ? "" : "; ") + escaped(field) + ' ';
+    std::string next = escaped(field) + ' ';
     for (size_t i = 0; i < std::min(values.size(), most_values); ++i)
-      text += (i == 0 ? "" : ", ") + escaped(values[i]);
-    if (values.size() > most_values) text += ", ...";
+      next += (i == 0 ? "" : ", ") + escaped(values[i]);
+    if (values.size() > most_values) next += ", ...";
+    const bool fits = text.size() - (text.rfind('\n') + 1) + next.size() <= widest;
+    text += (text.empty() ? "" : fits ? "; " : ";\n" + std::string(indent, ' ')) + next;
   }
   return text.empty() ? "any" : text;
 }

@@ -225,6 +225,11 @@ class Properties(NetCase):
         )
         self.assertEqual(self.answer("loops", OFFICE, "--endless")["loops"], [])
 
+    def test_rounds_that_differ_in_a_field_are_one_loop(self):
+        path = folder("box a { input 0 { l4.dst = l4.dst ^ 1; send 0 } } link a:0 -> a:0")
+        [loop] = self.answer("loops", path, "--where", "l4.dst in 4..7")["loops"]
+        self.assertEqual(loop["ports"], ["a:0"])
+
     def test_a_tunnel_into_itself_is_not_called_free_of_loops(self):
         path = folder("box a { input 0 { use mpls.push(label=5); send 0 } } link a:0 -> a:0")
         self.assertEqual(self.net("loops", path)["status"], "unknown")

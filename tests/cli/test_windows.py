@@ -116,6 +116,7 @@ class Running(Case):
                 self.assertEqual(clew("run", program).returncode, 84)
                 if arch == "x86_64":
                     self.assertEqual(under_wine(program)[0], 84)
+            self.assertIn(b"without being started", clew("run", build("layers.c", arch, "-DAS_DATA")).stderr)
 
     def test_exceptions_of_mingw(self):
         self.assert_as_wine(lambda arch: build("exceptions.cpp", arch, "-O1", "-static"), text=b"no\n")

@@ -192,6 +192,32 @@ private:
   std::map<std::vector<std::pair<PortId, Formulas>>, Listed> listed_;
 };
 
+/// A device that keeps state may need several rounds to be as it was. Those are the loop of one round.
+void merge_rounds(std::vector<Loop>& loops) {
+  std::vector<Loop> merged;
+  std::vector<Loop*> repeating;
+  for (Loop& loop : loops) {
+    std::vector<PortId>& ports = loop.ports;
+    size_t period = 1;
+    while (ports.size() % period != 0 || !std::equal(ports.begin() + period, ports.end(), ports.begin()))
+      ++period;
+    if (period == ports.size())
+      merged.push_back(std::move(loop));
+    else
+      ports.resize(period), repeating.push_back(&loop);
+  }
+  for (Loop* loop : repeating) {
+    const auto same = std::ranges::find(merged, loop->ports, &Loop::ports);
+    if (same == merged.end()) {
+      merged.push_back(std::move(*loop));
+      continue;
+    }
+    std::ranges::move(loop->packets.rows, std::back_inserter(same->packets.rows));
+    same->packets.is_whole &= loop->packets.is_whole;
+  }
+  loops = std::move(merged);
+}
+
 /// Where boxes only rewrite, a header on a cycle can enter there, so the other ports add nothing.
 void keep_linked(const Network& network, std::vector<PortId>& starts) {
   std::vector<bool> is_fed(network.ports.size());
@@ -245,6 +271,7 @@ Loops loops(const Network& network, const Flow& flow, bool only_endless, const L
                             [](const Symbol& symbol) { return !symbol.is_input && !symbol.definition; }))
       result.assumptions.emplace_back("a device that chooses a value chooses the same each time round");
   });
+  merge_rounds(result.loops);
   return result;
 }
 

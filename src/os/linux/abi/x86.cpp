@@ -144,7 +144,8 @@ void describe_i686(Abi& abi) {
 
 Abi x86_abi(const Arch& arch) {
   Abi abi = common_abi(arch);
-  abi.call_patterns = {{5, 1, 0xff, 0xe8}, {6, 2, 0xffff, 0x15ff}};
+  abi.call_patterns = {
+      {5, 1, 0xff, 0xe8}, {6, 2, 0xffff, 0x15ff}, {3, 3, 0xf8ffff, 0xd0ff41}, {2, 2, 0xf8ff, 0xd0ff}};
   abi.poll_event_size = 12;
   abi.handler_values = {{direction, 1}};
   (arch.word_bits == 64 ? describe_amd64 : describe_i686)(abi);

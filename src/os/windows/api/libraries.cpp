@@ -110,6 +110,14 @@ Value load(Call& call) {
   return unload_library(call, base), fail(call, Error::InitialisationFailed);
 }
 
+/// The other flags only say where to look.
+Value load_with_flags(Call& call) {
+  constexpr uint32_t unresolved = 0x1, as_data = 0x2, as_resource = 0x20, as_exclusive_data = 0x40;
+  if ((dword(call, 2) & (unresolved | as_data | as_resource | as_exclusive_data)) != 0)
+    call.give_up("a DLL that is loaded without being started");
+  return load(call);
+}
+
 Value free_library(Call& call) {
   const uint64_t base = call.pointer(0);
   if (base == 0 || !module_argument(call)) return fail(call, Error::ModuleNotFound);
@@ -190,7 +198,7 @@ Value get_file_name(Call& call) {
 ApiList module_api() {
   return {
       {"LoadLibrary*", 1, load},
-      {"LoadLibraryEx*", 3, load},
+      {"LoadLibraryEx*", 3, load_with_flags},
       {"FreeLibrary", 1, free_library},
       {"GetProcAddress", 2, find_function},
       {"GetModuleHandle*", 1, get_handle},

@@ -25,6 +25,8 @@ int main(void) {
   FreeLibrary(lower);
   return ((int (*)(void))GetProcAddress(upper, "upper_copy"))();
 }
+#elif defined(AS_DATA)
+int main(void) { return !LoadLibraryExA("lower.dll", NULL, LOAD_LIBRARY_AS_DATAFILE); }
 #else
 int main(void) { return upper_copy(); }
 #endif
