@@ -1,8 +1,9 @@
 """Lines of fields, which make too many paths for the plain search. Answers are tried on the real program."""
 
+import subprocess
 import unittest
 
-from harness import TRIPLETS, Case, build, emulator, libraries, run_answer
+from harness import HERE, SCRATCH, TRIPLETS, Case, build, emulator, libraries, run_answer
 
 WIN = ["--find-output", "WIN", "--jobs=1", "--timeout=600"]
 
@@ -48,7 +49,21 @@ class Guessing(Case):
         self.solve("unknown", build("fields.c"), *WIN[:3], "--stdin=26", "--timeout=1", "--", "command")
 
     def test_an_echo_does_not_count(self):
-        self.solve("unknown", build("fields.c"), *WIN[:3], "--timeout=2", "--", "echo")
+        program = build("fields.c")
+        self.solve("unknown", program, *WIN[:3], "--timeout=2", "--", "echo")
+        self.solve("unknown", program, *WIN[:3], "--timeout=2", "--file=query:40", "--", "echo", "file")
+
+    def test_a_function_that_is_missing_ends_only_one_guess(self):
+        library = SCRATCH / "libextra.so"
+        make_library = ["gcc", "-shared", "-xc", "-", "-o", library]
+        subprocess.run(make_library, input=b"void extra(void) {}", check=True)
+        program = SCRATCH / "lazy"
+        source = HERE / "guests/fields.c"
+        subprocess.run(
+            ["gcc", "-O1", "-DHAS_EXTRA", source, library, "-Wl,-z,lazy", "-o", program], check=True
+        )
+        subprocess.run(make_library, input=b"", check=True)
+        self.answer(program, "--mount", library, "--", "command")
 
 
 if __name__ == "__main__":

@@ -54,7 +54,10 @@ bool is_more_than_echo(Engine& engine, const Launch& answer, const Goals& goals,
   const std::unique_ptr<State> state = rig.staging.start(machine);
   while (!state->ending && state->instructions < instructions && !engine.stop.raised())
     machine.run(*state, instructions - state->instructions);
-  return state->ending && !check.has_echo;
+  // With variables for input, the engine may have given up before the goal.
+  if (state->ending) watch.judge_ending(machine);
+  return state->ending && state->ending->kind == Ending::Kind::Goal && !check.has_echo &&
+         state->path.model().evaluate(state->unchecked) != 0;
 }
 
 } // namespace clew::guessing

@@ -8,7 +8,7 @@ namespace clew::guessing {
 namespace {
 
 constexpr uint64_t conflicts_a_flip = 3000, work_a_run = 4'000'000, work_a_flip = 8'000'000;
-constexpr size_t most_forks = 200, most_flips = 12;
+constexpr size_t most_forks = 200, most_flips = 12, most_terms = 100'000;
 
 } // namespace
 
@@ -49,6 +49,7 @@ Flipper::States Flipper::follow(std::unique_ptr<State> state, uint64_t instructi
 }
 
 std::vector<Guess> Flipper::flips_of(const Launch& tried, uint64_t instructions) {
+  if (machine_.terms().size() > most_terms) machine_.collect_terms({});
   launch_ = traced(tried);
   std::unique_ptr<State> state = rig_.staging.start(machine_);
   // A socket's input is declared only once the program takes it.

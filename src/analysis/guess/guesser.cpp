@@ -59,6 +59,7 @@ private:
   std::vector<Guess> pending_{1}; ///< the next comes last
   boost::unordered_flat_set<uint64_t> tried_;
   uint64_t turns_ = 0, repeats_ = 0;
+  unsigned idle_slices_ = 0; ///< calls of `go_on` that have begun since the last novel guess
   // Of the current call of `go_on`:
   uint64_t given_ = 0, slice_start_ = 0;
   uint64_t earned_ = 0; ///< beyond its share
@@ -74,6 +75,7 @@ void Guessing::attempt(Guess guess, bool is_pointed) {
   } else if (trials_.run(guess, false)) {
     confirm(std::move(guess));
   } else if (const Pool::Entry* kept = pool_.offer(std::move(guess), trials_.sighting())) {
+    if (kept->is_novel) idle_slices_ = 0;
     // Progress that the program itself has pointed to earns more work.
     if (is_pointed && !kept->news.empty()) earned_ += runs_a_reward * trials_.usual_work();
   }
@@ -179,7 +181,7 @@ bool Guessing::has_time() const {
   constexpr uint64_t most_earned_runs = 600, most_earned_shares = 8;
   // A unit takes a fraction of the time that one of the search does. A program that has no words to match
   // mostly has no fields either.
-  const uint64_t share = pool_.has_words() ? 2 * given_ : given_ / 4;
+  const uint64_t share = pool_.has_words() && idle_slices_ < 2 ? 2 * given_ : given_ / 4;
   const uint64_t most_earned =
       given_ + std::min(most_earned_runs * trials_.usual_work(), most_earned_shares * given_);
   return !engine_.stop.raised() && work() < slice_start_ + share + std::min(earned_, most_earned);
@@ -188,6 +190,7 @@ bool Guessing::has_time() const {
 std::optional<Answers::Answer> Guessing::go_on(uint64_t given) {
   if (!trials_.prepare(given)) return std::nullopt;
   given_ = given;
+  ++idle_slices_;
   slice_start_ = work();
   earned_ = 0;
   // The check of a false answer costs far more than it counts, so it ends the slice.
@@ -204,16 +207,17 @@ namespace clew {
 std::unique_ptr<Guesser> Guesser::of(Engine& engine, const Launch& symbolic, const Goals& goals,
                                      const std::vector<InputId>& used) {
   std::vector<InputId> inputs;
-  bool is_shaped = false;
+  bool suits = engine.platform->system() != nullptr;
+  for_each_numbers(symbolic,
+                   [&](InputId, const NumberInput& input) { suits = suits && !input.is_symbolic(); });
   for_each_input(symbolic, [&](InputId id, const Input& input) {
-    is_shaped = is_shaped || !input.shape.is_free();
-    const bool is_string = extent_of(symbolic, id) == Extent::Terminated;
-    if (input.bound.value_or(0) > 0 && guessing::Trials::suits(id) &&
-        !(is_string && is_windows(engine.platform->arch())) &&
-        (!is_on_offer(id, input) || std::ranges::count(used, id) != 0))
-      inputs.push_back(id);
+    if (input.bound.value_or(0) == 0 || (is_on_offer(id, input) && std::ranges::count(used, id) == 0)) return;
+    const bool is_on_command_line =
+        extent_of(symbolic, id) == Extent::Terminated && is_windows(engine.platform->arch());
+    suits = suits && input.shape.is_free() && guessing::Trials::suits(id) && !is_on_command_line;
+    inputs.push_back(id);
   });
-  if (inputs.empty() || is_shaped || !engine.platform->system()) return nullptr;
+  if (inputs.empty() || !suits) return nullptr;
   return std::make_unique<guessing::Guessing>(engine, symbolic, goals, inputs);
 }
 

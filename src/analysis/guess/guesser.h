@@ -9,7 +9,7 @@ namespace clew {
 
 class Guesser {
 public:
-  /// Null if the launch has no input that can be guessed. A socket is one only if it is among the `used`.
+  /// Null unless all symbolic input can be guessed. A socket is one only if it is among the `used`.
   static std::unique_ptr<Guesser> of(Engine& engine, const Launch& symbolic, const Goals& goals,
                                      const std::vector<InputId>& used);
   virtual ~Guesser() = default;

@@ -1,13 +1,14 @@
 #include "analysis/guess/trials.h"
 
 #include "analysis/solve/bounds.h"
+#include "base/error.h"
 #include "os/linux/channels/network.h"
 #include "os/linux/input_files.h"
 
 namespace clew::guessing {
 namespace {
 
-constexpr uint64_t longest_run = 4'000'000, least_stride = 64, work_a_copy = 2000;
+constexpr uint64_t longest_run = 4'000'000, least_stride = 64, work_a_copy = 2000, bytes_a_unit = 16;
 
 bool is_file(InputId id) { return id.kind == InputId::Kind::StandardInput || id.kind == InputId::Kind::File; }
 
@@ -78,6 +79,7 @@ bool Trials::prepare(uint64_t work) {
 bool Trials::run(Guess& guess, bool records) {
   State state = *start_;
   machine_.enter(state);
+  const uint64_t resident = state.memory().resident_bytes();
   for (size_t i = 0; i < parts_.size(); ++i) {
     const auto [id, bound, address] = parts_[i];
     std::string& bytes = guess[i];
@@ -90,10 +92,16 @@ bool Trials::run(Guess& guess, bool records) {
   replace_input_files(state, launch_);
   if (launch_.connection || !launch_.datagrams.empty()) offer_network_input(state, launch_);
   spy_->begin_run(size_of(guess), records);
-  run_concretely(machine_, state, longest_run);
+  try {
+    run_concretely(machine_, state, longest_run);
+  } catch (const UserError&) {
+    // What would be an error in the user's own run, as a function that a library lacks, is only one guess's
+    // end.
+    state.ending.reset();
+  }
   ++runs_;
   instructions_ = state.instructions;
-  copying_ += work_a_copy;
+  copying_ += work_a_copy + (std::max(state.memory().resident_bytes(), resident) - resident) / bytes_a_unit;
   if (state.ending) watch_.judge_ending(machine_);
   return state.ending && state.ending->kind == Ending::Kind::Goal;
 }

@@ -28,7 +28,9 @@ public:
   /// Of the last run.
   const Launch& launch() const { return launch_; }
   uint64_t instructions() const { return instructions_; }
-  uint64_t work() const { return machine_.work() + spy_->work() + copying_; }
+  uint64_t work() const {
+    return machine_.work() + machine_.stats().compiled_instructions / 8 + spy_->work() + copying_;
+  }
   uint64_t usual_work() const { return (work() - preparing_) / std::max<uint64_t>(runs_, 1); }
 
 private:

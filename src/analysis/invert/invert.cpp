@@ -155,6 +155,10 @@ bool Inverter::explore(Boundary from, size_t depth) {
 Inversion Inverter::run() {
   std::optional<Boundary> first = find_arrival(bench_, id_, bound_);
   if (!first) return {std::nullopt, bench_.is_spent(), false, bench_.work()};
+  bench_.machine.enter(first->state);
+  const Launch staged = bench_.rig.staging.answer(bench_.machine);
+  for (size_t i = 0; const MemoryInput& region : staged.memory)
+    bench_.launch.memory[i++].address = region.address;
   const std::vector<Module> modules = engine_.platform->modules(first->state);
   for (const std::string& place : goals_.inversion.stages)
     for (const CodeAddress& code : engine_.places.find_code(place, modules)) {

@@ -14,6 +14,7 @@
 #include "analysis/solve/replay.h"
 #include "analysis/stuck_report.h"
 #include "analysis/vm/on_machine.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "os/input/inputs.h"
 #include "os/libc/summaries.h"
@@ -152,7 +153,13 @@ void Solving::try_inverting(uint64_t work) {
   if (work < inversion_work_) return;
   // Most programs with stages have shown one by then.
   constexpr uint64_t long_search = 40'000'000, idle_share = 8;
-  Inversion inversion = invert(engine_, launch_, goals_, may_have_stages_ ? work : work / idle_share);
+  Inversion inversion;
+  try {
+    inversion = invert(engine_, launch_, goals_, may_have_stages_ ? work : work / idle_share);
+  } catch (const UserError&) {
+    // A run on its own samples may come to a function that a library lacks.
+    if (goals_.inversion.is_asked_for()) throw;
+  }
   may_have_stages_ = inversion.has_stages || 2 * work < long_search;
   may_invert_ = inversion.wants_more;
   inversion_work_ += inversion.work;

@@ -132,6 +132,7 @@ void dot_product(Instruction& in) {
 
 void convert_from_half(Instruction& in) {
   in.read_operands();
+  in.guest.outdate_float_flags();
   const Wide halves = last_source(in, vector_width(in) / 2);
   put_vector(in, in.reg(),
              Wide::of(halves.width() / 16, [&](unsigned i) { return single_of_half(halves.lane(i, 16)); }));

@@ -28,6 +28,10 @@ static int command(char* line) {
   char* words[8];
   int count = 0;
   for (char* word = strtok(line, " \n"); word && count < 8; word = strtok(NULL, " \n")) words[count++] = word;
+#ifdef HAS_EXTRA
+  void extra(void);
+  if (count == 3) extra();
+#endif
   return count == 5 && strcmp(words[0], "set") == 0 && strcmp(words[1], "interface") == 0 &&
          strcmp(words[2], "eth0") == 0 && strcmp(words[3], "mtu") == 0 && atoi(words[4]) == 9000;
 }
@@ -75,6 +79,8 @@ static char* take_input(const char* source, char* argument) {
 int main(int count, char** words) {
   char* line = take_input(count > 2 ? words[2] : "", words[count - 1]);
   const char mode = words[1][0];
+  // The engine cannot write into a symbolic file, as it can into a guess.
+  if (mode == 'e' && count > 2) fputs("seen\n", fopen("query", "a")), fflush(NULL);
   if (line && (mode == 'k' ? pairs : mode == 'c' ? command : mode == 'p' ? product : echo)(line)) puts("WIN");
   return 0;
 }
