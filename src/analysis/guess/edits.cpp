@@ -13,14 +13,6 @@ namespace {
 
 constexpr size_t most_edits = 300, most_places = 8, longest_field = 64;
 
-/// With a fresh field for each conversion, if `wanted` is a format of scanf.
-std::string filled_in(std::string wanted, const std::string& text) {
-  for (size_t at = 0, end = 0; (at = wanted.find('%', at)) != wanted.npos &&
-                               (end = wanted.find_first_of("diuoxXfcs]", at)) != wanted.npos;)
-    wanted.replace(at, end + 1 - at, fresh_field(text + wanted));
-  return wanted;
-}
-
 std::string bytes_of(uint64_t number, unsigned size, bool big_endian) {
   std::string bytes;
   for (unsigned i = 0; i < size; ++i)
@@ -174,56 +166,6 @@ std::vector<std::string> pointed_edits(const std::string& text, const Sighting& 
     if (numbers[0] == 0) editor.replace_zero(numbers[1], width);
   }
   return std::move(editor.edits);
-}
-
-void Vocabulary::learn(const std::string& text, const Sighting& sighting) {
-  constexpr size_t most_words = 256;
-  for (const uint8_t separator : sighting.separators.members())
-    if (separators.find(static_cast<char>(separator)) == separators.npos)
-      separators += static_cast<char>(separator);
-  for (const Comparison& comparison : sighting.mismatches)
-    for (const unsigned side : {0, 1})
-      if (const std::string& word = comparison.texts[side];
-          words.size() < most_words && text.find(word) == text.npos &&
-          text.find(comparison.texts[1 - side]) != text.npos && std::ranges::count(words, word) == 0)
-        words.push_back(word);
-}
-
-std::string random_edit(std::string text, const std::string& other, const Vocabulary& vocabulary,
-                        Random& random) {
-  const auto any_of = [&](const auto& items) { return items[random.below(items.size())]; };
-  const auto any_byte = [&] { return static_cast<char>(' ' + random.below('~' + 1 - ' ')); };
-  const auto any_word = [&] {
-    return vocabulary.words.empty() ? fresh_field(text) : filled_in(any_of(vocabulary.words), text);
-  };
-  const std::vector<Field> fields = fields_of(text), others = fields_of(other);
-  const Field field = any_of(fields), source = any_of(others);
-  const char separator = any_of(vocabulary.separators);
-  const std::string other_line = other.substr(0, others.back().end());
-  switch (random.below(14)) {
-  case 0: return replaced(text, with_separator(text, field), "");
-  case 1:
-    return extended(text, field.end(), std::string(1, random.one_in(4) ? any_byte() : separator),
-                    1 + random.below(2));
-  case 2: return replaced(text, field, any_word());
-  case 3: return replaced(text, {field.end(), 0}, separator + any_word());
-  case 4:
-    return replaced(text, field, random.one_in(2) ? fresh_field(text) : std::to_string(random.below(10)));
-  case 5: return replaced(text, {field.start + random.below(field.size + 1), 0}, std::string(1, any_byte()));
-  case 6:
-    return replaced(text, {field.start + random.below(field.size + 1), 1},
-                    std::string(random.below(2), any_byte()));
-  case 7: return replaced(text, field, source.in(other));
-  case 8: return replaced(text, {field.end(), 1}, {&separator, 1});
-  case 9: {
-    const size_t end = std::min(field.end() + random.below(2), text.size());
-    const size_t start = source.start - std::min<size_t>(random.below(2), source.start);
-    return text.substr(0, end) + separator + other.substr(start);
-  }
-  case 11: return replaced(text, {text.rfind('\n', field.start) + 1, 0}, other_line + '\n');
-  case 10: return replaced(text, {fields.back().end(), 0}, separator + other_line.substr(source.start));
-  default: return replaced(text, {fields.back().end(), 0}, separator + other_line);
-  }
 }
 
 } // namespace clew::guessing

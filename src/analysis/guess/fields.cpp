@@ -46,6 +46,13 @@ std::string extended(std::string text, size_t place, std::string_view separator,
   return text;
 }
 
+std::string filled_in(std::string wanted, const std::string& text) {
+  for (size_t at = 0, end = 0; (at = wanted.find('%', at)) != wanted.npos &&
+                               (end = wanted.find_first_of("diuoxXfcs]", at)) != wanted.npos;)
+    wanted.replace(at, end + 1 - at, fresh_field(text + wanted));
+  return wanted;
+}
+
 Field with_separator(std::string_view text, Field field) {
   if (field.end() + 1 < text.size()) return {field.start, field.size + 1};
   return field.start > 0 ? Field{field.start - 1, field.size + 1} : field;

@@ -29,6 +29,9 @@ std::string fresh_field(std::string_view text);
 /// `text` with `count` fresh fields at `place`, each after a `separator`.
 std::string extended(std::string text, size_t place, std::string_view separator, unsigned count = 1);
 
+/// With a field that `text` lacks for each conversion, if `wanted` is a format of scanf.
+std::string filled_in(std::string wanted, const std::string& text);
+
 /// The field, and the separator after it, or else the one before it.
 Field with_separator(std::string_view text, Field field);
 

@@ -4,6 +4,7 @@
 #include "analysis/guess/edits.h"
 #include "analysis/guess/fields.h"
 #include "analysis/guess/flipper.h"
+#include "analysis/guess/mutation.h"
 #include "analysis/guess/pool.h"
 #include "analysis/solve/bounds.h"
 #include "analysis/solve/replay.h"
@@ -135,6 +136,7 @@ void Guessing::edit(Pool::Entry& entry) {
 }
 
 void Guessing::flip(Guess guess) {
+  if (size_of(guess) == 0) return;
   trials_.run(guess, false);
   if (!flipper_) flipper_.emplace(engine_, trials_.launch(), inputs_);
   pending_ = flipper_->flips_of(trials_.launch(), trials_.instructions());
@@ -144,7 +146,7 @@ void Guessing::flip(Guess guess) {
 Guess Guessing::mutated() {
   Guess guess = pool_.any(random_);
   const size_t part = random_.below(guess.size());
-  do guess[part] = random_edit(std::move(guess[part]), pool_.any(random_)[part], vocabulary_, random_);
+  do guess[part] = random_edit(guess[part], pool_.any(random_)[part], vocabulary_, random_);
   while (random_.one_in(3));
   return guess;
 }

@@ -58,8 +58,7 @@ void Trials::start() {
 }
 
 bool Trials::prepare(uint64_t work) {
-  // Only the use of a file shows. For any other input, the work before the program's own code is all that is
-  // saved.
+  // Only the use of a file shows, so for other input this stops at the program's own code.
   const bool are_files = std::ranges::all_of(parts_, is_file, &Part::id);
   for (const uint64_t end = this->work() + work;
        stride_ != 0 && this->work() < end && !engine_.stop.raised();) {
@@ -95,8 +94,7 @@ bool Trials::run(Guess& guess, bool records) {
   try {
     run_concretely(machine_, state, longest_run);
   } catch (const UserError&) {
-    // What would be an error in the user's own run, as a function that a library lacks, is only one guess's
-    // end.
+    // A function that a library lacks, say, ends only this guess.
     state.ending.reset();
   }
   ++runs_;

@@ -29,7 +29,8 @@ Result get_auxiliary_value(Call& call) {
 }
 
 Result test_float_exceptions(Call& call) {
-  report_float_flags(call.machine);
+  if (!call.machine.registers().get(call.machine.arch().stale_float_flags).is(0))
+    report_float_flags(call.machine);
   return declined;
 }
 
