@@ -183,9 +183,8 @@ bool Guessing::has_time() const {
   constexpr uint64_t most_earned_runs = 600, most_earned_shares = 8;
   // A unit takes a fraction of the time that one of the search does. A program that has no words to match
   // mostly has no fields either.
-  const uint64_t share = pool_.has_words() && idle_slices_ < 2 ? 2 * given_ : given_ / 4;
-  const uint64_t most_earned =
-      given_ + std::min(most_earned_runs * trials_.usual_work(), most_earned_shares * given_);
+  const uint64_t share = (pool_.has_words() ? 2 * given_ : given_ / 8) / (idle_slices_ < 2 ? 1 : 4);
+  const uint64_t most_earned = std::min(most_earned_runs * trials_.usual_work(), most_earned_shares * given_);
   return !engine_.stop.raised() && work() < slice_start_ + share + std::min(earned_, most_earned);
 }
 
