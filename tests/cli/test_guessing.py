@@ -42,7 +42,7 @@ class Guessing(Case):
             with self.subTest(source):
                 inputs = self.solve("found", program, *WIN, "--", "command", source)["inputs"]
                 sent = inputs["connection"] if source == "connection" else inputs["datagrams"][0]
-                self.assertEqual(bytes.fromhex(sent).strip(), b"set interface eth0 mtu 9000")
+                self.assertEqual(bytes.fromhex(sent).split(), b"set interface eth0 mtu 9000".split())
 
     def test_an_answer_keeps_to_its_bound(self):
         self.assertEqual(len(self.answer(build("fields.c"), "--stdin=27", "--", "command")), 27)

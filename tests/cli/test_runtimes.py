@@ -45,10 +45,16 @@ class Runtimes(Case):
                 )
                 self.assert_solved(SCRATCH / "musl", *options)
 
-    def test_exception_flags_of_floats_are_a_gap(self):
+    def test_exception_flags_of_floats_are_a_gap_after_arithmetic(self):
         source = SCRATCH / "flags.c"
-        source.write_text("#include <fenv.h>\nint main(void) { return fetestexcept(FE_INEXACT) != 0; }\n")
-        result = self.solve("unknown", build(source, "-O1 -lm"), "--find-exit", "1")
+        source.write_text(
+            "#include <fenv.h>\nvolatile double x = 1;\n"
+            "int main(void) { if (DIVIDES) x /= 3; return fetestexcept(FE_INEXACT) != 0; }\n"
+        )
+        idle, dividing = (build(source, f"-O1 -DDIVIDES={divides} -lm") for divides in (0, 1))
+        self.assertEqual([subprocess.run([program]).returncode for program in (idle, dividing)], [0, 1])
+        self.solve("unreachable", idle, "--find-exit", "1")
+        result = self.solve("unknown", dividing, "--find-exit", "1")
         self.assertIn("exception flags", result["reasons"][0])
 
 
