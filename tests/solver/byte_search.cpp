@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Fixture, "the byte search finds a solution if there is one, an
     const Problem problem = slicer.slice(path, last);
     const std::vector<ByteSet> sets = supported(problem);
     const Verdict verdict = ByteSearch(slicer, stop, stats).solve(problem, path, 2000);
-    REQUIRE(verdict == (sets[0].size() > 0 ? Verdict::Sat : Verdict::Unsat));
+    REQUIRE(verdict == (sets[0].empty() ? Verdict::Unsat : Verdict::Sat));
     ++(verdict == Verdict::Sat ? possible : impossible);
     if (verdict == Verdict::Unsat) continue;
     REQUIRE(problem.is_solved_by(path.model()));

@@ -136,7 +136,7 @@ bool Backtracker::apply(size_t index) {
       1 + std::min(most_work_ - std::min(work_, most_work_), most_work_a_filter) / filter.cost();
   filter.narrow({sets.data(), sets.size()},
                 std::min(guesses_.empty() ? lasting_trials : passing_trials, affordable), work_);
-  if (sets[0].size() == 0) {
+  if (sets[0].empty()) {
     for (const size_t byte : rule.bytes) ++bytes_[byte].blame;
     return false;
   }
